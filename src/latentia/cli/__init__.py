@@ -1,0 +1,1 @@
+"""The command line: settings in, files out, no statistics."""

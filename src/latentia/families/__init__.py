@@ -1,0 +1,1 @@
+"""How indicators are distributed inside a component, one kind a file."""

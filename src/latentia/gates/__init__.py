@@ -1,0 +1,1 @@
+"""How likely each component is, given the predictors, one kind a file."""

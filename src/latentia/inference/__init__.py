@@ -1,0 +1,1 @@
+"""Statistics about a fitted mixture, whatever its gate and family."""

@@ -1,0 +1,24 @@
+"""Findings, errors, and their wording in English and Chinese."""
+
+from latentia.messages.catalogue import Language, say
+from latentia.messages.findings import (
+    DataError,
+    FileError,
+    Finding,
+    FitError,
+    LatentiaError,
+    LatentiaWarning,
+    SettingsError,
+)
+
+__all__ = [
+    "DataError",
+    "FileError",
+    "Finding",
+    "FitError",
+    "Language",
+    "LatentiaError",
+    "LatentiaWarning",
+    "SettingsError",
+    "say",
+]

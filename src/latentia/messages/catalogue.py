@@ -1,0 +1,51 @@
+"""Every sentence that a user reads, looked up by code in ``wording/*.toml``.
+
+An entry holds both languages side by side::
+
+    [constant-column]
+    en = "Column {column:q} holds only the value {value}."
+    zh = "列{column:q}只有一个取值 {value}。"
+
+Fields take Python's format specifications, and ``q`` puts the value in the language's quotation
+marks. A list is joined with the language's comma, each member formatted by the specification.
+"""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+from string import Formatter
+from typing import Any, Literal
+
+Language = Literal["en", "zh"]
+
+QUOTES = {"en": "'{}'", "zh": "“{}”"}
+COMMAS = {"en": ", ", "zh": "、"}
+
+
+def say(code: str, lang: Language = "en", /, **values: Any) -> str:
+    """Word the entry ``code``. Values are inserted as text and never interpreted."""
+    return _Wording(lang).vformat(catalogue()[code][lang], (), values)
+
+
+@cache
+def catalogue() -> dict[str, dict[Language, str]]:
+    """All entries of all wording files."""
+    entries: dict[str, dict[Language, str]] = {}
+    for file in files(__name__.rpartition(".")[0]).joinpath("wording").iterdir():
+        if file.name.endswith(".toml"):
+            entries |= tomllib.loads(file.read_text(encoding="utf-8"))
+    return entries
+
+
+class _Wording(Formatter):
+    def __init__(self, lang: Language) -> None:
+        self.lang = lang
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, list | tuple):
+            return COMMAS[self.lang].join(self.format_field(one, format_spec) for one in value)
+        if format_spec == "q":
+            return QUOTES[self.lang].format(self.format_field(value, ""))
+        if isinstance(value, float) and not format_spec:
+            return f"{value:.10g}"  # -99.0 reads as the -99 that the user typed
+        return format(value, format_spec)

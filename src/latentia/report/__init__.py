@@ -1,0 +1,1 @@
+"""Results become tables, figures and prose, and those become documents."""

@@ -1,0 +1,1 @@
+"""Validated settings become a whole analysis, and that becomes plain results."""

@@ -1,0 +1,80 @@
+"""What a figure shows, as plain data. ``drawing`` decides how it looks.
+
+``None`` or NaN among the values leaves a gap. Charts compare by identity, so they may hold arrays
+and a drawn chart can be remembered: never change one after making it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Values = Sequence[float | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One line or one set of bars, with the ends of its intervals if it has any."""
+
+    name: str
+    y: Values
+    lower: Values | None = None
+    upper: Values | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class LineChart:
+    """One line per series. What ``x`` holds decides the kind of chart.
+
+    - Labels: a profile plot, with markers and error bars.
+    - Integers: a criterion against K, with markers and whole-number ticks.
+    - Floats: smooth curves, with bands for the intervals.
+
+    ``marked_x`` is a value of ``x`` to single out, such as the chosen K. ``y_range`` fixes the
+    vertical axis, as probabilities need. ``title`` heads the chart inside ``Panels``.
+    """
+
+    x: Sequence[str] | Sequence[float]
+    series: Sequence[Series]
+    x_label: str = ""
+    y_label: str = ""
+    marked_x: float | str | None = None
+    zero_line: bool = False
+    y_range: tuple[float, float] | None = None
+    title: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class BarChart:
+    """Horizontal bars, the first label on top. Several series stand side by side."""
+
+    labels: Sequence[str]
+    series: Sequence[Series]
+    x_label: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMap:
+    """``values[row][column]`` as shades, with ``x`` along the columns and ``y`` along the rows.
+
+    Labels in ``x`` and ``y`` give a matrix with each value printed in its cell; rising numbers give
+    a surface. ``limits`` are the ends of the colour scale, which is centred if it spans zero.
+    """
+
+    x: Sequence[str] | Sequence[float]
+    y: Sequence[str] | Sequence[float]
+    values: Sequence[Values]
+    x_label: str = ""
+    y_label: str = ""
+    value_label: str = ""
+    limits: tuple[float, float] | None = None
+    title: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    """Small multiples. Series of the same name look alike and share one legend."""
+
+    charts: Sequence[LineChart | BarChart | HeatMap]
+
+
+Chart = LineChart | BarChart | HeatMap | Panels

@@ -1,0 +1,123 @@
+"""Checks on numeric columns that catch what would silently spoil a fit."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from latentia.messages import DataError, Finding
+
+_STEMS = (9, 66, 77, 88, 97, 98, 99, 666, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999)
+_LONG = (99_999, 999_999, 9_999_999, 99_999_999)
+CUSTOMARY_CODES = frozenset(
+    [sign * code for code in _STEMS + _LONG for sign in (1, -1)] + [7, 8, -1, -2, -3, -7, -8]
+)
+REFUSALS = frozenset({"empty-column", "constant-column", "missing-code"})
+
+# Smallest eigenvalues of a correlation matrix: a total rounded to two decimals, and an exact one.
+NEARLY_SINGULAR = 1e-3
+SINGULAR = 1e-9
+
+
+def screen_columns(
+    values: NDArray[np.float64], names: Sequence[str], keep: Collection[float] = ()
+) -> list[Finding]:
+    """Refuse columns that cannot be analysed, and return warnings about the others."""
+    findings = [
+        finding
+        for name, column in zip(names, values.T, strict=True)
+        for finding in screen_column(name, column, keep)
+    ]
+    for finding in findings:
+        if finding.code in REFUSALS:
+            raise DataError(finding.code, **finding.values)
+    return findings
+
+
+def screen_column(
+    name: str, values: NDArray[np.float64], keep: Collection[float] = ()
+) -> list[Finding]:
+    """Find what is suspicious in one column. ``keep`` lists codes known to be real scores."""
+    answers = values[np.isfinite(values)]
+    levels, counts = np.unique(answers, return_counts=True)
+    if len(levels) == 0:
+        return [Finding("empty-column", {"column": name})]
+    if len(levels) == 1:
+        return [Finding("constant-column", {"column": name, "value": float(levels[0])})]
+    if _numbers_the_rows(answers, levels):
+        return [Finding("id-column", {"column": name})]
+
+    is_code = np.isin(levels, list(CUSTOMARY_CODES - set(keep)))
+    for code, find in (("missing-code", _codes_on_top), ("outlier", _outliers_on_top)):
+        far = find(levels, counts, is_code) | find(-levels[::-1], counts[::-1], is_code[::-1])[::-1]
+        if far.any():
+            evidence = {"values": levels[far][:5].tolist(), "count": int(counts[far].sum())}
+            bulk = {"low": float(levels[~far][0]), "high": float(levels[~far][-1])}
+            typed = " ".join(f"{value:.10g}" for value in levels[far][:5])
+            return [Finding(code, {"column": name, "typed": typed} | evidence | bulk)]
+    return []
+
+
+def screen_dependence(
+    values: NDArray[np.float64], names: Sequence[str], covariances: bool
+) -> list[Finding]:
+    """Find columns that others determine. They are fatal only to a model with covariances."""
+    seen = ~np.isnan(values)
+    if covariances:
+        together = seen.T.astype(float) @ seen
+        if together.min() == 0:
+            pair = np.unravel_index(together.argmin(), together.shape)
+            raise DataError("never-together", columns=[names[i] for i in pair])
+
+    complete = values[seen.all(axis=1)]
+    if len(names) < 2 or len(complete) <= 2 * len(names) or not np.ptp(complete, axis=0).all():
+        return []
+    eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(complete.T))
+    if eigenvalues[0] > NEARLY_SINGULAR:
+        return []
+    loadings = np.linalg.norm(eigenvectors[:, eigenvalues <= NEARLY_SINGULAR], axis=1)
+    columns = [names[i] for i in np.flatnonzero(loadings > 0.03 * loadings.max())]
+    if covariances and eigenvalues[0] < SINGULAR:
+        raise DataError("singular-columns", columns=columns)
+    return [Finding("collinear", {"columns": columns})]
+
+
+def _numbers_the_rows(answers: NDArray, levels: NDArray) -> bool:
+    if len(answers) < 20 or len(levels) < len(answers) or (levels % 1).any():
+        return False
+    return bool((np.diff(answers) > 0).all() or np.mean(np.diff(levels) == 1) > 0.8)
+
+
+def _codes_on_top(levels: NDArray, counts: NDArray, is_code: NDArray) -> NDArray[np.bool_]:
+    """Mark the customary codes that stand apart above every other value."""
+    scores = np.flatnonzero(~is_code)
+    if len(scores):
+        # Codes at the other end must not stretch the range that the gap is measured against.
+        for split in range(max(scores[-1] + 1, scores[0] + 2), len(levels)):
+            below = slice(scores[0], split)
+            gap, spread = _gap(levels[below], counts[below], levels[split])
+            piled_up = counts[split:].sum() >= 3 and gap >= spread
+            if piled_up or gap >= np.ptp(levels[below]) / 2:
+                return np.arange(len(levels)) >= split
+    return np.zeros(len(levels), dtype=bool)
+
+
+def _outliers_on_top(levels: NDArray, counts: NDArray, _: NDArray) -> NDArray[np.bool_]:
+    """Mark the few values that lie four standard deviations beyond all the rest."""
+    above = np.cumsum(counts[::-1])[::-1]
+    few = np.flatnonzero(above <= min(max(2, 0.01 * above[0]), 50))
+    for split in few[(few >= 2) & (above[0] >= 20)]:
+        gap, spread = _gap(levels[:split], counts[:split], levels[split])
+        if gap >= 4 * spread:
+            return np.arange(len(levels)) >= split
+    return np.zeros(len(levels), dtype=bool)
+
+
+def _gap(levels: NDArray, counts: NDArray, value: float) -> tuple[float, float]:
+    """The distance from ``levels`` up to ``value``, and their standard deviation.
+
+    The next step of a rating scale is no gap, however rarely it is chosen.
+    """
+    gap = value - levels[-1]
+    spread = np.sqrt(np.cov(levels, fweights=counts, bias=True))
+    return (gap if gap > 1.5 * np.median(np.diff(levels)) else 0.0), float(spread)

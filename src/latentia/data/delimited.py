@@ -1,0 +1,110 @@
+"""Text files: CSV, TSV, and the columns separated by spaces that Mplus reads."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from charset_normalizer import from_bytes
+from clevercsv import Detector
+
+from latentia.data.layout import Grid
+from latentia.data.limits import check_cells, check_shape
+from latentia.data.source import Source
+from latentia.messages import DataError, FileError, SettingsError
+
+# With every encoding as a candidate, short Chinese headers are taken for Korean or Cyrillic.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+DELIMITERS = ",;\t|"
+SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 50_000
+_EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]+")
+
+
+def read_delimited(path: Path, source: Source, encoding: str | None) -> tuple[Grid, Source]:
+    """Split a text file into cells."""
+    text, encoding = _decode(path, encoding)
+    text = _without_padding(text.removeprefix("\ufeff"))
+    if "\0" in text:
+        raise FileError("read-not-text", file=path.name)
+    if hint := _EXCEL_HINT.match(text):
+        text, delimiter = text[hint.end() :], hint[1]
+    else:
+        delimiter = _delimiter(text, spaces=path.suffix.lower() != ".csv")
+    data = (text.replace("\t", " ") if delimiter == " " else text).encode()
+    _check_size(data, delimiter)
+    return _split(data, delimiter), replace(source, encoding=encoding, delimiter=delimiter)
+
+
+def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
+    raw = path.read_bytes()
+    if encoding is not None:
+        try:
+            return raw.decode(encoding), encoding
+        except LookupError:
+            raise SettingsError("read-unknown-encoding", encoding=encoding) from None
+        except UnicodeError:
+            raise FileError("read-wrong-encoding", file=path.name, encoding=encoding) from None
+    match = from_bytes(raw, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise FileError("read-not-text", file=path.name)
+    return str(match), match.encoding.upper().replace("_", "-")
+
+
+def _without_padding(text: str) -> str:
+    """Drop the rows of bare separators below the data, of which Excel can write a million."""
+    end = len(text.rstrip(DELIMITERS + " \r\n\x1a"))
+    rest = _LINE.match(text, end)
+    return text[: rest.end() if rest else end].removesuffix("\x1a")
+
+
+def _delimiter(text: str, spaces: bool) -> str | None:
+    """The separator of most lines; None for a single column."""
+    found = islice(_LINE.finditer(text, 0, SAMPLE_CHARACTERS), SAMPLE_LINES)
+    lines = [line[0] for line in found if line[0].strip()]
+    common = [mark for mark in DELIMITERS if 2 * sum(mark in line for line in lines) > len(lines)]
+    if not common:
+        if 2 * sum(" " in line.strip() for line in lines) > len(lines) and spaces:
+            return " "
+        # Long answers with line breaks in them leave most lines without a separator.
+        common = [mark for mark in DELIMITERS if lines and mark in lines[0]]
+    if len(common) < 2:
+        return common[0] if common else None
+    dialect = Detector().detect("\n".join(lines), delimiters=common)
+    if dialect is None or dialect.delimiter not in common:
+        raise DataError("read-ambiguous-delimiter", marks=[repr(mark)[1:-1] for mark in common])
+    return dialect.delimiter
+
+
+def _check_size(data: bytes, delimiter: str | None) -> None:
+    """Counting is enough to refuse a table that would not fit in memory once split."""
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    check_shape(lines - SAMPLE_LINES, 1)
+    if delimiter == " ":
+        blank = np.frombuffer(data, np.uint8) <= ord(" ")
+        check_cells(int(np.count_nonzero(blank[:-1] > blank[1:])))
+    elif delimiter:
+        check_cells(data.count(delimiter.encode()) + lines)
+
+
+def _split(data: bytes, delimiter: str | None) -> Grid:
+    # From bytes, because StringIO would hold four of them for every character.
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    text = map(str.strip, stream) if delimiter == " " else stream
+    # Strict, because a quotation mark left open would swallow the following rows unnoticed.
+    reader = csv.reader(text, delimiter=delimiter or "\x1f", skipinitialspace=True, strict=True)
+    rows, lines, line = [], [], 1
+    try:
+        for row in reader:
+            # An empty line is no respondent, unless the table has only one column.
+            if delimiter is None or len(row) > 1 or "".join(row).strip():
+                check_shape(1, len(row))
+                rows.append(row)
+                lines.append(line)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise DataError("read-open-quote", line=line) from None
+    return Grid(rows, lines)

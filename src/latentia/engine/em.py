@@ -1,0 +1,96 @@
+"""The one EM loop: all starts advance together, accelerated by SQUAREM."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Booleans, Floats, Improvable, Integers
+from latentia.engine.sample import Sample
+
+FIRST_REACH = 16.0  # the longest extrapolation at first, in EM steps; each start adapts its own
+
+
+class Ascent(NamedTuple):
+    """Where each start ended. A discarded start keeps the parameters that condemned it."""
+
+    theta: Floats
+    loglik: Floats
+    converged: Booleans
+    discarded: Booleans
+
+
+class _Step(NamedTuple):
+    theta: Floats  # after the step
+    valid: Booleans  # of the parameters after the step
+    loglik: Floats  # before the step
+    sizes: Floats
+
+
+@np.errstate(all="ignore")  # a collapsing start overflows on its way out, and is then discarded
+def ascend(
+    mixture: Mixture[Improvable],
+    samples: Sequence[Sample],
+    theta: Floats,
+    source: Integers,
+    *,
+    cycles: int,
+    tolerance: float,
+    rough: bool = False,
+) -> Ascent:
+    """Climb until a cycle gains less than ``tolerance``, for at most ``cycles`` cycles.
+
+    A cycle is two EM steps, an extrapolation along them (Varadhan and Roland's SQUAREM) and a
+    third step. A start whose extrapolation is no gain keeps its plain steps, so none ever descends.
+    """
+
+    def step(theta: Floats, source: Integers) -> _Step:
+        gate, family = params = mixture.unpack(theta)
+        sums = mixture.expect(params, samples, source, rough)
+        family = mixture.family.improve(family, sums.family)
+        after = mixture.pack(mixture.gate.improve(gate, sums.gate), family)
+        valid = mixture.family.valid(family) & np.isfinite(after.sum(axis=1) + sums.loglik)
+        return _Step(after, valid, sums.loglik, sums.gate[..., 0])
+
+    count = len(theta)
+    end = Ascent(theta.copy(), np.full(count, -np.inf), *np.zeros((2, count), dtype=bool))
+    reach = np.full(count, FIRST_REACH)
+    live = np.arange(count)
+    for _ in range(cycles):
+        here, origin = end.theta[live], source[live]
+        first = step(here, origin)
+        second = step(_where(first.valid, first.theta, here), origin)
+        alive = first.valid & second.valid
+
+        velocity = first.theta - here
+        bend = second.theta - first.theta - velocity
+        length = np.sqrt((velocity**2).sum(axis=1) / ((bend**2).sum(axis=1) + 1e-300))
+        length = np.clip(length, 1, reach[live])[:, None]
+        leap = here + 2 * length * velocity + length**2 * bend
+        landed = alive & mixture.family.valid(mixture.unpack(leap)[1])
+        third = step(_where(landed, leap, _where(alive, second.theta, here)), origin)
+        gained = third.valid & (third.loglik >= second.loglik)
+        reach[live] = np.where(
+            gained & landed, np.maximum(reach[live], 4 * length[:, 0]), length[:, 0] / 4 + 1
+        )
+
+        plain = _where(first.valid, second.theta, first.theta)
+        loglik = np.where(gained, third.loglik, second.loglik)
+        settled = alive & (loglik - np.maximum(end.loglik[live], -1e300) < tolerance)
+        end.theta[live] = _where(alive & gained, third.theta, plain)
+        end.loglik[live] = loglik
+        if settled.any():
+            family = mixture.unpack(end.theta[live[settled]])[1]
+            alive[settled] = ~mixture.family.spurious(family, second.sizes[settled])
+        end.converged[live] = settled & alive
+        end.discarded[live] = ~alive
+        live = live[alive & ~settled]
+        if not len(live):
+            break
+    end.loglik[end.discarded] = -np.inf
+    return end
+
+
+def _where(chosen: Booleans, first: Floats, second: Floats) -> Floats:
+    return np.where(chosen[:, None], first, second)

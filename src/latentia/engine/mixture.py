@@ -1,0 +1,141 @@
+"""A gate and a family joined: the E-step, and everything that follows from it alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from latentia.engine.algebra import softmax_in_place
+from latentia.engine.protocols import Family, Floats, Integers, Part
+from latentia.engine.sample import Sample
+
+CACHE_BYTES = 2**18  # posteriors of this size stay in the processor's cache between operations
+# A narrow component has large coefficients that cancel. Past this, float32 loses the difference.
+FLOAT32_LIMIT = 1e3
+
+GateT = TypeVar("GateT", bound=Part, covariant=True)
+
+
+class Expectation(NamedTuple):
+    """Each start's log-likelihood, and its statistics summed over all rows."""
+
+    loglik: Floats
+    gate: Floats
+    family: Floats
+
+
+@dataclass(frozen=True)
+class Mixture(Generic[GateT]):
+    """Its packed parameters ``theta`` have shape (starts, n_parameters), the gate's first."""
+
+    gate: GateT
+    family: Family
+
+    @property
+    def n_components(self) -> int:
+        return self.family.n_components
+
+    @property
+    def n_parameters(self) -> int:
+        return self.gate.n_parameters + self.family.n_parameters
+
+    def pack(self, gate_params: Any, family_params: Any) -> Floats:
+        return np.hstack([self.gate.pack(gate_params), self.family.pack(family_params)])
+
+    def unpack(self, theta: Floats) -> tuple[Any, Any]:
+        split = self.gate.n_parameters
+        return self.gate.unpack(theta[:, :split]), self.family.unpack(theta[:, split:])
+
+    def expect(
+        self,
+        params: tuple[Any, Any],
+        samples: Sequence[Sample],
+        source: Integers | None = None,
+        rough: bool = False,
+    ) -> Expectation:
+        """The E-step for all starts.
+
+        Start i is evaluated on ``samples[source[i]]``, by default on the first. If ``rough``, the
+        starts that can afford it are evaluated in float32.
+        """
+        gate, family = self.gate.natural(params[0]), self.family.natural(params[1])
+        source = np.zeros(len(family), dtype=np.intp) if source is None else source
+        single = np.zeros(len(family), dtype=bool)
+        if rough:
+            single = ~(np.abs(family).max(axis=(1, 2)) > FLOAT32_LIMIT)
+
+        total = Expectation(np.zeros(len(family)), np.zeros(gate.shape), np.zeros(family.shape))
+        for dtype, chosen in ((np.float32, single), (np.float64, ~single)):
+            if chosen.any():
+                natural = gate[chosen].astype(dtype), family[chosen].astype(dtype)
+                part = self._expect(*natural, samples, source[chosen], dtype)
+                for whole, values in zip(total, part, strict=True):
+                    whole[chosen] = values
+        return total
+
+    def gradient(
+        self, theta: Floats, samples: Sequence[Sample], source: Integers | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return each start's log-likelihood and its gradient."""
+        params = self.unpack(theta)
+        expectation = self.expect(params, samples, source)
+        return expectation.loglik, self.score(params, expectation.gate, expectation.family)
+
+    def score(self, params: tuple[Any, Any], gate_sums: Floats, family_sums: Floats) -> Floats:
+        """Turn an E-step's statistics into the gradient of the log-likelihood."""
+        return np.hstack(
+            [self.gate.score(params[0], gate_sums), self.family.score(params[1], family_sums)]
+        )
+
+    def posteriors(self, theta: Floats, sample: Sample) -> tuple[Floats, Floats]:
+        """Return each row's posteriors, shape (rows, components), and its log-likelihood."""
+        gate_params, family_params = self.unpack(theta)
+        gate, family = self.gate.natural(gate_params), self.family.natural(family_params)
+        posteriors, logliks = [], []
+        for block in sample.blocks(self.gate, self.family, np.float64):
+            joint = self.family.forward(family, block.family_features).log_density[0]
+            joint += self.gate.forward(gate, block.gate_features).log_density[0]
+            logliks.append(softmax_in_place(joint))
+            posteriors.append(joint.T)
+        return np.concatenate(posteriors), np.concatenate(logliks)
+
+    def priors(self, theta: Floats, x: Floats) -> Floats:
+        """Return the gate's probabilities from predictors alone, shape (rows, components)."""
+        natural = self.gate.natural(self.unpack(theta)[0])
+        logs = self.gate.forward(natural, self.gate.prepare(x)).log_density[0]
+        return np.exp(np.broadcast_to(logs, (self.n_components, len(x))).T)
+
+    def sample(
+        self, theta: Floats, priors: Floats, rng: np.random.Generator
+    ) -> tuple[Floats, Integers]:
+        """Draw a component from each row of ``priors``, then indicators from that component."""
+        passed = rng.random((len(priors), 1)) > priors.cumsum(axis=1)[:, :-1]
+        components = passed.sum(axis=1)
+        return self.family.sample(self.unpack(theta)[1], components, rng), components
+
+    def _expect(
+        self, gate: Floats, family: Floats, samples: Sequence[Sample], source: Integers, dtype: type
+    ) -> Expectation:
+        total = Expectation(np.zeros(len(family)), np.zeros(gate.shape), np.zeros(family.shape))
+        for first, last in _runs(source):
+            for block in samples[source[first]].blocks(self.gate, self.family, dtype):
+                step = max(1, CACHE_BYTES // (block.weights.nbytes * self.n_components))
+                for low in range(first, last, step):
+                    starts = slice(low, min(low + step, last))
+                    prior = self.gate.forward(gate[starts], block.gate_features)
+                    density = self.family.forward(family[starts], block.family_features)
+                    posteriors = density.log_density
+                    posteriors += prior.log_density
+                    logliks = softmax_in_place(posteriors, block.weights)
+                    logliks *= block.weights
+                    total.loglik[starts] += logliks.sum(axis=-1)
+                    total.gate[starts] += prior.statistics(posteriors)
+                    total.family[starts] += density.statistics(posteriors)
+        return total
+
+
+def _runs(source: Integers) -> Iterator[tuple[int, int]]:
+    """The stretches of consecutive starts that share a sample."""
+    return pairwise([0, *(np.flatnonzero(source[1:] != source[:-1]) + 1).tolist(), len(source)])

@@ -1,0 +1,80 @@
+"""Weighted rows, served to a mixture as blocks of features."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Part
+
+BLOCK_ROWS = 4096
+# Features can grow as the square of the columns. Past this many, they are rebuilt on every pass.
+CACHED_FEATURES = 2**25
+
+
+class Block(NamedTuple):
+    gate_features: Any
+    family_features: Any
+    weights: Floats
+
+
+class Sample:
+    """Indicators ``y``, predictors ``x`` and frequency weights, one row each."""
+
+    def __init__(self, y: Floats, x: Floats | None = None, weights: Floats | None = None) -> None:
+        self.y = y
+        self.x = np.empty((len(y), 0)) if x is None else x
+        self.weights = np.ones(len(y)) if weights is None else weights
+        self.n = float(self.weights.sum())
+        self._cached_for: tuple[Part, Part] | None = None
+        self._cache: dict[type, list[Block]] = {}
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Any) -> Self:
+        return type(self)(self.y[rows], self.x[rows], self.weights[rows])
+
+    def reweighted(self, weights: Floats) -> Self:
+        """The same rows under other weights; those of weight zero are dropped."""
+        return type(self)(self.y, self.x, weights).take(weights != 0)
+
+    def collapsed(self) -> Self:
+        """Merge repeated rows into weights.
+
+        The rows come out sorted, so that neither their order in the file nor the choice between
+        repeating and weighting them can change a result.
+        """
+        sample = self.take(self.weights > 0)
+        keys = np.nan_to_num(np.hstack([sample.y, sample.x]), nan=np.inf)
+        order = np.lexsort(keys.T)
+        keys = keys[order]
+        first = np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)])
+        weights = np.add.reduceat(sample.weights[order], first)
+        return type(self)(sample.y[order[first]], sample.x[order[first]], weights)
+
+    def thinned(self, rows: int, rng: np.random.Generator) -> Self:
+        """A random subsample of at most ``rows`` rows, or the sample itself if it is no larger."""
+        if len(self) <= rows:
+            return self
+        return self.reweighted(rng.multinomial(rows, self.weights / self.n).astype(float))
+
+    def blocks(self, gate: Part, family: Part, dtype: type) -> Iterable[Block]:
+        if self._cached_for != (gate, family):
+            self._cached_for, self._cache = (gate, family), {}
+        if dtype not in self._cache:
+            width = (gate.n_parameters + family.n_parameters) // family.n_components
+            if len(self) * width > CACHED_FEATURES:
+                return self._build(gate, family, dtype)
+            self._cache[dtype] = list(self._build(gate, family, dtype))
+        return self._cache[dtype]
+
+    def _build(self, gate: Part, family: Part, dtype: type) -> Iterator[Block]:
+        count = -(-len(self) // BLOCK_ROWS)
+        parts = (np.array_split(a, count) for a in (self.x, self.y, self.weights))
+        for x, y, weights in zip(*parts, strict=True):
+            yield Block(
+                gate.prepare(x.astype(dtype)),
+                family.prepare(y.astype(dtype)),
+                weights.astype(dtype),
+            )

@@ -1,0 +1,81 @@
+"""Categorical indicators that are independent within each component."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from latentia.engine.algebra import linear_pass
+from latentia.engine.categories import Categories
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+
+# A probability on the boundary stops here, where it costs no visible likelihood yet has a logit.
+SMALLEST_PROBABILITY = 1e-12
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """Rows hold codes from 0. Parameters are log probabilities, all items' categories in a row.
+
+    They are packed as logits against each item's first category.
+    """
+
+    n_components: int
+    levels: tuple[int, ...]  # the number of categories of each item
+
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories(self.levels)
+
+    @property
+    def n_parameters(self) -> int:
+        return self.n_components * len(self._free)
+
+    def prepare(self, rows: Floats) -> Floats:
+        return self.categories.one_hot(rows)
+
+    def neutral(self) -> Floats:
+        return self.unpack(np.zeros((1, self.n_parameters)))
+
+    def pack(self, logs: Floats) -> Floats:
+        logits = logs - logs[..., self.categories.first[self.categories.item]]
+        return logits[..., self._free].reshape(len(logs), -1)
+
+    def unpack(self, theta: Floats) -> Floats:
+        logits = np.zeros((len(theta), self.n_components, sum(self.levels)))
+        logits[..., self._free] = theta.reshape(len(theta), self.n_components, -1)
+        return self.categories.log_softmax(logits)
+
+    def natural(self, logs: Floats) -> Floats:
+        return logs
+
+    def forward(self, natural: Floats, features: Floats) -> Pass:
+        return linear_pass(natural, features)
+
+    def improve(self, logs: Floats, counts: Floats) -> Floats:
+        # An item that nobody in a component answered keeps its probabilities.
+        counts = counts + SMALLEST_PROBABILITY * np.exp(logs)
+        return np.log(np.maximum(counts / self.categories.totals(counts), SMALLEST_PROBABILITY))
+
+    def score(self, logs: Floats, counts: Floats) -> Floats:
+        residuals = counts - np.exp(logs) * self.categories.totals(counts)
+        return residuals[..., self._free].reshape(len(counts), -1)
+
+    def valid(self, logs: Floats) -> Booleans:
+        return np.isfinite(logs).all(axis=(1, 2))
+
+    def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
+        return np.zeros(len(logs), dtype=bool)  # the likelihood is bounded, so there are no spikes
+
+    def sample(self, logs: Floats, components: Integers, rng: np.random.Generator) -> Floats:
+        tables = np.split(np.exp(logs[0]), self.categories.first[1:], axis=1)
+        draws = rng.random((len(tables), len(components), 1))
+        codes = [
+            (draw > table.cumsum(axis=1)[components, :-1]).sum(axis=1)
+            for draw, table in zip(draws, tables, strict=True)
+        ]
+        return np.column_stack(codes).astype(float)
+
+    @cached_property
+    def _free(self) -> Integers:
+        return np.delete(np.arange(sum(self.levels)), self.categories.first)

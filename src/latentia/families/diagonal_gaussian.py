@@ -1,0 +1,113 @@
+"""Normal indicators that are independent within each component."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.engine.algebra import Layout, linear_pass
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
+
+LOG_2PI = float(np.log(2 * np.pi))
+# The current estimates count as this many people. That moves no maximum, and it keeps an item
+# that nobody in a component answered from dividing by zero.
+INERTIA = 1e-10
+
+
+class DiagonalParams(NamedTuple):
+    means: Floats  # (starts, components, items)
+    variances: Floats  # the same shape
+
+
+@dataclass(frozen=True)
+class DiagonalGaussian:
+    """Works on standardised indicators. Features are [1, y, y², is missing]."""
+
+    n_components: int
+    n_items: int
+    equal_variances: bool
+
+    @cached_property
+    def layout(self) -> Layout:
+        segments = (self.n_items, False), (self.n_items, self.equal_variances)
+        return Layout(self.n_components, segments)
+
+    @property
+    def n_parameters(self) -> int:
+        return self.layout.size
+
+    def prepare(self, rows: Floats) -> Floats:
+        gaps = np.isnan(rows.T)
+        y = np.where(gaps, 0, rows.T)
+        return np.vstack([np.ones_like(y[:1]), y, y * y] + [gaps] * bool(gaps.any())).copy()
+
+    def neutral(self) -> DiagonalParams:
+        shape = 1, self.n_components, self.n_items
+        return DiagonalParams(np.zeros(shape), np.ones(shape))
+
+    def pack(self, params: DiagonalParams) -> Floats:
+        return self.layout.pack(params.means, np.log(params.variances))
+
+    def unpack(self, theta: Floats) -> DiagonalParams:
+        means, log_variances = self.layout.unpack(theta)
+        return DiagonalParams(means, np.exp(log_variances))
+
+    def natural(self, params: DiagonalParams) -> Floats:
+        means, variances = params
+        slopes = means / variances
+        # A missing answer takes its item's constant out again.
+        constants = 0.5 * (means * slopes + np.log(variances) + LOG_2PI)
+        total = -constants.sum(axis=-1, keepdims=True)
+        return np.concatenate([total, slopes, -0.5 / variances, constants], axis=-1)
+
+    def forward(self, natural: Floats, features: Floats) -> Pass:
+        return linear_pass(natural, features)
+
+    def improve(self, params: DiagonalParams, statistics: Floats) -> DiagonalParams:
+        answered, sums, squares = self._split(statistics)
+        answered = answered + INERTIA
+        sums = sums + INERTIA * params.means
+        means = sums / answered
+        scatter = squares + INERTIA * (params.variances + params.means**2) - means * sums
+        if self.equal_variances:
+            pooled = scatter.sum(axis=1, keepdims=True) / answered.sum(axis=1, keepdims=True)
+            variances = pooled.repeat(self.n_components, axis=1)
+        else:
+            variances = scatter / answered
+        # Far below the guard's limit: this only keeps a collapsed start's logarithms finite.
+        return DiagonalParams(means, np.maximum(variances, 1e-15))
+
+    def score(self, params: DiagonalParams, statistics: Floats) -> Floats:
+        means, variances = params
+        answered, sums, squares = self._split(statistics)
+        scatter = squares - 2 * means * sums + answered * means**2
+        return self.layout.pack_gradient(
+            (sums - answered * means) / variances, 0.5 * (scatter / variances - answered)
+        )
+
+    def valid(self, params: DiagonalParams) -> Booleans:
+        return params.variances.min(axis=(1, 2)) >= COLLAPSED
+
+    def spurious(self, params: DiagonalParams, sizes: Floats) -> Booleans:
+        thin = sizes < PEOPLE_PER_PARAMETER * 2 * self.n_items
+        tight = params.variances.min(axis=2) < TIGHT
+        return (thin & tight).any(axis=1) & (not self.equal_variances)
+
+    def sample(
+        self, params: DiagonalParams, components: Integers, rng: np.random.Generator
+    ) -> Floats:
+        return rng.normal(params.means[0, components], np.sqrt(params.variances[0, components]))
+
+    def moments(self, params: DiagonalParams) -> tuple[Floats, Floats]:
+        """Return the means and the full covariance matrices."""
+        return params.means, params.variances[..., None] * np.eye(self.n_items)
+
+    def from_moments(self, means: Floats, covariances: Floats) -> DiagonalParams:
+        return DiagonalParams(means, np.diagonal(covariances, axis1=-2, axis2=-1))
+
+    def _split(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
+        d = self.n_items
+        sums, squares, gaps = (statistics[..., 1 + i * d : 1 + (i + 1) * d] for i in range(3))
+        return np.maximum(statistics[..., :1] - gaps, 0), sums, squares

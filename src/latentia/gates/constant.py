@@ -1,0 +1,47 @@
+"""The gate of the classical mixtures: the same shares for everyone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Pass
+
+
+@dataclass(frozen=True)
+class ConstantGate:
+    """Parameters are log shares, shape (starts, components), packed as logits against the last."""
+
+    n_components: int
+
+    @property
+    def n_parameters(self) -> int:
+        return self.n_components - 1
+
+    def prepare(self, rows: Floats) -> Floats:
+        return np.ones((len(rows), 1), rows.dtype)
+
+    def neutral(self) -> Floats:
+        return np.full((1, self.n_components), -np.log(self.n_components))
+
+    def pack(self, log_shares: Floats) -> Floats:
+        return log_shares[:, :-1] - log_shares[:, -1:]
+
+    def unpack(self, theta: Floats) -> Floats:
+        logits = np.zeros((len(theta), self.n_components))
+        logits[:, :-1] = theta
+        return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+    def natural(self, log_shares: Floats) -> Floats:
+        return log_shares[..., None]
+
+    def forward(self, natural: Floats, ones: Floats) -> Pass:
+        """The statistics are the components' sizes."""
+        return Pass(natural, lambda posteriors: posteriors @ ones)
+
+    def improve(self, log_shares: Floats, statistics: Floats) -> Floats:
+        sizes = statistics[..., 0]
+        return np.log(sizes / sizes.sum(axis=1, keepdims=True))
+
+    def score(self, log_shares: Floats, statistics: Floats) -> Floats:
+        sizes = statistics[..., 0]
+        return (sizes - np.exp(log_shares) * sizes.sum(axis=1, keepdims=True))[:, :-1]

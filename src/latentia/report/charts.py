@@ -7,7 +7,10 @@ and a drawn chart can be remembered: never change one after making it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-Values = Sequence[float | None]
+import numpy as np
+
+Values = Sequence[float | None] | np.ndarray
+Positions = Sequence[str] | Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class LineChart:
     vertical axis, as probabilities need. ``title`` heads the chart inside ``Panels``.
     """
 
-    x: Sequence[str] | Sequence[float]
+    x: Positions
     series: Sequence[Series]
     x_label: str = ""
     y_label: str = ""
@@ -57,12 +60,12 @@ class HeatMap:
     """``values[row][column]`` as shades, with ``x`` along the columns and ``y`` along the rows.
 
     Labels in ``x`` and ``y`` give a matrix with each value printed in its cell; rising numbers give
-    a surface. ``limits`` are the ends of the colour scale, which is centred if it spans zero.
+    a surface. ``limits`` are the ends of the colour scale; a matrix centres it if it spans zero.
     """
 
-    x: Sequence[str] | Sequence[float]
-    y: Sequence[str] | Sequence[float]
-    values: Sequence[Values]
+    x: Positions
+    y: Positions
+    values: Sequence[Values] | np.ndarray
     x_label: str = ""
     y_label: str = ""
     value_label: str = ""

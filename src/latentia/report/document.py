@@ -212,7 +212,7 @@ class Document:
         from latentia.report.terminal import as_text
 
         opening = [Heading(self.title), *([Paragraph(self.subtitle)] if self.subtitle else [])]
-        return as_text([*opening, *self.blocks], self.lang)
+        return as_text([*opening, *self.blocks], self.lang, numbered=True)
 
     def _repr_html_(self) -> str:
         from latentia.report.html import document_fragment

@@ -1,0 +1,271 @@
+"""Saving results without ever costing the user a file.
+
+A manifest in the folder holds a hash of each file that we wrote. Only a file that still matches is
+ours to replace. A save goes through a staging folder beside the results:
+
+1. The new files are written to ``new/``, and then their manifest beside it.
+2. The earlier files move to ``old/``, and then the new ones move into place. The folder therefore
+   never holds files of two runs.
+3. The staged manifest moves into place, which completes the save.
+
+While a staged manifest exists the moves can be undone. That happens at once after an error or
+Ctrl-C, and at the next check or save after a kill.
+"""
+
+import errno
+import json
+import os
+import shutil
+import sys
+from collections.abc import Collection, Generator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from hashlib import file_digest, sha256
+from pathlib import Path, PureWindowsPath
+from typing import BinaryIO
+from uuid import uuid4
+
+from latentia.messages import FileError
+
+MANIFEST = ".latentia-files.json"
+STAGING = ".latentia-unfinished"
+
+# Hashes by file name: under "run" those that the next run replaces, under "single" those it keeps.
+Manifest = dict[str, dict[str, str]]
+
+
+def check_folder(
+    folder: Path, names: Collection[str] | None = None, inputs: Sequence[Path] = ()
+) -> None:
+    """Refuse now, before a long fit, what ``write_folder`` would refuse afterwards.
+
+    Without ``names``, the run is taken to write the same files as the last, its inputs apart.
+    """
+    with _explained(folder):
+        nearest = _nearest_folder(folder)
+        # Trying is the only test of permission that Windows answers truthfully.
+        probe = nearest / f".latentia-{uuid4().hex}"
+        probe.mkdir()
+        probe.rmdir()
+        if (folder / STAGING).exists():
+            with _staging(folder):
+                pass  # entering puts back what an interrupted save had moved
+        manifest = _read_manifest(folder / MANIFEST)
+        if names is None:
+            names = [name for name in manifest["run"] if not _is_input(folder / name, inputs)]
+        _check_names(folder, names, manifest, inputs)
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Sequence[Path] = ()) -> None:
+    """Replace the earlier run's files by these, all or none. Names may hold ``/``.
+
+    An earlier file that is not written again is removed, unless it was edited or is an input.
+    """
+    _save(folder, files, inputs, "run")
+
+
+def write_file(path: Path, data: bytes, inputs: Sequence[Path] = ()) -> None:
+    """Save one file with the same care. Later runs into its folder do not clear it away."""
+    _save(path.parent, {path.name: data}, inputs, "single")
+
+
+def _save(folder: Path, files: Mapping[str, bytes], inputs: Sequence[Path], kind: str) -> None:
+    with _explained(folder), _created(folder), _staging(folder) as staging:
+        for name, data in files.items():
+            _write(staging / "new" / _inside(name), data)
+        # Checked after the slow part, so that a file edited meanwhile is still noticed.
+        earlier = _read_manifest(folder / MANIFEST)
+        _check_names(folder, files, earlier, inputs)
+        stale = [
+            name
+            for name, digest in earlier["run"].items()
+            if kind == "run" and _holds(folder / name, digest)
+            if not _is_input(folder / name, inputs)
+        ]
+        leaving = dict.fromkeys([*stale, *(name for name in files if (folder / name).exists())])
+        manifest = {
+            part: {n: h for n, h in hashes.items() if n not in leaving and (folder / n).exists()}
+            for part, hashes in earlier.items()
+        }
+        arriving = {name: sha256(data).hexdigest() for name, data in files.items()}
+        manifest[kind] |= arriving
+        _write(staging / "arriving.json", json.dumps({kind: arriving}).encode())
+        _write(staging / MANIFEST, json.dumps(manifest, indent=1).encode())
+
+        for name in leaving:
+            with _in_use(folder / name):
+                _move(folder / name, staging / "old" / name)
+        for name in files:
+            _move(staging / "new" / name, folder / name)
+        _move(staging / MANIFEST, folder / MANIFEST)
+        _prune(folder, leaving)
+
+
+def _undo(folder: Path) -> None:
+    """Put back the earlier files, if a save stopped half-way. Safe to interrupt and repeat."""
+    staging = folder / STAGING
+    if (staging / MANIFEST).exists():
+        arriving = _hashes(_read_manifest(staging / "arriving.json"))
+        for name, digest in arriving.items():
+            if not (staging / "new" / name).exists() and _holds(folder / name, digest):
+                with _in_use(folder / name):
+                    _move(folder / name, staging / "new" / name)
+        for name in _hashes(_read_manifest(folder / MANIFEST)):
+            # A file in the way is one that the user has made or edited since.
+            if (staging / "old" / name).exists() and not os.path.lexists(folder / name):
+                _move(staging / "old" / name, folder / name)
+        _prune(folder, arriving)
+        (staging / MANIFEST).unlink()
+    for part in ("new", "old"):
+        shutil.rmtree(staging / part, ignore_errors=True)
+    (staging / "arriving.json").unlink(missing_ok=True)
+
+
+def _check_names(
+    folder: Path, names: Collection[str], manifest: Manifest, inputs: Sequence[Path]
+) -> None:
+    ours = _hashes(manifest)
+    taken = []
+    for name in names:
+        path = folder / _inside(name)
+        _nearest_folder(path.parent)
+        if _is_input(path, inputs):
+            raise FileError("output-is-input", path=str(path))
+        if os.path.lexists(path):
+            taken.append(name)
+    if foreign := [name for name in taken if name not in ours]:
+        raise FileError("output-not-ours", folder=str(folder.absolute()), names=foreign)
+    if edited := [name for name in taken if not _holds(folder / name, ours[name])]:
+        raise FileError("output-edited", folder=str(folder.absolute()), names=edited)
+    for name in taken:
+        with _in_use(folder / name):
+            (folder / name).open("r+b").close()
+
+
+@contextmanager
+def _staging(folder: Path) -> Generator[Path]:
+    """The staging folder, for this process alone. Whatever is unfinished in it is undone."""
+    staging = folder / STAGING
+    staging.mkdir(exist_ok=True)
+    with (staging / "lock").open("ab") as lock:
+        if not _acquire(lock):
+            raise FileError("output-busy", folder=str(folder.absolute()))
+        try:
+            _undo(folder)
+            yield staging
+        finally:
+            _undo(folder)
+            lock.close()  # Windows cannot delete an open file
+            with suppress(OSError):
+                (staging / "lock").unlink()
+                staging.rmdir()
+
+
+def _acquire(file: BinaryIO) -> bool:
+    """Take a lock that the system releases even if this process is killed."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        # Any other error comes from a network drive without locks, which is no reason to stop.
+        return error.errno not in (errno.EACCES, errno.EAGAIN)
+    return True
+
+
+@contextmanager
+def _created(folder: Path) -> Generator[None]:
+    """Create the folder, and take it away again if nothing was saved in it."""
+    nearest = _nearest_folder(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    finally:
+        _prune(nearest, [str(folder.absolute().relative_to(nearest) / MANIFEST)])
+
+
+@contextmanager
+def _explained(folder: Path) -> Generator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise FileError("output-disk-full", folder=str(folder.absolute())) from error
+        reason = error.strerror or str(error)
+        raise FileError("output-failed", folder=str(folder.absolute()), reason=reason) from error
+
+
+@contextmanager
+def _in_use(path: Path) -> Generator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise FileError("output-locked", path=str(path)) from error
+
+
+def _nearest_folder(folder: Path) -> Path:
+    """The folder, or the first above it that exists."""
+    folder = folder.absolute()
+    nearest = next((path for path in [folder, *folder.parents] if path.exists()), folder)
+    if nearest.is_file():
+        raise FileError("output-not-a-folder", path=str(nearest))
+    return nearest
+
+
+def _read_manifest(path: Path) -> Manifest:
+    """A manifest that is missing or damaged vouches for nothing, so nothing is replaced."""
+    try:
+        saved = json.loads(path.read_bytes())
+        return {
+            kind: {_inside(name): digest for name, digest in saved.get(kind, {}).items()}
+            for kind in ("run", "single")
+        }
+    except (FileNotFoundError, ValueError, AttributeError):
+        return {"run": {}, "single": {}}
+
+
+def _hashes(manifest: Manifest) -> dict[str, str]:
+    return manifest["run"] | manifest["single"]
+
+
+def _inside(name: str) -> str:
+    path = PureWindowsPath(name)  # knows both kinds of slash, and drives
+    if path.anchor or not path.parts or ".." in path.parts:
+        raise FileError("output-bad-name", name=name)
+    return name
+
+
+def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
+    return path.exists() and any(one.exists() and path.samefile(one) for one in inputs)
+
+
+def _holds(path: Path, digest: str) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with _in_use(path), path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest() == digest
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())  # some disks report that they are full only now
+
+
+def _move(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.replace(target)
+
+
+def _prune(folder: Path, names: Collection[str]) -> None:
+    """Remove the subfolders that held these names, if they are now empty."""
+    for name in names:
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):
+                (folder / parent).rmdir()

@@ -1,7 +1,7 @@
 """Frames of any library become named columns, and columns become numbers."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import narwhals as nw
 import numpy as np
@@ -12,11 +12,11 @@ from latentia.messages import DataError
 
 
 class Column(NamedTuple):
-    """One variable: floats with NaN, or, if it is ``categorical``, objects with None."""
+    """One variable. Numbers are floats with NaN for gaps; other kinds are objects with None."""
 
     name: str
     values: NDArray[Any]
-    categorical: bool
+    kind: Literal["number", "text", "category"]
 
 
 def is_frame(table: Any) -> bool:
@@ -33,12 +33,14 @@ def as_pandas(table: Any) -> pd.DataFrame:
     native = nw.from_native(table, eager_only=True, allow_series=True)
     frame = native.to_frame() if isinstance(native, nw.Series) else native
     # Column by column, since the libraries' own conversions need pyarrow.
-    return pd.DataFrame(
-        {
-            s.name: s.to_numpy() if s.dtype.is_numeric() else s.to_list()
-            for s in frame.iter_columns()
-        }
-    )
+    return pd.DataFrame({series.name: _values(series) for series in frame.iter_columns()})
+
+
+def _values(series: nw.Series) -> Any:
+    if series.dtype.is_numeric():
+        return series.to_numpy()
+    is_category = series.dtype in (nw.Categorical, nw.Enum)
+    return pd.Categorical(series.to_list()) if is_category else series.to_list()
 
 
 def columns_of(table: Any, prefix: str = "x") -> list[Column]:
@@ -60,13 +62,14 @@ def numbers(columns: Sequence[Column]) -> NDArray[np.float64]:
 def _column(name: str, series: pd.Series) -> Column:
     if pd.api.types.is_numeric_dtype(series) or series.isna().all():
         filled = series.astype(object).where(series.notna()) if series.dtype == object else series
-        return Column(name, filled.to_numpy(dtype=float, na_value=np.nan), categorical=False)
-    return Column(name, np.where(series.isna(), None, series.astype(object)), categorical=True)
+        return Column(name, filled.to_numpy(dtype=float, na_value=np.nan), "number")
+    kind = "category" if isinstance(series.dtype, pd.CategoricalDtype) else "text"
+    return Column(name, np.where(series.isna(), None, series.astype(object)), kind)
 
 
 def _numbers(column: Column) -> NDArray[np.float64]:
     values = column.values
-    if column.categorical:
+    if column.kind != "number":
         parsed = pd.to_numeric(pd.Series(values, dtype=object), errors="coerce")
         values = parsed.to_numpy(dtype=float, na_value=np.nan)
     bad = ~np.isfinite(values) & ~pd.isna(column.values)
@@ -75,3 +78,18 @@ def _numbers(column: Column) -> NDArray[np.float64]:
         cell = str(column.values[row])[:40]
         raise DataError("not-a-number", column=column.name, row=row + 1, value=cell)
     return values
+
+
+def frequency_weights(values: Any, n_rows: int, name: str) -> NDArray[np.float64]:
+    """Check one weight for each row. None means that every row counts once."""
+    if values is None:
+        return np.ones(n_rows)
+    weights = np.asarray(values, dtype=float)
+    if weights.shape != (n_rows,):
+        raise DataError("weights-shape", column=name, shape=str(weights.shape), rows=n_rows)
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        raise DataError("bad-weight", column=name, row=int(bad.argmax()) + 1)
+    if not weights.any():
+        raise DataError("zero-weights", column=name)
+    return weights

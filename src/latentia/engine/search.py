@@ -27,15 +27,15 @@ class Effort:
     """How hard to search."""
 
     random: int = 100  # random starts
-    grown: int = 50  # starts from the solution with one component fewer; restarts in each round
+    grown: int = 100  # starts from the solution with one component fewer; restarts in each round
     rounds: int = 12  # further rounds at most; restarts end with the first that gains nothing
-    retries: int = 2  # rounds of fresh starts, while the best has been reached only once
+    retries: int = 3  # rounds of fresh starts at most, while the best is in doubt
     finalists: int = 10  # starts that are finished in each round
 
     @classmethod
     def of(cls, n_starts: int) -> "Effort":
         """The default search, scaled to a number of random starts."""
-        return cls(n_starts, max(n_starts // 2, 6), finalists=max(n_starts // 10, 3))
+        return cls(n_starts, max(n_starts, 8), finalists=max(n_starts // 10, 3))
 
 
 @dataclass(frozen=True)
@@ -93,15 +93,20 @@ def search(
         if rising:
             rivals = race({i: grow(fits[i], i) for i in rising}, -(-effort.finalists // 2))
         else:
-            lonely = [i for i, fit in fits.items() if fit.n_replicated < 2 and retries[i]]
-            retries |= {i: retries[i] - 1 for i in lonely}
-            rivals = race({i: first_starts(i) for i in lonely}, effort.finalists)
+            doubtful = [i for i, fit in fits.items() if retries[i] and _doubtful(fit)]
+            retries |= {i: retries[i] - 1 for i in doubtful}
+            rivals = race({i: first_starts(i) for i in doubtful}, effort.finalists)
         if not rivals:
             break
         fresh = not rising
         rising = [i for i in rivals if rivals[i].loglik > fits[i].loglik + SAME_MAXIMUM]
         fits |= {i: _merged(fits[i], rival, fresh) for i, rival in rivals.items()}
     return list(fits.values())
+
+
+def _doubtful(fit: Fit) -> bool:
+    """Whether the best was reached only once, or by the few starts that did not collapse."""
+    return fit.n_replicated < 2 or len(fit.discarded) > 0.75 * fit.n_starts
 
 
 def _merged(old: Fit, rival: Fit, fresh: bool) -> Fit:

@@ -126,7 +126,9 @@ def _row_statistics(mixture: Mixture[Improvable], sample: Sample, rows: Integers
     """The statistics of single rows, found by giving each a component to itself."""
     family, parts = mixture.family, []
     for some in np.array_split(rows.ravel(), -(-rows.size // ROWS_AT_ONCE)):
-        forward = family.forward(_neutral_natural(mixture, len(some)), family.prepare(sample.y[some]))
+        forward = family.forward(
+            _neutral_natural(mixture, len(some)), family.prepare(sample.y[some])
+        )
         parts.append(forward.statistics(np.eye(len(some))[None])[0])
     return np.concatenate(parts).reshape(*rows.shape, -1)
 

@@ -79,5 +79,3 @@ def _halve(current: Floats, target: Floats, observed: Floats, sizes: Floats) -> 
             break
         target = (target[~good] + current[waiting]) / 2
     return result
-
-

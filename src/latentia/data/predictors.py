@@ -1,0 +1,172 @@
+"""Predictors become standardised numbers and category codes, the same way at every later use."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from latentia.data.arrays import Column, numbers
+from latentia.data.screening import REFUSALS, screen_column
+from latentia.messages import DataError, Finding
+
+MOST_CATEGORIES = 100
+FAR = 2.0  # standard deviations beyond the training range
+
+
+@dataclass(frozen=True)
+class Numeric:
+    name: str
+    mean: float
+    sd: float
+    low: float
+    high: float
+    has_gaps: bool
+
+    def encode(self, column: Column) -> tuple[NDArray[np.float64], list[Finding]]:
+        values = numbers([column])[:, 0]
+        far = (values < self.low - FAR * self.sd) | (values > self.high + FAR * self.sd)
+        evidence = {"column": self.name, "low": self.low, "high": self.high}
+        evidence |= {"count": int(far.sum()), "values": np.unique(values[far])[:5].tolist()}
+        return (values - self.mean) / self.sd, [Finding("far-input", evidence)] * bool(far.any())
+
+
+@dataclass(frozen=True)
+class Nominal:
+    name: str
+    levels: tuple[str, ...]
+    shares: tuple[float, ...]
+    has_gaps: bool
+
+    def encode(self, column: Column) -> tuple[NDArray[np.float64], list[Finding]]:
+        found, names = _categories(column)
+        code = {level: float(i) for i, level in enumerate(self.levels)}
+        codes = np.array([code.get(name, np.nan) for name in names] + [np.nan])[found]
+        unseen = [name[:40] for name in names if name not in code]
+        count = int((np.isnan(codes) & (found >= 0)).sum())
+        evidence = {"column": self.name, "values": unseen[:5], "count": count}
+        return codes, [Finding("unseen-category", evidence)] * bool(unseen)
+
+
+Predictor = Numeric | Nominal
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How each predictor is coded, in the order of the user's columns."""
+
+    predictors: tuple[Predictor, ...]
+
+    @classmethod
+    def learn(
+        cls, columns: Sequence[Column], weights: NDArray[np.float64], nominal: Collection[str]
+    ) -> "Coding":
+        """Learn from the rows that have weight. ``nominal`` names the categorical columns."""
+        used = weights > 0
+        return cls(
+            tuple(
+                _learn(column._replace(values=column.values[used]), weights[used], nominal)
+                for column in columns
+            )
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return [predictor.name for predictor in self.predictors]
+
+    @property
+    def numeric(self) -> list[Numeric]:
+        return [predictor for predictor in self.predictors if isinstance(predictor, Numeric)]
+
+    @property
+    def nominal(self) -> list[Nominal]:
+        return [predictor for predictor in self.predictors if isinstance(predictor, Nominal)]
+
+    @property
+    def coded(self) -> list[Predictor]:
+        """The predictors in the order of `encode`'s columns."""
+        return [*self.numeric, *self.nominal]
+
+    def encode(self, columns: Sequence[Column]) -> tuple[NDArray[np.float64], list[Finding]]:
+        """Return z-scores, then category codes. Gaps and unseen categories are NaN."""
+        by_name = dict(zip(self.names, columns, strict=True))
+        encoded = [predictor.encode(by_name[predictor.name]) for predictor in self.coded]
+        findings = [finding for _, found in encoded for finding in found]
+        return np.column_stack([values for values, _ in encoded]), findings
+
+
+def screen_predictors(
+    columns: Sequence[Column], categorical: Collection[str], keep: Collection[float]
+) -> tuple[set[str], list[Finding]]:
+    """Refuse predictors that cannot be used; return the categorical ones' names, and warnings."""
+    nominal, findings = set(), []
+    for column in columns:
+        names = _categories(column)[1] if _is_nominal(column, categorical) else None
+        if names is None:
+            findings += screen_column(column.name, numbers([column])[:, 0], keep)
+            continue
+        nominal.add(column.name)
+        if len(names) > MOST_CATEGORIES:
+            counts = {"count": len(names), "most": MOST_CATEGORIES}
+            raise DataError("many-categories", column=column.name, **counts)
+        if len(names) < 2:
+            code = "constant-column" if names else "empty-column"
+            findings.append(Finding(code, {"column": column.name, "value": "".join(names)[:40]}))
+    for finding in findings:
+        # A rare category can vanish from a training fold, which leaves its predictor harmless.
+        if finding.code in REFUSALS - {"constant-column"}:
+            raise DataError(finding.code, **finding.values)
+    return nominal, findings
+
+
+def category_name(value: Any) -> str:
+    """One spelling for 1, 1.0, "1" and True, since files and frames differ in which they keep."""
+    text = str(value).strip()
+    try:
+        return f"{float({'true': 1, 'false': 0}.get(text.lower(), text)):z.15g}"
+    except ValueError:
+        return text
+
+
+def _is_nominal(column: Column, categorical: Collection[str]) -> bool:
+    if column.name in categorical or column.kind == "category":
+        return True
+    if column.kind == "number":
+        # A Gaussian unit on a dummy variable shrinks onto one of its two values.
+        return pd.Series(numbers([column])[:, 0]).nunique() <= 2
+    answers = pd.Series(column.values).dropna()
+    # Mostly numbers is a numeric column with a slip in it, which `numbers` then points out.
+    return not 0.5 < pd.to_numeric(answers.astype(str), errors="coerce").notna().mean() < 1
+
+
+def _categories(column: Column) -> tuple[NDArray[np.intp], list[str]]:
+    """Each row's category, -1 for a gap, and their names: numbers in order, then text."""
+    values = column.values
+    if column.kind != "number":
+        values = np.array([None if value is None else str(value) for value in values], dtype=object)
+    found, distinct = pd.factorize(values)
+    spelled = [category_name(value) for value in distinct]
+    rank = pd.to_numeric(pd.Series(spelled, dtype=object), errors="coerce").fillna(np.inf)
+    names = [name for _, name in sorted(set(zip(rank, spelled, strict=True))) if name]
+    position = {name: i for i, name in enumerate(names)}
+    return np.array([position.get(name, -1) for name in spelled] + [-1])[found], names
+
+
+def _learn(column: Column, weights: NDArray[np.float64], nominal: Collection[str]) -> Predictor:
+    if column.name in nominal:
+        found, names = _categories(column)
+        counts = np.bincount(found[found >= 0], weights[found >= 0], minlength=len(names))
+        shares = tuple((counts / counts.sum()).tolist()) if names else ()
+        return Nominal(column.name, tuple(names), shares, bool((found < 0).any()))
+    values = numbers([column])[:, 0]
+    seen = ~np.isnan(values)
+    if not seen.any():
+        return Numeric(column.name, 0.0, 1.0, 0.0, 0.0, has_gaps=True)
+    # Over the sorted distinct values, so that the order of the rows cannot change a digit.
+    levels, found = np.unique(values[seen], return_inverse=True)
+    counts = np.bincount(found, weights[seen])
+    mean = np.average(levels, weights=counts)
+    sd = np.sqrt(np.average((levels - mean) ** 2, weights=counts)) if len(levels) > 1 else 1.0
+    return Numeric(column.name, *map(float, (mean, sd, levels[0], levels[-1])), not seen.all())

@@ -1,0 +1,121 @@
+"""What the estimators share: reading their input, checking their options, and saving."""
+
+import numbers as abstract
+import warnings
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from latentia.data.arrays import Column, as_pandas, columns_of, is_frame
+from latentia.messages import DataError, Finding, LatentiaWarning, SettingsError
+from latentia.models import storage
+
+MOST_COMPONENTS = 50
+MOST_STARTS = 20_000
+
+
+class Model(BaseEstimator):
+    """A scikit-learn estimator that takes frames as they are and saves itself as JSON."""
+
+    random_state: Any
+    findings_: list[Finding]
+    feature_names_in_: np.ndarray
+    n_features_in_: int
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to a file that `latentia.load` reads. It holds no data row."""
+        storage.write(path, self.to_json())
+
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        check_is_fitted(self)
+        return storage.encode(type(self).__name__, self._record())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "findings_")
+
+    def _fitted(self) -> dict[str, Any]:
+        """Everything learned from the data, as plain values."""
+        raise NotImplementedError
+
+    def _restore(self, fitted: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def _record(self) -> dict[str, Any]:
+        options = self.get_params()
+        if not isinstance(self.random_state, abstract.Integral):
+            options["random_state"] = None  # a generator's state is not worth keeping
+        return {
+            "options": options,
+            "n_features": self.n_features_in_,
+            "feature_names": getattr(self, "feature_names_in_", None),
+            "findings": [[finding.code, finding.values] for finding in self.findings_],
+            "fitted": self._fitted(),
+        }
+
+    @classmethod
+    def _from_record(cls, record: dict[str, Any]) -> Self:
+        model = cls(**record["options"])
+        model._name_features(record["feature_names"], record["n_features"])
+        model._restore(record["fitted"])
+        model.findings_ = [Finding(*finding) for finding in record["findings"]]
+        return model
+
+    def _name_features(self, names: Sequence[str] | None, count: int) -> None:
+        self.n_features_in_ = count
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _columns(self, X: Any, *, fitting: bool, text: bool = False) -> list[Column]:
+        """Read ``X``, and check it against the columns that the model was fitted on."""
+        if fitting:
+            self.__dict__.pop("findings_", None)  # a failed refit must not look fitted
+        else:
+            check_is_fitted(self)
+        if is_frame(X):
+            X = as_pandas(X)
+            if 0 in X.shape:
+                raise DataError("empty-table", rows=X.shape[0], columns=X.shape[1])
+        else:
+            dtype = None if text else np.float64
+            X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+        columns = columns_of(X)
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        return columns
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, np.random.Generator):
+            return int(self.random_state.integers(2**31))
+        if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
+            return int(check_random_state(self.random_state).randint(2**31 - 1))
+        self._require_count("random_state", 0, 2**63)
+        return int(self.random_state)
+
+    def _require_count(self, option: str, low: int, high: int) -> None:
+        value = getattr(self, option)
+        if not isinstance(value, abstract.Integral) or not low <= int(value) <= high:
+            raise SettingsError(
+                "option-range", option=option, value=repr(value), low=low, high=high
+            )
+
+    def _require_choice(self, option: str, choices: Sequence[Any]) -> None:
+        value = getattr(self, option)
+        if value not in choices:
+            allowed = [repr(choice) for choice in choices]
+            raise SettingsError("option-choice", option=option, value=repr(value), choices=allowed)
+
+
+def warn(findings: Iterable[Finding]) -> None:
+    """Show findings to the caller of a public method."""
+    for finding in findings:
+        warnings.warn(finding.message(), LatentiaWarning, stacklevel=3)

@@ -128,6 +128,17 @@ def test_a_named_encoding_is_used(read):
     assert list(read("焦慮,憂鬱\n1,2\n", saved_as="big5", encoding="big5")) == ["焦慮", "憂鬱"]
 
 
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("3", 3), ("", np.nan), ("NA", np.nan), ("-99.0", np.nan), ("3..5", "3..5"), ("007", "007")],
+)
+def test_long_columns_of_fine_measurements_follow_the_same_rules(read, last, expected):
+    scores = np.random.default_rng(0).normal(size=1200).tolist()
+    frame = read("x,y\n" + "".join(f"{x},1\n" for x in [*scores, last]), missing=[-99])
+    rest = list(map(str, scores)) if isinstance(expected, str) else scores
+    np.testing.assert_equal(frame["x"].tolist(), [*rest, expected])
+
+
 def test_identifiers_stay_exactly_as_written(read):
     frame = read("a,b,c,x\n007,110101199003070011,+8613800000000,1\n12,2,3,2\n")
     assert frame.iloc[0].tolist() == ["007", "110101199003070011", "+8613800000000", 1]
@@ -214,6 +225,7 @@ def test_a_file_that_is_not_there(tmp_path):
         (",a,b\nx,yes,no\ny,no,yes\n", ["column1", "a", "b"]),
         ("id,1,2,3\n1,4,4,5\n2,3,2,1\n", ["id", "1", "2", "3"]),
         ("a,a,a (1)\n1,2,3\n4,5,6\n", ["a (2)", "a (3)", "a (1)"]),
+        ("Wave,2\n\na,b\n1,2\n3,4\n", ["a", "b"]),
         ("total score\n1\n2\n", ["total score"]),
     ],
 )

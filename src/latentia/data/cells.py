@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ EXCEL_ERRORS = ["#NULL!", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM
 BLANKS = frozenset(["", ".", "*", "(空)", "（空）", "(跳过)", "（跳过）", *EXCEL_ERRORS])
 # Among numbers these mean "no answer". Among words they may be an answer, or Namibia.
 NA_WORDS = frozenset(["NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>"])
+
+SAMPLE_CELLS = 1000
 
 OTHER_MARK = {".": ",", ",": "."}
 _MARK = {".": "[.．]", ",": ","}
@@ -65,9 +69,9 @@ class MissingCodes:
         return BLANKS | {code for code in self.declared if isinstance(code, str)}
 
 
-def parse(text: str, mark: str) -> float:
-    """The value of a text that matches ``NUMBER[mark]``."""
-    return float(text.translate(_TO_PYTHON[mark]))
+def parse(cell: float | str, mark: str) -> float:
+    """The value of a cell for which ``is_number`` holds."""
+    return float(cell.translate(_TO_PYTHON[mark]) if isinstance(cell, str) else cell)
 
 
 def is_number(cell: Any, marks: str = ".,") -> bool:
@@ -91,9 +95,12 @@ class Column:
         # The blank at the end is what code -1, a gap, picks.
         self.values = [v.strip() if isinstance(v, str) else v for v in distinct.tolist()] + [""]
         gaps = missing.blanks | NA_WORDS
-        self.answered = np.array([value not in gaps for value in self.values])
-        self.answers = [value for value in self.values if value not in gaps]
-        self.texts = [value for value in self.answers if isinstance(value, str)]
+        self.answered = ~np.fromiter(map(gaps.__contains__, self.values), dtype=bool)
+        self.answers = list(compress(self.values, self.answered.tolist()))
+        self.kinds = set(map(type, self.answers))
+        mixed = self.kinds != {str}
+        self.texts = [v for v in self.answers if isinstance(v, str)] if mixed else self.answers
+        self._characters = "".join(self.texts)
         self._plain: dict[str, bool] = {}
 
     def reads_with(self, mark: str) -> bool:
@@ -106,14 +113,17 @@ class Column:
 
     def example(self, mark: str) -> str | None:
         """The first cell that contains ``mark``."""
-        return next((text for text in self.texts if mark in text), None)
+        return next(t for t in self.texts if mark in t) if mark in self._characters else None
 
     def typed(self, mark: str) -> tuple[pd.Series, list[Finding]]:
         """The column as numbers, dates or text, with any choice that the user should know of."""
-        kinds = set(map(type, self.answers))
-        if kinds <= {str, int, float} and self.reads_with(mark) and not self._has_long_integer():
+        if (
+            self.kinds <= {str, int, float}
+            and self.reads_with(mark)
+            and not self._has_long_integer()
+        ):
             return self._numbers(mark)
-        if all(issubclass(kind, date) for kind in kinds):
+        if all(issubclass(kind, date) for kind in self.kinds):
             return pd.Series(self._spread(np.array(self.answers, "datetime64[us]"), "NaT")), []
         return self._text(mark)
 
@@ -123,7 +133,7 @@ class Column:
         return self._plain[mark]
 
     def _has_long_integer(self) -> bool:
-        return any(type(value) is int and abs(value) >= 10**15 for value in self.answers)
+        return int in self.kinds and any(type(v) is int and abs(v) >= 10**15 for v in self.answers)
 
     def _spread(self, answers: NDArray[Any], gap: Any) -> NDArray[Any]:
         values = np.full(len(self.values), gap, dtype=answers.dtype)
@@ -132,8 +142,8 @@ class Column:
 
     def _numbers(self, mark: str) -> tuple[pd.Series, list[Finding]]:
         answers = self.answers
-        if mark != "." or not self._is_plain(mark) or not all(map(str.isascii, self.texts)):
-            answers = [parse(v, mark) if isinstance(v, str) else v for v in answers]
+        if mark != "." or not self._is_plain(mark) or not self._characters.isascii():
+            answers = [parse(answer, mark) for answer in answers]
         values = self._spread(np.array(answers, dtype=float), np.nan)
         series, findings = numeric(self.name, values, self.missing)
         if grouped := self.example(OTHER_MARK[mark]):
@@ -147,10 +157,7 @@ class Column:
         gaps = np.array([text in self.missing.blanks for text in texts])
         if self.missing.numbers:
             for i in np.flatnonzero(numbers):
-                value = self.values[i]
-                gaps[i] = (parse(value, mark) if isinstance(value, str) else value) in (
-                    self.missing.numbers
-                )
+                gaps[i] = parse(self.values[i], mark) in self.missing.numbers
         findings = []
         if 2 * numbers[self.codes].sum() > self.answered[self.codes].sum():
             gaps |= ~self.answered
@@ -163,6 +170,37 @@ class Column:
         cells = np.array(texts, dtype=object)
         cells[gaps] = np.nan
         return pd.Series(cells[self.codes]), findings
+
+
+class Measurements(Column):
+    """Finely measured numbers such as factor scores. They never repeat, so they go in one sweep.
+
+    The first rows stand in for the column when the decimal mark is chosen.
+    """
+
+    def __init__(self, name: str, cells: NDArray[Any], missing: MissingCodes) -> None:
+        super().__init__(name, cells[:SAMPLE_CELLS], missing)
+        self.cells = cells
+
+    def typed(self, mark: str) -> tuple[pd.Series, list[Finding]]:
+        """The same result as any column gives, sooner if it holds only decimals and gaps."""
+        cells = "\n".join(self.cells).split("\n")
+        if mark == "." and len(cells) == len(self.cells):
+            text = "".join(cells)
+            unusual = text.encode().translate(None, b"0123456789.-eE")
+            whole = [cell for cell in cells if cell and "." not in cell]
+            if not unusual and all(map(_PLAIN["."].fullmatch, whole)):
+                with suppress(ValueError):
+                    values = np.array([float(cell or "nan") for cell in cells])
+                    return numeric(self.name, values, self.missing)
+        return Column(self.name, self.cells, self.missing).typed(mark)
+
+
+def text_column(name: str, cells: NDArray[Any], missing: MissingCodes) -> Column:
+    """A column of a text file, read in the way that suits it."""
+    head = Measurements(name, cells, missing)
+    is_fine = len(head.answers) > 0.8 * SAMPLE_CELLS and head.proves(".")
+    return head if is_fine else Column(name, cells, missing)
 
 
 def numeric(

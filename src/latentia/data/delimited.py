@@ -48,7 +48,10 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
             raise SettingsError("read-unknown-encoding", encoding=encoding) from None
         except UnicodeError:
             raise FileError("read-wrong-encoding", file=path.name, encoding=encoding) from None
-    match = from_bytes(raw, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    # The default threshold expects prose, and rejects some tables of digits and punctuation.
+    match = from_bytes(
+        raw, cp_isolation=ENCODINGS, threshold=0.5, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise FileError("read-not-text", file=path.name)
     return str(match), match.encoding.upper().replace("_", "-")
@@ -102,7 +105,7 @@ def _split(data: bytes, delimiter: str | None) -> Grid:
             # An empty line is no respondent, unless the table has only one column.
             if delimiter is None or len(row) > 1 or "".join(row).strip():
                 check_shape(1, len(row))
-                rows.append(row)
+                rows.append(tuple(row))  # the garbage collector soon stops visiting tuples
                 lines.append(line)
             line = reader.line_num + 1
     except csv.Error:

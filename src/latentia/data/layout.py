@@ -24,7 +24,7 @@ SUMMARY_WORDS = frozenset(
 class Grid:
     """The cells of a text file or a sheet, with the number by which the user knows each row."""
 
-    rows: list[list[Any]]
+    rows: Sequence[Sequence[Any]]
     lines: Sequence[int]
 
 
@@ -113,15 +113,22 @@ class _Sample:
 
     def header(self) -> int:
         """The row that names the most columns, among those above the first answers."""
-        answers = next(filter(self.holds_answers, self.rows), None)
+        # In a narrow table a title such as "Wave, 2" passes for answers, but names follow it.
+        titles = {
+            i for i, below in pairwise(self.rows) if self.words[i] and self.holds_names(below)
+        }
+        answers = next((i for i in self.rows if self.holds_answers(i) and i not in titles), None)
         full = next(i for i, row in self.rows.items() if len(row) >= self._nearly_all())
         above = [i for i in self.rows if (i <= full if answers is None else i < answers)]
-        best = max(above, key=lambda i: len(set(self.rows[i].values())), default=None)
+        best = max(above, key=self._names_given, default=None)
         if best is not None and not self._is_title(best) and not self._recurs(best):
             return best
         if answers is not None and self._numbers_the_items(answers):
             return answers
         raise DataError("read-no-header", row=self.grid.lines[full if answers is None else answers])
+
+    def _names_given(self, i: int) -> tuple[int, int]:
+        return len(set(self.rows[i].values())), len(self.words[i])
 
     def _nearly_all(self) -> float:
         # R and pandas leave the header of the row names empty.
@@ -160,12 +167,12 @@ def _without_header(grid: Grid, sample: _Sample, names: Sequence[str]) -> Layout
     return Layout(list(names), [""] * width, cells[:, :width])
 
 
-def _body(grid: Grid, start: int, header: list[Any] | None) -> NDArray[Any]:
+def _body(grid: Grid, start: int, header: Sequence[Any] | None) -> NDArray[Any]:
     """The rows from ``start`` to the last filled one, which must be equally long."""
     end = len(grid.rows)
     while end > start and not _is_filled(grid.rows[end - 1]):
         end -= 1
-    rows = grid.rows[start:end]
+    rows = list(grid.rows[start:end])
     if not rows:
         raise DataError("read-no-rows")
     width = Counter(len(row) for row in rows if _is_filled(row)).most_common(1)[0][0]
@@ -197,7 +204,7 @@ def _refuse_summary_rows(cells: NDArray[Any], lines: Sequence[int]) -> None:
             raise DataError("read-summary-row", row=line, value=as_text(word))
 
 
-def _names(row: list[Any], width: int) -> list[str]:
+def _names(row: Sequence[Any], width: int) -> list[str]:
     """Headers on one line each, so that they can be typed."""
     texts = [" ".join(as_text(cell).splitlines()) for cell in row[:width]]
     return texts + [""] * (width - len(texts))

@@ -10,7 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from latentia.data.cells import Column, MissingCodes, decimal_mark, is_number, numeric, parse
+from latentia.data.cells import (
+    Column,
+    MissingCodes,
+    decimal_mark,
+    is_number,
+    numeric,
+    parse,
+    text_column,
+)
 from latentia.data.delimited import read_delimited
 from latentia.data.layout import Grid, find_table
 from latentia.data.limits import check_file_size
@@ -131,7 +139,8 @@ def _from_grid(
         Finding("read-duplicate-header", {"column": header, "names": given})
         for header, given in duplicates.items()
     ]
-    columns = [Column(name, layout.cells[:, j], codes) for j, name in enumerate(headers)]
+    column_of = text_column if source.format == "text" else Column
+    columns = [column_of(name, layout.cells[:, j], codes) for j, name in enumerate(headers)]
     if decimal is None:
         # Qualtrics writes points in every country, and commas between ticked boxes.
         decimal, doubts = decimal_mark(
@@ -190,7 +199,7 @@ def _keyed_like(column: pd.Series, labels: dict[float | str, str]) -> dict[float
     """Labels of a numeric column are found by number. Stata's .a to .z are gaps by now."""
     if column.dtype.kind not in "if":
         return labels
-    return {parse(str(key), "."): label for key, label in labels.items() if is_number(key, ".")}
+    return {parse(key, "."): label for key, label in labels.items() if is_number(key, ".")}
 
 
 def _without_wenjuanxing_codes(frame: pd.DataFrame, source: Source) -> tuple[pd.DataFrame, Source]:

@@ -1,0 +1,123 @@
+"""Items become a scale score: reverse keys, then a mean or a sum of the answered items."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from latentia.data.arrays import columns_of, numbers
+from latentia.data.columns import select_columns
+from latentia.data.screening import REFUSALS, screen_column
+from latentia.messages import DataError, Finding, SettingsError
+
+SCORES = ("mean", "sum")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A scored scale, with a row for each row of the table."""
+
+    name: str
+    items: tuple[str, ...]
+    reversed: tuple[str, ...]
+    keyed: NDArray[np.float64]
+    """The answers after reverse keying, shape (rows, items). Reliability is computed on these."""
+    min_answered: int
+    values: NDArray[np.float64]
+    """The scores; NaN where fewer than ``min_answered`` items were answered."""
+    findings: tuple[Finding, ...]
+
+
+def score_scale(
+    frame: pd.DataFrame,
+    name: str,
+    items: Sequence[str],
+    *,
+    reverse: Sequence[str] = (),
+    limits: tuple[float, float] | None = None,
+    score: Literal["mean", "sum"] = "mean",
+    min_answered: int | None = None,
+    keep: Collection[float] = (),
+) -> Scale:
+    """Score the columns that ``items`` selects, after reversing those that ``reverse`` selects.
+
+    ``limits`` are the lowest and highest answer on the form. Without them, ``keep`` lists real
+    scores that look like missing-value codes. A score needs at least half of the items by default,
+    the "half rule" of the EORTC scoring manual, and a sum with gaps is prorated.
+    """
+    headers = [str(column) for column in frame.columns]
+    if name in headers:
+        raise SettingsError("scale-name-taken", scale=name)
+    if score not in SCORES:
+        raise SettingsError("scale-score", scale=name, value=str(score))
+    names = select_columns(frame, items)
+    if not names:
+        raise SettingsError("scale-no-items", scale=name)
+    turned = select_columns(frame, reverse)
+    if strangers := [column for column in turned if column not in names]:
+        raise SettingsError("scale-reverse-not-item", scale=name, columns=strangers)
+    if turned and limits is None:
+        raise SettingsError("scale-reverse-needs-limits", scale=name)
+    needed = (len(names) + 1) // 2 if min_answered is None else min_answered
+    if needed not in range(1, len(names) + 1):
+        raise SettingsError("scale-min-answered", scale=name, value=needed, count=len(names))
+
+    keyed = numbers(columns_of(frame.iloc[:, [headers.index(column) for column in names]]))
+    if limits is not None:
+        _check_limits(name, names, keyed, limits)
+    findings = _screen(name, names, keyed, keep, bounded=limits is not None)
+    if limits is not None:
+        # The form's limits, since the observed ones shift whenever nobody chose an end.
+        keyed = np.where(np.isin(names, turned), sum(limits) - keyed, keyed)
+
+    answered = (~np.isnan(keyed)).sum(axis=1)
+    scored = answered >= needed
+    # Multiplied before it is divided, so that a complete sum is exactly the whole number.
+    totals = np.nansum(keyed, axis=1) * (len(names) if score == "sum" else 1)
+    values = totals / np.where(scored, answered, np.nan)
+
+    evidence = {"scale": name, "needed": int(needed), "items": len(names)}
+    partial = scored & (answered < len(names))
+    for code, rows in (("scale-unscored", ~scored), (f"scale-partial-{score}", partial)):
+        if rows.any():
+            findings.append(Finding(code, evidence | {"count": int(rows.sum())}))
+    reversed_items = tuple(column for column in names if column in turned)
+    return Scale(name, tuple(names), reversed_items, keyed, int(needed), values, tuple(findings))
+
+
+def _check_limits(
+    scale: str, names: Sequence[str], answers: NDArray[np.float64], limits: Sequence[float]
+) -> None:
+    if len(limits) != 2 or not -np.inf < limits[0] < limits[1] < np.inf:
+        raise SettingsError("scale-limits", scale=scale, limits=list(limits))
+    low, high = map(float, limits)
+    outside = np.argwhere((answers < low) | (answers > high))
+    if len(outside):
+        row, item = outside[0].tolist()
+        cell = {"column": names[item], "row": row + 1, "value": float(answers[row, item])}
+        raise DataError("scale-outside-limits", scale=scale, low=low, high=high, **cell)
+
+
+def _screen(
+    scale: str,
+    names: Sequence[str],
+    answers: NDArray[np.float64],
+    keep: Collection[float],
+    bounded: bool,
+) -> list[Finding]:
+    findings = []
+    for name, column in zip(names, answers.T, strict=True):
+        for finding in screen_column(name, column, keep):
+            if bounded and finding.code in ("missing-code", "outlier"):
+                continue  # within the stated limits every value is a real answer
+            if finding.code == "constant-column":
+                # Useless as an indicator, but a published scale is scored with all of its items.
+                findings.append(Finding("scale-constant-item", finding.values | {"scale": scale}))
+            elif finding.code in REFUSALS:
+                raise DataError(finding.code, **finding.values)
+            else:
+                findings.append(finding)
+    return findings

@@ -1,0 +1,190 @@
+"""Descriptives, correlations and the reliability of a scale, by SPSS's conventions.
+
+Weights are frequencies: a weight of 3 is the same row three times. What is undefined is NaN.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import betainc
+
+from latentia.engine.protocols import Floats, Integers
+
+SMALLEST_UNIQUENESS = 0.005  # as in R's factanal
+ROUNDING = 1e-10  # a sum of squares this much smaller than its terms is zero
+
+
+class Description(NamedTuple):
+    """The sd divides by n - 1. Skewness and excess kurtosis are SPSS's G1 and G2."""
+
+    n: int
+    mean: float = np.nan
+    sd: float = np.nan
+    min: float = np.nan
+    max: float = np.nan
+    skewness: float = np.nan
+    kurtosis: float = np.nan
+
+
+class Correlations(NamedTuple):
+    """Square matrices. Each pair of columns uses the rows that have both."""
+
+    r: Floats
+    n: Integers
+    p: Floats
+
+
+class Reliability(NamedTuple):
+    """A coefficient, and the number of people who answered every item."""
+
+    value: float
+    n: int
+
+
+class Harman(NamedTuple):
+    """The first component's share of variance (0 to 1) and the number of eigenvalues above 1."""
+
+    share: float
+    n_components: int
+    n: int
+
+
+def describe(values: Floats, weights: Floats) -> Description:
+    """Summarise the answers in one column."""
+    used = ~np.isnan(values) & (weights > 0)
+    values, weights = values[used], weights[used]
+    n = float(weights.sum())
+    if not used.any():
+        return Description(0)
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return Description(round(n), low, 0.0 if n > 1 else np.nan, low, high)
+
+    mean = weights @ values / n
+    sd = np.sqrt(_ratio(weights @ (values - mean) ** 2, n - 1))
+    z = (values - mean) / sd
+    skewness = _ratio(n * (weights @ z**3), (n - 1) * (n - 2))
+    kurtosis = _ratio(
+        n * (n + 1) * (weights @ z**4) - 3 * (n - 1) ** 3, (n - 1) * (n - 2) * (n - 3)
+    )
+    return Description(round(n), *map(float, (mean, sd, low, high, skewness, kurtosis)))
+
+
+def correlations(matrix: Floats, weights: Floats) -> Correlations:
+    """Pearson's r with its two-sided p, which is NaN on the diagonal."""
+    seen = ~np.isnan(matrix)
+    counted = seen * weights[:, None].astype(float)
+    # Centred first, or the sums below would lose the spread of large values such as dates.
+    means = _ratio(weights @ np.where(seen, matrix, 0.0), counted.sum(axis=0))
+    centred = np.where(counted > 0, matrix - means, 0.0)
+
+    # Entry (i, j) of these describes column i among the rows that also have column j.
+    n, sums, squares = seen.T @ counted, centred.T @ counted, centred.T**2 @ counted
+    spread = squares - _ratio(sums**2, n)
+    spread = np.where(spread > ROUNDING * squares, spread, 0.0)
+    products = centred.T @ (centred * counted) - _ratio(sums * sums.T, n)
+    r = np.clip(_ratio(products, np.sqrt(spread * spread.T)), -1, 1)
+
+    p = betainc(np.where(n > 2, n - 2, np.nan) / 2, 0.5, 1 - r**2)
+    np.fill_diagonal(p, np.nan)
+    return Correlations(r, n.round().astype(np.intp), p)
+
+
+def cronbach_alpha(items: Floats, weights: Floats) -> Reliability:
+    """Raw alpha on complete rows. An item that does not vary is left out."""
+    covariance, n = complete_covariance(items, weights)
+    k = np.count_nonzero(covariance.diagonal())
+    if k < 2 or covariance.sum() <= ROUNDING * covariance.trace():
+        return Reliability(np.nan, n)
+    return Reliability(float(k / (k - 1) * (1 - covariance.trace() / covariance.sum())), n)
+
+
+def mcdonald_omega(items: Floats, weights: Floats) -> Reliability:
+    """Omega total, (Σλ)² / ((Σλ)² + Σψ), from one factor fitted by maximum likelihood.
+
+    Like alpha it describes the score as it is computed: loadings keep the items' units and signs,
+    so an item that was not reversed lowers it. It needs three items that vary, and more people.
+    """
+    covariance, n = complete_covariance(items, weights)
+    correlation, sd = standardised(covariance)
+    if not 3 <= len(sd) < n:
+        return Reliability(np.nan, n)
+    loadings, uniquenesses = _one_factor(correlation)
+    common = (sd @ loadings) ** 2
+    return Reliability(float(common / (common + sd**2 @ uniquenesses)), n)
+
+
+def item_rest_correlations(items: Floats, weights: Floats) -> Floats:
+    """Each item's correlation with the sum of the others, on complete rows.
+
+    A negative one usually belongs to an item that should have been reversed.
+    """
+    covariance, _ = complete_covariance(items, weights)
+    own = covariance.diagonal()
+    with_rest = covariance.sum(axis=1) - own
+    rest = covariance.sum() - 2 * with_rest - own
+    rest = np.where(rest > ROUNDING * covariance.trace(), rest, 0.0)
+    return np.clip(_ratio(with_rest, np.sqrt(own * rest)), -1, 1)
+
+
+def harman_share(items: Floats, weights: Floats) -> Harman:
+    """Harman's single-factor test: unrotated components of the correlations on complete rows."""
+    covariance, n = complete_covariance(items, weights)
+    eigenvalues = np.linalg.eigvalsh(standardised(covariance)[0])
+    if len(eigenvalues) < 2:
+        return Harman(np.nan, 0, n)
+    above_one = int((eigenvalues > 1 + ROUNDING).sum())
+    return Harman(float(eigenvalues[-1] / len(eigenvalues)), above_one, n)
+
+
+def complete_covariance(matrix: Floats, weights: Floats) -> tuple[Floats, int]:
+    """The covariances (divided by n) among complete rows, and n. Constant columns get zeros."""
+    used = ~np.isnan(matrix).any(axis=1) & (weights > 0)
+    if not used.any():
+        return np.zeros((matrix.shape[1],) * 2), 0
+    rows, n = matrix[used], float(weights[used].sum())
+    shares = weights[used] / n
+    # Measured from the first row a constant column is exactly zero, which its mean cannot promise.
+    shifted = rows - rows[0]
+    centred = shifted - shares @ shifted
+    return (centred.T * shares) @ centred, round(n)
+
+
+def standardised(covariance: Floats) -> tuple[Floats, Floats]:
+    """The correlations and standard deviations of the columns that vary."""
+    varies = covariance.diagonal() > 0
+    sd = np.sqrt(covariance.diagonal()[varies])
+    return covariance[np.ix_(varies, varies)] / np.outer(sd, sd), sd
+
+
+def _one_factor(correlation: Floats) -> tuple[Floats, Floats]:
+    """Loadings and uniquenesses. The best loadings for given uniquenesses are an eigenvector."""
+
+    def discrepancy(log_psi: Floats) -> tuple[float, Floats]:
+        # Without the constant log|R|, so that a copied item (a singular R) does no harm.
+        psi = np.exp(log_psi)
+        strength, scaled = factor(psi)
+        value = np.sum(log_psi + 1 / psi) + np.log1p(strength) - strength
+        return value, 1 - 1 / psi + scaled**2
+
+    def factor(psi: Floats) -> tuple[float, Floats]:
+        values, vectors = np.linalg.eigh(correlation / np.sqrt(np.outer(psi, psi)))
+        strength = max(values[-1] - 1, 0.0)
+        return strength, vectors[:, -1] * np.sqrt(strength)
+
+    # A scale with several facets has a maximum near each, so the leading components each start.
+    values, vectors = np.linalg.eigh(correlation)
+    starts = np.clip(1 - (vectors**2 * values).T[-3:], 0.1, 1)
+    bounds = [(np.log(SMALLEST_UNIQUENESS), 0.0)] * len(correlation)
+    fits = [
+        minimize(discrepancy, np.log(start), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
+        for start in [np.ones(len(correlation)), *starts]
+    ]
+    psi = np.exp(min(fits, key=lambda fit: round(fit.fun, 8)).x)
+    return factor(psi)[1] * np.sqrt(psi), psi
+
+
+def _ratio(top: Floats | float, bottom: Floats | float) -> Floats:
+    """Divide, with NaN wherever the denominator is not positive."""
+    return top / np.where(np.greater(bottom, 0), bottom, np.nan)

@@ -14,6 +14,7 @@ from latentia.engine.sample import Sample
 CACHE_BYTES = 2**18  # posteriors of this size stay in the processor's cache between operations
 # A narrow component has large coefficients that cancel. Past this, float32 loses the difference.
 FLOAT32_LIMIT = 1e3
+SCORE_ROWS = 96
 
 GateT = TypeVar("GateT", bound=Part, covariant=True)
 
@@ -64,7 +65,7 @@ class Mixture(Generic[GateT]):
         source = np.zeros(len(family), dtype=np.intp) if source is None else source
         single = np.zeros(len(family), dtype=bool)
         if rough:
-            single = ~(np.abs(family).max(axis=(1, 2)) > FLOAT32_LIMIT)
+            single = ~(np.abs(family).max(axis=(1, 2), initial=0) > FLOAT32_LIMIT)
 
         total = Expectation(np.zeros(len(family)), np.zeros(gate.shape), np.zeros(family.shape))
         for dtype, chosen in ((np.float32, single), (np.float64, ~single)):
@@ -101,6 +102,24 @@ class Mixture(Generic[GateT]):
             posteriors.append(joint.T)
         return np.concatenate(posteriors), np.concatenate(logliks)
 
+    def row_scores(self, theta: Floats, sample: Sample) -> Floats:
+        """Return each row's own gradient, unweighted, shape (rows, n_parameters)."""
+        members = self.posteriors(theta, sample)[0] if sample.members is None else sample.members
+        params = self.unpack(theta)
+        parts = (self.gate, params[0], sample.x), (self.family, params[1], sample.y)
+        naturals = [part.natural(own) for part, own, _ in parts]
+        scores = []
+        for low in range(0, len(sample), SCORE_ROWS):
+            # Each row becomes a start that gives weight to that row alone.
+            rows = slice(low, low + SCORE_ROWS)
+            alone = np.eye(len(members[rows]))[:, None] * members[rows].T
+            sums = [
+                part.forward(natural.repeat(len(alone), axis=0), part.prepare(data[rows]))
+                for (part, _, data), natural in zip(parts, naturals, strict=True)
+            ]
+            scores.append(self.score(params, *(one.statistics(alone) for one in sums)))
+        return np.concatenate(scores)
+
     def priors(self, theta: Floats, x: Floats) -> Floats:
         """Return the gate's probabilities from predictors alone, shape (rows, components)."""
         natural = self.gate.natural(self.unpack(theta)[0])
@@ -128,7 +147,11 @@ class Mixture(Generic[GateT]):
                     density = self.family.forward(family[starts], block.family_features)
                     posteriors = density.log_density
                     posteriors += prior.log_density
-                    logliks = softmax_in_place(posteriors, block.weights)
+                    if block.members is None:
+                        logliks = softmax_in_place(posteriors, block.weights)
+                    else:
+                        logliks = (posteriors * block.members).sum(axis=1)
+                        posteriors[:] = block.members * block.weights
                     logliks *= block.weights
                     total.loglik[starts] += logliks.sum(axis=-1)
                     total.gate[starts] += prior.statistics(posteriors)

@@ -63,7 +63,8 @@ class Part(Protocol):
     def score(self, params: Any, statistics: Floats, /) -> Floats:
         """Differentiate the posterior-weighted log-density by the packed parameters.
 
-        By Fisher's identity this is also the gradient of the mixture's log-likelihood.
+        By Fisher's identity this is also the gradient of the mixture's log-likelihood. One start's
+        parameters may come with a whole batch of statistics.
         """
         ...
 
@@ -89,6 +90,10 @@ class Family(Improvable, Protocol):
 
     def spurious(self, params: Any, sizes: Floats, /) -> Booleans:
         """Which converged starts owe their likelihood to a spike, given the components' sizes."""
+        ...
+
+    def pinned(self, params: Any, /) -> Booleans:
+        """Which of one start's packed parameters lie on a boundary and so have no standard error."""
         ...
 
     def sample(self, params: Any, components: Integers, rng: np.random.Generator, /) -> Floats:

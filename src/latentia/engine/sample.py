@@ -16,13 +16,24 @@ class Block(NamedTuple):
     gate_features: Any
     family_features: Any
     weights: Floats
+    members: Floats | None
 
 
 class Sample:
-    """Indicators ``y``, predictors ``x`` and frequency weights, one row each."""
+    """Indicators ``y``, predictors ``x`` and weights, one row each.
 
-    def __init__(self, y: Floats, x: Floats | None = None, weights: Floats | None = None) -> None:
-        self.y = y
+    ``members``, shape (rows, components), replaces the posteriors where membership is given. The
+    likelihood is then Σ members · log(gate · family).
+    """
+
+    def __init__(
+        self,
+        y: Floats,
+        x: Floats | None = None,
+        weights: Floats | None = None,
+        members: Floats | None = None,
+    ) -> None:
+        self.y, self.members = y, members
         self.x = np.empty((len(y), 0)) if x is None else x
         self.weights = np.ones(len(y)) if weights is None else weights
         self.n = float(self.weights.sum())
@@ -33,11 +44,12 @@ class Sample:
         return len(self.y)
 
     def take(self, rows: Any) -> Self:
-        return type(self)(self.y[rows], self.x[rows], self.weights[rows])
+        members = None if self.members is None else self.members[rows]
+        return type(self)(self.y[rows], self.x[rows], self.weights[rows], members)
 
     def reweighted(self, weights: Floats) -> Self:
         """The same rows under other weights; those of weight zero are dropped."""
-        return type(self)(self.y, self.x, weights).take(weights != 0)
+        return type(self)(self.y, self.x, weights, self.members).take(weights != 0)
 
     def collapsed(self) -> Self:
         """Merge repeated rows into weights.
@@ -46,12 +58,12 @@ class Sample:
         repeating and weighting them can change a result.
         """
         sample = self.take(self.weights > 0)
-        keys = np.nan_to_num(np.hstack([sample.y, sample.x]), nan=np.inf)
+        columns = [a for a in (sample.y, sample.x, sample.members) if a is not None]
+        keys = np.nan_to_num(np.hstack(columns), nan=np.inf)
         order = np.lexsort(keys.T)
         keys = keys[order]
         first = np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)])
-        weights = np.add.reduceat(sample.weights[order], first)
-        return type(self)(sample.y[order[first]], sample.x[order[first]], weights)
+        return sample.take(order[first]).reweighted(np.add.reduceat(sample.weights[order], first))
 
     def thinned(self, rows: int, rng: np.random.Generator) -> Self:
         """A random subsample of at most ``rows`` rows, or the sample itself if it is no larger."""
@@ -71,10 +83,10 @@ class Sample:
 
     def _build(self, gate: Part, family: Part, dtype: type) -> Iterator[Block]:
         count = -(-len(self) // BLOCK_ROWS)
-        parts = (np.array_split(a, count) for a in (self.x, self.y, self.weights))
-        for x, y, weights in zip(*parts, strict=True):
+        for rows in np.array_split(np.arange(len(self)), count):
             yield Block(
-                gate.prepare(x.astype(dtype)),
-                family.prepare(y.astype(dtype)),
-                weights.astype(dtype),
+                gate.prepare(self.x[rows].astype(dtype)),
+                family.prepare(self.y[rows].astype(dtype)),
+                self.weights[rows].astype(dtype),
+                None if self.members is None else self.members[rows].T.astype(dtype),
             )

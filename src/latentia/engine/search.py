@@ -31,6 +31,7 @@ class Effort:
     rounds: int = 12  # further rounds at most; restarts end with the first that gains nothing
     retries: int = 3  # rounds of fresh starts at most, while the best is in doubt
     finalists: int = 10  # starts that are finished in each round
+    tolerance: float = 1e-6  # a finalist is finished when a cycle gains less than this
 
     @classmethod
     def of(cls, n_starts: int) -> "Effort":
@@ -84,7 +85,11 @@ def search(
         return grown_starts(mixture, base.mixture, base.theta, tracks[i], effort.grown, rng)
 
     def race(starts: dict[int, Floats], finalists: int) -> dict[int, Fit]:
-        return _Race(mixture, samples, tracks, starts).run(finalists) if starts else {}
+        return (
+            _Race(mixture, samples, tracks, starts).run(finalists, effort.tolerance)
+            if starts
+            else {}
+        )
 
     fits = race({i: first_starts(i) for i in range(len(samples))}, effort.finalists)
     rising = [i for i, fit in fits.items() if fit.found]
@@ -161,13 +166,13 @@ class _Race:
         self.loglik = np.zeros(len(self.theta))
         self.converged, self.discarded = np.zeros((2, len(self.theta)), dtype=bool)
 
-    def run(self, finalists: int) -> dict[int, Fit]:
+    def run(self, finalists: int, tolerance: float) -> dict[int, Fit]:
         noise = 1e-3 + 2e-6 * self.tracks[0].n  # what float32 can resolve in a log-likelihood
         for cycles, share in HEATS:
             runners = int(np.ceil(share * self.field))
             self._advance(~self.converged, runners, self.tracks, cycles, noise, rough=True)
         everyone = np.ones(len(self.theta), dtype=bool)
-        tolerance = 1e-6 + 1e-12 * self.samples[0].n
+        tolerance += 1e-12 * self.samples[0].n
         finished = self._advance(everyone, finalists, self.samples, FINISH_CYCLES, tolerance)
         return {int(i): self._fit(self.source == i, finished) for i in np.unique(self.source)}
 

@@ -11,6 +11,7 @@ from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 
 # A probability on the boundary stops here, where it costs no visible likelihood yet has a logit.
 SMALLEST_PROBABILITY = 1e-12
+BOUNDARY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,13 @@ class Categorical:
 
     def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
         return np.zeros(len(logs), dtype=bool)  # the likelihood is bounded, so there are no spikes
+
+    def pinned(self, logs: Floats) -> Booleans:
+        pinned = np.exp(logs[0]) < BOUNDARY
+        # With an item's first category on the boundary, its likeliest one serves as the reference.
+        first, item = self.categories.first, self.categories.item
+        likeliest = logs[0] == np.maximum.reduceat(logs[0], first, axis=-1)[:, item]
+        return (pinned | (likeliest & pinned[:, first[item]]))[:, self._free].ravel()
 
     def sample(self, logs: Floats, components: Integers, rng: np.random.Generator) -> Floats:
         tables = np.split(np.exp(logs[0]), self.categories.first[1:], axis=1)

@@ -95,6 +95,9 @@ class DiagonalGaussian:
         tight = params.variances.min(axis=2) < TIGHT
         return (thin & tight).any(axis=1) & (not self.equal_variances)
 
+    def pinned(self, params: DiagonalParams) -> Booleans:
+        return np.zeros(self.n_parameters, dtype=bool)
+
     def sample(
         self, params: DiagonalParams, components: Integers, rng: np.random.Generator
     ) -> Floats:
@@ -106,6 +109,11 @@ class DiagonalGaussian:
 
     def from_moments(self, means: Floats, covariances: Floats) -> DiagonalParams:
         return DiagonalParams(means, np.diagonal(covariances, axis1=-2, axis2=-1))
+
+    def from_sums(self, sizes: Floats, sums: Floats, products: Floats) -> Floats:
+        """The statistics of complete rows, from their Σ1, Σy and Σyy′."""
+        squares = np.diagonal(products, axis1=-2, axis2=-1)
+        return np.concatenate([sizes, sums, squares, np.zeros_like(sums)], axis=-1)
 
     def _split(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
         d = self.n_items

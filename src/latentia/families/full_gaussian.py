@@ -15,6 +15,7 @@ from latentia.families.quadratic import (
     QuadraticFeatures,
     product_index,
     quadratic_features,
+    quadratic_natural,
     quadratic_pass,
 )
 
@@ -65,9 +66,7 @@ class FullGaussian:
         precision, log_determinant = invert(params.covariances)
         slopes = (precision @ params.means[..., None])[..., 0]
         constant = (params.means * slopes).sum(axis=-1) + log_determinant + self.n_items * LOG_2PI
-        i, j = self._products
-        quadratic = precision[..., i, j] * np.where(i == j, -0.5, -1)
-        return np.concatenate([-0.5 * constant[..., None], slopes, quadratic], axis=-1)
+        return quadratic_natural(-0.5 * constant, slopes, precision)
 
     def forward(self, natural: Floats, features: QuadraticFeatures) -> Pass:
         return quadratic_pass(natural, features)
@@ -103,6 +102,9 @@ class FullGaussian:
         own = sum(width for width, shared in self.layout.segments if not shared)
         return ((sizes < PEOPLE_PER_PARAMETER * own) & ~self._wider_than(TIGHT, params)).any(axis=1)
 
+    def pinned(self, params: FullParams) -> Booleans:
+        return np.zeros(self.n_parameters, dtype=bool)
+
     def sample(self, params: FullParams, components: Integers, rng: np.random.Generator) -> Floats:
         rows = rng.standard_normal((len(components), self.n_items))
         for k, root in enumerate(np.linalg.cholesky(params.covariances[0])):
@@ -116,13 +118,14 @@ class FullGaussian:
     def from_moments(self, means: Floats, covariances: Floats) -> FullParams:
         return FullParams(means, covariances)
 
+    def from_sums(self, sizes: Floats, sums: Floats, products: Floats) -> Floats:
+        """The statistics of complete rows, from their Σ1, Σy and Σyy′."""
+        i, j = np.triu_indices(self.n_items)
+        return np.concatenate([sizes, sums, products[..., i, j]], axis=-1)
+
     @cached_property
     def _pairs(self) -> tuple[Integers, Integers]:
         return np.triu_indices(self.n_items, 1)
-
-    @cached_property
-    def _products(self) -> tuple[Integers, Integers]:
-        return np.triu_indices(self.n_items)
 
     def _entries(self, matrices: Floats) -> tuple[Floats, Floats]:
         i, j = self._pairs

@@ -39,19 +39,29 @@ class QuadraticFeatures(NamedTuple):
     gaps: list[Gaps]
 
 
+_upper = cache(np.triu_indices)
+
+
 @cache
 def product_index(n_items: int) -> Integers:
     """Where yᵢyⱼ stands among the features, shape (items, items)."""
-    upper = np.triu_indices(n_items)
+    upper = _upper(n_items)
     index = np.empty((n_items, n_items), dtype=np.intp)
     index[upper] = index.T[upper] = 1 + n_items + np.arange(len(upper[0]))
     return index
 
 
+def quadratic_natural(constant: Floats, slopes: Floats, precision: Floats) -> Floats:
+    """The features' coefficients in the log-density constant + slopes·y - ½ y′ precision y."""
+    i, j = _upper(slopes.shape[-1])
+    quadratic = precision[..., i, j] * np.where(i == j, -0.5, -1)
+    return np.concatenate([constant[..., None], slopes, quadratic], axis=-1)
+
+
 def quadratic_features(rows: Floats) -> QuadraticFeatures:
     missing = np.isnan(rows)
     y = np.where(missing, 0, rows)
-    first, second = np.triu_indices(y.shape[1])
+    first, second = _upper(y.shape[1])
     products = np.vstack([np.ones_like(y.T[:1]), y.T, y.T[first] * y.T[second]]).copy()
     counts = missing.sum(axis=1)
     groups = [np.flatnonzero(counts == size) for size in np.unique(counts[counts > 0])]

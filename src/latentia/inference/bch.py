@@ -1,0 +1,138 @@
+"""Outcomes by class, corrected for classification error (Bolck, Croon and Hagenaars).
+
+Everyone counts in every class, with the weights ``members`` from `Classification.bch_weights`.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import softmax
+
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Floats, Integers
+from latentia.engine.sample import Sample
+from latentia.families.fixed import Fixed
+from latentia.families.full_gaussian import FullGaussian
+from latentia.families.regression import GaussianRegression
+from latentia.gates.constant import ConstantGate
+from latentia.gates.logit import LogitGate
+from latentia.inference.design import Design
+from latentia.inference.information import Curvature, summit
+from latentia.inference.uncertainty import Estimate, Normal, Quantity, Wald
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """``levels`` are each class's means or probabilities; ``tested`` is what the tests compare.
+
+    Both have shape (classes, columns). ``slopes`` are the covariates', if there are any.
+    """
+
+    normal: Normal
+    levels: Quantity
+    tested: Quantity
+    slopes: Quantity | None = None
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.normal.estimate(self.levels)
+
+    @property
+    def overall(self) -> Wald:
+        return self.normal.test(lambda theta: np.diff(self.tested(theta), axis=1))
+
+    def pairs(self) -> dict[tuple[int, int], Wald]:
+        classes = range(self.levels(self.normal.theta).shape[1])
+        return {pair: self._pair(*pair) for pair in combinations(classes, 2)}
+
+    def _pair(self, i: int, j: int) -> Wald:
+        return self.normal.test(lambda theta: np.diff(self.tested(theta)[:, [i, j]], axis=1))
+
+
+def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
+    """Compare the means of the columns of ``y``; None if a class has no weight among these rows."""
+    sizes = design.weights @ members
+    if sizes.min() < 1e-6:
+        return None
+    centre, spread = y.mean(axis=0), y.std(axis=0)
+    z = (y - centre) / spread
+    found = (members.T * design.weights) @ z / sizes[:, None]
+    influence = (members / sizes)[..., None] * (z[:, None] - found)
+    root = design.root(influence.reshape(len(y), -1))
+    normal = Normal(found.reshape(1, -1), root.T @ root, np.zeros((found.size, 0)))
+
+    def levels(theta: Floats) -> Floats:
+        return theta.reshape(-1, *found.shape) * spread + centre
+
+    return Comparison(normal, levels, levels)
+
+
+def proportions(codes: Integers, members: Floats, design: Design) -> Comparison | None:
+    """Compare the distribution of a categorical outcome, all of whose codes occur."""
+    found = means(np.eye(codes.max() + 1)[codes], members, design)
+    if found is None:
+        return None
+    return Comparison(found.normal, found.levels, lambda theta: found.levels(theta)[..., 1:])
+
+
+def adjusted_means(
+    y: Floats, x: Floats, members: Floats, design: Design, equal_slopes: bool = True
+) -> Comparison | None:
+    """Compare means where the covariates ``x`` are zero; None if the fit has no maximum.
+
+    With equal slopes this is an analysis of covariance. Otherwise each class has its own slopes
+    and residual variances, as in Mplus's manual BCH models.
+    """
+    k, d = members.shape[1], y.shape[1]
+    centre, spread = np.nanmean(y, axis=0), np.nanstd(y, axis=0)
+    x_centre, x_spread = x.mean(axis=0), x.std(axis=0)
+    residual = FullGaussian(k, d, equal_slopes, equal_covariances=True, total=np.eye(d))
+    family = GaussianRegression(residual, x.shape[1], equal_slopes)
+    mixture = Mixture(ConstantGate(k), family)
+    rows = np.hstack([(y - centre) / spread, (x - x_centre) / x_spread])
+    sample = Sample(rows, weights=design.weights, members=members)
+    theta, _, converged = summit(
+        mixture, mixture.pack(mixture.gate.neutral(), family.neutral()), sample
+    )
+    if not (converged and family.valid(mixture.unpack(theta)[1])[0]):
+        return None
+
+    def slopes(theta: Floats) -> Floats:
+        return mixture.unpack(theta)[1].slopes * spread[:, None] / x_spread
+
+    def levels(theta: Floats) -> Floats:
+        return mixture.unpack(theta)[1].residual.means * spread + centre - slopes(theta) @ x_centre
+
+    return Comparison(Curvature(mixture, theta, sample, design).robust, levels, levels, slopes)
+
+
+def adjusted_proportions(
+    codes: Integers, x: Floats, members: Floats, design: Design
+) -> Comparison | None:
+    """A logit of the outcome on class and covariates; probabilities are where ``x`` is zero."""
+    (n, k), count, spread = members.shape, codes.max() + 1, x.std(axis=0)
+    classes = np.eye(k)[:, 1:]
+    # One row for each person in each class; the outcome's categories are the gate's components.
+    predictors = np.hstack([np.tile(classes, (n, 1)), (x / spread).repeat(k, axis=0)])
+    outcome = np.eye(count)[codes].repeat(k, axis=0) * members.reshape(-1, 1)
+    sample = Sample(np.zeros_like(outcome), predictors, design.weights.repeat(k), outcome)
+    mixture = Mixture(LogitGate(count, predictors.shape[1]), Fixed(count))
+    theta, _, converged = summit(mixture, np.zeros((1, mixture.n_parameters)), sample)
+    if not converged:
+        return None
+    curvature = Curvature(mixture, theta, sample, design)
+    normal = curvature.sandwich(design.root(curvature.scores.reshape(n, k, -1).sum(axis=1)))
+
+    def logits(theta: Floats) -> Floats:
+        coefficients = mixture.unpack(theta)[0]
+        return (coefficients[..., :1] + coefficients[..., 1:k] @ classes.T).mT
+
+    def slopes(theta: Floats) -> Floats:
+        """Against the first category, and alike in all classes."""
+        own = mixture.unpack(theta)[0][..., k:] / spread
+        return (own[:, 1:] - own[:, :1])[:, None]
+
+    return Comparison(
+        normal, lambda t: softmax(logits(t), axis=-1), lambda t: logits(t)[..., :-1], slopes
+    )

@@ -1,0 +1,58 @@
+"""How the rows were sampled, which decides how their scores add up to a variance."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Design:
+    """Each row stands for ``frequency`` people, each with a ``sampling`` weight and a cluster."""
+
+    frequency: Floats
+    sampling: Floats | None = None
+    cluster: Integers | None = None
+
+    @property
+    def n(self) -> float:
+        return float(self.frequency.sum())
+
+    @property
+    def is_complex(self) -> bool:
+        return self.sampling is not None or self.cluster is not None
+
+    @property
+    def weights(self) -> Floats:
+        """The likelihood's weights. As in Mplus, sampling weights are scaled to add up to N."""
+        if self.sampling is None:
+            return self.frequency
+        weights = self.frequency * self.sampling
+        return weights * (self.n / weights.sum())
+
+    def take(self, rows: Any) -> "Design":
+        optional = (None if a is None else a[rows] for a in (self.sampling, self.cluster))
+        return Design(self.frequency[rows], *optional)
+
+    def root(self, scores: Floats) -> Floats:
+        """Return R such that R′R estimates the variance of the weighted sum of ``scores``."""
+        weighted = scores * self.weights[:, None]
+        if self.cluster is None:
+            return weighted / np.sqrt(self.frequency)[:, None]
+        clusters, cluster = np.unique(self.cluster, return_inverse=True)
+        sums = np.zeros((len(clusters), scores.shape[1]))
+        np.add.at(sums, cluster, weighted)
+        return sums * (np.sqrt(len(sums) / (len(sums) - 1)) if len(sums) > 1 else np.nan)
+
+    def resampled(self, rng: np.random.Generator) -> Floats:
+        """The weights of one bootstrap resample of the people, or of the clusters."""
+        if self.cluster is None:
+            counts = rng.multinomial(round(self.n), self.frequency / self.n)
+            return self.weights * counts / self.frequency
+        clusters, cluster = np.unique(self.cluster, return_inverse=True)
+        counts = np.bincount(
+            rng.integers(len(clusters), size=len(clusters)), minlength=len(clusters)
+        )
+        return self.weights * counts[cluster]

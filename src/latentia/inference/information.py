@@ -1,0 +1,116 @@
+"""The likelihood's curvature at a maximum, and the covariances that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.quasi_newton import maximise
+from latentia.engine.sample import Sample
+from latentia.inference.design import Design
+from latentia.inference.uncertainty import Normal
+
+STEP = 1e-5
+AT_ONCE = 128  # parameters that are nudged in one batch
+# All parameters are on a standardised scale. A direction is flat if its information is under 1e-4,
+# a standard error of 100, or under a millionth of its parameters' own, which is rounding.
+WEAK, FLAT = 100.0, 1e-6
+
+
+@dataclass(frozen=True)
+class Curvature:
+    """A fitted model with its rows, whose weights are those of ``design``."""
+
+    mixture: Mixture
+    theta: Floats
+    sample: Sample
+    design: Design
+
+    @cached_property
+    def pinned(self) -> Booleans:
+        family = self.mixture.family.pinned(self.mixture.unpack(self.theta)[1])
+        return np.r_[np.zeros(self.mixture.gate.n_parameters, dtype=bool), family]
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.mixture.row_scores(self.theta, self.sample) * ~self.pinned
+
+    @cached_property
+    def observed(self) -> Normal:
+        """From the inverse of the observed information."""
+        free = np.flatnonzero(~self.pinned)
+        matrix = information(self.mixture, self.theta, self.sample)
+        inverse, flat = pseudo_inverse(matrix[np.ix_(free, free)])
+        embed = np.eye(len(self.pinned))[:, free]
+        return Normal(self.theta, embed @ inverse @ embed.T, embed @ flat)
+
+    @cached_property
+    def robust(self) -> Normal:
+        """From the sandwich, which holds for non-normal answers, weights and clusters (MLR)."""
+        return self.sandwich(self.design.root(self.scores))
+
+    def sandwich(self, root: Floats) -> Normal:
+        half = root @ self.observed.covariance
+        return Normal(self.theta, half.T @ half, self.observed.flat)
+
+    @property
+    def scaling_factor(self) -> float:
+        """Mplus's scaling correction factor for MLR; about 1 if the model holds exactly."""
+        root = self.design.root(self.scores)
+        trace = np.vecdot(root @ self.observed.covariance, root).sum()
+        return float(trace + self.pinned.sum()) / len(self.pinned)
+
+
+def information(mixture: Mixture, theta: Floats, sample: Sample) -> Floats:
+    """The negative Hessian, by central differences of the exact gradient."""
+    # A narrow component needs smaller steps: its natural parameters show how much smaller.
+    sharpness = np.abs(mixture.family.natural(mixture.unpack(theta)[1])).max(initial=0)
+    step, rows = STEP / max(1, sharpness / 100), []
+    for nudges in np.array_split(step * np.eye(theta.size), -(-theta.size // AT_ONCE)):
+        gradients = mixture.gradient(np.vstack([theta - nudges, theta + nudges]), [sample])[1]
+        rows.append((gradients[: len(nudges)] - gradients[len(nudges) :]) / (2 * step))
+    matrix = np.vstack(rows)
+    return (matrix + matrix.T) / 2
+
+
+def pseudo_inverse(matrix: Floats) -> tuple[Floats, Floats]:
+    """Invert an information matrix where it is curved; also return its flat directions."""
+    if not np.isfinite(matrix).all():
+        return np.zeros_like(matrix), np.eye(len(matrix))
+    scale = np.sqrt(np.maximum(np.diag(matrix), WEAK))
+    values, vectors = np.linalg.eigh(matrix / np.outer(scale, scale))
+    vectors /= scale[:, None]
+    curved = values > FLAT
+    flat = vectors[:, ~curved] / np.linalg.norm(vectors[:, ~curved], axis=0)
+    return (vectors[:, curved] / values[curved]) @ vectors[:, curved].T, flat
+
+
+@np.errstate(all="ignore")
+def summit(mixture: Mixture, theta: Floats, sample: Sample) -> tuple[Floats, float, bool]:
+    """Maximise the likelihood from ``theta``; return the place, its height and whether it is one.
+
+    L-BFGS gets near, and Newton's method finishes. It also drives a coefficient whose maximum is
+    at infinity far enough for `pseudo_inverse` to see that.
+    """
+    near = maximise(
+        lambda trial, _: mixture.gradient(trial, [sample]), theta, evaluations=500, tolerance=1e-5
+    )
+    theta, loglik = near.theta, near.value[0]
+    for _ in range(60):
+        matrix, gradient = information(mixture, theta, sample), mixture.gradient(theta, [sample])[1]
+        if not np.isfinite(matrix).all():
+            break
+        values, vectors = np.linalg.eigh(matrix)
+        step = gradient @ vectors / np.maximum(np.abs(values), 1e-7) @ vectors.T
+        step *= min(1, 10 / (np.abs(step).max() + 1e-300))
+        trials = theta + step * 0.25 ** np.arange(8)[:, None]
+        logliks = mixture.expect(mixture.unpack(trials), [sample]).loglik
+        best = np.nan_to_num(logliks, nan=-np.inf).argmax()
+        gain = logliks[best] - loglik
+        if gain > 0:
+            theta, loglik = trials[[best]], logliks[best]
+        if not gain > 1e-8:
+            return theta, float(loglik), bool(np.isfinite(loglik))
+    return theta, float(loglik), False

@@ -1,0 +1,58 @@
+"""The Vuong-Lo-Mendell-Rubin test of K against K - 1 components, as Mplus computes it.
+
+The likelihood ratio is referred to a weighted sum of chi-squares, not to a chi-square.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.engine.protocols import Floats
+from latentia.inference.information import Curvature
+
+
+class LMR(NamedTuple):
+    statistic: float
+    mean: float  # of the reference distribution
+    sd: float
+    p: float
+    adjusted_statistic: float
+    adjusted_p: float
+
+
+def lmr_test(smaller: Curvature, larger: Curvature, statistic: float) -> LMR:
+    """Test with ``statistic`` = 2 (LL of the larger - LL of the smaller model)."""
+    added = larger.mixture.n_parameters - smaller.mixture.n_parameters
+    adjusted = float(statistic / (1 + 1 / (added * np.log(larger.design.n))))
+    halves, roots = [], []
+    for model in (larger, smaller):
+        # Mplus puts the sandwich where Vuong has the inverse information. Here it is the sandwich
+        # of independent people, so that weights and clusters count once, through the roots.
+        independent = model.sandwich(model.scores * np.sqrt(model.sample.weights)[:, None])
+        roots.append(model.design.root(model.scores))
+        halves.append(roots[-1] @ independent.covariance)
+    matrix = np.hstack([roots[0], -roots[1]]).T @ np.hstack(halves)
+    if larger.observed.flat.size or smaller.observed.flat.size or not np.isfinite(matrix).all():
+        return LMR(statistic, np.nan, np.nan, np.nan, adjusted, np.nan)
+    weights = np.linalg.eigvals(matrix).real
+    mean, sd = float(weights.sum()), float(np.sqrt(2 * weights @ weights))
+    return LMR(statistic, mean, sd, tail(weights, statistic), adjusted, tail(weights, adjusted))
+
+
+def tail(weights: Floats, x: float) -> float:
+    """P(Σ wᵢχ²₁ > x) for weights of either sign, by Imhof's integral."""
+    largest = np.abs(weights).max()
+    weights, x = weights / largest, x / largest
+    # Far out the integrand oscillates faster than any grid, and Chernoff's bound is as good.
+    bound = float(np.exp(-0.4 * x - 0.5 * np.log1p(-0.8 * weights).sum()))
+    if bound < 1e-9:
+        return bound
+    step, total = min(0.01, 1 / (abs(x) + np.abs(weights).sum())), 0.0
+    for block in range(200):
+        u = (np.arange(2000 * block, 2000 * (block + 1)) + 0.5) * step
+        angles = np.outer(u, weights)
+        envelope = np.exp(-0.25 * np.log1p(angles**2).sum(axis=1)) / u
+        total += step * np.sin((np.arctan(angles).sum(axis=1) - x * u) / 2) @ envelope
+        if envelope[-1] * u[-1] < 1e-9:
+            break
+    return float(np.clip(0.5 + total / np.pi, 1e-9, 1))

@@ -1,0 +1,228 @@
+"""What every pairing of a gate with a family must satisfy. A new kind joins by one table row."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from latentia.engine import mixture as mixture_module
+from latentia.engine import sample as sample_module
+from latentia.engine.algebra import reorder
+from latentia.engine.em import ascend
+from latentia.engine.mixture import Mixture
+from latentia.engine.sample import Sample
+from latentia.families.categorical import Categorical
+from latentia.families.diagonal_gaussian import DiagonalGaussian
+from latentia.families.full_gaussian import FullGaussian
+from latentia.gates.constant import ConstantGate
+from latentia.gates.rbf import RBFGate
+
+K, ITEMS, STARTS = 3, 4, 4
+RBF = RBFGate(K, 2, ((0.5, 0.3, 0.2), (0.6, 0.4)))
+GATES = {
+    "constant": ConstantGate(K),
+    "linear": replace(RBF, linear=True),
+    "one unit": RBF,
+    "three units": replace(RBF, units=3),
+}
+FAMILIES = {
+    "equal, zero": DiagonalGaussian(K, ITEMS, True),
+    "varying, zero": DiagonalGaussian(K, ITEMS, False),
+    "equal, equal": FullGaussian(K, ITEMS, True, True, np.eye(ITEMS)),
+    "equal, varying": FullGaussian(K, ITEMS, True, False, np.eye(ITEMS)),
+    "varying, equal": FullGaussian(K, ITEMS, False, True, np.eye(ITEMS)),
+    "varying, varying": FullGaussian(K, ITEMS, False, False, np.eye(ITEMS)),
+    "categorical": Categorical(K, (2, 3, 4, 2)),
+}
+PAIRS = {f"{g} / {f}": Mixture(GATES[g], FAMILIES[f]) for g in GATES for f in FAMILIES}
+IMPROVABLE = {name: pair for name, pair in PAIRS.items() if hasattr(pair.gate, "improve")}
+
+every_pair = pytest.mark.parametrize("mixture", PAIRS.values(), ids=PAIRS)
+every_em_pair = pytest.mark.parametrize("mixture", IMPROVABLE.values(), ids=IMPROVABLE)
+
+
+def parameters(mixture, starts=STARTS, seed=0):
+    rng, family = np.random.default_rng(seed), mixture.family
+    gate = rng.normal(0, 0.5, (starts, mixture.gate.n_parameters))
+    moved = family.pack(family.neutral()) + rng.uniform(-0.2, 0.2, (starts, family.n_parameters))
+    return np.hstack([gate, moved])
+
+
+def predictors(n, rng):
+    return np.column_stack([rng.normal(size=(n, 2)), rng.integers((3, 2), size=(n, 2))])
+
+
+def rows(mixture, n=150, seed=1):
+    """Fractional weights, and a fifth of all indicators and predictors missing."""
+    rng = np.random.default_rng(seed)
+    x, theta = predictors(n, rng), parameters(mixture, 1, seed)
+    y = mixture.sample(theta, mixture.priors(theta, x), rng)[0]
+    for cells in (x, y):
+        cells[rng.random(cells.shape) < 0.2] = np.nan
+    return Sample(y, x, rng.uniform(0.5, 3, n))
+
+
+def assert_same(actual, expected, tolerance=1e-10):
+    for ours, theirs in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
+
+
+@every_pair
+def test_gradient_matches_central_differences(mixture):
+    samples, theta = [rows(mixture)], parameters(mixture, 1)
+    steps = 1e-5 * np.eye(mixture.n_parameters)
+
+    above, below = (mixture.gradient(theta + step, samples)[0] for step in (steps, -steps))
+
+    # The differences themselves are good to about 1e-16 × |loglik| / step, or 1e-8.
+    expected = pytest.approx((above - below) / 2e-5, rel=1e-6, abs=1e-7)
+    assert mixture.gradient(theta, samples)[1][0] == expected
+
+
+@every_pair
+def test_unpack_and_pack_are_inverses(mixture):
+    theta = parameters(mixture)
+
+    assert theta.shape[1] == mixture.n_parameters
+    assert mixture.pack(*mixture.unpack(theta)) == pytest.approx(theta, abs=1e-13)
+
+
+@every_pair
+def test_a_batch_equals_its_starts_one_by_one(mixture):
+    samples, theta = [rows(mixture)], parameters(mixture)
+
+    alone = zip(*(mixture.gradient(start[None], samples) for start in theta), strict=True)
+
+    assert_same(mixture.gradient(theta, samples), map(np.concatenate, alone))
+
+
+@every_pair
+@pytest.mark.parametrize("cached", [0, 2**25])
+def test_block_size_does_not_matter(mixture, cached, monkeypatch):
+    theta = parameters(mixture)
+
+    def results():
+        sample = rows(mixture, 40)
+        return *mixture.gradient(theta, [sample]), *mixture.posteriors(theta[:1], sample)
+
+    whole = results()
+    monkeypatch.setattr(sample_module, "BLOCK_ROWS", 3)  # so some blocks have no gaps
+    monkeypatch.setattr(sample_module, "CACHED_FEATURES", cached)
+    monkeypatch.setattr(mixture_module, "CACHE_BYTES", 250)
+
+    assert_same(results(), whole)
+
+
+@every_pair
+def test_several_samples_in_a_batch_equal_separate_ones(mixture):
+    samples, theta = [rows(mixture, 50), rows(mixture, 80, seed=2)], parameters(mixture)
+    source = np.array([1, 0, 0, 1])
+
+    alone = [mixture.gradient(theta[[i]], [samples[s]]) for i, s in enumerate(source)]
+
+    expected = map(np.concatenate, zip(*alone, strict=True))
+    assert_same(mixture.gradient(theta, samples, source), expected)
+
+
+@every_pair
+def test_weights_equal_repeated_and_merged_rows(mixture):
+    sample, theta = rows(mixture), parameters(mixture)
+    counts = np.arange(len(sample)) % 4
+    repeated = Sample(sample.y.repeat(counts, axis=0), sample.x.repeat(counts, axis=0))
+
+    expected = mixture.gradient(theta, [repeated])
+
+    assert_same(mixture.gradient(theta, [sample.reweighted(counts.astype(float))]), expected)
+    assert_same(mixture.gradient(theta, [repeated.collapsed()]), expected)
+    assert len(repeated.collapsed()) <= np.count_nonzero(counts)
+
+
+@every_pair
+def test_float32_is_close_to_float64(mixture):
+    samples, params = [rows(mixture)], mixture.unpack(parameters(mixture))
+
+    rough, exact = (mixture.expect(params, samples, rough=flag) for flag in (True, False))
+
+    assert (rough.loglik != exact.loglik).any()
+    for ours, theirs in zip(rough, exact, strict=True):
+        assert np.abs(ours - theirs).max() < 1e-5 * np.abs(theirs).max()  # 100 float32 roundings
+
+
+@every_pair
+def test_a_row_without_answers_has_the_gates_probabilities(mixture):
+    theta, x = parameters(mixture, 1), rows(mixture, 10).x
+
+    posteriors, logliks = mixture.posteriors(theta, Sample(np.full((10, ITEMS), np.nan), x))
+
+    assert posteriors == pytest.approx(mixture.priors(theta, x), abs=1e-12)
+    assert logliks == pytest.approx(0, abs=1e-12)
+
+
+@every_pair
+def test_draws_have_the_models_moments(mixture):
+    rng, n, family = np.random.default_rng(3), 20_000, mixture.family
+    theta = parameters(mixture, 1)
+    priors, params = mixture.priors(theta, predictors(n, rng)), mixture.unpack(theta)[1]
+
+    y, components = mixture.sample(theta, priors, rng)
+
+    # Every bound is five standard errors.
+    assert np.bincount(components) / n == pytest.approx(priors.mean(axis=0), abs=2.5 / n**0.5)
+    for k in range(K):
+        own = y[components == k]
+        error = 5 / len(own) ** 0.5
+        if isinstance(family, Categorical):
+            shares = np.concatenate([np.bincount(item) for item in own.T.astype(int)]) / len(own)
+            assert shares == pytest.approx(np.exp(params[0, k]), abs=0.5 * error)
+        else:
+            means, covariances = family.moments(params)
+            assert own.mean(axis=0) == pytest.approx(means[0, k], abs=1.1 * error)
+            assert np.cov(own.T) == pytest.approx(covariances[0, k], abs=1.7 * error)
+
+
+@every_em_pair
+def test_relabelling_leaves_the_likelihood(mixture):
+    samples, params = [rows(mixture)], mixture.unpack(parameters(mixture, 1))
+    order = np.array([[0, 1, 2], [2, 0, 1], [1, 0, 2]])
+
+    theta = mixture.pack(*(reorder(part, order) for part in params))
+
+    expected = mixture.expect(params, samples).loglik[0]
+    assert mixture.gradient(theta, samples)[0] == pytest.approx(expected, abs=1e-9)
+
+
+@every_em_pair
+def test_em_never_descends(mixture):
+    samples, logliks = [rows(mixture, 400)], []
+    gate, family = mixture.unpack(parameters(mixture))
+
+    for _ in range(30):
+        sums = mixture.expect((gate, family), samples)
+        gate = mixture.gate.improve(gate, sums.gate)
+        family = mixture.family.improve(family, sums.family)
+        logliks.append(sums.loglik)
+
+    assert np.diff(logliks, axis=0).min() > -1e-9
+    assert (logliks[-1] > logliks[0] + 1).all()
+
+
+@every_em_pair
+def test_accelerated_em_never_descends(mixture):
+    samples, theta, source = [rows(mixture, 400)], parameters(mixture), np.zeros(STARTS, int)
+
+    ends = [ascend(mixture, samples, theta, source, cycles=c, tolerance=0) for c in range(1, 6)]
+
+    logliks = [mixture.gradient(at, samples)[0] for at in (theta, *(end.theta for end in ends))]
+    assert np.diff(logliks, axis=0).min() > -1e-9
+
+
+@every_em_pair
+def test_starts_climb_alike_together_and_alone(mixture):
+    samples, theta = [rows(mixture), rows(mixture, 200, seed=2)], parameters(mixture)
+    source, effort = np.array([0, 0, 1, 1]), {"cycles": 3, "tolerance": 0}
+
+    together = ascend(mixture, samples, theta, source, **effort)
+
+    for i, own in enumerate(source):
+        alone = ascend(mixture, [samples[own]], theta[[i]], source[:1], **effort)
+        assert together.theta[i] == pytest.approx(alone.theta[0], abs=1e-7)

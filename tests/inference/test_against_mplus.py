@@ -19,7 +19,8 @@ from latentia.inference.information import Curvature
 from latentia.inference.lmr import lmr_test
 from latentia.inference.membership import one_step, three_step, weighted_logit
 from latentia.models.indicators import Indicators
-from latentia.models.profile_path import ProfilePath, Structure
+from latentia.models.measurement import Components, Structure
+from latentia.models.profile_path import ProfilePath
 
 from support import SHARED, reference_cases
 
@@ -56,7 +57,7 @@ def profile_models(case):
         k = fit["n_classes"]
         mixture = path.mixture(k)
         moments = np.array(fit["means"]), np.array(fit["covariances"])
-        params = data.scale.standardise_moments(path.family(k), *moments)
+        params = path.measurement.parameters(Components(*moments, None, np.empty((0, 0))))[1]
         start = mixture.pack(np.log([fit["proportions"]]), params)
         end = ascend(mixture, [data.rows], start, np.zeros(1, int), cycles=2000, tolerance=1e-11)
         assert end.loglik[0] + data.log_jacobian == pytest.approx(fit["loglik"], abs=0.01)

@@ -33,8 +33,8 @@ def test_curved_membership_is_found_without_being_asked_for(survey):
     model = RBFLPA(2).fit(x, y)
 
     assert model.units_ > 0
-    assert len(model.ladder_) == 10
-    assert max(model.ladder_, key=lambda rung: rung[2])[:2] == [model.units_, model.penalty_]
+    assert sum(rung[2] == x.shape[1] for rung in model.ladder_) == 10
+    assert max(model.ladder_, key=lambda rung: rung[3])[:2] == [model.units_, model.penalty_]
     assert np.mean(model.predict_proba(x).argmax(axis=1) == labels) > 0.85  # the truth gets 0.89
     assert model.score(x, y) > quick(units=0).fit(x, y).score(x, y) + 0.3
 
@@ -80,7 +80,7 @@ def test_every_kind_of_table_gives_the_same_fit(survey, convert):
 
     model = quick().fit(convert(x), convert(y))
 
-    assert len(model.coding_.numeric) == 1
+    assert len(model.network_.coding.numeric) == 1
     assert model.predict(convert(x)) == pytest.approx(quick().fit(x, y).predict(x), abs=1e-9)
 
 

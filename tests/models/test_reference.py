@@ -68,7 +68,9 @@ def test_profiles_reach_the_best_known_solutions(case, subtests):
             try:
                 model = LatentProfiles.from_path(path, stored["n_classes"])
             except FitError:
-                assert best is None
+                # The guard refuses a solution that the nested equal-variance model beats.
+                pooled = LatentProfiles(stored["n_classes"], **vars(structure.pooled))
+                assert best is None or pooled.fit(y).loglik_ > best
                 continue
             fitted = plain_em.Profiles(model.weights_, model.means_, model.covariances_)
             assert model.loglik_ == pytest.approx(plain_em.loglik(fitted, y), abs=1e-6)

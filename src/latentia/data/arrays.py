@@ -60,7 +60,8 @@ def numbers(columns: Sequence[Column]) -> NDArray[np.float64]:
 
 
 def _column(name: str, series: pd.Series) -> Column:
-    if pd.api.types.is_numeric_dtype(series) or series.isna().all():
+    numeric = "integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"
+    if pd.api.types.infer_dtype(series) in numeric or series.isna().all():
         filled = series.astype(object).where(series.notna()) if series.dtype == object else series
         return Column(name, filled.to_numpy(dtype=float, na_value=np.nan), "number")
     kind = "category" if isinstance(series.dtype, pd.CategoricalDtype) else "text"
@@ -84,7 +85,10 @@ def frequency_weights(values: Any, n_rows: int, name: str) -> NDArray[np.float64
     """Check one weight for each row. None means that every row counts once."""
     if values is None:
         return np.ones(n_rows)
-    weights = np.asarray(values, dtype=float)
+    try:
+        weights = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        weights = numbers([Column(name, np.asarray(values, dtype=object).ravel(), "text")])[:, 0]
     if weights.shape != (n_rows,):
         raise DataError("weights-shape", column=name, shape=str(weights.shape), rows=n_rows)
     bad = ~(np.isfinite(weights) & (weights >= 0))

@@ -30,6 +30,11 @@ def select_columns(frame: pd.DataFrame, selectors: Sequence[str]) -> list[str]:
     return list(chosen)
 
 
+def find_column(frame: pd.DataFrame, name: str) -> str | None:
+    """The column that has this name or label, in any case and spacing; never a pattern's match."""
+    return _Columns(frame)._one(name)
+
+
 class _Columns:
     def __init__(self, frame: pd.DataFrame) -> None:
         source = source_of(frame)

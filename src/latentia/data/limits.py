@@ -15,6 +15,14 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 20_000_000
 
+MOST_COMPONENTS = 50
+MOST_STARTS = 10_000
+MOST_DRAWS = 20_000
+MOST_VARIABLES = 500  # in one role
+MOST_COVARYING = 100  # indicators of a model with covariances
+MOST_CATEGORIES = 100  # of one variable
+MOST_INPUTS = 200  # of RBF-LPA, counting each category of a predictor
+
 # Cells that are only formatted close themselves, and cost the reader nothing.
 _FILLED_CELL = re.compile(
     rb"<(?:\w+:)?c\s(?:[^<>]*?\s)??r=[\"']([A-Za-z]{1,9})(\d{1,12})[^<>]*+(?<!/)>(?!</)"

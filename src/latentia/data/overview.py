@@ -16,7 +16,7 @@ MAX_CATEGORIES = 20
 MAX_CATEGORY_CHARACTERS = 80
 MAX_QUOTED_CHARACTERS = 12
 _DATE = re.compile(r"(\d{4})[-/年](\d\d?)[-/月](\d\d?)(?:日|\b|T).*")
-_ADDRESS = re.compile(r"(?:\d{1,3}\.){3}[\d*]|[\da-f]*:[\da-f]*:[\da-f:]|@\w|\d{7}", re.IGNORECASE)
+ADDRESS = re.compile(r"(?:\d{1,3}\.){3}[\d*]|[\da-f]*:[\da-f]*:[\da-f:]|@\w|\d{7}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _stray_text(name: str, texts: pd.Series, counts: dict[str, int], mark: str) 
         return None
     first = int(texts.index[texts.isin(words)][0])
     text = texts[first]
-    shown = text if len(text) <= MAX_QUOTED_CHARACTERS and not _ADDRESS.search(text) else "…"
+    shown = text if len(text) <= MAX_QUOTED_CHARACTERS and not ADDRESS.search(text) else "…"
     evidence = {"column": name, "count": count, "value": shown, "row": first + 1}
     return Finding("overview-stray-text", evidence)
 
@@ -111,5 +111,5 @@ def _are_categories(counts: dict[str, int]) -> bool:
         len(counts) <= MAX_CATEGORIES
         and 2 * sum(count == 1 for count in counts.values()) < len(counts)
         and all(len(text) <= MAX_CATEGORY_CHARACTERS for text in counts)
-        and not any(map(_ADDRESS.search, counts))
+        and not any(map(ADDRESS.search, counts))
     )

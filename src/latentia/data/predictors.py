@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from latentia.data.arrays import Column, numbers
+from latentia.data.limits import MOST_CATEGORIES
 from latentia.data.screening import REFUSALS, screen_column
 from latentia.messages import DataError, Finding
 
-MOST_CATEGORIES = 100
 FAR = 2.0  # standard deviations beyond the training range
 
 
@@ -88,6 +88,26 @@ class Coding:
     def coded(self) -> list[Predictor]:
         """The predictors in the order of `encode`'s columns."""
         return [*self.numeric, *self.nominal]
+
+    def subset(self, positions: Sequence[int]) -> "Coding":
+        """The coding of some of `encode`'s columns, given in rising order."""
+        return Coding(tuple(self.coded[i] for i in positions))
+
+    def blocks(self, x: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+        """Each coded column as regressors with mean zero: a z-score, or centred dummies.
+
+        A gap gets zeros, which is the training mean.
+        """
+        blocks = []
+        for predictor, column in zip(self.coded, x.T[..., None], strict=True):
+            if isinstance(predictor, Nominal):
+                dummies = (column == np.arange(len(predictor.levels))) - np.array(predictor.shares)
+                column = np.where(np.isnan(column), np.nan, dummies)
+            blocks.append(np.nan_to_num(column))
+        return blocks
+
+    def regressors(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.hstack(self.blocks(x))
 
     def encode(self, columns: Sequence[Column]) -> tuple[NDArray[np.float64], list[Finding]]:
         """Return z-scores, then category codes. Gaps and unseen categories are NaN."""

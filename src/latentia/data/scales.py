@@ -41,12 +41,17 @@ def score_scale(
     score: Literal["mean", "sum"] = "mean",
     min_answered: int | None = None,
     keep: Collection[float] = (),
+    excluded: int = 0,
+    screen: bool = True,
 ) -> Scale:
     """Score the columns that ``items`` selects, after reversing those that ``reverse`` selects.
 
     ``limits`` are the lowest and highest answer on the form. Without them, ``keep`` lists real
     scores that look like missing-value codes. A score needs at least half of the items by default,
     the "half rule" of the EORTC scoring manual, and a sum with gaps is prorated.
+
+    ``excluded`` rows were blanked on purpose and are not reported as unscored. A few new people are
+    scored without the ``screen`` of each item's distribution, which they are too few to have.
     """
     headers = [str(column) for column in frame.columns]
     if name in headers:
@@ -68,7 +73,7 @@ def score_scale(
     keyed = numbers(columns_of(frame.iloc[:, [headers.index(column) for column in names]]))
     if limits is not None:
         _check_limits(name, names, keyed, limits)
-    findings = _screen(name, names, keyed, keep, bounded=limits is not None)
+    findings = _screen(name, names, keyed, keep, bounded=limits is not None) if screen else []
     if limits is not None:
         # The form's limits, since the observed ones shift whenever nobody chose an end.
         keyed = np.where(np.isin(names, turned), sum(limits) - keyed, keyed)
@@ -81,9 +86,8 @@ def score_scale(
 
     evidence = {"scale": name, "needed": int(needed), "items": len(names)}
     partial = scored & (answered < len(names))
-    for code, rows in (("scale-unscored", ~scored), (f"scale-partial-{score}", partial)):
-        if rows.any():
-            findings.append(Finding(code, evidence | {"count": int(rows.sum())}))
+    counts = {"scale-unscored": (~scored).sum() - excluded, f"scale-partial-{score}": partial.sum()}
+    findings += [Finding(code, evidence | {"count": int(n)}) for code, n in counts.items() if n]
     reversed_items = tuple(column for column in names if column in turned)
     return Scale(name, tuple(names), reversed_items, keyed, int(needed), values, tuple(findings))
 

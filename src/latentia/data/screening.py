@@ -12,21 +12,25 @@ _LONG = (99_999, 999_999, 9_999_999, 99_999_999)
 CUSTOMARY_CODES = frozenset(
     [sign * code for code in _STEMS + _LONG for sign in (1, -1)] + [7, 8, -1, -2, -3, -7, -8]
 )
-REFUSALS = frozenset({"empty-column", "constant-column", "missing-code"})
+REFUSALS = frozenset({"empty-column", "constant-column", "missing-code", "extreme-units"})
 
-# Smallest eigenvalues of a correlation matrix: a total rounded to two decimals, and an exact one.
+# Smallest eigenvalues of a correlation matrix: a total rounded to two decimals, and one that
+# the variance guard could not tell from exact.
 NEARLY_SINGULAR = 1e-3
-SINGULAR = 1e-9
+SINGULAR = 2e-6
 
 
 def screen_columns(
-    values: NDArray[np.float64], names: Sequence[str], keep: Collection[float] = ()
+    values: NDArray[np.float64],
+    names: Sequence[str],
+    keep: Collection[float] = (),
+    weights: NDArray[np.float64] | None = None,
 ) -> list[Finding]:
     """Refuse columns that cannot be analysed, and return warnings about the others."""
     findings = [
         finding
         for name, column in zip(names, values.T, strict=True)
-        for finding in screen_column(name, column, keep)
+        for finding in screen_column(name, column, keep, weights)
     ]
     for finding in findings:
         if finding.code in REFUSALS:
@@ -35,23 +39,32 @@ def screen_columns(
 
 
 def screen_column(
-    name: str, values: NDArray[np.float64], keep: Collection[float] = ()
+    name: str,
+    values: NDArray[np.float64],
+    keep: Collection[float] = (),
+    weights: NDArray[np.float64] | None = None,
 ) -> list[Finding]:
     """Find what is suspicious in one column. ``keep`` lists codes known to be real scores."""
     answers = values[np.isfinite(values)]
-    levels, counts = np.unique(answers, return_counts=True)
+    levels, level = np.unique(answers, return_inverse=True)
+    counts = np.bincount(level, None if weights is None else weights[np.isfinite(values)])
     if len(levels) == 0:
         return [Finding("empty-column", {"column": name})]
     if len(levels) == 1:
         return [Finding("constant-column", {"column": name, "value": float(levels[0])})]
+    if not 1e-100 < np.ptp(levels) < 1e100:  # their squares would leave the range of a float
+        return [Finding("extreme-units", {"column": name})]
     if _numbers_the_rows(answers, levels):
         return [Finding("id-column", {"column": name})]
 
-    is_code = np.isin(levels, list(CUSTOMARY_CODES - set(keep)))
+    is_code = np.isin(
+        levels,
+        list(CUSTOMARY_CODES - set(np.ravel(list(keep) if isinstance(keep, Collection) else keep))),
+    )
     for code, find in (("missing-code", _codes_on_top), ("outlier", _outliers_on_top)):
         far = find(levels, counts, is_code) | find(-levels[::-1], counts[::-1], is_code[::-1])[::-1]
         if far.any():
-            evidence = {"values": levels[far][:5].tolist(), "count": int(counts[far].sum())}
+            evidence = {"values": levels[far][:5].tolist(), "count": round(counts[far].sum())}
             bulk = {"low": float(levels[~far][0]), "high": float(levels[~far][-1])}
             typed = " ".join(f"{value:.10g}" for value in levels[far][:5])
             return [Finding(code, {"column": name, "typed": typed} | evidence | bulk)]
@@ -97,7 +110,12 @@ def _codes_on_top(levels: NDArray, counts: NDArray, is_code: NDArray) -> NDArray
             below = slice(scores[0], split)
             gap, spread = _gap(levels[below], counts[below], levels[split])
             piled_up = counts[split:].sum() >= 3 and gap >= spread
-            if piled_up or gap >= np.ptp(levels[below]) / 2:
+            far = gap >= np.ptp(levels[below]) / 2
+            # A small sample leaves holes in a short scale by chance, so a small code needs support:
+            # several people on it, or many on the value below the hole.
+            skipped = gap / np.median(np.diff(levels[below])) - 1
+            supported = counts[split:].sum() >= 5 or counts[split - 1 :].sum() * skipped >= 25
+            if (piled_up or far) and (supported or abs(levels[split]) >= 10):
                 return np.arange(len(levels)) >= split
     return np.zeros(len(levels), dtype=bool)
 
@@ -119,5 +137,5 @@ def _gap(levels: NDArray, counts: NDArray, value: float) -> tuple[float, float]:
     The next step of a rating scale is no gap, however rarely it is chosen.
     """
     gap = value - levels[-1]
-    spread = np.sqrt(np.cov(levels, fweights=counts, bias=True))
+    spread = np.sqrt(np.cov(levels, aweights=counts, bias=True))
     return (gap if gap > 1.5 * np.median(np.diff(levels)) else 0.0), float(spread)

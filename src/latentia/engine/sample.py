@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from latentia.engine.protocols import Floats, Part
+from latentia.engine.protocols import Family, Floats, Part
 
 BLOCK_ROWS = 4096
 # Features can grow as the square of the columns. Past this many, they are rebuilt on every pass.
@@ -71,11 +71,11 @@ class Sample:
             return self
         return self.reweighted(rng.multinomial(rows, self.weights / self.n).astype(float))
 
-    def blocks(self, gate: Part, family: Part, dtype: type) -> Iterable[Block]:
+    def blocks(self, gate: Part, family: Family, dtype: type) -> Iterable[Block]:
         if self._cached_for != (gate, family):
             self._cached_for, self._cache = (gate, family), {}
         if dtype not in self._cache:
-            width = (gate.n_parameters + family.n_parameters) // family.n_components
+            width = family.natural(family.neutral()).shape[-1] + 3 * self.x.shape[1]
             if len(self) * width > CACHED_FEATURES:
                 return self._build(gate, family, dtype)
             self._cache[dtype] = list(self._build(gate, family, dtype))

@@ -75,14 +75,14 @@ def search(
 
     def first_starts(i: int) -> Floats:
         starts = [] if guess is None else [guess]
-        if effort.random:
-            starts.append(random_starts(mixture, tracks[i], effort.random, rng))
+        starts += [random_starts(mixture, tracks[i], n, rng) for n in _portions(effort.random)]
         if smaller is not None and smaller[i].found:
             starts.append(grow(smaller[i], i))
         return np.concatenate(starts)
 
     def grow(base: Fit, i: int) -> Floats:
-        return grown_starts(mixture, base.mixture, base.theta, tracks[i], effort.grown, rng)
+        origin = mixture, base.mixture, base.theta, tracks[i]
+        return np.concatenate([grown_starts(*origin, n, rng) for n in _portions(effort.grown)])
 
     def race(starts: dict[int, Floats], finalists: int) -> dict[int, Fit]:
         return (
@@ -107,6 +107,11 @@ def search(
         rising = [i for i in rivals if rivals[i].loglik > fits[i].loglik + SAME_MAXIMUM]
         fits |= {i: _merged(fits[i], rival, fresh) for i, rival in rivals.items()}
     return list(fits.values())
+
+
+def _portions(count: int, most: int = 200) -> list[int]:
+    """Making starts takes memory in proportion to starts × rows, so many are made in portions."""
+    return [min(most, count - made) for made in range(0, count, most)]
 
 
 def _doubtful(fit: Fit) -> bool:

@@ -11,9 +11,7 @@ from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
 
 LOG_2PI = float(np.log(2 * np.pi))
-# The current estimates count as this many people. That moves no maximum, and it keeps an item
-# that nobody in a component answered from dividing by zero.
-INERTIA = 1e-10
+NOBODY = 1e-2  # people; an item that a component all but skipped keeps its estimates there
 
 
 class DiagonalParams(NamedTuple):
@@ -67,15 +65,13 @@ class DiagonalGaussian:
 
     def improve(self, params: DiagonalParams, statistics: Floats) -> DiagonalParams:
         answered, sums, squares = self._split(statistics)
-        answered = answered + INERTIA
-        sums = sums + INERTIA * params.means
-        means = sums / answered
-        scatter = squares + INERTIA * (params.variances + params.means**2) - means * sums
+        known = (answered > NOBODY) | (answered == statistics[..., :1]) & (answered > 0)
+        means = np.divide(sums, answered, out=params.means.copy(), where=known)
+        scatter = squares - means * (2 * sums - answered * means)
         if self.equal_variances:
-            pooled = scatter.sum(axis=1, keepdims=True) / answered.sum(axis=1, keepdims=True)
-            variances = pooled.repeat(self.n_components, axis=1)
-        else:
-            variances = scatter / answered
+            scatter, answered = (a.sum(axis=1, keepdims=True) for a in (scatter, answered))
+            known = answered > NOBODY
+        variances = np.divide(scatter, answered, out=params.variances.copy(), where=known)
         # Far below the guard's limit: this only keeps a collapsed start's logarithms finite.
         return DiagonalParams(means, np.maximum(variances, 1e-15))
 

@@ -1,13 +1,13 @@
 """The bootstrap likelihood-ratio test of K against K - 1 components."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Floats, Improvable
+from latentia.engine.parallel import each
+from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
 from latentia.engine.search import Effort, Fit, search
 from latentia.engine.starts import off_the_boundary
@@ -30,64 +30,111 @@ class BLRT(NamedTuple):
     starts: int  # in all draws together
 
 
+@dataclass(frozen=True)
+class _Batch:
+    """Draws that are fitted together."""
+
+    smaller: Fit
+    larger: Fit
+    sample: Sample
+    effort: Effort
+    count: int
+    seed: tuple[int, ...]
+
+    def run(self) -> tuple[Booleans, int]:
+        """Return which draws reach the observed ratio, and the number of starts that took."""
+        rng, null = np.random.default_rng(self.seed), self.smaller.mixture
+        gaps = np.isnan(self.sample.y).repeat(np.rint(self.sample.weights).astype(int), axis=0)
+        priors = null.priors(self.smaller.theta, np.empty((len(gaps), 0)))
+        draws = (null.sample(self.smaller.theta, priors, rng)[0] for _ in range(self.count))
+        samples = [Sample(np.where(gaps, np.nan, y)) for y in draws]
+        truth = off_the_boundary(null, self.smaller.theta, self.sample)
+        nulls = search(null, samples, NULL_EFFORT, rng, guess=truth)
+        ratios, starts = self._ratios(samples, nulls, FIRST_EFFORT, rng)
+
+        observed = _ratio(self.smaller, self.larger)
+        margin = MARGIN * np.sqrt(self.larger.mixture.n_parameters - null.n_parameters)
+        if len(close := np.flatnonzero((ratios < observed) & (ratios > observed - margin))):
+            deep = replace(self.effort, finalists=2, tolerance=1e-3)
+            better, more = self._ratios(
+                [samples[i] for i in close], [nulls[i] for i in close], deep, rng
+            )
+            ratios[close], starts = np.maximum(ratios[close], better), starts + more
+        return ratios >= observed, starts + sum(fit.n_starts for fit in nulls)
+
+    def _ratios(
+        self,
+        samples: Sequence[Sample],
+        nulls: Sequence[Fit],
+        effort: Effort,
+        rng: np.random.Generator,
+    ) -> tuple[Floats, int]:
+        fits = search(self.larger.mixture, samples, effort, rng, smaller=nulls)
+        return np.array(list(map(_ratio, nulls, fits))), sum(fit.n_starts for fit in fits)
+
+
+@dataclass
+class _Tally:
+    planned: int
+    reached: list[bool] = field(default_factory=list)
+    starts: int = 0
+
+    @property
+    def enough(self) -> int:
+        return max(-(-(self.planned + 1) // 10), 5)
+
+    @property
+    def wanted(self) -> int:
+        """As many more draws as the exceedances so far suggest, so that few are made in vain."""
+        made, hits = len(self.reached), sum(self.reached)
+        expected = (self.enough - hits) * (made + 1) // (hits + 1)
+        return max(0, min(expected, self.planned - made))
+
+    def result(self, statistic: float) -> BLRT:
+        made = min(
+            len(self.reached), int(np.searchsorted(np.cumsum(self.reached), self.enough)) + 1
+        )
+        hits = sum(self.reached[:made])
+        return BLRT(statistic, made, hits, (1 + hits) / (1 + made), self.starts)
+
+
 def blrt(
-    smaller: Fit,
-    larger: Fit,
+    pairs: Sequence[tuple[Fit, Fit]],
     sample: Sample,
     draws: int,
     effort: Effort,
-    rng: np.random.Generator,
-    advance: Callable[[int], None] = lambda _: None,
-) -> BLRT:
-    """Simulate from the ``smaller`` fit, with the gaps of ``sample``, whose weights are counts.
+    seeds: Sequence[Sequence[int]],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[BLRT]:
+    """Test each (smaller, larger) pair of fits to ``sample``, whose weights are counts.
 
-    Drawing stops once a tenth of the planned draws have reached the observed ratio, since p can
-    then no longer fall to 0.1 (Besag and Clifford's sequential test).
+    Draws come from the smaller fit and get the sample's own gaps. A test stops once a tenth of the
+    planned draws have reached the observed ratio, since p can then no longer fall to 0.1 (Besag and
+    Clifford's sequential test).
     """
-    observed = max(2 * (larger.loglik - smaller.loglik), 0)
-    gaps = np.isnan(sample.y).repeat(np.rint(sample.weights).astype(int), axis=0)
-    priors = smaller.mixture.priors(smaller.theta, np.empty((len(gaps), 0)))
-    margin = MARGIN * np.sqrt(larger.mixture.n_parameters - smaller.mixture.n_parameters)
-    truth = off_the_boundary(smaller.mixture, smaller.theta, sample)
-    enough, deep = -(-(draws + 1) // 10), replace(effort, finalists=2, tolerance=1e-3)
-
-    def simulated() -> Sample:
-        y = smaller.mixture.sample(smaller.theta, priors, rng)[0]
-        return Sample(np.where(gaps, np.nan, y))
-
-    reached, starts = np.zeros(0, dtype=bool), 0
-    while len(reached) < draws and reached.sum() < enough:
-        # As many as the exceedances so far suggest, so that little is fitted past the stop.
-        needed = int((enough - reached.sum()) * (len(reached) + 1) / (reached.sum() + 1))
-        count = min(needed, draws - len(reached), 100, max(1, BATCH_ROWS // len(gaps)))
-        samples = [simulated() for _ in range(count)]
-        nulls = search(smaller.mixture, samples, NULL_EFFORT, rng, guess=truth)
-        ratios, used = _ratios(larger.mixture, samples, nulls, FIRST_EFFORT, rng)
-        starts += used + sum(null.n_starts for null in nulls)
-        if len(close := np.flatnonzero((ratios < observed) & (ratios > observed - margin))):
-            again = [samples[i] for i in close], [nulls[i] for i in close]
-            better, used = _ratios(larger.mixture, *again, deep, rng)
-            ratios[close], starts = np.maximum(ratios[close], better), starts + used
-        reached = np.r_[reached, ratios >= observed]
-        advance(count)
-    advance(draws - len(reached))
-
-    made = min(len(reached), int(np.searchsorted(reached.cumsum(), enough)) + 1)
-    exceedances = int(reached[:made].sum())
-    return BLRT(observed, made, exceedances, (1 + exceedances) / (1 + made), starts)
+    tallies = [_Tally(draws) for _ in pairs]
+    at_once = max(1, min(45, int(BATCH_ROWS // sample.n)))
+    while any(tally.wanted for tally in tallies):
+        owners, batches = [], []
+        for pair, seed, tally in zip(pairs, seeds, tallies, strict=True):
+            for low in range(0, tally.wanted, at_once):
+                count, own = min(at_once, tally.wanted - low), (*seed, len(tally.reached) + low)
+                batches.append(
+                    _Batch(*pair, Sample(sample.y, weights=sample.weights), effort, count, own)
+                )
+                owners.append(tally)
+        before = sum(len(tally.reached) if tally.wanted else draws for tally in tallies)
+        made = np.cumsum([before, *(batch.count for batch in batches)]).tolist()
+        results = each(
+            _Batch.run, batches, lambda i, made=made: progress(made[i], draws * len(pairs))
+        )
+        for tally, (reached, starts) in zip(owners, results, strict=True):
+            tally.reached += reached.tolist()
+            tally.starts += starts
+    progress(draws * len(pairs), draws * len(pairs))
+    return [tally.result(_ratio(*pair)) for tally, pair in zip(tallies, pairs, strict=True)]
 
 
-def _ratios(
-    mixture: Mixture[Improvable],
-    samples: Sequence[Sample],
-    nulls: Sequence[Fit],
-    effort: Effort,
-    rng: np.random.Generator,
-) -> tuple[Floats, int]:
-    """Each draw's likelihood ratio. One whose null model collapsed counts against rejecting."""
-    fits = search(mixture, samples, effort, rng, smaller=nulls)
-    ratios = [
-        2 * max(fit.loglik - null.loglik, 0) if null.found else np.inf
-        for fit, null in zip(fits, nulls, strict=True)
-    ]
-    return np.array(ratios), sum(fit.n_starts for fit in fits)
+def _ratio(smaller: Fit, larger: Fit) -> float:
+    """A draw whose null model collapsed counts against rejecting."""
+    return 2 * max(larger.loglik - smaller.loglik, 0.0) if smaller.found else np.inf

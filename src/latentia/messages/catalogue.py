@@ -8,6 +8,7 @@ An entry holds both languages side by side::
 
 Fields take Python's format specifications, and ``q`` puts the value in the language's quotation
 marks. A list is joined with the language's comma, each member formatted by the specification.
+``lines`` sets out a list of findings one under another.
 """
 
 import tomllib
@@ -42,6 +43,8 @@ class _Wording(Formatter):
         self.lang = lang
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "lines":
+            return "".join(f"\n- {finding.message(self.lang)}" for finding in value)
         if isinstance(value, list | tuple):
             return COMMAS[self.lang].join(self.format_field(one, format_spec) for one in value)
         if format_spec == "q":

@@ -14,9 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from latentia.data.arrays import Column, as_pandas, columns_of, is_frame
 from latentia.messages import DataError, Finding, LatentiaWarning, SettingsError
 from latentia.models import storage
-
-MOST_COMPONENTS = 50
-MOST_STARTS = 20_000
+from latentia.models.measurement import Components, Measurement
 
 
 class Model(BaseEstimator):
@@ -26,6 +24,7 @@ class Model(BaseEstimator):
     findings_: list[Finding]
     feature_names_in_: np.ndarray
     n_features_in_: int
+    recipe_: dict[str, Any] | None = None  # how an analysis made its variables from the data file
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to a file that `latentia.load` reads. It holds no data row."""
@@ -60,6 +59,7 @@ class Model(BaseEstimator):
             "n_features": self.n_features_in_,
             "feature_names": getattr(self, "feature_names_in_", None),
             "findings": [[finding.code, finding.values] for finding in self.findings_],
+            "recipe": self.recipe_,
             "fitted": self._fitted(),
         }
 
@@ -68,6 +68,7 @@ class Model(BaseEstimator):
         model = cls(**record["options"])
         model._name_features(record["feature_names"], record["n_features"])
         model._restore(record["fitted"])
+        model.recipe_ = record["recipe"]
         model.findings_ = [Finding(*finding) for finding in record["findings"]]
         return model
 
@@ -79,7 +80,8 @@ class Model(BaseEstimator):
     def _columns(self, X: Any, *, fitting: bool, text: bool = False) -> list[Column]:
         """Read ``X``, and check it against the columns that the model was fitted on."""
         if fitting:
-            self.__dict__.pop("findings_", None)  # a failed refit must not look fitted
+            for stale in ("findings_", "recipe_"):  # a failed refit must not look fitted
+                self.__dict__.pop(stale, None)
         else:
             check_is_fitted(self)
         if is_frame(X):
@@ -87,7 +89,8 @@ class Model(BaseEstimator):
             if 0 in X.shape:
                 raise DataError("empty-table", rows=X.shape[0], columns=X.shape[1])
         else:
-            dtype = None if text else np.float64
+            # A list of mixed rows must not become an array of strings, numbers and all.
+            dtype = (None if hasattr(X, "dtype") else object) if text else np.float64
             X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
         columns = columns_of(X)
         validate_data(self, X, reset=fitting, skip_check_array=True)
@@ -113,6 +116,42 @@ class Model(BaseEstimator):
         if value not in choices:
             allowed = [repr(choice) for choice in choices]
             raise SettingsError("option-choice", option=option, value=repr(value), choices=allowed)
+
+
+class ComponentModel(Model):
+    """A mixture whose components the user reads as attributes."""
+
+    measurement_: Measurement
+    components_: Components
+
+    @property
+    def means_(self) -> np.ndarray:
+        return self.components_.means
+
+    @property
+    def covariances_(self) -> np.ndarray:
+        return self.components_.covariances
+
+    @property
+    def variances_(self) -> np.ndarray:
+        return np.diagonal(self.covariances_, axis1=1, axis2=2).copy()
+
+    @property
+    def probabilities_(self) -> dict[str, dict[str, np.ndarray]]:
+        columns = iter(self.components_.probabilities.T)
+        levels = self.measurement_.levels
+        return {name: {level: next(columns) for level in levels[name]} for name in levels}
+
+
+def named(columns: Sequence[Column], chosen: Sequence[str | int]) -> set[str]:
+    """The columns that an option lists by name or position."""
+    names: dict[Any, str] = dict(enumerate(column.name for column in columns))
+    names |= {name: name for name in names.values()}
+    chosen = [chosen] if isinstance(chosen, str | int) else chosen
+    for name in chosen:
+        if name not in names:
+            raise SettingsError("not-a-column", column=name)
+    return {names[name] for name in chosen}
 
 
 def warn(findings: Iterable[Finding]) -> None:

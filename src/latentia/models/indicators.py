@@ -1,20 +1,18 @@
-"""Continuous indicators, checked and standardised once for everything that is fitted to them."""
+"""Indicators, checked and standardised once for everything that is fitted to them."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from latentia.data.screening import screen_columns, screen_dependence
 from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
-from latentia.families.diagonal_gaussian import DiagonalGaussian
-from latentia.families.full_gaussian import FullGaussian
 from latentia.messages import DataError, Finding
 
-Gaussian = DiagonalGaussian | FullGaussian
+# The categories of the categorical indicators, which are in the order of their columns.
+Levels = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -24,28 +22,11 @@ class Scale:
     centre: Floats
     spread: Floats
 
-    @classmethod
-    def of(cls, sample: Sample) -> "Scale":
-        answered = sample.weights @ ~np.isnan(sample.y)
-        centre = sample.weights @ np.nan_to_num(sample.y) / answered
-        squares = sample.weights @ np.nan_to_num(sample.y - centre) ** 2
-        return cls(centre, np.sqrt(squares / answered))
-
     def standardise(self, values: Floats) -> Floats:
         return (values - self.centre) / self.spread
 
     def restore(self, z: Floats) -> Floats:
         return z * self.spread + self.centre
-
-    def restore_moments(self, family: Gaussian, params: Any) -> tuple[Floats, Floats]:
-        """One start's means and covariance matrices, in the user's units."""
-        means, covariances = family.moments(params)
-        return self.restore(means[0]), covariances[0] * np.outer(self.spread, self.spread)
-
-    def standardise_moments(self, family: Gaussian, means: Floats, covariances: Floats) -> Any:
-        """Invert `restore_moments`."""
-        scaled = covariances / np.outer(self.spread, self.spread)
-        return family.from_moments(self.standardise(means)[None], scaled[None])
 
     def log_jacobian(self, values: Floats) -> Floats:
         """What to add to each row's log-density of z-scores to get that of its raw values."""
@@ -59,6 +40,7 @@ class Indicators:
     names: Sequence[str]
     values: Floats
     weights: Floats
+    levels: Levels = field(default_factory=dict)
 
     @cached_property
     def used(self) -> Booleans:
@@ -66,7 +48,14 @@ class Indicators:
 
     @cached_property
     def scale(self) -> Scale:
-        return Scale.of(self._distinct)
+        """Category codes stay as they are, and so does a column without variance in a subsample."""
+        y, weights = self._distinct.y, self._distinct.weights
+        answered = np.maximum(weights @ ~np.isnan(y), 1e-300)
+        centre = weights @ np.nan_to_num(y) / answered
+        spread = np.sqrt(weights @ np.nan_to_num(y - centre) ** 2 / answered)
+        return Scale(
+            centre * self._continuous, np.where(self._continuous & (spread > 0), spread, 1)
+        )
 
     @cached_property
     def sample(self) -> Sample:
@@ -83,16 +72,25 @@ class Indicators:
     def log_jacobian(self) -> float:
         return float(self._distinct.weights @ self.scale.log_jacobian(self._distinct.y))
 
+    def reweighted(self, weights: Floats) -> "Indicators":
+        return replace(self, weights=weights)
+
     def screen(self, covariances: bool, keep: Collection[float]) -> list[Finding]:
         """Refuse indicators that would spoil a fit, and return warnings about the rest."""
         present = self.weights > 0
         if present.sum() < 2:
             raise DataError("one-row", rows=int(present.sum()))
-        findings = screen_columns(self.values[present], self.names, keep)
-        findings += screen_dependence(self.values[present], self.names, covariances)
+        values = self.values[present][:, self._continuous]
+        names = [name for name in self.names if name not in self.levels]
+        findings = screen_columns(values, names, keep, self.weights[present])
+        findings += screen_dependence(values, names, covariances and bool(names))
         if empty := int((present & ~self.used).sum()):
             findings.append(Finding("empty-rows", {"count": empty}))
         return findings
+
+    @cached_property
+    def _continuous(self) -> Booleans:
+        return np.array([name not in self.levels for name in self.names])
 
     @cached_property
     def _distinct(self) -> Sample:

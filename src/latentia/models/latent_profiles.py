@@ -7,25 +7,28 @@ import numpy as np
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from latentia.data.arrays import frequency_weights, numbers
+from latentia.data.arrays import Column, frequency_weights
+from latentia.data.limits import MOST_COMPONENTS, MOST_STARTS
+from latentia.data.predictors import Coding, screen_predictors
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.engine.threads import one_thread
 from latentia.gates.constant import ConstantGate
 from latentia.inference.criteria import criteria
-from latentia.messages import Finding, FitError
-from latentia.models.base import MOST_COMPONENTS, MOST_STARTS, Model, warn
-from latentia.models.indicators import Indicators, Scale
-from latentia.models.profile_path import Covariances, ProfilePath, Structure, Variances
+from latentia.messages import DataError, Finding, FitError, SettingsError
+from latentia.models.base import ComponentModel, named, warn
+from latentia.models.indicators import Indicators
+from latentia.models.measurement import Covariances, Measurement, Structure, Variances, encode
+from latentia.models.profile_path import ProfilePath
 
 _NUMBERS = (
     *("loglik", "n_parameters", "n_samples", "aic", "bic", "sabic", "converged"),
-    *("n_starts", "n_replicated", "n_discarded", "indicators"),
+    *("n_starts", "n_replicated", "n_discarded"),
 )
 
 
-class LatentProfiles(DensityMixin, Model):
+class LatentProfiles(DensityMixin, ComponentModel):
     """A mixture of normal distributions, fitted by full-information maximum likelihood.
 
     NaN is a missing answer, and every answer that was given is used. Profiles are ordered from the
@@ -40,6 +43,9 @@ class LatentProfiles(DensityMixin, Model):
     covariances
         Whether indicators have "zero" covariance within profiles, "equal" covariances in all
         profiles, or "varying" ones.
+    categorical
+        Names or positions of indicators that are categories, not scores. They are independent of
+        the others within profiles.
     n_starts
         Random starts. As many again grow from the solution with one profile fewer, and from the
         winner with one profile replaced.
@@ -52,8 +58,10 @@ class LatentProfiles(DensityMixin, Model):
     ----------
     weights_ : (profiles,)
         The estimated shares.
-    means_, variances_ : (profiles, indicators)
-    covariances_ : (profiles, indicators, indicators)
+    means_, variances_, covariances_
+        Of the continuous indicators, with the profiles on the first axis.
+    probabilities_
+        For each categorical indicator, each category's probability in each profile.
     loglik_
         The log-likelihood, summed over rows.
     n_parameters_, n_samples_, aic_, bic_, sabic_, entropy_
@@ -69,7 +77,6 @@ class LatentProfiles(DensityMixin, Model):
     loglik_: float
     n_parameters_: int
     n_samples_: float
-    indicators_: list[str]
 
     def __init__(
         self,
@@ -77,6 +84,7 @@ class LatentProfiles(DensityMixin, Model):
         *,
         variances: Variances = "equal",
         covariances: Covariances = "zero",
+        categorical: Sequence[str | int] = (),
         n_starts: int = 100,
         keep_codes: Sequence[float] = (),
         random_state: Any = 0,
@@ -84,16 +92,15 @@ class LatentProfiles(DensityMixin, Model):
         self.n_components = n_components
         self.variances = variances
         self.covariances = covariances
+        self.categorical = categorical
         self.n_starts = n_starts
         self.keep_codes = keep_codes
         self.random_state = random_state
 
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """Fit to indicators ``X``. A row of ``sample_weight`` w counts as w people."""
-        columns = self._columns(X, fitting=True)
-        values = numbers(columns)
-        weights = frequency_weights(sample_weight, len(values), "sample_weight")
-        path, findings = self._path(Indicators([c.name for c in columns], values, weights))
+        columns = self._columns(X, fitting=True, text=len(self.categorical) > 0)
+        path, findings = self.path(columns, sample_weight)
         with one_thread():
             self._adopt(path, findings)
         warn(self.findings_)
@@ -101,12 +108,12 @@ class LatentProfiles(DensityMixin, Model):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's posterior probability of each profile; the shares, if it has no answer."""
-        return self._evaluate(numbers(self._columns(X, fitting=False)))[0]
+        return self.evaluate(self._answers(X))[0]
 
     def predict(self, X: Any) -> Integers:
         """Each row's most probable profile, counted from 0; -1 if it has no answer."""
-        values = numbers(self._columns(X, fitting=False))
-        return np.where(np.isnan(values).all(axis=1), -1, self._evaluate(values)[0].argmax(axis=1))
+        values = self._answers(X)
+        return np.where(np.isnan(values).all(axis=1), -1, self.evaluate(values)[0].argmax(axis=1))
 
     def fit_predict(self, X: Any, y: None = None, sample_weight: Any = None) -> Integers:
         """Fit, then assign the same rows."""
@@ -114,41 +121,66 @@ class LatentProfiles(DensityMixin, Model):
 
     def score_samples(self, X: Any) -> Floats:
         """The log-density of each row's answers."""
-        return self._evaluate(numbers(self._columns(X, fitting=False)))[1]
+        return self.evaluate(self._answers(X))[1]
 
     def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
-        """The mean log-density. Cross-validating it is one way to choose the number of profiles."""
-        return float(np.average(self.score_samples(X), weights=sample_weight))
+        """The mean log-density of the rows that have an answer."""
+        values = self._answers(X)
+        weights = frequency_weights(sample_weight, len(values), "sample_weight")
+        answered = ~np.isnan(values).all(axis=1)
+        return float(np.average(self.evaluate(values)[1], weights=weights * answered))
 
-    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Floats, Integers]:
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, Integers]:
         """Simulate respondents; return their indicators and their profiles."""
         check_is_fitted(self)
         rng = np.random.default_rng(self._seed() if random_state is None else random_state)
         mixture, theta = self._mixture()
         z, profiles = mixture.sample(theta, np.tile(self.weights_, (n_samples, 1)), rng)
-        return self._scale.restore(z), profiles
-
-    @classmethod
-    def from_path(cls, path: ProfilePath, k: int, findings: Sequence[Finding] = ()) -> Self:
-        """The fitted model for one K of a path, which several K can share."""
-        model = cls(k, **vars(path.structure), n_starts=path.effort.random, random_state=path.seed)
-        model._name_features(path.data.names, len(path.data.names))
-        model._adopt(path, findings)
-        return model
+        return self.measurement_.decode(z), profiles
 
     @property
-    def variances_(self) -> Floats:
-        return np.diagonal(self.covariances_, axis1=1, axis2=2).copy()
+    def indicators_(self) -> list[str]:
+        return list(self.measurement_.names)
 
-    def _path(self, data: Indicators) -> tuple[ProfilePath, list[Finding]]:
-        """Check the options and the data."""
+    def path(self, columns: Sequence[Column], weights: Any) -> tuple[ProfilePath, list[Finding]]:
+        """Check the options and the indicators, and set up the search for every K."""
         self._require_count("n_components", 1, MOST_COMPONENTS)
         self._require_count("n_starts", 1, MOST_STARTS)
         self._require_choice("variances", get_args(Variances))
         self._require_choice("covariances", get_args(Covariances))
+        weights = frequency_weights(weights, len(columns[0].values), "sample_weight")
+        names, declared = [column.name for column in columns], named(columns, self.categorical)
+        nominal = [column for column in columns if column.name in declared]
+        for finding in screen_predictors(nominal, declared, ())[1]:
+            raise DataError(finding.code, **finding.values)
+        levels = {one.name: one.levels for one in Coding.learn(nominal, weights, declared).nominal}
+        data = Indicators(names, encode(names, levels, columns)[0], weights, levels)
         findings = data.screen(self.covariances != "zero", self.keep_codes)
         structure = Structure(self.variances, self.covariances)
+        if len(levels) == len(names) and structure != Structure("equal", "zero"):
+            raise SettingsError("needs-continuous", option="variances, covariances")
         return ProfilePath(data, structure, int(self.n_starts), self._seed()), findings
+
+    @classmethod
+    def from_path(cls, path: ProfilePath, k: int, findings: Sequence[Finding] = ()) -> Self:
+        """The fitted model for one K of a path, which several K can share."""
+        search = {"n_starts": path.effort.random, "random_state": path.seed}
+        model = cls(k, **vars(path.structure), categorical=tuple(path.data.levels), **search)
+        model._name_features(path.data.names, len(path.data.names))
+        model._adopt(path, findings)
+        return model
+
+    def evaluate(self, values: Floats) -> tuple[Floats, Floats]:
+        """The posteriors and log-densities of rows that are already checked and coded."""
+        (mixture, theta), scale = self._mixture(), self.measurement_.scale
+        posteriors, logliks = mixture.posteriors(theta, Sample(scale.standardise(values)))
+        return posteriors, logliks + scale.log_jacobian(values)
+
+    def _answers(self, X: Any) -> Floats:
+        columns = self._columns(X, fitting=False, text=len(self.categorical) > 0)
+        values, findings = self.measurement_.encode(columns)
+        warn(findings)
+        return values
 
     def _adopt(self, path: ProfilePath, findings: Sequence[Finding]) -> None:
         k, data = int(self.n_components), path.data
@@ -160,10 +192,8 @@ class LatentProfiles(DensityMixin, Model):
             # Means alone can be estimated from few rows, if badly; `solution` refuses the rest.
             findings.append(doubt.finding)
 
-        log_shares, params = fit.mixture.unpack(fit.theta)
-        self._structure, self._scale, self.indicators_ = path.structure, data.scale, [*data.names]
-        self.weights_ = np.exp(log_shares[0])
-        self.means_, self.covariances_ = data.scale.restore_moments(path.family(k), params)
+        self.measurement_, self.components_ = path.measurement, path.components(k)
+        self.weights_ = np.exp(fit.mixture.unpack(fit.theta)[0][0])
         self.loglik_ = fit.loglik + data.log_jacobian
         self.n_parameters_, self.n_samples_ = fit.mixture.n_parameters, data.sample.n
         posteriors = fit.mixture.posteriors(fit.theta, data.sample)[0]
@@ -176,32 +206,23 @@ class LatentProfiles(DensityMixin, Model):
         self.findings_ = findings
 
     def _mixture(self) -> tuple[Mixture[ConstantGate], Floats]:
-        """Built from the saved attributes alone, so that a loaded model predicts identically."""
-        family = self._structure.family(*self.means_.shape)
+        """Built from what is saved alone, so that a loaded model predicts identically."""
+        family, params = self.measurement_.parameters(self.components_)
         mixture = Mixture(ConstantGate(family.n_components), family)
-        params = self._scale.standardise_moments(family, self.means_, self.covariances_)
         return mixture, mixture.pack(np.log(self.weights_)[None], params)
 
-    def _evaluate(self, values: Floats) -> tuple[Floats, Floats]:
-        mixture, theta = self._mixture()
-        posteriors, logliks = mixture.posteriors(theta, Sample(self._scale.standardise(values)))
-        return posteriors, logliks + self._scale.log_jacobian(values)
-
     def _fitted(self) -> dict[str, Any]:
-        names = (*_NUMBERS, "weights", "means", "covariances", "maxima")
-        return {name: getattr(self, f"{name}_") for name in names} | {
+        return {name: getattr(self, f"{name}_") for name in (*_NUMBERS, "weights", "maxima")} | {
             "entropy": None if np.isnan(self.entropy_) else self.entropy_,
-            "structure": vars(self._structure),
-            "scale": vars(self._scale),
+            "measurement": self.measurement_.record(),
+            "components": self.components_._asdict(),
         }
 
     def _restore(self, fitted: dict[str, Any]) -> None:
         for name in _NUMBERS:
             setattr(self, f"{name}_", fitted[name])
-        k, d = len(fitted["weights"]), self.n_features_in_
-        self.weights_, self.maxima_ = np.array(fitted["weights"]), np.array(fitted["maxima"])
-        self.means_ = np.reshape(fitted["means"], (k, d))
-        self.covariances_ = np.reshape(fitted["covariances"], (k, d, d))
+        self.measurement_ = Measurement.from_record(fitted["measurement"])
+        self.components_ = self.measurement_.components_from(fitted["components"])
+        self.weights_ = np.reshape(fitted["weights"], len(self.components_.means))
+        self.maxima_ = np.array(fitted["maxima"])
         self.entropy_ = np.nan if fitted["entropy"] is None else fitted["entropy"]
-        self._structure = Structure(**fitted["structure"])
-        self._scale = Scale(**{name: np.reshape(v, d) for name, v in fitted["scale"].items()})

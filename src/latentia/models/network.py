@@ -1,137 +1,128 @@
-"""Training RBF-LPA's network, on arrays and for any family.
+"""A trained RBF-LPA network: everything that predicting needs, and no respondent's row."""
 
-Stage 1 sets the gate to the naive-Bayes classifier of a fitted mixture's components. Stage 2 trains
-gate and family together by back-propagation. Several sizes and penalties are trained, and the one
-with the highest Laplace evidence is kept.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from latentia.engine.algebra import softmax_in_place
+from latentia.data.predictors import Coding, Nominal, Numeric
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Booleans, Family, Floats, Integers
-from latentia.engine.quasi_newton import maximise
+from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
 from latentia.gates.rbf import RBFGate, RBFParams
-
-# Hidden units for each component (0 is the linear gate), and the penalties tried at that size.
-LADDER = {0: (300.0, 30.0, 3.0, 0.3), 1: (30.0, 3.0, 0.3), 3: (100.0, 30.0, 3.0)}
-UNIT_STEPS = 20  # EM steps that spread a component's units over its rows in stage 1
-EVALUATIONS = 150
-GUARD_STEPS = 10
+from latentia.models.measurement import Components, Measurement
+from latentia.models.stages import sized
 
 
 @dataclass(frozen=True)
 class Network:
-    """One trained rung of the ladder."""
+    """Its methods take coded predictors ``x``, and indicators in the user's units."""
 
-    mixture: Mixture[RBFGate]
-    theta: Floats
-    penalty: float
-    loglik: float
-    evidence: float
-    effective_parameters: float  # of the gate
-    frozen: bool
+    coding: Coding
+    kept: tuple[int, ...]  # the coded predictors that the gate sees
+    units: int
+    gate: RBFParams
+    first_stage_gate: RBFParams
+    measurement: Measurement
+    components: Components
+
+    @property
+    def n_components(self) -> int:
+        return len(self.components.means)
+
+    def priors(self, x: Floats) -> Floats:
+        """Each row's probability of each profile, from its predictors alone."""
+        priors = np.empty((len(x), self.n_components))
+        for rows, mixture, theta in self._routes(x):
+            priors[rows] = mixture.priors(theta, x[rows][:, self.kept])
+        return priors
+
+    def expected(self, x: Floats) -> Floats:
+        """E[y | x], in the columns that `Measurement.outputs` names."""
+        expected = self.measurement.expected(self.components, self.priors(x))
+        expected[:, : len(self.measurement.continuous)] += self._shifts(x)
+        return expected
+
+    def evaluate(self, x: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """Each row's posteriors given both, and its log p(y | x)."""
+        scale = self.measurement.scale
+        sample = Sample(
+            np.hstack([scale.standardise(values), self._regressors(x)]), x[:, self.kept]
+        )
+        posteriors, logliks = np.empty((len(x), self.n_components)), np.empty(len(x))
+        for rows, mixture, theta in self._routes(x):
+            posteriors[rows], logliks[rows] = mixture.posteriors(theta, sample.take(rows))
+        return posteriors, logliks + scale.log_jacobian(values)
+
+    def sample(self, x: Floats, rng: np.random.Generator) -> np.ndarray:
+        """The sampling output layer: draw a profile for each row, then indicators from it."""
+        mixture, theta = self.mixture(self.units, self.gate)
+        z, continuous = mixture.sample(theta, self.priors(x), rng)[0], self.measurement.continuous
+        z[:, continuous] += self._shifts(x) / self.measurement.scale.spread[continuous]
+        return self.measurement.decode(z)
+
+    def quantile(self, x: Floats, level: float) -> Floats:
+        """The exact quantile of what `sample` draws for each continuous indicator, by bisection."""
+        means, priors = self.components.means, self.priors(x)[:, None]
+        sds = np.sqrt(np.diagonal(self.components.covariances, axis1=1, axis2=2))
+        low = np.tile((means - 9 * sds).min(axis=0), (len(x), 1))
+        width = (means + 9 * sds).max(axis=0) - low[0]
+        for _ in range(40):
+            width = width / 2
+            below = (priors @ ndtr(((low + width)[:, None] - means) / sds))[:, 0] < level
+            low += below * width
+        return low + width / 2 + self._shifts(x)
+
+    def mixture(self, units: int, gate: RBFParams) -> tuple[Mixture[RBFGate], Floats]:
+        """Built from what is saved alone, so that a loaded model predicts identically."""
+        family, params = self.measurement.parameters(self.components)
+        mixture = Mixture(gate_for(self.coding.subset(self.kept), self.n_components, units), family)
+        return mixture, mixture.pack(gate, params)
+
+    def record(self) -> dict[str, Any]:
+        gates = {"gate": self.gate, "first_stage_gate": self.first_stage_gate}
+        return {
+            "predictors": [asdict(predictor) for predictor in self.coding.predictors],
+            "kept": self.kept,
+            "units": self.units,
+            **{name: {k: v[0] for k, v in gate._asdict().items()} for name, gate in gates.items()},
+            "components": self.components._asdict(),
+        }
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], measurement: Measurement) -> "Network":
+        gates = (
+            RBFParams(**{name: np.array([values], float) for name, values in record[key].items()})
+            for key in ("gate", "first_stage_gate")
+        )
+        coding = Coding(tuple(_predictor(**fields) for fields in record["predictors"]))
+        components = measurement.components_from(record["components"])
+        return cls(coding, tuple(record["kept"]), record["units"], *gates, measurement, components)
+
+    def _regressors(self, x: Floats) -> Floats:
+        return self.coding.regressors(x) if self.components.slopes.size else x[:, :0]
+
+    def _shifts(self, x: Floats) -> Floats:
+        return self._regressors(x) @ self.components.slopes.T
+
+    def _routes(self, x: Floats) -> list[tuple[Booleans, Mixture[RBFGate], Floats]]:
+        """Stage 2 learns to do without a predictor only if training had gaps in it.
+
+        Rows with any other gap go through the stage-1 gate, for which skipping is exact.
+        """
+        complete = [i for i in self.kept if not self.coding.coded[i].has_gaps]
+        novel = np.isnan(x[:, complete]).any(axis=1)
+        routes = (~novel, self.units, self.gate), (novel, 1, self.first_stage_gate)
+        return [(rows, *self.mixture(units, gate)) for rows, units, gate in routes if rows.any()]
 
 
-def sized(gate: RBFGate, units: int) -> RBFGate:
-    """The gate at a size of the ladder."""
-    return replace(gate, units=max(units, 1), linear=units == 0)
+def gate_for(coding: Coding, k: int, units: int) -> RBFGate:
+    shares = tuple(predictor.shares for predictor in coding.nominal)
+    return sized(RBFGate(k, len(coding.numeric), shares), units)
 
 
-def first_stage(
-    gate: RBFGate, sample: Sample, posteriors: Floats, rng: np.random.Generator
-) -> RBFParams:
-    """Place the hidden units on the predictors of each component's members."""
-    features = gate.prepare(sample.x)
-    members = (posteriors.T * sample.weights)[:, None]
-    shape = gate.n_components, len(sample)
-    within = np.moveaxis(rng.dirichlet(np.full(gate.units, 0.5), size=shape), -1, 1)
-    for _ in range(1 + UNIT_STEPS * (gate.units > 1)):
-        params = gate.naive_bayes((members * within).reshape(1, gate.n_units, -1) @ features.T)
-        within = (gate.natural(params)[0] @ features).reshape(within.shape)
-        softmax_in_place(within)
-    return params
-
-
-def train(
-    gate: RBFGate,
-    family: Family,
-    family_params: Any,
-    sample: Sample,
-    posteriors: Floats,
-    rng: np.random.Generator,
-    ladder: dict[int, tuple[float, ...]] = LADDER,
-    frozen: bool = False,
-) -> list[Network]:
-    """Train every rung from stage 1, and return them from the highest evidence down.
-
-    A rung on which a component collapses is left out. If that leaves none, all are trained again
-    with the family ``frozen`` at its first-stage values, where it cannot collapse.
-    """
-    networks = []
-    for units, penalties in ladder.items():
-        mixture = Mixture(sized(gate, units), family)
-        start = mixture.pack(first_stage(mixture.gate, sample, posteriors, rng), family_params)
-        networks += second_stage(mixture, start, sample, np.array(penalties), frozen)
-    if not networks and not frozen:
-        return train(gate, family, family_params, sample, posteriors, rng, ladder, frozen=True)
-    return sorted(networks, key=lambda network: -network.evidence)
-
-
-def second_stage(
-    mixture: Mixture[RBFGate], start: Floats, sample: Sample, penalties: Floats, frozen: bool
-) -> list[Network]:
-    """Maximise the penalised likelihood from ``start``, for all ``penalties`` in one batch."""
-    split = mixture.gate.n_parameters
-
-    def objective(theta: Floats, rungs: Integers) -> tuple[Floats, Floats]:
-        loglik, gradient = mixture.gradient(theta, [sample])
-        pull = mixture.gate.shrinkage(theta[:, :split], penalties[rungs])
-        gradient[:, :split] -= pull
-        gradient[:, split:] *= not frozen
-        return loglik - np.vecdot(theta[:, :split], pull) / 2, gradient
-
-    starts = start.repeat(len(penalties), axis=0)
-    summit = maximise(objective, starts, evaluations=EVALUATIONS, tolerance=1e-6 * sample.n)
-    sound = np.ones(len(penalties), dtype=bool) if frozen else _sound(mixture, summit.theta, sample)
-    return [
-        _assessed(mixture, summit.theta[[i]], sample, float(penalties[i]), frozen)
-        for i in np.flatnonzero(sound)
-    ]
-
-
-@np.errstate(all="ignore")
-def _sound(mixture: Mixture[RBFGate], theta: Floats, sample: Sample) -> Booleans:
-    """Apply the variance guard. EM finishes in a few steps a collapse that L-BFGS only began."""
-    gate, family = mixture.unpack(theta)
-    sizes = [mixture.posteriors(one[None], sample)[0].T @ sample.weights for one in theta]
-    sound = mixture.family.valid(family) & ~mixture.family.spurious(family, np.array(sizes))
-    for _ in range(GUARD_STEPS):
-        before = mixture.family.pack(family)
-        family = mixture.family.improve(family, mixture.expect((gate, family), [sample]).family)
-        sound &= mixture.family.valid(family)
-        if not (np.abs(mixture.family.pack(family) - before)[sound] > 1e-2).any():
-            break
-    return sound
-
-
-def _assessed(
-    mixture: Mixture[RBFGate], theta: Floats, sample: Sample, penalty: float, frozen: bool
-) -> Network:
-    """Work out the Laplace evidence, loglik - ½ θ′Aθ - ½ log det(I + A⁻¹F)."""
-    gate, params = mixture.gate, mixture.unpack(theta)
-    information = sum(
-        gate.information(params[0], block.gate_features, block.weights)
-        for block in sample.blocks(gate, mixture.family, np.float64)
-    )
-    own = theta[0, : gate.n_parameters]
-    prior = gate.shrinkage(np.eye(len(own)), np.full(len(own), penalty))
-    occam = np.linalg.slogdet(prior + information)[1] - np.linalg.slogdet(prior)[1]
-    effective = np.trace(np.linalg.solve(prior + information, information))
-    loglik = float(mixture.expect(params, [sample]).loglik[0])
-    evidence = loglik - (own @ prior @ own + occam) / 2
-    return Network(mixture, theta, penalty, loglik, float(evidence), float(effective), frozen)
+def _predictor(**fields: Any) -> Numeric | Nominal:
+    if "levels" not in fields:
+        return Numeric(**fields)
+    return Nominal(**fields | {name: tuple(fields[name]) for name in ("levels", "shares")})

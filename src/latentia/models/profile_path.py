@@ -1,45 +1,21 @@
 """Latent profile solutions for K = 1, 2, … on one data set, each grown from the one before."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Family, Floats
 from latentia.engine.search import SAME_MAXIMUM, Effort, Fit, polish, search
-from latentia.families.diagonal_gaussian import DiagonalGaussian
-from latentia.families.full_gaussian import FullGaussian
 from latentia.gates.constant import ConstantGate
 from latentia.messages import Finding, FitError
-from latentia.models.indicators import Gaussian, Indicators
-
-Variances = Literal["equal", "varying"]
-Covariances = Literal["zero", "equal", "varying"]
+from latentia.models.indicators import Indicators
+from latentia.models.measurement import Components, Measurement, Structure
 
 YARDSTICK = Effort(random=12, grown=0, rounds=0, finalists=1)
-
-
-@dataclass(frozen=True)
-class Structure:
-    """What the profiles' covariance matrices have in common."""
-
-    variances: Variances
-    covariances: Covariances
-
-    @property
-    def pooled(self) -> "Structure":
-        """The structure within this one in which profiles differ by their means alone."""
-        return Structure("equal", "zero" if self.covariances == "zero" else "equal")
-
-    def family(self, k: int, n_items: int, total: Floats | None = None) -> Gaussian:
-        equal = self.variances == "equal"
-        if self.covariances == "zero":
-            return DiagonalGaussian(k, n_items, equal)
-        total = np.eye(n_items) if total is None else total
-        return FullGaussian(k, n_items, equal, self.covariances == "equal", total)
 
 
 class ProfilePath:
@@ -47,33 +23,53 @@ class ProfilePath:
 
     def __init__(self, data: Indicators, structure: Structure, n_starts: int, seed: int) -> None:
         self.data, self.structure, self.seed = data, structure, seed
+        self.measurement = Measurement(data.names, data.levels, data.scale, structure)
         self.effort = Effort.of(n_starts)
         self._fits: dict[int, tuple[Fit, float]] = {}
 
-    def family(self, k: int, structure: Structure | None = None) -> Gaussian:
-        structure = structure or self.structure
-        total = self._total if k > 1 and structure.covariances != "zero" else None
-        return structure.family(k, len(self.data.names), total)
+    def family(self, k: int, structure: Structure | None = None, regressors: int = 0) -> Family:
+        measurement = replace(self.measurement, structure=structure or self.structure)
+        total = self._total if k > 1 and self.structure.covariances != "zero" else None
+        return measurement.family(k, total, regressors)
 
     def mixture(self, k: int, structure: Structure | None = None) -> Mixture[ConstantGate]:
         return Mixture(ConstantGate(k), self.family(k, structure))
 
     def require_rows(self, k: int) -> None:
         """Refuse a model that has as many parameters as there are people, or more."""
-        n, parameters = self.data.sample.n, self.mixture(k).n_parameters
+        n, parameters = self.data.sample.n, k - 1 + self.measurement.family(k).n_parameters
         if n <= parameters:
-            raise FitError("too-few-rows", k=k, rows=n, parameters=parameters)
+            raise FitError("too-few-rows", k=k, rows=round(n), parameters=parameters)
+        cells = math.prod(map(len, self.data.levels.values())) - 1
+        if not self.measurement.continuous and cells < parameters:
+            raise FitError("not-identified", k=k, cells=cells, parameters=parameters)
 
     def solution(self, k: int) -> Fit:
         """The best fit with ``k`` profiles, on the standardised indicators."""
         if len(self.data.sample) <= k:
             raise FitError("too-few-patterns", k=k, patterns=len(self.data.sample))
-        if k > 1 and self.structure != Structure("equal", "zero"):
+        if k > 1 and (self.structure != Structure("equal", "zero") or self.data.levels):
             self.require_rows(k)
         fit, to_beat = self._searched(k)
         if fit.loglik > to_beat - SAME_MAXIMUM:
             return fit
         raise self._collapse(fit)
+
+    def largest(self, k: int) -> tuple[int, list[Finding]]:
+        """The largest K up to ``k`` that has a solution, and why no larger one has."""
+        findings = []
+        for size in range(k, 1, -1):
+            try:
+                self.solution(size)
+            except FitError as refusal:
+                findings += [refusal.finding, Finding("fewer-profiles", {"k": size - 1})]
+            else:
+                return size, findings
+        return 1, findings
+
+    def components(self, k: int) -> Components:
+        fit = self.solution(k)
+        return self.measurement.describe(fit.mixture.unpack(fit.theta)[1])
 
     def findings(self, k: int) -> list[Finding]:
         """What casts doubt on the solution with ``k`` profiles."""
@@ -85,12 +81,18 @@ class ProfilePath:
         elif k > 1 and fit.n_replicated < 2:
             counts = {"k": k, "starts": fit.n_starts, "more": 5 * self.effort.random}
             found.append(Finding("not-replicated", counts))
+        sample = self.data.sample
+        members = fit.mixture.posteriors(fit.theta, sample)[0].T * sample.weights
+        skipped = (members @ ~np.isnan(sample.y) < 2) & (members @ np.isnan(sample.y) >= 2)
+        for c, item in np.argwhere(skipped).tolist():
+            evidence = {"k": k, "profile": c + 1, "column": self.data.names[item]}
+            found.append(Finding("item-skipped", evidence))
         return found
 
     @cached_property
     def _total(self) -> Floats:
-        fit = self.solution(1)
-        return fit.mixture.unpack(fit.theta)[1].covariances[0, 0]
+        spread = self.data.scale.spread[self.measurement.continuous]
+        return self.components(1).covariances[0] / np.outer(spread, spread)
 
     def _searched(self, k: int) -> tuple[Fit, float]:
         """The search's winner, and the log-likelihood that the models nested in it reach."""
@@ -109,20 +111,22 @@ class ProfilePath:
             self._fits[k] = polish(fit, self.data.sample), to_beat
         return self._fits[k]
 
+    @np.errstate(all="ignore")
     def _collapse(self, fit: Fit) -> FitError:
         """Name the indicator and the value that the discarded starts most often shrank onto."""
-        k = fit.mixture.n_components
-        family = self.family(k)
-        with np.errstate(all="ignore"):
-            means, covariances = family.moments(fit.mixture.unpack(fit.discarded)[1])
-        variances = np.nan_to_num(np.diagonal(covariances, axis1=2, axis2=3), nan=1)
-        narrow = np.argwhere(variances < 1e-4)
-        if not len(narrow):
+        k, continuous = fit.mixture.n_components, self.measurement.continuous
+        spikes: Counter[tuple[int, float]] = Counter()
+        for theta in fit.discarded[:200]:
+            means, covariances, *_ = self.measurement.describe(fit.mixture.unpack(theta[None])[1])
+            shares = (
+                np.diagonal(covariances, axis1=1, axis2=2) / self.data.scale.spread[continuous] ** 2
+            )
+            for c, i in np.argwhere(shares < 1e-4):
+                answers = self.data.values[self.data.used, continuous[i]]
+                nearest = np.nan_to_num(np.abs(answers - means[c, i]), nan=np.inf).argmin()
+                spikes[continuous[i], float(answers[nearest])] += 1
+        if not spikes:
             return FitError("no-solution", k=k)
-        spikes = Counter((item, round(means[s, c, item], 2)) for s, c, item in narrow)
-        item, z = spikes.most_common(1)[0][0]
-        answers = self.data.values[self.data.used, item]
-        distances = np.abs(self.data.rows.y[:, item] - z)
+        item, value = spikes.most_common(1)[0][0]
         code = "collapse" if self.structure.variances == "varying" else "collapse-equal"
-        value = float(answers[np.nanargmin(distances)])
         return FitError(code, k=k, column=self.data.names[item], value=value)

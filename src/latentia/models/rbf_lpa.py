@@ -1,72 +1,87 @@
 """RBF-LPA: predictors → profiles → indicators as one network."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags, check_array
 
-from latentia.data.arrays import Column, columns_of, frequency_weights, is_frame, numbers
-from latentia.data.predictors import Coding, Nominal, Numeric, screen_predictors
-from latentia.engine.mixture import Mixture
+from latentia.data.arrays import Column, columns_of, frequency_weights, is_frame
+from latentia.data.limits import MOST_COMPONENTS
+from latentia.data.predictors import screen_predictors
 from latentia.engine.protocols import Floats
-from latentia.engine.sample import Sample
 from latentia.engine.threads import one_thread
-from latentia.gates.rbf import RBFGate, RBFParams
-from latentia.messages import DataError, Finding, FitError, SettingsError
-from latentia.models.base import Model, warn
-from latentia.models.indicators import Indicators
+from latentia.inference.design import Design
+from latentia.messages import DataError, Finding, SettingsError
+from latentia.models.base import ComponentModel, named, warn
 from latentia.models.latent_profiles import LatentProfiles
-from latentia.models.network import LADDER, Network, first_stage, sized, train
-from latentia.models.profile_path import Covariances, ProfilePath, Variances
+from latentia.models.measurement import Covariances, Variances
+from latentia.models.network import Network
+from latentia.models.training import LADDER, Rung, Training
+from latentia.models.validation import heldout_logliks
 
-_NUMBERS = "units", "penalty", "loglik", "n_parameters", "effective_parameters", "ladder"
+_NUMBERS = "penalty", "loglik", "n_parameters", "ladder", "heldout_logliks"
 
 
-class RBFLPA(Model):
+class RBFLPA(ComponentModel):
     """A latent profile model whose membership is a Gaussian RBF network of the predictors.
 
     Stage 1 fits the profiles and describes each by its members' predictors. Stage 2 trains the
-    whole network on the likelihood of the indicators. The network's size and penalty are chosen by
-    their Laplace evidence. NaN is a missing value, among predictors and indicators alike.
+    whole network on the likelihood of the indicators. The network's size, its penalty and the
+    predictors that it keeps are chosen by their Laplace evidence. NaN is a missing value, among
+    predictors and indicators alike.
 
     Parameters
     ----------
-    n_components, variances, covariances, n_starts, keep_codes, random_state
+    n_components
+        The number of profiles, or several, to be chosen among by five-fold held-out likelihood.
+    variances, covariances, n_starts, keep_codes, random_state
         As for `LatentProfiles`, which is stage 1.
-    categorical
-        Names or positions of numeric predictors that are category codes. Text, categorical and
-        two-valued columns are always categories.
-    units
-        Hidden units for each profile, if not to be chosen: 0 (the linear gate), 1 or 3.
+    direct_effects
+        Whether predictors also shift the continuous indicators within profiles. That predicts
+        better, but the profiles then describe what the predictors leave over.
     frozen
         Whether stage 2 leaves the profiles as stage 1 found them.
+    categorical
+        Names or positions of numeric predictors that are category codes. Text, categorical and
+        two-valued predictors are always categories.
+    categorical_indicators
+        Names or positions of indicators that are categories.
+    units
+        Hidden units for each profile, if not to be chosen: 0 (the linear gate), 1 or 3.
 
     Attributes
     ----------
     profiles_ : LatentProfiles
         The first stage. Profiles keep its numbering.
-    means_, covariances_
+    means_, variances_, covariances_, probabilities_
         The profiles after stage 2.
     n_components_
         Less than ``n_components``, with a warning, if the indicators cannot support so many.
-    units_, penalty_, ladder_
-        The chosen size and penalty, and (units, penalty, evidence) for all that were tried.
-    loglik_, n_parameters_, effective_parameters_
-        The log-likelihood of the indicators given the predictors, summed over rows; the number of
-        weights; and how many of them the penalty leaves free.
+    heldout_logliks_
+        [K, held-out log-likelihood per person] for each candidate, if K was chosen.
+    units_, penalty_, kept_
+        The chosen size and penalty, and the predictors that the gate sees.
+    ladder_
+        [units, penalty, number of predictors, evidence] for all that were tried, the best first.
+    outputs_
+        The columns of `predict`: continuous indicators, then each category of the others.
+    loglik_, n_parameters_
+        The log-likelihood of the indicators given the predictors, summed over rows, and the number
+        of weights. Those are penalised, so AIC and BIC do not apply.
     """
 
     def __init__(
         self,
-        n_components: int = 3,
+        n_components: int | Sequence[int] = 3,
         *,
         variances: Variances = "equal",
         covariances: Covariances = "zero",
-        categorical: Sequence[str | int] = (),
-        units: int | None = None,
+        direct_effects: bool = False,
         frozen: bool = False,
+        categorical: Sequence[str | int] = (),
+        categorical_indicators: Sequence[str | int] = (),
+        units: int | None = None,
         n_starts: int = 20,
         keep_codes: Sequence[float] = (),
         random_state: Any = 0,
@@ -74,9 +89,11 @@ class RBFLPA(Model):
         self.n_components = n_components
         self.variances = variances
         self.covariances = covariances
-        self.categorical = categorical
-        self.units = units
+        self.direct_effects = direct_effects
         self.frozen = frozen
+        self.categorical = categorical
+        self.categorical_indicators = categorical_indicators
+        self.units = units
         self.n_starts = n_starts
         self.keep_codes = keep_codes
         self.random_state = random_state
@@ -85,30 +102,55 @@ class RBFLPA(Model):
         """Fit to predictors ``X`` and indicators ``y``. A row of weight w counts as w people."""
         columns = self._columns(X, fitting=True, text=True)
         self._require_choice("units", (None, *LADDER))
-        self._require_choice("frozen", (False, True))
-        names, values = self._indicators(y, len(columns[0].values))
-        data = Indicators(
-            names, values, frequency_weights(sample_weight, len(values), "sample_weight")
-        )
+        for option in ("direct_effects", "frozen"):
+            self._require_choice(option, (False, True))
+        ks = self._candidates()
         shared = {name: getattr(self, name) for name in LatentProfiles().get_params()}
-        path, findings = LatentProfiles(**shared)._path(data)
-        nominal, doubts = screen_predictors(columns, self._declared(columns), self.keep_codes)
+        shared |= {"n_components": max(ks), "categorical": self.categorical_indicators}
+        indicators = self._indicator_columns(y, len(columns[0].values))
+        path, findings = LatentProfiles(**shared).path(indicators, sample_weight)
+        if self.direct_effects and not path.measurement.continuous:
+            raise SettingsError("needs-continuous", option="direct_effects")
+        present = [c._replace(values=c.values[path.data.used]) for c in columns]
+        nominal, doubts = screen_predictors(
+            present, named(columns, self.categorical), self.keep_codes
+        )
+
         with one_thread():
-            k = self._supported(path, findings)
-            self._train(LatentProfiles.from_path(path, k), path, columns, nominal)
-        self._flat = (not is_frame(y) and np.asarray(y).ndim == 1) or getattr(y, "ndim", 2) == 1
-        self.findings_ = findings + doubts + self.findings_
+            logliks = {}
+            if len(ks) > 1:
+                design = Design(path.data.rows.weights)
+                logliks = heldout_logliks(path, design, ks, 5, columns, nominal)
+            k, refusals = path.largest(max(logliks, key=logliks.__getitem__, default=ks[0]))
+            sizes = tuple(LADDER) if self.units is None else (self.units,)
+            self._adopt(Training(path, k, columns, nominal, sizes, self.frozen))
+        self.heldout_logliks_ = [[k, v] for k, v in logliks.items() if np.isfinite(v)]
+        self._flat = getattr(y if is_frame(y) else np.asarray(y), "ndim", 2) == 1
+        if not is_frame(y):
+            del self.profiles_.feature_names_in_
+        self.findings_ = findings + doubts + refusals + self.findings_
         warn(self.findings_)
         return self
 
     def predict_proba(self, X: Any, y: Any = None) -> Floats:
         """Each row's probability of each profile: from predictors alone, or given ``y`` too."""
         x = self._encode(X)
-        return self._priors(x) if y is None else self._evaluate(x, self._answers(y, len(x)))[0]
+        if y is None:
+            return self.network_.priors(x)
+        return self.network_.evaluate(x, self._answers(y, len(x)))[0]
 
     def predict(self, X: Any) -> Floats:
         """The expected indicators, E[y | x]."""
-        return self._shaped(self.predict_proba(X) @ self.means_)
+        x = self._encode(X)
+        return self._shaped(self.network_.expected(x))
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Floats, Floats]:
+        """The central interval of each continuous indicator, as lower and upper limits."""
+        if not 0 < coverage < 1:
+            raise SettingsError("coverage-range", value=coverage)
+        x, tail = self._encode(X), (1 - coverage) / 2
+        lower, upper = (self._shaped(self.network_.quantile(x, q)) for q in (tail, 1 - tail))
+        return lower, upper
 
     def score_samples(self, X: Any, y: Any = None) -> Floats:
         """Each row's log p(y | x). Missing answers add nothing, so without ``y`` it is 0."""
@@ -116,36 +158,55 @@ class RBFLPA(Model):
         if y is None:
             warn([Finding("nothing-to-score")])
             return np.zeros(len(x))
-        return self._evaluate(x, self._answers(y, len(x)))[1]
+        return self.network_.evaluate(x, self._answers(y, len(x)))[1]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the indicators."""
-        predicted = self.predict_proba(X) @ self.means_
-        weights = frequency_weights(sample_weight, len(predicted), "sample_weight")
-        return float(np.nanmean(r_squared(self._answers(y, len(predicted)), predicted, weights)))
+        x = self._encode(X)
+        weights = frequency_weights(sample_weight, len(x), "sample_weight")
+        observed = self.measurement_.observed(self._answers(y, len(x)))
+        return float(1 - weights @ unexplained(observed, self.network_.expected(x), weights))
 
-    def sample(self, X: Any, random_state: Any = None) -> Floats:
-        """The sampling output layer: for each row draw a profile, then indicators from it."""
-        priors = self.predict_proba(X)
+    def sample(self, X: Any, random_state: Any = None) -> np.ndarray:
+        """Simulate a respondent for each row: draw a profile, then indicators from it."""
+        x = self._encode(X)
         rng = np.random.default_rng(self._seed() if random_state is None else random_state)
-        mixture, theta = self._mixture(self._gate)
-        return self._shaped(self.profiles_._scale.restore(mixture.sample(theta, priors, rng)[0]))
+        return self._shaped(self.network_.sample(x, rng))
+
+    @property
+    def n_components_(self) -> int:
+        return self.network_.n_components
+
+    @property
+    def units_(self) -> int:
+        return self.network_.units
+
+    @property
+    def kept_(self) -> list[str]:
+        kept = self.network_.coding.subset(self.network_.kept).names
+        return [name for name in self.network_.coding.names if name in kept]
+
+    @property
+    def outputs_(self) -> list[str]:
+        return self.measurement_.outputs
 
     @classmethod
-    def from_path(
-        cls,
-        path: ProfilePath,
-        k: int,
-        columns: Sequence[Column],
-        nominal: Collection[str],
-        **options: Any,
-    ) -> Self:
-        """Train on profiles that are already fitted, with predictors that are already screened."""
-        profiles = LatentProfiles.from_path(path, k)
-        model = cls(**profiles.get_params(), categorical=sorted(nominal), **options)
-        model._name_features([column.name for column in columns], len(columns))
-        model._train(profiles, path, columns, nominal)
-        return model
+    def from_training(
+        cls, training: Training, direct_effects: bool, frozen: bool
+    ) -> tuple[Self, Rung]:
+        """The fitted model of a training that an analysis has run, and the rung that it took."""
+        path, coding = training.path, training.coding
+        model = cls(
+            training.k,
+            **vars(path.structure),
+            direct_effects=direct_effects,
+            frozen=frozen,
+            categorical=tuple(predictor.name for predictor in coding.nominal),
+            n_starts=path.effort.random,
+            random_state=path.seed,
+        )
+        model._name_features(coding.names, len(coding.names))
+        return model, model._adopt(training)
 
     def __sklearn_tags__(self) -> Tags:
         # Not tagged as a regressor, since scikit-learn forbids those a `predict_proba`.
@@ -154,136 +215,73 @@ class RBFLPA(Model):
         tags.target_tags.required = tags.target_tags.multi_output = True
         return tags
 
-    def _declared(self, columns: Sequence[Column]) -> set[str]:
-        names: dict[Any, str] = dict(enumerate(column.name for column in columns))
-        names |= {name: name for name in names.values()}
-        for name in self.categorical:
-            if name not in names:
-                raise SettingsError("not-a-predictor", column=name)
-        return {names[name] for name in self.categorical}
+    def _candidates(self) -> list[Any]:
+        several = isinstance(self.n_components, Iterable) and not isinstance(self.n_components, str)
+        ks = list(self.n_components) if several else [self.n_components]
+        for k in ks or [self.n_components]:
+            LatentProfiles(k)._require_count("n_components", 1, MOST_COMPONENTS)
+        return sorted(set(map(int, ks)))
 
-    def _supported(self, path: ProfilePath, findings: list[Finding]) -> int:
-        """A small training fold may not hold as many profiles as the whole data do."""
-        for k in range(int(self.n_components), 1, -1):
-            try:
-                path.solution(k)
-                return k
-            except FitError as refusal:
-                findings += [refusal.finding, Finding("fewer-profiles", {"k": k - 1})]
-        return 1
-
-    def _train(
-        self,
-        profiles: LatentProfiles,
-        path: ProfilePath,
-        columns: Sequence[Column],
-        nominal: Collection[str],
-    ) -> None:
-        data, k = path.data, len(profiles.weights_)
-        self.profiles_, self._flat = profiles, False
-        self.coding_ = Coding.learn(columns, data.weights * data.used, nominal)
-        x = self.coding_.encode(columns)[0][data.used]
-        sample = Sample(data.rows.y, x, data.rows.weights).collapsed()
-        fit, rng = path.solution(k), np.random.default_rng(path.seed)
-        posteriors, params = (
-            fit.mixture.posteriors(fit.theta, sample)[0],
-            fit.mixture.unpack(fit.theta)[1],
-        )
-        ladder = LADDER if self.units is None else {self.units: LADDER[self.units]}
-        gate = self._sized(1)
-        self._fallback = gate, first_stage(gate, sample, posteriors, rng)
-        networks = train(gate, path.family(k), params, sample, posteriors, rng, ladder, self.frozen)
-        self._keep(networks[0], data)
-        self.ladder_ = [[_units(n), n.penalty, n.evidence + data.log_jacobian] for n in networks]
-        self.findings_ = list(profiles.findings_)
-        if networks[0].frozen and not self.frozen:
+    def _adopt(self, training: Training) -> Rung:
+        rung, data = training.best(), training.path.data
+        if self.direct_effects:
+            rung = training.with_direct_effects(rung)
+        self.profiles_ = LatentProfiles.from_path(training.path, training.k)
+        self._take(training.network(rung))
+        logliks = self.network_.evaluate(training.x[data.used], data.values[data.used])[1]
+        self.loglik_, self.n_parameters_ = float(data.rows.weights @ logliks), rung.theta.size
+        self.penalty_, self.heldout_logliks_, self._flat = float(rung.penalty.gate[0]), [], False
+        self.ladder_ = [
+            [one.units, float(one.penalty.gate[0]), len(one.kept), one.evidence + data.log_jacobian]
+            for one in training.rungs
+        ]
+        self.findings_ = list(self.profiles_.findings_)
+        if rung.penalty.frozen and not self.frozen:
             self.findings_.append(Finding("frozen-profiles"))
+        return rung
 
-    def _keep(self, network: Network, data: Indicators) -> None:
-        mixture = network.mixture
-        gate_params, params = mixture.unpack(network.theta)
-        self._gate = mixture.gate, gate_params
-        family = self.profiles_._structure.family(*self.profiles_.means_.shape)
-        self.means_, self.covariances_ = data.scale.restore_moments(family, params)
-        self.units_, self.penalty_ = _units(network), network.penalty
-        self.loglik_, self.n_parameters_ = network.loglik + data.log_jacobian, mixture.n_parameters
-        self.effective_parameters_ = network.effective_parameters + family.n_parameters
-
-    @property
-    def n_components_(self) -> int:
-        return len(self.profiles_.weights_)
-
-    def _sized(self, units: int) -> RBFGate:
-        shares = tuple(predictor.shares for predictor in self.coding_.nominal)
-        return sized(RBFGate(self.n_components_, len(self.coding_.numeric), shares), units)
-
-    def _mixture(self, gate: tuple[RBFGate, RBFParams]) -> tuple[Mixture[RBFGate], Floats]:
-        family = self.profiles_._structure.family(*self.means_.shape)
-        params = self.profiles_._scale.standardise_moments(family, self.means_, self.covariances_)
-        mixture = Mixture(gate[0], family)
-        return mixture, mixture.pack(gate[1], params)
-
-    def _routes(self, x: Floats) -> list[tuple[np.ndarray, Mixture[RBFGate], Floats]]:
-        """Stage 2 learns to do without a predictor only if training had gaps in it.
-
-        Rows with any other gap go through the stage-1 gate, for which skipping is exact.
-        """
-        complete = [not predictor.has_gaps for predictor in self.coding_.coded]
-        novel = np.isnan(x[:, complete]).any(axis=1)
-        routes = (~novel, self._gate), (novel, self._fallback)
-        return [(rows, *self._mixture(gate)) for rows, gate in routes if rows.any()]
-
-    def _priors(self, x: Floats) -> Floats:
-        priors = np.empty((len(x), self.n_components_))
-        for rows, mixture, theta in self._routes(x):
-            priors[rows] = mixture.priors(theta, x[rows])
-        return priors
-
-    def _evaluate(self, x: Floats, values: Floats) -> tuple[Floats, Floats]:
-        scale = self.profiles_._scale
-        sample = Sample(scale.standardise(values), x)
-        posteriors, logliks = np.empty((len(x), self.n_components_)), np.empty(len(x))
-        for rows, mixture, theta in self._routes(x):
-            posteriors[rows], logliks[rows] = mixture.posteriors(theta, sample.take(rows))
-        return posteriors, logliks + scale.log_jacobian(values)
+    def _take(self, network: Network) -> None:
+        self.network_ = network
+        self.measurement_, self.components_ = network.measurement, network.components
 
     def _encode(self, X: Any) -> Floats:
         columns = self._columns(X, fitting=False, text=True)
-        x, findings = self.coding_.encode(columns)
+        x, findings = self.network_.coding.encode(columns)
         warn(findings)
         return x
 
-    def _indicators(self, y: Any, n_rows: int) -> tuple[list[str], Floats]:
+    def _indicator_columns(self, y: Any, n_rows: int) -> list[Column]:
         if y is None:
             raise DataError("no-indicators", model=type(self).__name__)
         if not is_frame(y):
-            y = check_array(y, ensure_2d=False, ensure_all_finite=False, dtype=np.float64)
+            dtype = object if len(self.categorical_indicators) else np.float64
+            y = check_array(y, ensure_2d=False, ensure_all_finite=False, dtype=dtype)
         columns = columns_of(y, prefix="y")
-        values = numbers(columns)
-        if len(values) != n_rows:
-            raise DataError("row-counts", predictors=n_rows, indicators=len(values))
-        return [column.name for column in columns], values
+        if not columns or len(columns[0].values) != n_rows:
+            raise DataError("row-counts", predictors=n_rows, indicators=len(y) * bool(columns))
+        return columns
 
     def _answers(self, y: Any, n_rows: int) -> Floats:
-        names, values = self._indicators(y, n_rows)
-        known = self.profiles_.indicators_
+        """Read indicators by name where both sides have names, and otherwise by position."""
+        columns, known = self._indicator_columns(y, n_rows), self.profiles_.indicators_
+        names = [column.name for column in columns]
         if sorted(names) == sorted(known):
-            return values[:, [names.index(name) for name in known]]
-        unnamed = [f"y{i + 1}" for i in range(len(known))]
-        if len(names) != len(known) or unnamed not in (names, known):
+            columns = [columns[names.index(name)] for name in known]
+        elif len(names) != len(known) or (
+            is_frame(y) and hasattr(self.profiles_, "feature_names_in_")
+        ):
             raise DataError("other-indicators", given=names, known=known)
+        values, findings = self.measurement_.encode(columns)
+        warn(findings)
         return values
 
-    def _shaped(self, values: Floats) -> Floats:
-        return values[:, 0] if self._flat else values
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        return values[:, 0] if self._flat and values.shape[1] == 1 else values
 
     def _fitted(self) -> dict[str, Any]:
-        gates = {"gate": self._gate[1], "first_stage_gate": self._fallback[1]}
-        return {
-            **{name: getattr(self, f"{name}_") for name in (*_NUMBERS, "means", "covariances")},
-            **{name: {k: v[0] for k, v in gate._asdict().items()} for name, gate in gates.items()},
+        return {name: getattr(self, f"{name}_") for name in _NUMBERS} | {
             "flat": self._flat,
-            "predictors": [asdict(predictor) for predictor in self.coding_.predictors],
+            "network": self.network_.record(),
             "profiles": self.profiles_._record(),
         }
 
@@ -291,31 +289,16 @@ class RBFLPA(Model):
         for name in _NUMBERS:
             setattr(self, f"{name}_", fitted[name])
         self.profiles_, self._flat = LatentProfiles._from_record(fitted["profiles"]), fitted["flat"]
-        self.means_ = np.reshape(fitted["means"], self.profiles_.means_.shape)
-        self.covariances_ = np.reshape(fitted["covariances"], self.profiles_.covariances_.shape)
-        self.coding_ = Coding(tuple(_predictor(**fields) for fields in fitted["predictors"]))
-
-        def gate(name: str, units: int) -> tuple[RBFGate, RBFParams]:
-            arrays = {k: np.array([v], dtype=float) for k, v in fitted[name].items()}
-            return self._sized(units), RBFParams(**arrays)
-
-        self._gate, self._fallback = gate("gate", self.units_), gate("first_stage_gate", 1)
+        self._take(Network.from_record(fitted["network"], self.profiles_.measurement_))
 
 
-def r_squared(observed: Floats, predicted: Floats, weights: Floats) -> Floats:
-    """Each indicator's share of variance explained, over the answers that were given."""
-    with np.errstate(all="ignore"):  # an indicator without variance has no R²
-        mean = weights @ np.nan_to_num(observed) / (weights @ ~np.isnan(observed))
-        errors, total = (weights @ np.nan_to_num(observed - v) ** 2 for v in (predicted, mean))
-        return np.where(total > 0, 1 - errors / total, np.nan)
+def unexplained(observed: Floats, predicted: Floats, weights: Floats) -> Floats:
+    """Each row's squared errors, scaled so that their weighted sum is 1 - R², averaged over columns.
 
-
-def _units(network: Network) -> int:
-    gate = network.mixture.gate
-    return 0 if gate.linear else gate.units
-
-
-def _predictor(**fields: Any) -> Numeric | Nominal:
-    if "levels" not in fields:
-        return Numeric(**fields)
-    return Nominal(**fields | {name: tuple(fields[name]) for name in ("levels", "shares")})
+    Only the answers that were given count, and only columns that vary.
+    """
+    answered = np.maximum(weights @ ~np.isnan(observed), 1e-300)
+    total = weights @ np.nan_to_num(observed - weights @ np.nan_to_num(observed) / answered) ** 2
+    if not (varies := total > 0).any():
+        return np.full(len(observed), np.nan)
+    return (np.nan_to_num(observed - predicted)[:, varies] ** 2 / total[varies]).mean(axis=1)

@@ -1,0 +1,81 @@
+"""Blocks of indicators, each of its own family, that are independent within each component."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from latentia.engine.protocols import Booleans, Family, Floats, Integers, Pass
+
+
+@dataclass(frozen=True)
+class Product:
+    """Parameters and features are lists with an entry for each block."""
+
+    blocks: tuple[Family, ...]
+    columns: tuple[tuple[int, ...], ...]  # of the rows, for each block
+
+    @property
+    def n_components(self) -> int:
+        return self.blocks[0].n_components
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(block.n_parameters for block in self.blocks)
+
+    def prepare(self, rows: Floats) -> list[Any]:
+        return self._each("prepare", [rows[:, own] for own in self.columns])
+
+    def neutral(self) -> list[Any]:
+        return self._each("neutral")
+
+    def pack(self, params: list[Any]) -> Floats:
+        return np.hstack(self._each("pack", params))
+
+    def unpack(self, theta: Floats) -> list[Any]:
+        ends = np.cumsum([block.n_parameters for block in self.blocks])
+        return self._each("unpack", np.split(theta, ends[:-1], axis=1))
+
+    def natural(self, params: list[Any]) -> Floats:
+        return np.concatenate(self._each("natural", params), axis=-1)
+
+    def forward(self, natural: Floats, features: list[Any]) -> Pass:
+        passes = self._each("forward", self._split(natural), features)
+
+        def statistics(posteriors: Floats) -> Floats:
+            return np.concatenate([one.statistics(posteriors) for one in passes], axis=-1)
+
+        return Pass(np.sum([one.log_density for one in passes], axis=0), statistics)
+
+    def improve(self, params: list[Any], statistics: Floats) -> list[Any]:
+        return self._each("improve", params, self._split(statistics))
+
+    def score(self, params: list[Any], statistics: Floats) -> Floats:
+        return np.hstack(self._each("score", params, self._split(statistics)))
+
+    def valid(self, params: list[Any]) -> Booleans:
+        return np.all(self._each("valid", params), axis=0)
+
+    def spurious(self, params: list[Any], sizes: Floats) -> Booleans:
+        return np.any(self._each("spurious", params, [sizes] * len(params)), axis=0)
+
+    def pinned(self, params: list[Any]) -> Booleans:
+        return np.concatenate(self._each("pinned", params))
+
+    def sample(self, params: list[Any], components: Integers, rng: np.random.Generator) -> Floats:
+        drawn = self._each("sample", params, [components] * len(params), [rng] * len(params))
+        # A block may read covariates after its own indicators, and draws only the latter.
+        places = [own[: rows.shape[1]] for own, rows in zip(self.columns, drawn, strict=True)]
+        return np.hstack(drawn)[:, np.argsort(np.concatenate(places))]
+
+    def _each(self, method: str, *arguments: Any) -> list[Any]:
+        calls = zip(self.blocks, *arguments, strict=True)
+        return [getattr(block, method)(*own) for block, *own in calls]
+
+    @cached_property
+    def _ends(self) -> Integers:
+        return np.cumsum([block.natural(block.neutral()).shape[-1] for block in self.blocks])
+
+    def _split(self, values: Floats) -> list[Floats]:
+        return np.split(values, self._ends[:-1], axis=-1)

@@ -1,0 +1,136 @@
+"""Training RBF-LPA at several sizes and penalties, so that the evidence can choose among them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from latentia.data.arrays import Column
+from latentia.data.limits import MOST_INPUTS
+from latentia.data.predictors import Coding
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.engine.starts import off_the_boundary
+from latentia.gates.rbf import RBFGate
+from latentia.messages import DataError
+from latentia.models.network import Network, gate_for
+from latentia.models.profile_path import ProfilePath
+from latentia.models.relevance import log_prior, short_lists
+from latentia.models.ridge import ridge
+from latentia.models.stages import Penalty, evidence, first_stage, second_stage
+
+# Hidden units for each component (0 is the linear gate), and the penalties tried at that size.
+LADDER = {0: (300.0, 30.0, 3.0, 0.3), 1: (30.0, 3.0, 0.3), 3: (100.0, 30.0, 3.0)}
+
+
+@dataclass(frozen=True)
+class Rung:
+    """One trained candidate."""
+
+    mixture: Mixture[RBFGate]
+    theta: Floats
+    kept: tuple[int, ...]  # the coded predictors that the gate sees
+    units: int
+    penalty: Penalty
+    evidence: float
+    effective_parameters: float  # of the gate
+
+
+class Training:
+    """Holds the training rows, which the networks that it hands out do not."""
+
+    def __init__(
+        self,
+        path: ProfilePath,
+        k: int,
+        columns: Sequence[Column],
+        nominal: Collection[str],
+        sizes: Collection[int] = tuple(LADDER),
+        frozen: bool = False,
+    ) -> None:
+        self.path, self.k, data = path, k, path.data
+        self.coding = Coding.learn(columns, data.weights * data.used, nominal)
+        inputs = len(self.coding.numeric) + sum(len(one.levels) for one in self.coding.nominal)
+        if inputs > MOST_INPUTS:
+            raise DataError("too-many-inputs", count=inputs, most=MOST_INPUTS)
+        self.x = self.coding.encode(columns)[0]  # all of the user's rows
+        self.sample = Sample(data.rows.y, self.x[data.used], data.rows.weights).collapsed()
+        fit = path.solution(k)
+        self.posteriors = fit.mixture.posteriors(fit.theta, self.sample)[0]
+
+        lists = short_lists(self.coding.blocks(self.sample.x), self.posteriors, self.sample.weights)
+        # A rung on which a profile collapses is left out. Frozen profiles cannot collapse.
+        for freeze in dict.fromkeys([frozen, True]):
+            rungs = [r for kept in lists for size in sizes for r in self._rungs(kept, size, freeze)]
+            if rungs:
+                break
+        self.rungs = sorted(rungs, key=lambda rung: -rung.evidence)
+
+    def best(self, sizes: Collection[int] = tuple(LADDER)) -> Rung:
+        """The rung with the highest evidence among ``sizes``, or among all if none is left."""
+        return next((rung for rung in self.rungs if rung.units in sizes), self.rungs[0])
+
+    def with_direct_effects(self, rung: Rung) -> Rung:
+        """Go on from ``rung``, letting the predictors also shift the continuous indicators."""
+        network, measurement = self.network(rung), self.path.measurement
+        z, continuous = self.coding.regressors(self.sample.x), measurement.continuous
+        spread = measurement.scale.spread[continuous]
+        raw = measurement.scale.restore(self.sample.y)[:, continuous]
+        residuals = (raw - network.expected(self.sample.x)[:, : len(continuous)]) / spread
+        variances = np.diagonal(network.components.covariances, axis1=1, axis2=2) / spread**2
+        strength = ridge(z, residuals, self.sample.weights).penalty / (4 * variances.mean())
+
+        mixture = Mixture(rung.mixture.gate, self.path.family(self.k, regressors=z.shape[1]))
+        n_slopes = mixture.n_parameters - rung.mixture.n_parameters
+        start = np.hstack([rung.theta, np.zeros((1, n_slopes))])
+        sample = self._rows(self.sample, rung.kept, direct=True)
+        for frozen in dict.fromkeys([rung.penalty.frozen, True]):
+            penalty = Penalty(rung.penalty.gate, frozen, n_slopes, strength)
+            theta, sound = second_stage(mixture, start, [sample], penalty)
+            if sound[0]:
+                break
+        return replace(rung, mixture=mixture, theta=theta, penalty=penalty)
+
+    def network(self, rung: Rung) -> Network:
+        gate, family = rung.mixture.unpack(rung.theta)
+        measurement, fallback = self.path.measurement, self._first_stage(rung.kept, 1)
+        components = measurement.describe(family)
+        return Network(self.coding, rung.kept, rung.units, gate, fallback, measurement, components)
+
+    def retrained(self, rung: Rung, weights: Sequence[Floats]) -> Floats:
+        """The gate's parameters after training ``rung`` under other weights of the used rows."""
+        data = self.path.data
+        rows = self._rows(
+            Sample(data.rows.y, self.x[data.used]), rung.kept, rung.penalty.n_slopes > 0
+        )
+        penalty = replace(rung.penalty, gate=rung.penalty.gate.repeat(len(weights)))
+        samples = [rows.reweighted(own) for own in weights]
+        theta, sound = second_stage(rung.mixture, rung.theta, samples, penalty)
+        return theta[sound, : rung.mixture.gate.n_parameters]
+
+    def _rungs(self, kept: tuple[int, ...], units: int, frozen: bool) -> list[Rung]:
+        fit, sample = self.path.solution(self.k), self._rows(self.sample, kept)
+        mixture = Mixture(gate_for(self.coding.subset(kept), self.k, units), fit.mixture.family)
+        theta = fit.theta if frozen else off_the_boundary(fit.mixture, fit.theta, sample)
+        start = mixture.pack(self._first_stage(kept, units), fit.mixture.unpack(theta)[1])
+        strengths = np.array(LADDER[units])
+        trained, sound = second_stage(mixture, start, [sample], Penalty(strengths, frozen))
+        rungs, prior = [], log_prior(len(kept), self.x.shape[1])
+        for i in np.flatnonzero(sound):
+            support, effective = evidence(mixture, trained[[i]], sample, strengths[i])
+            penalty = Penalty(strengths[[i]], frozen)
+            rungs.append(
+                Rung(mixture, trained[[i]], kept, units, penalty, support + prior, effective)
+            )
+        return rungs
+
+    def _first_stage(self, kept: tuple[int, ...], units: int) -> Any:
+        gate = gate_for(self.coding.subset(kept), self.k, units)
+        rng = np.random.default_rng([self.path.seed, units])
+        return first_stage(gate, self._rows(self.sample, kept), self.posteriors, rng)
+
+    def _rows(self, sample: Sample, kept: tuple[int, ...], direct: bool = False) -> Sample:
+        y = np.hstack([sample.y, self.coding.regressors(sample.x)]) if direct else sample.y
+        return Sample(y, sample.x[:, kept], sample.weights)

@@ -1,0 +1,74 @@
+"""Cross-validation: every model is refitted from scratch, scaling and profiles included."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from latentia.data.arrays import Column
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.inference.design import Design
+from latentia.messages import FitError
+from latentia.models.profile_path import ProfilePath
+from latentia.models.training import Training
+
+FOLD_STARTS = 20
+
+
+def folds(path: ProfilePath, design: Design, count: int) -> Iterator[tuple[ProfilePath, Floats]]:
+    """For each fold, the path of its training people, and the share of each used row held out.
+
+    A cluster stays in one fold. The people that a frequency stands for are dealt out one by one.
+    """
+    rng, data = np.random.default_rng([path.seed, count]), path.data
+    if design.cluster is not None:
+        clusters, cluster = np.unique(design.cluster, return_inverse=True)
+        count = min(count, len(clusters))
+        shares = np.eye(count)[(rng.permutation(len(clusters)) % count)[cluster]]
+    else:
+        people = np.ceil(design.frequency).astype(int)
+        # Sorted first, so that the order of the rows in the file does not decide the folds.
+        row = np.lexsort(np.nan_to_num(data.rows.y).T)
+        row = row.repeat(people[row])
+        shares = np.zeros((len(people), count))
+        np.add.at(shares, (row, rng.permutation(len(row)) % count), 1)
+        shares /= people[:, None]
+    for held_out in shares.T:
+        weights = np.zeros(len(data.used))
+        weights[data.used] = data.rows.weights * (1 - held_out)
+        starts = min(FOLD_STARTS, path.effort.random)
+        yield ProfilePath(data.reweighted(weights), path.structure, starts, path.seed), held_out
+
+
+def heldout_logliks(
+    path: ProfilePath,
+    design: Design,
+    ks: Sequence[int],
+    count: int,
+    columns: Sequence[Column] = (),
+    nominal: Collection[str] = (),
+) -> dict[int, float]:
+    """The held-out log-likelihood per person for each K: RBF-LPA's, or without predictors the LPA's.
+
+    It is minus infinity for a K that some training fold cannot support.
+    """
+    totals, data = dict.fromkeys(ks, 0.0), path.data
+    values = data.values[data.used]
+    for own, held_out in folds(path, design, count):
+        weights = held_out * data.rows.weights / data.rows.n
+        for k in ks:
+            try:
+                fit = own.solution(k)
+            except FitError:
+                totals[k] = -np.inf
+                continue
+            if columns and k > 1:
+                training = Training(own, k, columns, nominal)
+                network = training.network(training.best())
+                logliks = network.evaluate(training.x[data.used], values)[1]
+            else:
+                scale = own.data.scale
+                logliks = fit.mixture.posteriors(fit.theta, Sample(scale.standardise(values)))[1]
+                logliks = logliks + scale.log_jacobian(values)
+            totals[k] += float(weights @ logliks)
+    return totals

@@ -1,0 +1,133 @@
+"""RBF-LPA beside its rivals on the user's own data, by cross-validation."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from latentia.data.arrays import Column
+from latentia.engine.protocols import Floats
+from latentia.inference.design import Design
+from latentia.models import rivals
+from latentia.models.profile_path import ProfilePath
+from latentia.models.rbf_lpa import unexplained
+from latentia.models.training import Training
+
+METHODS = (
+    *("no_predictors", "two_step_hard", "two_step_soft", "one_step"),
+    *("rbf_lpa", "rbf_lpa_direct", "ridge"),
+)
+# From the simplest up. The first that the best does not clearly beat is recommended.
+FOR_MEMBERSHIP = "no_predictors", "one_step", "two_step_soft", "rbf_lpa"
+FOR_SCORES = *FOR_MEMBERSHIP, "ridge", "rbf_lpa_direct"
+CLEARLY = 2.0  # paired standard errors
+SHUFFLES = 3
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is compared, apart from who is held out."""
+
+    k: int
+    columns: Sequence[Column]
+    nominal: Collection[str]
+    direct_effects: bool
+    frozen: bool
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The predictions for one fold's people, and what shuffling each predictor costs them."""
+
+    rows: np.ndarray
+    shares: Floats
+    predictions: dict[str, rivals.Prediction]
+    losses: dict[str, Floats]
+    complete: bool  # whether the training people supported all K profiles
+
+
+def held_out(task: Task, fold: tuple[ProfilePath, Floats], used: np.ndarray) -> HeldOut:
+    """Fit every method to one fold's training people."""
+    path, shares = fold
+    rows, k = np.flatnonzero(shares), path.largest(task.k)[0]
+    training = Training(path, k, task.columns, task.nominal, frozen=task.frozen)
+    x, values = training.x[used][rows], path.data.values[used][rows]
+    rungs = {
+        "one_step": training.best([0]),
+        "nonlinear": training.best([1, 3]),
+        "rbf_lpa": training.best(),
+        "rbf_lpa_direct": training.with_direct_effects(training.best()),
+    }
+    networks = {name: training.network(rung) for name, rung in rungs.items()}
+    predictions = {name: rivals.of_network(one, x, values) for name, one in networks.items()}
+    predictions |= rivals.of_profiles(training, x, values)
+    predictions["ridge"] = rivals.of_ridge(training, x, values)
+
+    own, rng, losses = (
+        "rbf_lpa_direct" if task.direct_effects else "rbf_lpa",
+        np.random.default_rng(path.seed),
+        {},
+    )
+    for i, predictor in enumerate(training.coding.coded):
+        shuffled = np.tile(x, (SHUFFLES, 1))
+        shuffled[:, i] = np.concatenate([rng.permutation(x[:, i]) for _ in range(SHUFFLES)])
+        logliks = networks[own].evaluate(shuffled, np.tile(values, (SHUFFLES, 1)))[1]
+        losses[predictor.name] = predictions[own].loglik - logliks.reshape(SHUFFLES, -1).mean(
+            axis=0
+        )
+    return HeldOut(rows, shares[rows], predictions, losses, k == task.k)
+
+
+def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) -> dict[str, Any]:
+    """Pool the folds. Differences are paired by person, and clusters count as the design says."""
+    rows = np.concatenate([fold.rows for fold in results])
+    own = design.take(rows)
+    own = Design(
+        own.frequency * np.concatenate([f.shares for f in results]), own.sampling, own.cluster
+    )
+    observed, weights = path.data.values[path.data.used][rows], own.weights
+
+    def mean(values: Floats) -> dict[str, float]:
+        value = weights @ values / own.n
+        return {"value": value, "se": np.linalg.norm(own.root((values - value)[:, None])) / own.n}
+
+    scores: dict[str, dict[str, Floats]] = defaultdict(dict)
+    for name in results[0].predictions:
+        expected, loglik = map(
+            np.concatenate, zip(*(f.predictions[name] for f in results), strict=True)
+        )
+        scores["r2"][name] = 1 - own.n * unexplained(observed, expected, weights)
+        scores["loglik"][name] = np.where(np.isfinite(loglik), loglik, np.nan)
+
+    def gain(score: str, name: str, over: str) -> dict[str, float]:
+        return mean(scores[score][name] - scores[score][over])
+
+    def simplest(score: str, names: Sequence[str]) -> str:
+        best = max(
+            names, key=lambda name: np.nan_to_num(mean(scores[score][name])["value"], nan=-np.inf)
+        )
+        gaps = {name: gain(score, best, name) for name in names}
+        return next((n for n, gap in gaps.items() if gap["value"] <= CLEARLY * gap["se"]), best)
+
+    curved = gain("loglik", "nonlinear", "one_step")
+    verdict = np.sign(curved["value"]) * (abs(curved["value"]) > CLEARLY * curved["se"])
+    importance = [
+        {"variable": name, **mean(np.concatenate([fold.losses[name] for fold in results]))}
+        for name in results[0].losses
+    ]
+    return {
+        "folds": len(results),
+        "methods": [
+            {"method": name}
+            | {score: mean(scores[score][name])["value"] for score in scores}
+            | {f"{score}_minus_rbf_lpa": gain(score, name, "rbf_lpa") for score in scores}
+            for name in METHODS
+        ],
+        "ceiling_r2": mean(scores["r2"]["ceiling"])["value"],
+        "for_membership": simplest("loglik", FOR_MEMBERSHIP),
+        "for_scores": simplest("r2", FOR_SCORES),
+        "nonlinear_gain": curved | {"verdict": {1: "better", -1: "worse"}.get(verdict, "unclear")},
+        "importance": sorted(importance, key=lambda entry: -entry["value"]),
+    }

@@ -1,0 +1,50 @@
+"""The sample before any model: descriptives, correlations and the reliability of its scales."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from latentia.engine.protocols import Booleans, Floats
+from latentia.inference import reliability
+from latentia.messages import Finding
+from latentia.study.preparation import Prepared
+
+LOW_ALPHA = 0.6
+
+
+def describe_sample(
+    prepared: Prepared, names: Sequence[str], rows: Booleans, frequency: Floats
+) -> dict[str, Any]:
+    """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``."""
+    names = list(dict.fromkeys([*names, *(scale.name for scale in prepared.scales)]))
+    values = prepared.numbers(names)[rows]
+    scales, items = [], {}
+    for given, scale in zip(prepared.settings.scales, prepared.scales, strict=True):
+        keyed = scale.keyed[rows]
+        alpha = reliability.cronbach_alpha(keyed, frequency)
+        scales.append(
+            given.model_dump()
+            | {"items": scale.items, "reverse": scale.reversed, "min_answered": scale.min_answered}
+            | {"alpha": alpha.value, "n": alpha.n}
+            | {"omega": reliability.mcdonald_omega(keyed, frequency).value}
+        )
+        items |= dict(zip(scale.items, keyed.T, strict=True))
+        against = np.flatnonzero(reliability.item_rest_correlations(keyed, frequency) < 0)
+        if len(against):
+            evidence = {"scale": scale.name, "columns": [scale.items[i] for i in against]}
+            prepared.findings.append(Finding("unreversed-item", evidence))
+        elif alpha.value < LOW_ALPHA:
+            evidence = {"scale": scale.name, "alpha": alpha.value}
+            prepared.findings.append(Finding("low-reliability", evidence))
+
+    raw = [column for name, column in items.items() if name not in {s["name"] for s in scales}]
+    return {
+        "variables": [
+            {"name": name, **reliability.describe(column, frequency)._asdict()}
+            for name, column in zip(names, values.T, strict=True)
+        ],
+        "correlations": reliability.correlations(values, frequency),
+        "scales": scales,
+        "harman": reliability.harman_share(np.column_stack(raw), frequency) if scales[1:] else None,
+    }

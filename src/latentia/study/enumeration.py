@@ -1,0 +1,169 @@
+"""How many classes? The fit of each K, its tests against K - 1, and a suggestion."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from latentia.inference.blrt import BLRT, blrt
+from latentia.inference.classification import Classification
+from latentia.inference.criteria import criteria
+from latentia.inference.design import Design
+from latentia.inference.information import Curvature
+from latentia.inference.lmr import LMR, lmr_test
+from latentia.messages import Finding, FitError
+from latentia.models.profile_path import ProfilePath
+from latentia.study.results import Progress
+
+SMALL_SHARE, SMALL_COUNT = 0.05, 50
+
+
+class Enumeration:
+    """The solutions for a range of K. A K that the data cannot support is skipped, with the reason."""
+
+    def __init__(
+        self, path: ProfilePath, design: Design, ks: Sequence[int], progress: Progress
+    ) -> None:
+        self.path, self.design, self.progress = path, design, progress
+        self.refusals: dict[int, FitError] = {}
+        self._curvatures: dict[int, Curvature] = {}
+        for done, k in enumerate(ks):
+            progress("stage-fitting", done, len(ks))
+            try:
+                path.require_rows(k)
+                path.solution(k)
+            except FitError as refusal:
+                self.refusals[k] = refusal
+        progress("stage-fitting", len(ks), len(ks))
+        self.ks = [k for k in ks if k not in self.refusals]
+        if not self.ks:
+            raise self.refusals[ks[0]]
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = [refusal.finding for refusal in self.refusals.values()]
+        return found + [finding for k in self.ks for finding in self.path.findings(k)]
+
+    def curvature(self, k: int) -> Curvature:
+        if k not in self._curvatures:
+            fit = self.path.solution(k)
+            self._curvatures[k] = Curvature(
+                fit.mixture, fit.theta, self.path.data.rows, self.design
+            )
+        return self._curvatures[k]
+
+    def classification(self, k: int) -> Classification:
+        fit, rows = self.path.solution(k), self.path.data.rows
+        return Classification(fit.mixture.posteriors(fit.theta, rows)[0], rows.weights)
+
+    @cached_property
+    def fits(self) -> list[dict[str, Any]]:
+        """A row of the fit table for each K, without the tests."""
+        rows = [self._row(k) for k in self.ks]
+        # BIC approximates -2 log p(data | K), which gives Bayes factors and model probabilities.
+        halves = {row["k"]: -row["bic"] / 2 for row in rows}
+        total = np.logaddexp.reduce(list(halves.values()))
+        for row in rows:
+            k = row["k"]
+            row["log10_bayes_factor"] = (halves[k] - halves.get(k + 1, np.nan)) / np.log(10)
+            row["model_probability"] = np.exp(halves[k] - total)
+        return rows
+
+    def table(self, draws: int) -> list[dict[str, Any]]:
+        """The whole fit table. The BLRT simulates independent people, so it needs them."""
+        tested = [k for k in self.ks if self._has_null(k)]
+        tests: dict[int, BLRT] = {}
+        if draws and not self.design.is_complex:
+            path = self.path
+            pairs = [(path.solution(k - 1), path.solution(k)) for k in tested]
+            seeds = [[path.seed, k, 1] for k in tested]
+            found = blrt(
+                pairs,
+                path.data.sample,
+                draws,
+                path.effort,
+                seeds,
+                partial(self.progress, "stage-blrt"),
+            )
+            tests = dict(zip(tested, found, strict=True))
+
+        rows = []
+        for row in self.fits:
+            k = row["k"]
+            lmr = self._lmr(k) if k in tested else None
+            test = tests.get(k)
+            p = {
+                "vlmr_p": lmr and lmr.p,
+                "lmr_p": lmr and lmr.adjusted_p,
+                "blrt_p": test and test.p,
+            }
+            details = {
+                "scaling_factor": self.curvature(k).scaling_factor,
+                "vlmr": lmr,
+                "blrt": test,
+            }
+            rows.append(row | p | details)
+        return rows
+
+    def choice(self, chosen: int | None, heldout: dict[int, float] | None = None) -> dict[str, Any]:
+        """Suggest the lowest BIC, passing over solutions with a class under 5%, as journals do.
+
+        Given ``heldout`` log-likelihoods, suggest the highest of those instead.
+        """
+        if chosen in self.refusals:
+            raise self.refusals[chosen]
+
+        def lowest(criterion: str, rows: Sequence[dict[str, Any]] = self.fits) -> dict[str, Any]:
+            return min(rows, key=lambda row: row[criterion])
+
+        sizeable = [row for row in self.fits if min(row["proportions"]) >= SMALL_SHARE]
+        suggested = lowest("bic", sizeable or self.fits)
+        passed_over = [row["k"] for row in self.fits if row["bic"] < suggested["bic"]]
+        if heldout:
+            suggested, passed_over = max(self.fits, key=lambda row: heldout[row["k"]]), []
+        best = {name: lowest(name)["k"] for name in ("aic", "bic", "sabic", "caic", "awe", "icl")}
+        return {
+            "chosen": chosen or suggested["k"],
+            "by": "user"
+            if chosen
+            else "only"
+            if len(self.fits) == 1
+            else "heldout"
+            if heldout
+            else "bic",
+            "heldout": heldout and [{"k": k, "loglik": value} for k, value in heldout.items()],
+            "suggested": suggested["k"],
+            "lowest": best,
+            "passed_over": passed_over,
+            "criteria_disagree": len({best["aic"], best["bic"], best["sabic"]}) > 1,
+            "still_falling": len(self.ks) > 1 and best["bic"] == self.ks[-1],
+        }
+
+    def _row(self, k: int) -> dict[str, Any]:
+        fit, data, found = self.path.solution(k), self.path.data, self.classification(k)
+        loglik, size = fit.loglik + data.log_jacobian, fit.mixture.n_parameters
+        return {
+            "k": k,
+            "loglik": loglik,
+            "n_parameters": size,
+            **criteria(loglik, size, found.posteriors, found.weights)._asdict(),
+            "proportions": fit.mixture.priors(fit.theta, np.empty((1, 0)))[0],
+            "counts": np.bincount(found.assigned, self.design.frequency, k).astype(int),
+            "means": data.scale.restore(fit.mixture.unpack(fit.theta)[1].means[0]),
+            "converged": fit.converged,
+            "starts": fit.n_starts,
+            "finished": len(fit.maxima),
+            "replicated": fit.n_replicated,
+            "discarded": len(fit.discarded),
+        }
+
+    def _has_null(self, k: int) -> bool:
+        try:
+            return k > 1 and self.path.solution(k - 1).found
+        except FitError:
+            return False
+
+    def _lmr(self, k: int) -> LMR:
+        gain = self.path.solution(k).loglik - self.path.solution(k - 1).loglik
+        return lmr_test(self.curvature(k - 1), self.curvature(k), max(2 * gain, 0))

@@ -1,0 +1,142 @@
+"""RBF-LPA in a study: train it on the chosen profiles, test it, and say what it has learned."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from latentia.data.predictors import Nominal
+from latentia.engine.parallel import each
+from latentia.engine.sample import Sample
+from latentia.inference.design import Design
+from latentia.messages import Finding
+from latentia.models.explanation import SURFACE_GRID, Explainer
+from latentia.models.profile_path import ProfilePath
+from latentia.models.rbf_lpa import RBFLPA
+from latentia.models.training import Rung, Training
+from latentia.models.validation import folds
+from latentia.study.comparison import Task, held_out, summarised
+from latentia.study.preparation import Prepared
+from latentia.study.results import Progress
+from latentia.study.settings import ProfileSettings
+
+PEOPLE = 400  # curves are averaged over a sample of this size
+CURVES = 12  # predictors at most, the most important first
+RESAMPLED_ROWS = 100_000  # of all the resamples that are trained at once
+LARGE_MOVE = 0.5  # standard deviations
+
+
+def network_study(
+    path: ProfilePath,
+    task: Task,
+    design: Design,
+    prepared: Prepared,
+    settings: ProfileSettings,
+    progress: Progress,
+) -> tuple[RBFLPA, dict[str, Any]]:
+    """The model to save, and the network's part of the results."""
+    progress("stage-network", 0, 1 + settings.folds)
+    training = Training(path, task.k, task.columns, task.nominal, frozen=task.frozen)
+    model, rung = RBFLPA.from_training(training, task.direct_effects, task.frozen)
+    prepared.findings += model.findings_
+
+    comparison = None
+    if settings.folds:
+        work = partial(held_out, task, used=path.data.used)
+        parts = list(folds(path, design, settings.folds))
+        results = each(
+            work, parts, lambda done: progress("stage-network", 1 + done, 1 + len(parts))
+        )
+        comparison = summarised(results, path, design)
+        if not all(fold.complete for fold in results):
+            prepared.findings.append(Finding("folds-smaller", {"k": task.k}))
+    progress("stage-network", 1, 1)
+
+    drift = _drift(model, training)
+    if drift["largest"] > LARGE_MOVE and not task.direct_effects:
+        prepared.findings.append(Finding("profiles-moved", drift | {"means": None}))
+    explainer = _explainer(training, rung, design, settings.bands, progress)
+    ranking = (
+        [entry["variable"] for entry in comparison["importance"]] if comparison else model.kept_
+    )
+    return model, {
+        "predictors": training.coding.names,
+        "kept": model.kept_,
+        "units": model.units_,
+        "penalty": model.penalty_,
+        "effective_parameters": rung.effective_parameters,
+        "loglik": model.loglik_,
+        "direct_effects": task.direct_effects,
+        "frozen": rung.penalty.frozen,
+        "drift": drift,
+        "comparison": comparison,
+        "resamples": len(explainer.draws),
+        **_explanation(explainer, ranking, prepared),
+    }
+
+
+def _drift(model: RBFLPA, training: Training) -> dict[str, Any]:
+    """How far stage 2 moved the profiles, in standard deviations and in people."""
+    data = training.path.data
+    values, weights = data.values[data.used], data.rows.weights
+    moves = np.abs(model.means_ - model.profiles_.means_) / data.scale.spread
+    before = model.profiles_.evaluate(values)[0].argmax(axis=1)
+    after = model.network_.evaluate(training.x[data.used], values)[0].argmax(axis=1)
+    return {
+        "means": model.means_,
+        "average": float(moves.mean()),
+        "largest": float(moves.max()),
+        "assignments_kept": float(np.average(before == after, weights=weights)),
+    }
+
+
+def _explainer(
+    training: Training, rung: Rung, design: Design, resamples: int, progress: Progress
+) -> Explainer:
+    """Retrain the chosen size and penalty on bootstrap resamples, for the bands."""
+    rng, gate = np.random.default_rng([training.path.seed, 3]), rung.mixture.gate
+    at_once = max(1, min(25, RESAMPLED_ROWS // len(design.frequency)))
+    batches = [(min(at_once, resamples - low), low) for low in range(0, resamples, at_once)]
+    work = partial(_retrained, training, rung, design)
+    draws = each(work, batches, lambda done: progress("stage-bands", done, len(batches)))
+    theta, people = rung.theta[:, : gate.n_parameters], training.sample.thinned(PEOPLE, rng)
+    people = Sample(people.y, people.x[:, rung.kept], people.weights)
+    coding = training.coding.subset(rung.kept)
+    return Explainer(gate, coding, theta, np.vstack([theta[:0], *draws]), people)
+
+
+def _retrained(
+    training: Training, rung: Rung, design: Design, batch: tuple[int, int]
+) -> np.ndarray:
+    rng = np.random.default_rng([training.path.seed, 4, batch[1]])
+    return training.retrained(rung, [design.resampled(rng) for _ in range(batch[0])])
+
+
+def _explanation(explainer: Explainer, ranking: list[str], prepared: Prepared) -> dict[str, Any]:
+    coded = explainer.coding.coded
+    order = sorted(range(len(coded)), key=lambda i: ranking.index(coded[i].name))
+
+    def axis(column: int, *points: int) -> dict[str, Any]:
+        name, positions = coded[column].name, explainer.positions(column, *points)
+        if isinstance(coded[column], Nominal):
+            return {"variable": name, "levels": prepared.level_labels(name, positions), "x": None}
+        return {"variable": name, "levels": None, "x": positions}
+
+    def effect(column: int) -> dict[str, Any]:
+        entry = {key: value for key, value in axis(column).items() if key != "x"}
+        return entry | {
+            "sd": getattr(coded[column], "sd", None),
+            "effects": explainer.effects(column),
+        }
+
+    surface, numeric = None, [i for i in order if not isinstance(coded[i], Nominal)]
+    if len(numeric) >= 2:
+        surface = {
+            key: axis(i, SURFACE_GRID) for key, i in zip(("across", "down"), numeric, strict=False)
+        }
+        surface["probabilities"] = explainer.surface(*numeric[:2])
+    return {
+        "curves": [axis(i) | {"probabilities": explainer.curve(i)} for i in order[:CURVES]],
+        "marginal_effects": [effect(i) for i in order],
+        "surface": surface,
+    }

@@ -1,0 +1,190 @@
+"""From a table as it was read to the people and variables of an analysis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latentia.data.arrays import Column, columns_of, frequency_weights, numbers
+from latentia.data.columns import select_columns
+from latentia.data.exclusions import excluded_rows
+from latentia.data.limits import MAX_ROWS
+from latentia.data.overview import ADDRESS
+from latentia.data.predictors import category_name, screen_predictors
+from latentia.data.scales import Scale, score_scale
+from latentia.data.source import Source, source_of, with_source
+from latentia.engine.protocols import Booleans, Floats
+from latentia.inference.design import Design
+from latentia.messages import DataError, Finding, SettingsError
+from latentia.study.settings import ScaleSettings, Settings
+
+FEW_CLUSTERS = 30
+
+
+@dataclass
+class Prepared:
+    """The table with its scales added. Excluded rows keep their place, blanked, so row numbers in
+    messages are those of the file."""
+
+    original: pd.DataFrame
+    table: pd.DataFrame
+    settings: Settings
+    included: Booleans
+    exclusions: list[dict[str, Any]]
+    scales: list[Scale]
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def source(self) -> Source:
+        return source_of(self.original)
+
+    def select(self, selectors: Sequence[str]) -> list[str]:
+        return select_columns(self.table, selectors)
+
+    def one(self, selector: str) -> str:
+        names = self.select([selector])
+        if len(names) > 1:
+            raise SettingsError("one-column", selector=selector, names=names[:8])
+        return names[0]
+
+    def columns(self, names: Sequence[str]) -> list[Column]:
+        return columns_of(self.table[list(names)]) if names else []
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        return numbers(self.columns(names))
+
+    def design(self, rows: Booleans) -> tuple[Design, Booleans]:
+        """The weights and clusters of ``rows``, and those of the rows that have any weight."""
+        settings = self.settings
+        frequency, sampling = self._weights(settings.frequency, rows), None
+        if (frequency % 1).any():
+            row = int((frequency % 1 != 0).argmax()) + 1
+            raise DataError("fractional-frequency", column=settings.frequency, row=row)
+        if frequency.sum() > MAX_ROWS:
+            raise DataError("too-many-people", column=settings.frequency, most=MAX_ROWS)
+        present = frequency > 0
+        if settings.weights:
+            sampling = self._weights(settings.weights, present)
+            present &= sampling > 0
+        cluster = self._clusters(settings.cluster, present) if settings.cluster else None
+        return Design(frequency, sampling, cluster).take(present), present
+
+    def categorical(self, names: Sequence[str], rows: Booleans) -> set[str]:
+        """Screen background variables among ``rows``, and say which of them are categories."""
+        continuous = self.select(self.settings.continuous)
+        declared = set(self.select(self.settings.categorical))
+        columns = [
+            column._replace(
+                values=np.where(rows, column.values, np.nan if column.kind == "number" else None)
+            )
+            for column in self.columns(names)
+        ]
+        for column in columns:
+            answers = pd.Series(column.values).dropna()
+            # SPSS users label every code of a nominal variable, and at most the ends of a scale.
+            labelled = self.source.value_labels.get(column.name, {})
+            if column.name not in continuous and labelled and answers.isin(list(labelled)).all():
+                declared.add(column.name)
+            if column.name in continuous:
+                numbers([column])
+            elif column.kind == "text" and _is_personal(answers):
+                raise DataError("personal-text", column=column.name)
+        nominal, findings = screen_predictors(columns, declared, self.settings.keep)
+        for finding in findings:
+            if finding.code == "constant-column":
+                raise DataError(finding.code, **finding.values)
+        self.findings += findings
+        return nominal - set(continuous)
+
+    def level_labels(self, name: str, levels: Sequence[str]) -> list[str]:
+        """The file's value labels for categories, where it has any."""
+        labels = self.source.value_labels.get(name, {})
+        known = {category_name(value): label for value, label in labels.items()}
+        return [known.get(level, level) for level in levels]
+
+    def recipe(self) -> dict[str, Any]:
+        """What `predict` must repeat on a new file, with every selector resolved."""
+        scales = [
+            given.model_dump()
+            | {"items": scale.items, "reverse": scale.reversed, "min_answered": scale.min_answered}
+            for given, scale in zip(self.settings.scales, self.scales, strict=True)
+        ]
+        return {"missing": self.settings.missing, "keep": self.settings.keep, "scales": scales}
+
+    def _weights(self, selector: str | None, rows: Booleans) -> Floats:
+        if selector is None:
+            return rows.astype(float)
+        name = self.one(selector)
+        return frequency_weights(np.where(rows, self.numbers([name])[:, 0], 0), len(rows), name)
+
+    def _clusters(self, selector: str, rows: Booleans) -> np.ndarray:
+        name = self.one(selector)
+        cluster = pd.factorize(self.table[name], sort=True)[0]
+        if (cluster[rows] < 0).any():
+            raise DataError("no-cluster", column=name, row=int((rows & (cluster < 0)).argmax()) + 1)
+        evidence = {"column": name, "count": len(np.unique(cluster[rows]))}
+        if evidence["count"] == 1:
+            raise DataError("one-cluster", column=name)
+        if len(np.unique(cluster[rows])) < FEW_CLUSTERS:
+            self.findings.append(Finding("few-clusters", evidence))
+        return cluster
+
+
+def prepare(frame: pd.DataFrame, settings: Settings) -> Prepared:
+    """Apply the exclusions in order, then score the scales."""
+    source = source_of(frame)
+    table = with_source(frame.rename(columns=str).reset_index(drop=True), source)
+    included, exclusions = np.ones(len(table), dtype=bool), []
+    for rule, rows in zip(settings.exclude, excluded_rows(table, settings.exclude), strict=True):
+        exclusions.append({"rule": public_rule(rule), "excluded": int((rows & included).sum())})
+        included &= ~rows
+    if not included.any():
+        raise DataError("all-excluded", rules=settings.exclude)
+    if not included.all():
+        table = with_source(table[included].reindex(table.index), source)
+    table, scales = with_scales(
+        table, settings.scales, keep=settings.keep, excluded=int((~included).sum())
+    )
+    findings = [*source.findings, *(finding for scale in scales for finding in scale.findings)]
+    return Prepared(frame, table, settings, included, exclusions, scales, findings)
+
+
+def with_scales(
+    table: pd.DataFrame, wanted: Sequence[ScaleSettings], **options: Any
+) -> tuple[pd.DataFrame, list[Scale]]:
+    """Add a column for each scale. A scale may be built from earlier ones."""
+    source, scales = source_of(table), []
+    for given in wanted:
+        scales.append(score_scale(table, **given.model_dump(), **options))
+        table = with_source(table.assign(**{given.name: scales[-1].values}), source)
+    return table, scales
+
+
+def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """Append columns to the user's rows under names that are still free; also return those."""
+    taken, names = set(map(str, frame.columns)), []
+    for name in added:
+        free = next(
+            n
+            for i in range(1, len(taken) + 2)
+            if (n := name if i == 1 else f"{name}_{i}") not in taken
+        )
+        taken.add(free)
+        names.append(free)
+    new = pd.DataFrame(dict(zip(names, added.values(), strict=True))).set_axis(frame.index)
+    return with_source(pd.concat([frame, new], axis=1), source_of(frame)), names
+
+
+def public_rule(rule: str) -> str:
+    """A rule as reports show it: cut where it names an IP address, telephone or e-mail address."""
+    address = ADDRESS.search(rule)
+    return rule[: rule.rfind(" ", 0, address.start()) + 1] + "…" if address else rule
+
+
+def _is_personal(answers: pd.Series) -> bool:
+    """Whether categories named after these answers would publish what single people wrote."""
+    counts = answers.astype(str).value_counts()
+    words = counts[pd.to_numeric(counts.index.to_series(), errors="coerce").isna().to_numpy()]
+    return (words == 1).sum() > max(5, len(counts) / 2) or any(map(ADDRESS.search, words.index))

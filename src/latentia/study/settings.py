@@ -1,0 +1,203 @@
+"""What the user asked for. The command line, the study file and Python all fill these objects."""
+
+import re
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS, MOST_STARTS
+from latentia.messages import Finding, Language, SettingsError
+
+FORMAT = 1
+
+
+def _listed(value: Any) -> Any:
+    """One value may stand for a list of one."""
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _counts(value: Any) -> Any:
+    """Read 3, "1-6", "2 4 6" or a list of these as a sorted list of numbers."""
+    found: set[int] = set()
+    for part in _listed(value):
+        text = re.sub(r"\s*(?:[-–:~～]|\.\.)\s*", "-", str(part))
+        for span in re.split(r"[\s,，]+", text.strip()):
+            ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", span)
+            if not ends or not 1 <= int(ends[1]) <= int(ends[2] or ends[1]) <= MOST_COMPONENTS:
+                raise ValueError("setting-k")
+            found.update(range(int(ends[1]), int(ends[2] or ends[1]) + 1))
+    return sorted(found)
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Numbers = Annotated[list[float], BeforeValidator(_listed)]
+Count = Annotated[int, Field(ge=1, le=MOST_COMPONENTS)]
+Draws = Annotated[int, Field(ge=0, le=MOST_DRAWS)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ScaleSettings(_Strict):
+    """A score computed from items."""
+
+    name: str = Field(min_length=1)
+    items: Names = Field(min_length=1)
+    reverse: Names = []
+    limits: tuple[float, float] | None = None
+    score: Literal["mean", "sum"] = "mean"
+    min_answered: int | None = Field(None, ge=1)
+
+
+class ClassSettings(_Strict):
+    """A class's name, and the means by which a refit recognises the class."""
+
+    name: str = ""
+    means: dict[str, float] = {}
+
+
+class Settings(_Strict):
+    """What every analysis has: the file, its preparation, and the output."""
+
+    format: Literal[1] = FORMAT
+    analysis: str
+    data: str | None = None
+    sheet: str | int | None = None
+    names: Names | None = None
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    missing: Annotated[list[float | str], BeforeValidator(_listed)] = []
+    keep: Numbers = []
+    exclude: Names = []
+    frequency: str | None = None
+    weights: str | None = None
+    cluster: str | None = None
+    categorical: Names = []
+    continuous: Names = []
+    seed: int = Field(0, ge=0, lt=2**63)
+    lang: Language = "en"
+    out: str | None = None
+    scores_as: Annotated[list[Literal["xlsx", "sav"]], BeforeValidator(_listed)] = []
+    scales: list[ScaleSettings] = []
+
+    @classmethod
+    def checked(cls, values: dict[str, Any]) -> Self:
+        """Validate ``values``, and report all their mistakes together, by key."""
+        try:
+            settings = cls.model_validate(values)
+        except ValidationError as error:
+            keys = [*cls.model_fields, *ScaleSettings.model_fields, *ClassSettings.model_fields]
+            found = {_key(problem["loc"]): _problem(problem, keys) for problem in error.errors()}
+            problems = list(found.values())
+        else:
+            if not (problems := settings.conflicts()):
+                return settings
+        raise SettingsError("settings-invalid", problems=problems)
+
+    def conflicts(self) -> list[Finding]:
+        """Options that are valid alone but not together, or that would have no effect."""
+        return []
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The options of `read_table`."""
+        return self.model_dump(include={"sheet", "names", "encoding", "decimal", "missing"})
+
+
+class ProfileSettings(Settings):
+    """The options of a latent profile analysis; docs/study-file.md explains each."""
+
+    analysis: Literal["profiles"] = "profiles"
+    indicators: Names = Field(min_length=1)
+    standardize: bool = False
+    k: Annotated[list[int], BeforeValidator(_counts)] = Field([1, 2, 3, 4, 5, 6], min_length=1)
+    choose: Count | None = None
+    choose_by: Literal["bic", "heldout"] = "bic"
+    variances: Literal["equal", "varying"] = "equal"
+    covariances: Literal["zero", "equal", "varying"] = "zero"
+    starts: int = Field(100, ge=1, le=MOST_STARTS)
+    blrt: Draws = 99
+    se: Literal["robust", "observed"] = "robust"
+    bootstrap: Draws = 0
+    predictors: Names = []
+    reference: Count | None = None
+    baselines: dict[str, str | float] = {}
+    direct_effects: bool = False
+    frozen: bool = False
+    folds: int = Field(5, ge=0, le=20)
+    bands: Draws = 50
+    outcomes: Names = []
+    covariates: Names = []
+    slopes: Literal["equal", "varying"] = "equal"
+    mplus: bool = False
+    classes: list[ClassSettings] = []
+
+    @property
+    def class_names(self) -> list[str]:
+        names = [one.name.strip() for one in self.classes]
+        return names if any(names) else []
+
+    @property
+    def chosen(self) -> int | None:
+        """Naming the classes also says how many there are."""
+        return self.choose or len(self.class_names) or None
+
+    def conflicts(self) -> list[Finding]:
+        found, names = [], self.class_names
+        if self.chosen and self.chosen not in self.k:
+            found.append(Finding("setting-choose", {"choose": self.chosen, "k": self.k}))
+        if names and len(names) != self.chosen:
+            found.append(Finding("setting-names", {"count": len(names), "choose": self.chosen}))
+        if len(set(filter(None, names))) < len(list(filter(None, names))):
+            found.append(Finding("setting-same-names"))
+        if self.se == "observed" and (self.weights or self.cluster):
+            found.append(Finding("setting-observed"))
+        for key, least in {"folds": 2, "bootstrap": 20, "bands": 20}.items():
+            if 0 < getattr(self, key) < least:
+                found.append(Finding("setting-zero-or", {"key": key, "least": least}))
+        if self.se == "observed" and self.bootstrap:
+            found.append(Finding("setting-two-methods"))
+        needs = {
+            **dict.fromkeys(["reference", "direct_effects", "frozen", "bands"], "predictors"),
+            **({} if self.choose_by == "heldout" else {"folds": "predictors"}),
+            "choose_by": "folds",
+            "covariates": "outcomes",
+            "slopes": "covariates",
+        }
+        for key, other in needs.items():
+            if getattr(self, key) != type(self).model_fields[key].default and not getattr(
+                self, other
+            ):
+                found.append(Finding("setting-needs", {"key": key, "other": other}))
+        return found
+
+
+def _key(location: tuple[int | str, ...]) -> str:
+    """Such as scales[2].items, counted from 1 and without pydantic's names for a union's arms."""
+    parts = [f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location]
+    return "".join(p for p in parts if p not in (".str", ".int", ".float")).lstrip(".")
+
+
+def _problem(problem: Any, keys: list[str]) -> Finding:
+    kind, context = problem["type"], problem.get("ctx", {})
+    values = {"key": _key(problem["loc"]), "value": str(problem["input"])[:60]}
+    if kind == "extra_forbidden":
+        near = get_close_matches(str(problem["loc"][-1]), keys, n=1)
+        if near == [problem["loc"][-1]]:
+            return Finding("setting-misplaced", values)
+        return Finding("setting-misspelt" if near else "setting-unknown", values | {"near": near})
+    if kind == "literal_error":
+        return Finding(
+            "setting-choice", values | {"choices": re.split(", | or ", context["expected"])}
+        )
+    if kind == "value_error":
+        return Finding(str(context["error"]), values | {"most": MOST_COMPONENTS})
+    if kind in ("missing", "too_short", "string_too_short"):
+        return Finding("setting-missing", values)
+    if kind.startswith(("greater", "less")):
+        code = "setting-low" if kind.startswith("greater") else "setting-high"
+        return Finding(code, values | {"limit": next(iter(context.values()))})
+    wanted = {"int": "whole", "float": "number", "bool": "switch", "string": "text"}
+    return Finding(f"setting-{wanted.get(kind.partition('_')[0], 'form')}", values)

@@ -1,0 +1,63 @@
+"""The study file: settings as TOML."""
+
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from latentia.messages import FileError, SettingsError, say
+from latentia.study.settings import FORMAT, Settings
+
+LARGEST_FILE = 2**22
+
+
+def read_study(path: Path) -> dict[str, Any]:
+    """Read the settings, unchecked. Paths in them are taken from the study file's folder."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(LARGEST_FILE)
+        values = tomllib.loads(raw.decode("utf-8-sig"))
+    except OSError as error:
+        raise FileError("model-unreadable", file=str(path), reason=error.strerror) from None
+    except UnicodeDecodeError:
+        raise FileError("study-encoding", file=path.name) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise SettingsError("study-syntax", file=path.name, line=line[1] if line else "?") from None
+
+    if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+        raise FileError("model-newer", file=path.name, format=values["format"], known=FORMAT)
+    for key in ("data", "out"):
+        if isinstance(values.get(key), str):
+            # In double quotes, D:\test\new.csv holds a tab and a line break.
+            if re.search(r"[\x00-\x1f]", values[key]):
+                raise SettingsError("study-backslash", key=key)
+            values[key] = str(path.parent / Path(values[key]).expanduser())
+    return values
+
+
+def study_text(settings: Settings) -> str:
+    """Every setting that has a value, defaults included, so that a later release repeats the run."""
+    values = {k: v for k, v in settings.model_dump().items() if v not in (None, [], {})}
+    tables = {key: values.pop(key) for key in ("scales", "classes") if key in values}
+    lines = [f"# {say('study-heading', settings.lang)}", *_pairs(values)]
+    for key, entries in tables.items():
+        if key == "classes":
+            lines += ["", f"# {say('study-classes', settings.lang)}"]
+        for entry in entries:
+            lines += ["", f"[[{key}]]", *_pairs(entry)]
+    return "\n".join(lines) + "\n"
+
+
+def _pairs(values: dict[str, Any]) -> list[str]:
+    return [f"{key} = {_toml(value)}" for key, value in values.items() if value is not None]
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    # JSON's strings, numbers and booleans are TOML's too, but for one control character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -80,4 +80,22 @@ class Panels:
     charts: Sequence[LineChart | BarChart | HeatMap]
 
 
-Chart = LineChart | BarChart | HeatMap | Panels
+@dataclass(frozen=True, eq=False)
+class NetworkDiagram:
+    """Predictors → hidden units → profiles → indicators, under four ``headings``.
+
+    Each profile owns ``units`` hidden units. The ``dropped`` predictors feed none of them, and
+    stand under ``dropped_label``. A ``direct_label`` adds a path from predictors to indicators.
+    """
+
+    predictors: Sequence[str]
+    units: int
+    profiles: Sequence[str]
+    indicators: Sequence[str]
+    headings: Sequence[str]
+    dropped: Sequence[str] = ()
+    dropped_label: str = ""
+    direct_label: str = ""
+
+
+Chart = LineChart | BarChart | HeatMap | Panels | NetworkDiagram

@@ -20,11 +20,13 @@ from latentia.report.charts import (
     Chart,
     HeatMap,
     LineChart,
+    NetworkDiagram,
     Panels,
     Positions,
     Series,
     Values,
 )
+from latentia.report.diagram import draw_network
 from latentia.report.document import fixed, plain
 from latentia.report.typesetting import abridge, wrap
 
@@ -63,6 +65,9 @@ def chart_bytes(chart: Chart, format: Format) -> bytes:
 
 def draw(chart: Chart) -> Canvas:
     """A new matplotlib figure of the chart, free to be changed and saved."""
+    if isinstance(chart, NetworkDiagram):
+        with house_style():
+            return draw_network(chart)
     charts = chart.charts if isinstance(chart, Panels) else [chart]
     # Rows of labels need width, so such panels stand at most two abreast.
     curves = all(not isinstance(c, BarChart) and not _labelled(c.x) for c in charts)

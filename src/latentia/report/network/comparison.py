@@ -1,0 +1,81 @@
+"""RBF-LPA beside its rivals: the table, and the verdicts drawn from it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from latentia.report.document import Block, Cell, Notice, Paragraph, Table, fixed
+from latentia.report.network.subject import Subject
+
+SCORES = "r2", "loglik"
+
+
+def blocks(subject: Subject) -> list[Block]:
+    if not subject.comparison:
+        return [Notice(subject.say("no-comparison"))]
+    return [Notice(advice(subject)), table(subject), Paragraph(nonlinearity(subject))]
+
+
+def advice(subject: Subject) -> str:
+    """The one sentence that says which method to use."""
+    first, second = (subject.comparison[f"for_{use}"] for use in ("membership", "scores"))
+    if first == "no_predictors":
+        code = "advice-none" if second == first else "advice-scores"
+    elif second == "no_predictors":
+        code = "advice-membership"
+    else:
+        code = "advice-one" if second == first else "advice-two"
+    membership, scores = (subject.say(f"use-{name.replace('_', '-')}") for name in (first, second))
+    return subject.say(code, membership=membership, scores=scores)
+
+
+def nonlinearity(subject: Subject) -> str:
+    """Whether the nonlinear gate is really better than the linear one."""
+    gain = subject.comparison["nonlinear_gain"]
+    figures = {key: fixed(gain[key], 4).text for key in ("value", "se")}
+    return subject.say(f"nonlinear-{gain['verdict']}", **figures)
+
+
+def table(subject: Subject) -> Table:
+    say, comparison = subject.say, subject.comparison
+    rows: list[list[Cell]] = []
+    for method in comparison["methods"]:
+        rows.append([_name(subject, method)])
+        for score in SCORES:
+            gap, own = method[f"{score}_minus_rbf_lpa"], method["method"] == "rbf_lpa"
+            gaps = [fixed(None if own else gap[key], 3) for key in ("value", "se")]
+            rows[-1] += [fixed(method[score], 3), *gaps]
+    rows.append([say("method-ceiling"), fixed(comparison["ceiling_r2"], 3), *[None] * 5])
+    return Table(
+        "network-comparison",
+        say("comparison-title", folds=comparison["folds"]),
+        [say("method"), *[say("value"), say("difference"), say("se")] * 2],
+        rows,
+        say("comparison-note", k=len(subject.profiles)),
+        groups=[("", 1), ("R²", 3), (say("loglik"), 3)],
+        highlight=_recommended(comparison),
+    )
+
+
+def narrow_table(subject: Subject) -> Table:
+    """The scores, and the differences with their standard errors in one column each."""
+    say, wide = subject.say, table(subject)
+    rows = [
+        [name, r2, _beside(r2_gap, r2_se), _beside(gap, se)]
+        for name, r2, r2_gap, r2_se, _, gap, se in wide.rows
+    ]
+    header = [say("method"), "R²", say("r2-gap"), say("loglik-gap")]
+    note = say("summary-note")
+    return Table("network-summary", wide.title, header, rows, note, highlight=wide.highlight)
+
+
+def _beside(value: Cell, se: Cell) -> Cell:
+    return None if value is None or str(value) == fixed(None).text else f"{value} ({se})"
+
+
+def _name(subject: Subject, method: Mapping[str, Any]) -> str:
+    return subject.say(f"method-{method['method'].replace('_', '-')}")
+
+
+def _recommended(comparison: Mapping[str, Any]) -> list[int]:
+    chosen = comparison["for_membership"], comparison["for_scores"]
+    return [row for row, method in enumerate(comparison["methods"]) if method["method"] in chosen]

@@ -1,0 +1,121 @@
+"""A fitted model on its own, without its data: the estimates, but no standard errors or tests."""
+
+import numpy as np
+
+from latentia.messages import Language
+from latentia.models.latent_profiles import LatentProfiles
+from latentia.models.rbf_lpa import RBFLPA
+from latentia.report.charts import Chart, LineChart, Panels, Series
+from latentia.report.document import Block, Cell, Document, Notice, Paragraph, Table, fixed, percent
+from latentia.report.profiles.cells import suited
+from latentia.report.profiles.estimates import legend, profile_chart, share_a_scale
+from latentia.report.profiles.view import Words
+
+Fitted = LatentProfiles | RBFLPA
+
+
+def model_document(model: Fitted, lang: Language = "en") -> Document:
+    """The fit, the profiles and the findings of a model."""
+    say = Words(lang)
+    is_network = isinstance(model, RBFLPA)
+    blocks = _network(model, say) if isinstance(model, RBFLPA) else [_fit(model, say)]
+    if continuous := _continuous(model):
+        blocks += _moments(model, say, continuous)
+    if categories := _categories(model, say):
+        rows = [[label, *(fixed(p, 3) for p in row)] for label, row in categories]
+        blocks.append(_by_class(model, say, "probabilities", say("model-probabilities"), rows))
+    blocks += [Notice(finding.message(lang), "warning") for finding in model.findings_]
+    return Document(say("model-title-network" if is_network else "model-title"), "", lang, blocks)
+
+
+def model_chart(model: Fitted, lang: Language = "en") -> Chart:
+    """The profile plot. Continuous and categorical indicators get a panel each."""
+    say, charts = Words(lang), []
+    names = legend(say, _names(model, say), list(_stage_one(model).weights_))
+    if continuous := _continuous(model):
+        scale, own = model.measurement_.scale, model.measurement_.continuous
+        centre, spread = scale.centre[own], scale.spread[own]
+        raw = share_a_scale(list(centre), list(spread))
+        means = model.means_ if raw else (model.means_ - centre) / spread
+        charts.append(profile_chart(say, continuous, names, {"value": means}, raw))
+    if categories := _categories(model, say):
+        labels, rows = zip(*categories, strict=True)
+        series = list(map(Series, names, np.transpose(rows)))
+        charts.append(LineChart(labels, series, y_label=say("model-probability"), y_range=(0, 1)))
+    return Panels(charts) if len(charts) > 1 else charts[0]
+
+
+def _fit(model: LatentProfiles, say: Words) -> Table:
+    criteria = (getattr(model, f"{name}_") for name in ("loglik", "aic", "bic", "sabic"))
+    row = [len(model.weights_), model.n_parameters_, *map(fixed, criteria)]
+    header = ["K", say("parameters"), "LL", "AIC", "BIC", "aBIC", say("entropy")]
+    starts = {key: getattr(model, f"n_{key}_") for key in ("starts", "replicated")}
+    note = say.prose(_size(model, say), say("model-starts", **starts))
+    return Table("fit", say("model-fit-title"), header, [[*row, fixed(model.entropy_, 3)]], note)
+
+
+def _network(model: RBFLPA, say: Words) -> list[Block]:
+    penalty = suited(model.penalty_)(model.penalty_)
+    row = [model.n_components_, model.units_, penalty, model.n_parameters_, fixed(model.loglik_)]
+    header = ["K", *say.each("model-units", "model-penalty", "model-weights"), "LL"]
+    note = say.prose(_size(model, say), say("model-network-note"))
+    kept = say("model-kept", predictors=model.kept_) if model.kept_ else say("model-kept-none")
+    direct = say("model-direct") if model.direct_effects else None
+    return [
+        Table("fit", say("model-fit-title"), header, [row], note),
+        Paragraph(say.prose(kept, direct)),
+    ]
+
+
+def _moments(model: Fitted, say: Words, labels: list[str]) -> list[Table]:
+    means: list[list[Cell]] = []
+    variances: list[list[Cell]] = []
+    for label, mean, variance in zip(labels, model.means_.T, model.variances_.T, strict=True):
+        means.append([label, *map(suited(np.sqrt(variance.min())), mean)])
+        variances.append([label, *map(suited(variance.min()), variance)])
+    tables = {"means": means, "variances": variances}
+    if model.covariances != "zero" and len(labels) > 1:
+        tables["covariances"] = [
+            [
+                say("pair", first=labels[i], second=labels[j]),
+                *map(
+                    suited(np.sqrt(model.variances_[:, [i, j]].prod(1).min())),
+                    model.covariances_[:, i, j],
+                ),
+            ]
+            for i, j in zip(*np.triu_indices(len(labels), 1), strict=True)
+        ]
+    return [_by_class(model, say, key, say(f"{key}-title"), rows) for key, rows in tables.items()]
+
+
+def _by_class(model: Fitted, say: Words, key: str, title: str, rows: list[list[Cell]]) -> Table:
+    shares = zip(_names(model, say), _stage_one(model).weights_, strict=True)
+    header = [say("indicator"), *(f"{name}\n({percent(share)})" for name, share in shares)]
+    return Table(f"profile-{key}", title, header, rows)
+
+
+def _stage_one(model: Fitted) -> LatentProfiles:
+    """The model that has shares, since in a network they differ from person to person."""
+    return model.profiles_ if isinstance(model, RBFLPA) else model
+
+
+def _size(model: Fitted, say: Words) -> str:
+    return say("n", n=round(_stage_one(model).n_samples_))
+
+
+def _names(model: Fitted, say: Words) -> list[str]:
+    given = (model.recipe_ or {}).get("class_names")
+    return say.class_names(given or [""] * len(model.means_))
+
+
+def _continuous(model: Fitted) -> list[str]:
+    return [model.measurement_.names[i] for i in model.measurement_.continuous]
+
+
+def _categories(model: Fitted, say: Words) -> list[tuple[str, np.ndarray]]:
+    """Each category of each categorical indicator, with its probability in every profile."""
+    return [
+        (say("model-category", variable=variable, level=level), probabilities)
+        for variable, levels in model.probabilities_.items()
+        for level, probabilities in levels.items()
+    ]

@@ -1,0 +1,95 @@
+"""How estimates, tests and comparisons are written."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from latentia.report.document import UNDEFINED, Cell, Number, fixed, p_value
+
+ALPHA = 0.05
+CHANGED = "†"
+
+Format = Callable[[float | None], Number]
+
+
+def suited(scale: float | None, usual: int = 2) -> Format:
+    """Write numbers with the usual decimals, or with enough to show two digits of ``scale``."""
+    magnitude = math.floor(math.log10(abs(scale))) if scale else 0
+    if not -7 <= magnitude <= 7:
+        return scientific
+    return lambda value: fixed(value, 0 if magnitude >= 3 else max(usual, 1 - magnitude))
+
+
+def suited_to_errors(
+    values: Iterable[float | None], errors: Iterable[float | None], usual: int = 2
+) -> Format:
+    """Write estimates so that none of their standard errors rounds to zero."""
+    largest = max((abs(value) for value in values if value), default=None)
+    return suited(min((10 * error for error in errors if error), default=largest), usual)
+
+
+def scientific(value: float | None) -> Number:
+    return fixed(None) if value is None else Number(value, f"{value:.2e}")
+
+
+def with_errors(
+    values: Sequence[float | None], errors: Sequence[float | None], usual: int = 2
+) -> list[str]:
+    """Cells such as ``3.21 (0.04)``, all with the same decimals."""
+    show = suited_to_errors(values, errors, usual)
+    return [
+        UNDEFINED if value is None else f"{show(value)} ({show(error)})"
+        for value, error in zip(values, errors, strict=True)
+    ]
+
+
+def count_and_share(count: int, total: int) -> str:
+    """The cell under a heading of n (%)."""
+    return f"{count} ({100 * count / total:.1f})" if total else UNDEFINED
+
+
+def column(matrix: Sequence[Sequence[Any]], index: int) -> list[Any]:
+    return [row[index] for row in matrix]
+
+
+def marked_p(test: Mapping[str, Any]) -> Cell:
+    """A p value, marked if correcting for classification error changes its conclusion."""
+    return f"{p_value(test['p'])}{CHANGED}" if test.get("changed") else p_value(test["p"])
+
+
+def p_in_text(p: float | None) -> str:
+    """Such as ``P = 0.023`` or ``P < 0.001``."""
+    text = p_value(p).text
+    return f"P < {text[1:]}" if text.startswith("<") else f"P = {text}"
+
+
+def significant(test: Mapping[str, Any]) -> bool:
+    return test["p"] is not None and test["p"] < ALPHA
+
+
+def ordering(pairs: Sequence[Mapping[str, Any]], separator: str = "\n") -> str:
+    """The significant differences, as ``1>2,3`` if they form one chain and otherwise one by one."""
+    above: dict[int, set[int]] = defaultdict(set)
+    unordered: dict[int, set[int]] = defaultdict(set)
+    for pair in filter(significant, pairs):
+        first, second = pair["classes"][:: -1 if pair["direction"] < 0 else 1]
+        (above if pair["direction"] else unordered)[first].add(second)
+
+    # Classes that exceed the same others form a tier.
+    tiers: dict[frozenset[int], set[int]] = defaultdict(set)
+    for number in set(above).union(*above.values()):
+        tiers[frozenset(above.get(number, ()))].add(number)
+    lower = sorted(tiers, key=len, reverse=True)
+
+    def listed(numbers: Iterable[int]) -> str:
+        return ",".join(map(str, sorted(numbers)))
+
+    if all(
+        one == set().union(*map(tiers.__getitem__, lower[i + 1 :])) for i, one in enumerate(lower)
+    ):
+        parts = [">".join(listed(tiers[one]) for one in lower)]
+    else:
+        parts = [f"{listed(tiers[one])}>{listed(one)}" for one in lower if one]
+    parts += [f"{first}≠{listed(others)}" for first, others in unordered.items()]
+    return separator.join(filter(None, parts)) or UNDEFINED

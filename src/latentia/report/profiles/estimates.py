@@ -1,0 +1,119 @@
+"""What the profiles look like: their means, their spread, and the profile plot."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from latentia.report.charts import LineChart, Series
+from latentia.report.document import Block, Cell, Figure, Table, percent
+from latentia.report.profiles.cells import column, suited_to_errors, with_errors
+from latentia.report.profiles.view import Record, View, Words
+
+PARTS = "value", "se", "lower", "upper"
+LONG_LABEL = 20
+
+
+def estimate_blocks(view: View) -> list[Block]:
+    solution, labels = view["solution"], view.labels(view["indicators"])
+    numbered = [f"{i}. {label}" for i, label in enumerate(labels, 1)]
+    variances = [
+        {part: column(solution["variances"][part], i) for part in PARTS} for i in range(len(labels))
+    ]
+    blocks = [view.say.heading("profiles"), means_table(view), _plot(view)]
+    if not solution["covariances"] or len(labels) == 1:
+        return [*blocks, _spread(view, "variances", labels, variances)]
+
+    pairs = list(combinations(range(len(labels)), 2))
+    covariances = [
+        {part: [matrix[i][j] for matrix in solution["covariances"][part]] for part in PARTS}
+        for i, j in pairs
+    ]
+    # Two whole questions in every row would bury the numbers.
+    brief = max(map(len, labels)) > LONG_LABEL
+    short = [str(i) for i in range(1, len(labels) + 1)] if brief else labels
+    names = [view.say("pair", first=short[i], second=short[j]) for i, j in pairs]
+    key = view.say("pairs-numbered") if brief else None
+    return [
+        *blocks,
+        _spread(view, "variances", numbered if brief else labels, variances),
+        _spread(view, "covariances", names, covariances, key),
+    ]
+
+
+def means_table(view: View) -> Table:
+    say, means = view.say, view["solution"]["means"]
+    rows = [
+        [label, *with_errors(column(means["value"], i), column(means["se"], i))]
+        for i, label in enumerate(view.labels(view["indicators"]))
+    ]
+    classes = [
+        f"{name}\nn = {count} ({percent(count / view.n)})"
+        for name, count in zip(view.names, view.chosen["counts"], strict=True)
+    ]
+    in_z = say("means-standardised") if view.settings["standardize"] else None
+    note = view.note(say("means-note"), in_z, errors_sentence(view))
+    return Table("profile-means", say("means-title"), [say("indicator"), *classes], rows, note)
+
+
+def errors_sentence(view: View) -> str:
+    """Where the standard errors of the profiles come from."""
+    solution = view["solution"]
+    return view.say(f"se-{solution['se']}", resamples=solution.get("resamples"))
+
+
+def share_a_scale(centres: Sequence[float], spreads: Sequence[float]) -> bool:
+    """Whether raw means can stand on one axis without flattening any indicator's differences."""
+    return max(spreads) <= 2.5 * min(spreads) and max(centres) - min(centres) <= 4 * max(spreads)
+
+
+def legend(say: Words, names: Sequence[str], shares: Sequence[float]) -> list[str]:
+    return [
+        say("legend", name=name, share=str(percent(share)))
+        for name, share in zip(names, shares, strict=True)
+    ]
+
+
+def profile_chart(
+    say: Words, labels: Sequence[str], names: Sequence[str], means: Record, raw: bool
+) -> LineChart:
+    """One line a profile. ``means`` holds a ``value`` for each, and perhaps its interval."""
+    series = [
+        Series(name, *(means[part][c] for part in ("value", "lower", "upper") if part in means))
+        for c, name in enumerate(names)
+    ]
+    return LineChart(labels, series, y_label=say("mean" if raw else "z-mean"), zero_line=not raw)
+
+
+def _plot(view: View) -> Figure:
+    say, solution = view.say, view["solution"]
+    described = [
+        one for one in view["description"]["variables"] if one["name"] in view["indicators"]
+    ]
+    raw = not view.settings["standardize"] and share_a_scale(
+        [one["mean"] for one in described], [one["sd"] for one in described]
+    )
+    names = legend(say, view.names, view.chosen["proportions"])
+    means = solution["means" if raw else "z_means"]
+    chart = profile_chart(say, view.labels(view["indicators"]), names, means, raw)
+    note = say.prose(say("plot-note"), say("plot-shares") if view.k > 1 else None)
+    return Figure("profiles", say("plot-title"), chart, note)
+
+
+def _spread(
+    view: View, kind: str, names: Sequence[str], estimates: Sequence[Record], key: str | None = None
+) -> Table:
+    """Variances or covariances: once if the profiles share them, and otherwise for each."""
+    say = view.say
+    shared = view.settings[kind] == "equal" or view.k == 1
+    rows: list[list[Cell]] = []
+    for name, estimate in zip(names, estimates, strict=True):
+        show = suited_to_errors(estimate["value"], estimate["se"])
+        shown = [[show(estimate[part][c]) for part in PARTS] for c in range(view.k)]
+        if shared:
+            value, error, *ends = shown[0]
+            rows.append([name, value, error, say.interval(*ends)])
+        else:
+            rows.append([name, *(f"{v} ({e})\n{say.interval(*ends)}" for v, e, *ends in shown)])
+    header = [say("indicator"), *([say("estimate"), "SE", "95% CI"] if shared else view.names)]
+    layout = say("spread-equal" if shared else "spread-varying") if view.k > 1 else None
+    note = view.note(layout, key, errors_sentence(view))
+    return Table(f"profile-{kind}", say(f"{kind}-title"), header, rows, note)

@@ -1,0 +1,181 @@
+"""Draft Methods and Results paragraphs, filled from the fit, and the works that they cite."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from latentia.report.document import UNDEFINED, Block, Notice, Paragraph, fixed, percent
+from latentia.report.profiles.cells import ordering, p_in_text, significant
+from latentia.report.profiles.choice import doubts, reasons
+from latentia.report.profiles.classification import average_posteriors
+from latentia.report.profiles.continuum import continuum_sentence
+from latentia.report.profiles.estimates import errors_sentence
+from latentia.report.profiles.outcomes import comparisons
+from latentia.report.profiles.predictors import odds_ratios
+from latentia.report.profiles.sample import harman_sentence, sample_sentences
+from latentia.report.profiles.view import View
+from latentia.report.references import Citations
+
+Sentences = list[str | None]
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """Fills fields such as ``{see:fit}`` in the wording with "Table 3"."""
+
+    labels: Mapping[str, str]
+
+    def __format__(self, key: str) -> str:
+        return self.labels[key]
+
+
+def manuscript_blocks(view: View, see: Exhibits, cite: Citations, network: str) -> list[Block]:
+    """``network`` is the Methods paragraph on RBF-LPA, or empty."""
+    say = view.say
+
+    def paragraphs(*drafts: Sentences) -> list[Paragraph]:
+        return [say.paragraph(*sentences) for sentences in drafts if any(sentences)]
+
+    return [
+        say.heading("manuscript"),
+        Notice(say("manuscript-advice")),
+        say.heading("methods", 2),
+        *paragraphs(
+            _data(view, see),
+            _model(view),
+            _enumeration(view, cite),
+            _relations(view, cite),
+            [network],
+        ),
+        say.heading("results", 2),
+        *paragraphs(
+            [harman_sentence(view), say("results-descriptives", see=see)],
+            _choice(view, see),
+            _profiles(view, see),
+            _predictors(view, see),
+            _outcomes(view, see, "bch"),
+            _outcomes(view, see, "adjusted"),
+        ),
+    ]
+
+
+def _data(view: View, see: Exhibits) -> Sentences:
+    scales = view.say("methods-scales", see=see) if view["description"]["scales"] else None
+    return [*sample_sentences(view), scales]
+
+
+def _model(view: View) -> Sentences:
+    say, settings, indicators = view.say, view.settings, view.labels(view["indicators"])
+    searched = any(model["k"] > 1 for model in view.models)
+    return [
+        say("methods-model", version=view["latentia"], indicators=indicators),
+        say(f"structure-variances-{settings['variances']}"),
+        say(f"structure-covariances-{settings['covariances']}") if indicators[1:] else None,
+        say("methods-fiml" if view["data"]["rows_incomplete"] else "methods-ml"),
+        say("methods-starts", starts=settings["starts"], seed=settings["seed"])
+        if searched
+        else None,
+        errors_sentence(view),
+    ]
+
+
+def _enumeration(view: View, cite: Citations) -> Sentences:
+    say, settings = view.say, view.settings
+    found: Sentences = [say("methods-criteria", ks=settings["k"], cite=cite)]
+    if any(model["vlmr"] for model in view.models):
+        found.append(say("methods-lmr", cite=cite))
+    if any(model["blrt"] for model in view.models):
+        found.append(say("methods-blrt", draws=settings["blrt"], cite=cite))
+    elif view.is_complex:
+        found.append(say("blrt-invalid"))
+    if view["choice"]["by"] != "only":
+        found.append(say(f"methods-by-{view['choice']['by']}", folds=settings["folds"]))
+    return found
+
+
+def _relations(view: View, cite: Citations) -> Sentences:
+    say, predictors = view.say, view["predictors"]
+    found: Sentences = []
+    if predictors and predictors["three_step"]:
+        names = view.labels(view.settings["predictors"])
+        found.append(say("methods-three-step", predictors=names, n=predictors["n"], cite=cite))
+    if outcomes := [label for label, _ in comparisons(view, "bch")]:
+        found.append(say("methods-bch", outcomes=outcomes, cite=cite))
+    if comparisons(view, "adjusted"):
+        found.append(say("methods-adjusted", covariates=view.labels(view.settings["covariates"])))
+    if view["univariate"]:
+        found.append(say("methods-uncorrected"))
+    return [*found, say("methods-alpha")] if found else []
+
+
+def _choice(view: View, see: Exhibits) -> Sentences:
+    say, chosen = view.say, view.chosen
+    found: Sentences = [say("results-fit", see=see), *reasons(view), *doubts(view)]
+    # The tests of the next K say whether one more profile was needed.
+    for model in view.models:
+        tests = [
+            f"{name} {p_in_text(model[key])}"
+            for name, key in {"LMR": "lmr_p", "BLRT": "blrt_p"}.items()
+            if model[key] is not None
+        ]
+        if tests and model["k"] in (view.k, view.k + 1):
+            found.append(say("results-tests", k=model["k"], fewer=model["k"] - 1, tests=tests))
+    found.append(say("results-retained", k=view.k))
+    if view.k > 1:
+        right = [p for p in average_posteriors(view) if p is not None]
+        quality = {"entropy": chosen["entropy"], "low": min(right), "high": max(right)}
+        found.append(say("results-quality", **quality, see=see))
+        found.append(say("results-replicated", **chosen))
+    return found
+
+
+def _profiles(view: View, see: Exhibits) -> Sentences:
+    say, labels = view.say, view.labels(view["indicators"])
+    found: Sentences = [say("results-profiles", see=see)]
+    for c, name in enumerate(view.names if view.k > 1 else ()):
+        scores = sorted(zip(view["solution"]["z_means"]["value"][c], labels, strict=True))
+        low, high = (say("z-on", z=str(fixed(z)), label=on) for z, on in (scores[0], scores[-1]))
+        size = {"share": str(percent(view.chosen["proportions"][c])), "n": view.chosen["counts"][c]}
+        code = "results-profile" if labels[1:] else "results-profile-one"
+        found.append(say(code, name=name, **size, low=low, high=high))
+    return [*found, continuum_sentence(view)]
+
+
+def _predictors(view: View, see: Exhibits) -> Sentences:
+    say, predictors = view.say, view["predictors"]
+    if not predictors or not predictors["three_step"]:
+        return []
+    terms = [term for term in predictors["three_step"]["coefficients"] if term["variable"]]
+    reference = view.names[predictors["reference"] - 1]
+    found: Sentences = [say("results-predictors", reference=reference, see=see)]
+    for number, own in groupby(terms, itemgetter("class")):
+        effects = []
+        for term in filter(significant, own):
+            ratio, *ends = odds_ratios(term)
+            values = {"ratio": str(ratio), "interval": say.interval(*ends)}
+            effects.append(say("odds", term=view.term(term), **values, p=p_in_text(term["p"])))
+        code = "results-effects" if effects else "results-no-effects"
+        found.append(say(code, name=view.names[number - 1], effects=say.clauses(effects)))
+    if separated := dict.fromkeys(term["variable"] for term in terms if not term["finite"]):
+        found.append(say("results-separated", variables=view.labels(separated)))
+    return found
+
+
+def _outcomes(view: View, see: Exhibits, method: str) -> Sentences:
+    say = view.say
+    found: Sentences = []
+    for label, one in comparisons(view, method):
+        test = one["overall"]
+        if test["p"] is None:
+            found.append(say("results-untested", outcome=label))
+            continue
+        code = "results-differ" if significant(test) else "results-alike"
+        statistic = f"χ²({test['df']}) = {fixed(test['chi_square'])}"
+        found.append(say(code, outcome=label, statistic=statistic, p=p_in_text(test["p"])))
+        order = ordering(one["pairs"], "; ")
+        if significant(test) and not one["levels"] and order != UNDEFINED:
+            found.append(say("results-order", order=order))
+            key = view.class_key()
+            found += [] if key in found else [key]
+    return [say(f"results-{method}", see=see), *found] if found else []

@@ -1,0 +1,106 @@
+"""How the classes differ on outcomes, by the BCH method."""
+
+from collections.abc import Iterator, Sequence
+
+from latentia.report.document import Block, Cell, Table, fixed, p_value
+from latentia.report.profiles.cells import column, ordering, suited_to_errors, with_errors
+from latentia.report.profiles.view import Record, View
+
+Comparisons = Sequence[tuple[str, Record]]
+
+
+def outcome_blocks(view: View) -> list[Block]:
+    say = view.say
+    blocks: list[Block] = []
+    if plain := comparisons(view, "bch"):
+        blocks += [_levels(view, "outcomes", plain), _pairs(view, "outcomes", plain)]
+    if adjusted := comparisons(view, "adjusted"):
+        key = "outcomes-adjusted"
+        held = say("adjusted-note", covariates=view.labels(view.settings["covariates"]))
+        blocks += [_levels(view, key, adjusted, held), _pairs(view, key, adjusted, held)]
+        blocks.append(_slopes(view, adjusted))
+    return [say.heading("outcomes"), *blocks] if blocks else []
+
+
+def comparisons(view: View, method: str) -> Comparisons:
+    """The label and the comparison of each outcome that has one by this method."""
+    return [(view.label(one["variable"]), one[method]) for one in view["outcomes"] if one[method]]
+
+
+def pairs_note(view: View, levels: Sequence[Sequence[str] | None]) -> str:
+    """How to read "1>2>3", given the categories of the variables in the table."""
+    counts = {len(one) for one in levels if one}
+    return view.say.prose(
+        view.say("ordering-note"),
+        view.say("ordering-two") if 2 in counts else None,
+        view.say("ordering-many") if counts - {1, 2} else None,
+        view.class_key(),
+    )
+
+
+def _levels(view: View, key: str, found: Comparisons, held: str | None = None) -> Table:
+    say = view.say
+    rows: list[list[Cell]] = []
+    for label, one in found:
+        value, error = one["estimate"]["value"], one["estimate"]["se"]
+        tests = [*_test(one["overall"]), ordering(one["pairs"])]
+        if one["levels"] is None:
+            rows.append([label, one["n"], *with_errors(column(value, 0), column(error, 0)), *tests])
+            continue
+        rows.append([label, one["n"], *[""] * view.k, *tests])
+        for j, level in enumerate(one["levels"]):
+            cells = with_errors(column(value, j), column(error, j), 3)
+            rows.append([f"  {level}", "", *cells, *[""] * len(tests)])
+    levels = [one["levels"] for _, one in found]
+    note = view.note(
+        say("outcomes-note"),
+        say("outcomes-categories") if any(levels) else None,
+        held,
+        pairs_note(view, levels),
+        say("pairs-unadjusted"),
+    )
+    header = [say("outcome"), "n", *view.names, "χ²", "df", "P", say("pairwise")]
+    return Table(key, say(f"{key}-title"), header, rows, note)
+
+
+def _pairs(view: View, key: str, found: Comparisons, held: str | None = None) -> Table:
+    say = view.say
+    rows: list[list[Cell]] = []
+    for label, one in found:
+        for index, pair in enumerate(one["pairs"]):
+            first, second = (view.names[number - 1] for number in pair["classes"])
+            contrast = say("versus", first=first, second=second)
+            rows.append(["" if index else label, contrast, "" if index else one["n"], *_test(pair)])
+    header = [*say.each("outcome", "contrast"), "n", "χ²", "df", "P"]
+    note = view.note(say("pairs-note"), held, say("pairs-unadjusted"))
+    return Table(f"{key}-pairs", say(f"{key}-pairs-title"), header, rows, note, text_columns=2)
+
+
+def _slopes(view: View, found: Comparisons) -> Table:
+    say = view.say
+    rows = [row for label, one in found for row in _slope_rows(view, label, one)]
+    header = [*say.each("outcome", "covariate", "class"), "n", "β", "SE", "95% CI"]
+    logits = say("slopes-logits") if any(one["levels"] for _, one in found) else None
+    note = view.note(say("slopes-note"), logits)
+    return Table("outcomes-slopes", say("slopes-title"), header, rows, note, text_columns=3)
+
+
+def _slope_rows(view: View, label: str, one: Record) -> Iterator[list[Cell]]:
+    """The slopes are indexed by class (one, if all share them), category and term."""
+    say, slopes, levels = view.say, one["slopes"], one["levels"]
+    classes = view.names if len(slopes["value"]) > 1 else [say("all")]
+    outcomes = [label]
+    if levels:
+        outcomes = [say("term", variable=label, level=v, baseline=levels[0]) for v in levels[1:]]
+    for j, outcome in enumerate(outcomes):
+        for t, term in enumerate(one["terms"]):
+            for c, name in enumerate(classes):
+                b, error, *ends = (slopes[p][c][j][t] for p in ("value", "se", "lower", "upper"))
+                show = suited_to_errors([b], [error], 3)
+                names = ["" if t or c else outcome, "" if c else view.term(term), name]
+                n = "" if t or c else one["n"]
+                yield [*names, n, show(b), show(error), say.interval(*map(show, ends))]
+
+
+def _test(test: Record) -> list[Cell]:
+    return [fixed(test["chi_square"]), test["df"], p_value(test["p"])]

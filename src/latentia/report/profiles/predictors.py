@@ -1,0 +1,102 @@
+"""Who is in which class: the coding of the predictors and the multinomial regressions."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from latentia.report.document import Block, Cell, Number, Table, fixed
+from latentia.report.profiles.cells import marked_p, scientific, suited, suited_to_errors
+from latentia.report.profiles.view import Record, View
+
+
+def predictor_blocks(view: View) -> list[Block]:
+    say, found = view.say, view["predictors"]
+    if not found:
+        return []
+    blocks: list[Block] = [say.heading("predictors"), _coding(view)]
+    if found["three_step"]:
+        blocks.append(regression_table(view, "three_step", say("three-step-note")))
+    if methods := [method for method in ("three_step", "one_step") if found[method]]:
+        blocks.append(wald_table(view, "predictor-tests", methods))
+    if found["one_step"]:
+        note = say("one-step-note", kept=found["one_step"]["assignments_kept"])
+        blocks.append(regression_table(view, "one_step", note))
+    return blocks
+
+
+def regression_table(view: View, method: str, explanation: str) -> Table:
+    say, found = view.say, view["predictors"]
+    coefficients, reference = found[method]["coefficients"], view.names[found["reference"] - 1]
+    rows: list[list[Cell]] = []
+    for number, own in groupby(coefficients, itemgetter("class")):
+        contrast = say("versus", first=view.names[number - 1], second=reference)
+        for index, term in enumerate(own):
+            rows.append(["" if index else contrast, view.term(term), *_statistics(view, term)])
+    note = view.note(
+        say("regression-note", reference=reference),
+        explanation,
+        say(f"se-{found[method]['se']}"),
+        None if all(term["finite"] for term in coefficients) else say("regression-separated"),
+        changed_note(view, coefficients),
+        n=found["n"],
+    )
+    header = [*say.each("contrast", "variable"), "β", "SE", "Wald χ²", "P", "OR", "95% CI"]
+    key = method.replace("_", "-")
+    return Table(key, say(f"{key}-title"), header, rows, note, text_columns=2)
+
+
+def wald_table(view: View, key: str, methods: Sequence[str]) -> Table:
+    """Each predictor's test across all classes, by one method or several side by side."""
+    say, found = view.say, view["predictors"]
+    rows: list[list[Cell]] = []
+    for tests in zip(*(found[method]["tests"] for method in methods), strict=True):
+        cells = [c for t in tests for c in (fixed(t["chi_square"]), t["df"], marked_p(t))]
+        rows.append([view.label(tests[0]["variable"]), *cells])
+    every = [test for method in methods for test in found[method]["tests"]]
+    undefined = say("wald-undefined") if any(test["p"] is None for test in every) else None
+    return Table(
+        key,
+        say(f"{key}-title"),
+        [say("variable"), *["Wald χ²", "df", "P"] * len(methods)],
+        rows,
+        view.note(say("wald-note"), undefined, changed_note(view, every), n=found["n"]),
+        [("", 1), *((say(method.replace("_", "-")), 3) for method in methods)],
+    )
+
+
+def changed_note(view: View, tests: Sequence[Record]) -> str | None:
+    return view.say("changed-three-step") if any(test.get("changed") for test in tests) else None
+
+
+def odds_ratios(term: Record) -> list[Number]:
+    """The odds ratio and its limits, with the decimals that tell them from 1 and from 0."""
+    show = suited(min(10 * (term["se"] or 1), 1), 3)
+    if show is scientific:
+        show = suited(1e-7)
+    values = [term[key] for key in ("odds_ratio", "lower", "upper")]
+    # Exactly 0 is an underflow, just as None is an overflow.
+    return [show(v) if v and 0.001 <= v < 1e5 else scientific(v or None) for v in values]
+
+
+def _statistics(view: View, term: Record) -> list[Cell]:
+    if not term["finite"]:
+        return [None] * 6
+    show = suited_to_errors([term["b"]], [term["se"]], 3)
+    tested = [show(term["b"]), show(term["se"]), fixed(term["wald"]), marked_p(term)]
+    if term["variable"] is None:  # the intercept's exponential is no odds ratio
+        return [*tested, None, None]
+    ratio, *ends = odds_ratios(term)
+    return [*tested, ratio, view.say.interval(*ends)]
+
+
+def _coding(view: View) -> Table:
+    say, found = view.say, view["predictors"]
+    rows: list[list[Cell]] = []
+    for variable, terms in groupby(found["terms"], itemgetter("variable")):
+        for index, term in enumerate(terms):
+            coding = say("coding-number" if term["level"] is None else "coding-dummy", **term)
+            label = "" if index else view.label(variable)
+            rows.append([label, coding, "" if index else term["baseline"], fixed(term["vif"])])
+    header = [*say.each("variable", "coding", "baseline"), "VIF"]
+    note = view.note(say("coding-note"), n=found["n"])
+    return Table("coding", say("coding-title"), header, rows, note, text_columns=3)

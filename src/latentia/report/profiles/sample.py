@@ -1,0 +1,129 @@
+"""The data before any model: who was analysed, how scales were scored, and descriptives."""
+
+from latentia.data.source import Source
+from latentia.report.document import Block, Bullets, Cell, Paragraph, Table, fixed, percent
+from latentia.report.profiles.cells import suited
+from latentia.report.profiles.view import Record, View
+
+STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
+# Beyond this many variables, their correlations get a table of their own.
+SIDE_BY_SIDE = 6
+
+
+def sample_blocks(view: View) -> list[Block]:
+    say, data = view.say, view["data"]
+    blocks: list[Block] = [say.heading("data"), reading(view)]
+    blocks.append(say.paragraph(*sample_sentences(view)))
+    if data["exclusions"]:
+        blocks.append(Bullets([say("exclusion", **rule) for rule in data["exclusions"]]))
+    if view["description"]["scales"]:
+        blocks.append(_scales(view))
+    if harman := harman_sentence(view):
+        blocks.append(Paragraph(harman))
+    return [*blocks, *_descriptives(view)]
+
+
+def reading(view: View) -> Paragraph:
+    return Paragraph(Source(**view["data"]["source"]).summary(view.say.lang))
+
+
+def sample_sentences(view: View) -> list[str]:
+    """From the rows of the file to the N of the analysis."""
+    say, data, settings = view.say, view["data"], view.settings
+    excluded = sum(rule["excluded"] for rule in data["exclusions"])
+    unusable = data["rows"] - excluded - data["rows_used"]
+    found = [say("rows", rows=data["rows"])] if excluded or unusable else []
+    if excluded:
+        found.append(say("rows-excluded", count=excluded))
+    if unusable:
+        found.append(say("rows-unusable", count=unusable))
+    found.append(say("rows-used", n=view.n))
+    if settings["frequency"]:
+        found.append(say("rows-frequency", rows=data["rows_used"], column=settings["frequency"]))
+    if data["rows_incomplete"]:
+        share = str(percent(data["missing_share"], 1 if data["missing_share"] >= 0.001 else 3))
+        found.append(say("rows-incomplete", count=data["rows_incomplete"], share=share))
+    else:
+        found.append(say("rows-complete"))
+    for key in ("weights", "cluster"):
+        if settings[key]:
+            found.append(say(f"rows-{key}", column=settings[key]))
+    if settings["standardize"]:
+        found.append(say("rows-standardised"))
+    return found
+
+
+def harman_sentence(view: View) -> str | None:
+    harman = view["description"]["harman"]
+    if not harman or harman["share"] is None:
+        return None
+    return view.say("harman", **harman)
+
+
+def unweighted_note(view: View) -> str | None:
+    return view.say("unweighted") if view.is_complex else None
+
+
+def _scales(view: View) -> Table:
+    say = view.say
+
+    def row(scale: Record) -> list[Cell]:
+        scoring = say(f"score-{scale['score']}", least=scale["min_answered"])
+        items = [
+            say("reversed", item=view.label(item)) if item in scale["reverse"] else view.label(item)
+            for item in scale["items"]
+        ]
+        # Whole questions are easier to tell apart on lines of their own.
+        listed = "\n".join(items) if max(map(len, items)) > 12 else say("list", items=items)
+        reliability = fixed(scale["alpha"], 3), fixed(scale["omega"], 3)
+        return [view.label(scale["name"]), listed, scoring, len(items), scale["n"], *reliability]
+
+    return Table(
+        "scales",
+        say("scales-title"),
+        [*say.each("scale", "items", "scoring", "item-count"), "n", "α", "ω"],
+        [row(scale) for scale in view["description"]["scales"]],
+        view.note(say("scales-note"), unweighted_note(view)),
+        text_columns=3,
+    )
+
+
+def _descriptives(view: View) -> list[Block]:
+    say, description = view.say, view["description"]
+    variables, count = description["variables"], len(description["variables"])
+    alphas = {scale["name"]: fixed(scale["alpha"]) for scale in description["scales"]}
+    names = [f"{i}. {view.label(one['name'])}" for i, one in enumerate(variables, 1)]
+    header = [say("variable"), "n", "M", "SD", *["α"] * bool(alphas)]
+    rows: list[list[Cell]] = []
+    for name, one in zip(names, variables, strict=True):
+        show = suited(one["sd"])
+        row = [name, one["n"], show(one["mean"]), show(one["sd"]), alphas.get(one["name"])]
+        rows.append(row[: len(header)])
+
+    r, p = (description["correlations"][key] for key in ("r", "p"))
+    numbers = [str(j) for j in range(1, count)]
+    triangle = [
+        [_starred(r[i][j], p[i][j]) if j < i else "" for j in range(count - 1)]
+        for i in range(count)
+    ]
+    plain_note = view.note(say("descriptives-note"), unweighted_note(view))
+    if 1 < count <= SIDE_BY_SIDE:
+        both = [[*row, *cells] for row, cells in zip(rows, triangle, strict=True)]
+        note = say.prose(plain_note, say("correlations-note"))
+        return [Table("descriptives", say("descriptives-both"), header + numbers, both, note)]
+
+    for row, one in zip(rows, variables, strict=True):
+        row += [suited(one["sd"])(one[key]) for key in ("min", "max")]
+        row += [fixed(one["skewness"]), fixed(one["kurtosis"])]
+    header += say.each("minimum", "maximum", "skewness", "kurtosis")
+    blocks: list[Block] = [Table("descriptives", say("descriptives"), header, rows, plain_note)]
+    if count > 1:
+        lines = [[name, *cells] for name, cells in zip(names, triangle, strict=True)]
+        note = view.note(say("correlations-note"), unweighted_note(view))
+        blocks.append(Table("correlations", say("correlations"), header[:1] + numbers, lines, note))
+    return blocks
+
+
+def _starred(r: float | None, p: float | None) -> str:
+    stars = (mark for level, mark in STARS.items() if p is not None and p < level)
+    return f"{fixed(r)}{next(stars, '')}"

@@ -1,0 +1,64 @@
+"""The familiar analysis of assigned classes, which takes every assignment as certain."""
+
+from latentia.report.document import UNDEFINED, Block, Cell, Paragraph, Table, fixed
+from latentia.report.profiles.cells import count_and_share, marked_p, ordering, suited
+from latentia.report.profiles.outcomes import pairs_note
+from latentia.report.profiles.predictors import regression_table, wald_table
+from latentia.report.profiles.sample import unweighted_note
+from latentia.report.profiles.view import Record, View
+
+SYMBOLS = {"anova": "F", "kruskal": "H", "chi-square": "χ²"}
+
+
+def uncorrected_blocks(view: View) -> list[Block]:
+    say = view.say
+    blocks: list[Block] = [_univariate(view)] if view["univariate"] else []
+    if view["predictors"] and view["predictors"]["uncorrected"]:
+        blocks.append(regression_table(view, "uncorrected", say("uncorrected-note")))
+        blocks.append(wald_table(view, "uncorrected-tests", ["uncorrected"]))
+    opening = [say.heading("uncorrected"), Paragraph(say("uncorrected-opening"))]
+    return [*opening, *blocks] if blocks else []
+
+
+def _univariate(view: View) -> Table:
+    say, entries = view.say, view["univariate"]
+    tests = dict.fromkeys(entry["test"] for entry in entries)
+    note = view.note(
+        *(say(f"univariate-{test}") for test in tests),
+        pairs_note(view, [entry["levels"] for entry in entries]),
+        say("pairs-bonferroni"),
+        unweighted_note(view),
+        say("changed-bch") if any(entry["changed"] for entry in entries) else None,
+    )
+    counts = view.chosen["counts"]
+    classes = [f"{name}\n(n = {n})" for name, n in zip(view.names, counts, strict=True)]
+    header = [say("item"), "n", *classes, say("statistic"), "P", say("post-hoc")]
+    rows = [row for entry in entries for row in _rows(view, entry)]
+    return Table("univariate", say("univariate-title"), header, rows, note)
+
+
+def _rows(view: View, entry: Record) -> list[list[Cell]]:
+    statistic = "Fisher" if entry["test"] == "fisher" else None
+    if entry["statistic"] is not None:
+        statistic = f"{SYMBOLS[entry['test']]} = {fixed(entry['statistic'])}"
+    label = view.label(entry["variable"])
+    tests = [statistic, marked_p(entry), ordering(entry["pairs"])]
+    if entry["levels"] is None:
+        return [[label, sum(entry["n"]), *_summaries(entry), *tests]]
+    totals = [sum(counts) for counts in zip(*entry["counts"], strict=True)]
+    categories: list[list[Cell]] = [
+        [f"  {level}", "", *map(count_and_share, counts, totals), *[""] * len(tests)]
+        for level, counts in zip(entry["levels"], entry["counts"], strict=True)
+    ]
+    return [[label, sum(totals), *[""] * view.k, *tests], *categories]
+
+
+def _summaries(entry: Record) -> list[str]:
+    """Mean and SD beside an F test, median and quartiles beside a test of ranks."""
+    show = suited(max(filter(None, entry["sd"]), default=None))
+    if entry["test"] == "anova":
+        cells = [f"{show(m)}±{show(sd)}" for m, sd in zip(entry["mean"], entry["sd"], strict=True)]
+    else:
+        ranked = zip(entry["median"], entry["quartiles"], strict=True)
+        cells = [f"{show(median)}\n({show(low)}, {show(high)})" for median, (low, high) in ranked]
+    return [cell if n else UNDEFINED for cell, n in zip(cells, entry["n"], strict=True)]

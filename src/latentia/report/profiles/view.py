@@ -1,0 +1,123 @@
+"""Results as a reader meets them: in one language, with labels in place of names and numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from latentia.messages import Language, say
+from latentia.report.document import UNDEFINED, Block, Cell, Heading, Notice, Paragraph
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Noun:
+    """Fills ``{noun}``, ``{noun:many}`` and ``{noun:title}`` with an analysis's word for a class."""
+
+    analysis: str
+    lang: Language
+
+    def __format__(self, form: str) -> str:
+        return say(f"report-noun-{self.analysis}-{form or 'one'}", self.lang)
+
+
+@dataclass(frozen=True)
+class Words:
+    """The entries of ``wording/report*.toml``, by their codes without the prefix ``report-``."""
+
+    lang: Language
+    analysis: str = "profiles"
+
+    def __call__(self, code: str, /, **values: Any) -> str:
+        return say(f"report-{code}", self.lang, noun=Noun(self.analysis, self.lang), **values)
+
+    def each(self, *codes: str) -> list[str]:
+        return [self(code) for code in codes]
+
+    def heading(self, code: str, level: int = 1) -> Heading:
+        return Heading(self(f"heading-{code}"), level)
+
+    def prose(self, *sentences: str | None) -> str:
+        """Join sentences, leaving out those that do not apply. Chinese puts no space between."""
+        return ("" if self.lang == "zh" else " ").join(filter(None, sentences))
+
+    def paragraph(self, *sentences: str | None) -> Paragraph:
+        return Paragraph(self.prose(*sentences))
+
+    def clauses(self, parts: Iterable[str]) -> str:
+        return ("；" if self.lang == "zh" else "; ").join(parts)
+
+    def interval(self, lower: Cell, upper: Cell) -> str:
+        if str(lower) == str(upper) == UNDEFINED:
+            return UNDEFINED
+        return self("interval", lower=str(lower), upper=str(upper))
+
+    def class_names(self, given: Sequence[str]) -> list[str]:
+        return [
+            name or say("profile-number", self.lang, number=c) for c, name in enumerate(given, 1)
+        ]
+
+
+class View:
+    """One results dictionary in one language."""
+
+    def __init__(self, results: Record, lang: Language) -> None:
+        self.results, self.say = results, Words(lang, results["analysis"])
+        self.settings: Record = results["settings"]
+        self.models: Sequence[Record] = results["models"]
+        self.k: int = results["chosen"]
+        self.n: int = results["n"]
+        self.chosen = next(model for model in self.models if model["k"] == self.k)
+        self.names = self.say.class_names(results["class_names"])
+
+    def __getitem__(self, key: str) -> Any:
+        return self.results[key]
+
+    @property
+    def is_complex(self) -> bool:
+        """Whether the sample has sampling weights or clusters."""
+        return bool(self.settings["weights"] or self.settings["cluster"])
+
+    def label(self, variable: str) -> str:
+        return self._labels.get(variable, variable)
+
+    def labels(self, variables: Iterable[str]) -> list[str]:
+        return [self.label(variable) for variable in variables]
+
+    def term(self, term: Record) -> str:
+        """A row of a regression: the intercept, a variable, or a category against its baseline."""
+        if term["variable"] is None:
+            return self.say("intercept")
+        label = self.label(term["variable"])
+        if term["level"] is None:
+            return label
+        return self.say("term", variable=label, level=term["level"], baseline=term["baseline"])
+
+    def note(self, *sentences: str | None, n: int | None = None) -> str:
+        """The note of a table, which begins with its N."""
+        return self.say.prose(self.say("n", n=self.n if n is None else n), *sentences)
+
+    def class_key(self) -> str | None:
+        """What the numbers in "1>2>3" stand for, once the classes go by names."""
+        if not any(self["class_names"]):
+            return None
+        pairs = (f"{c} = {name}" for c, name in enumerate(self.names, 1))
+        return self.say("sentence", text=self.say.clauses(pairs))
+
+    def warned(self, *codes: str) -> bool:
+        return any(warning["code"] in codes for warning in self["warnings"])
+
+    def warnings(self) -> list[Block]:
+        lang = self.say.lang
+        return [Notice(say(w["code"], lang, **w["values"]), "warning") for w in self["warnings"]]
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """Variables that share a label keep their names too, or their rows could not be told apart."""
+        given = {name: label for name, label in self["data"]["labels"].items() if label.strip()}
+        uses = Counter(given.values())
+        return {
+            name: f"{text} ({name})" if uses[text] > 1 else text for name, text in given.items()
+        }

@@ -11,6 +11,9 @@ _HOMES = {
     "RBFLPA": "models.rbf_lpa",
     "load": "models.storage",
     "read_table": "data.reading",
+    "analyze": "report.api",
+    "summary": "report.api",
+    "plot": "report.api",
     "LatentiaError": "messages",
     "LatentiaWarning": "messages",
 }
@@ -21,8 +24,19 @@ if TYPE_CHECKING:
     from latentia.models.latent_profiles import LatentProfiles
     from latentia.models.rbf_lpa import RBFLPA
     from latentia.models.storage import load
+    from latentia.report.api import analyze, plot, summary
 
-__all__ = ["RBFLPA", "LatentProfiles", "LatentiaError", "LatentiaWarning", "load", "read_table"]
+__all__ = [
+    "RBFLPA",
+    "LatentProfiles",
+    "LatentiaError",
+    "LatentiaWarning",
+    "analyze",
+    "load",
+    "plot",
+    "read_table",
+    "summary",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,1 +1,38 @@
 """The command line: settings in, files out, no statistics."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from latentia.cli.parser import language_of, parse
+from latentia.messages import LatentiaError, say
+
+REFUSED, INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives pipes a code page without Chinese
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options = {"lang": language_of(argv)}
+    try:
+        command, options = parse(argv)
+        from latentia.cli import commands  # only now, so that --help needs no heavy import
+
+        getattr(commands, command)(options)
+        sys.stdout.flush()
+    except LatentiaError as refusal:
+        print(refusal.message(options.get("lang", "en")), file=sys.stderr)
+        return REFUSED
+    except MemoryError:
+        print(say("cli-out-of-memory", options.get("lang", "en")), file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print(say("cli-stopped", options.get("lang", "en")), file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

@@ -59,13 +59,20 @@ def numbers(columns: Sequence[Column]) -> NDArray[np.float64]:
     return np.column_stack([_numbers(column) for column in columns])
 
 
+def has_answer(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which rows are not wholly missing."""
+    return ~np.all(np.isnan(values), axis=1)
+
+
 def _column(name: str, series: pd.Series) -> Column:
     numeric = "integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"
     if pd.api.types.infer_dtype(series) in numeric or series.isna().all():
         filled = series.astype(object).where(series.notna()) if series.dtype == object else series
         return Column(name, filled.to_numpy(dtype=float, na_value=np.nan), "number")
+    values = series.to_numpy(dtype=object, copy=True)
+    values[series.isna().to_numpy()] = None
     kind = "category" if isinstance(series.dtype, pd.CategoricalDtype) else "text"
-    return Column(name, np.where(series.isna(), None, series.astype(object)), kind)
+    return Column(name, values, kind)
 
 
 def _numbers(column: Column) -> NDArray[np.float64]:

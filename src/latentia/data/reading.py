@@ -13,6 +13,7 @@ import pandas as pd
 from latentia.data.cells import (
     Column,
     MissingCodes,
+    as_text,
     decimal_mark,
     is_number,
     numeric,
@@ -22,7 +23,7 @@ from latentia.data.cells import (
 from latentia.data.delimited import read_delimited
 from latentia.data.layout import Grid, find_table
 from latentia.data.limits import check_file_size
-from latentia.data.source import Source, with_source
+from latentia.data.source import Source, source_of, with_source
 from latentia.data.typed_files import read_labelled, read_parquet
 from latentia.data.workbooks import read_workbook
 from latentia.messages import DataError, FileError, Finding, LatentiaError, SettingsError
@@ -90,6 +91,15 @@ def read_table(
         else:
             frame, source = _from_typed(*read_labelled(path, source, encoding))
         return with_source(*_without_wenjuanxing_codes(frame, source))
+
+
+def without_codes(frame: pd.DataFrame, missing: Iterable[float | str]) -> pd.DataFrame:
+    """Blank the declared missing-value codes in a table that is already in memory."""
+    codes = MissingCodes.of(missing)
+    if not codes.declared:
+        return frame
+    spellings = [*codes.declared, *map(as_text, codes.numbers)]
+    return with_source(frame.mask(frame.isin(spellings)), source_of(frame))
 
 
 @contextmanager

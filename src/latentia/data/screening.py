@@ -79,7 +79,7 @@ def screen_dependence(
     if covariances:
         together = seen.T.astype(float) @ seen
         if together.min() == 0:
-            pair = np.unravel_index(together.argmin(), together.shape)
+            pair = divmod(int(together.argmin()), len(names))
             raise DataError("never-together", columns=[names[i] for i in pair])
 
     complete = values[seen.all(axis=1)]

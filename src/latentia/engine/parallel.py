@@ -1,11 +1,16 @@
-"""Independent pieces of work on all cores."""
+"""Independent pieces of work, on all cores when there is enough of it."""
 
+import signal
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from joblib import Parallel, delayed
 
-Piece, Result = TypeVar("Piece"), TypeVar("Result")
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+WORTH_WORKERS = 3.0  # seconds of work left; starting the workers takes about half of that
 
 
 def each(
@@ -13,11 +18,26 @@ def each(
 ) -> list[Result]:
     """Apply ``work`` to every piece, in order, and ``report`` how many are done.
 
-    A piece carries its own seed, so the results do not depend on the number of workers.
+    A piece carries its own seed, so the results do not depend on where it runs. The environment
+    variable LOKY_MAX_CPU_COUNT limits the number of workers.
     """
-    results = []
+    results: list[Result] = []
+    began = time.perf_counter()
     report(0)
-    for result in Parallel(return_as="generator")(delayed(work)(piece) for piece in pieces):
-        results.append(result)
-        report(len(results))
+    while len(results) < len(pieces):
+        rest = pieces[len(results) :]
+        pace = (time.perf_counter() - began) / max(len(results), 1)
+        if len(rest) > 1 and pace * len(rest) > WORTH_WORKERS:
+            workers = Parallel(n_jobs=-1, return_as="generator", initializer=_leave_ctrl_c)
+            finished = workers(delayed(work)(piece) for piece in rest)
+        else:
+            finished = [work(rest[0])]
+        for result in finished:
+            results.append(result)
+            report(len(results))
     return results
+
+
+def _leave_ctrl_c() -> None:
+    """The main process stops the workers; each would otherwise print a traceback of its own."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -93,7 +93,7 @@ class Family(Improvable, Protocol):
         ...
 
     def pinned(self, params: Any, /) -> Booleans:
-        """Which of one start's packed parameters lie on a boundary and so have no standard error."""
+        """Which of one start's packed parameters lie on a boundary, with no standard error."""
         ...
 
     def sample(self, params: Any, components: Integers, rng: np.random.Generator, /) -> Floats:

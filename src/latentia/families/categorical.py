@@ -63,7 +63,7 @@ class Categorical:
         return residuals[..., self._free].reshape(len(counts), -1)
 
     def valid(self, logs: Floats) -> Booleans:
-        return np.isfinite(logs).all(axis=(1, 2))
+        return np.all(np.isfinite(logs), axis=(1, 2))
 
     def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
         return np.zeros(len(logs), dtype=bool)  # the likelihood is bounded, so there are no spikes

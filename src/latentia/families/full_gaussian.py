@@ -94,13 +94,14 @@ class FullGaussian:
         return self.layout.pack_gradient(means, variances / 2, covariances)
 
     def valid(self, params: FullParams) -> Booleans:
-        return self._wider_than(COLLAPSED, params).all(axis=1)
+        return np.all(self._wider_than(COLLAPSED, params), axis=1)
 
     def spurious(self, params: FullParams, sizes: Floats) -> Booleans:
         if self.equal_variances and self.equal_covariances:
             return np.zeros(len(sizes), dtype=bool)
         own = sum(width for width, shared in self.layout.segments if not shared)
-        return ((sizes < PEOPLE_PER_PARAMETER * own) & ~self._wider_than(TIGHT, params)).any(axis=1)
+        thin = sizes < PEOPLE_PER_PARAMETER * own
+        return np.any(thin & ~self._wider_than(TIGHT, params), axis=1)
 
     def pinned(self, params: FullParams) -> Booleans:
         return np.zeros(self.n_parameters, dtype=bool)

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.stats import chi2
 
 from latentia.engine.protocols import Booleans, Floats
 
 # Takes packed parameters, shape (starts, parameters), to an array with the same leading axis.
 Quantity = Callable[[Floats], Floats]
 
-Z_95 = float(ndtri(0.975))
+Z_95 = NormalDist().inv_cdf(0.975)
 STEP = 1e-6
 
 
@@ -58,7 +59,7 @@ class Normal:
             correlation, z = covariance / np.outer(sd, sd), value / sd
             if np.linalg.eigvalsh(correlation)[0] > 1e-9:
                 statistic = float(z @ np.linalg.solve(correlation, z))
-                return Wald(statistic, len(z), float(chdtrc(len(z), statistic)))
+                return Wald(statistic, len(z), float(chi2.sf(statistic, len(z))))
         return Wald(np.nan, len(value), np.nan)
 
     def _linearised(self, quantity: Quantity) -> tuple[Floats, Floats, Booleans]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from latentia.data.arrays import has_answer
 from latentia.data.screening import screen_columns, screen_dependence
 from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
@@ -44,7 +45,7 @@ class Indicators:
 
     @cached_property
     def used(self) -> Booleans:
-        return (self.weights > 0) & ~np.isnan(self.values).all(axis=1)
+        return (self.weights > 0) & has_answer(self.values)
 
     @cached_property
     def scale(self) -> Scale:

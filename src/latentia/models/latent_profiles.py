@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from latentia.data.arrays import Column, frequency_weights
+from latentia.data.arrays import Column, frequency_weights, has_answer
 from latentia.data.limits import MOST_COMPONENTS, MOST_STARTS
 from latentia.data.predictors import Coding, screen_predictors
 from latentia.engine.mixture import Mixture
@@ -113,7 +113,7 @@ class LatentProfiles(DensityMixin, ComponentModel):
     def predict(self, X: Any) -> Integers:
         """Each row's most probable profile, counted from 0; -1 if it has no answer."""
         values = self._answers(X)
-        return np.where(np.isnan(values).all(axis=1), -1, self.evaluate(values)[0].argmax(axis=1))
+        return np.where(has_answer(values), self.evaluate(values)[0].argmax(axis=1), -1)
 
     def fit_predict(self, X: Any, y: None = None, sample_weight: Any = None) -> Integers:
         """Fit, then assign the same rows."""
@@ -127,8 +127,7 @@ class LatentProfiles(DensityMixin, ComponentModel):
         """The mean log-density of the rows that have an answer."""
         values = self._answers(X)
         weights = frequency_weights(sample_weight, len(values), "sample_weight")
-        answered = ~np.isnan(values).all(axis=1)
-        return float(np.average(self.evaluate(values)[1], weights=weights * answered))
+        return float(np.average(self.evaluate(values)[1], weights=weights * has_answer(values)))
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, Integers]:
         """Simulate respondents; return their indicators and their profiles."""

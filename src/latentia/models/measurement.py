@@ -1,4 +1,4 @@
-"""The measurement model: which family the indicators get, and its parameters in the user's units."""
+"""The measurement model: the indicators' family, and its parameters in the user's units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

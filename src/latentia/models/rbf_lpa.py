@@ -293,7 +293,7 @@ class RBFLPA(ComponentModel):
 
 
 def unexplained(observed: Floats, predicted: Floats, weights: Floats) -> Floats:
-    """Each row's squared errors, scaled so that their weighted sum is 1 - R², averaged over columns.
+    """Each row's squared errors, scaled so that their weighted sum is 1 less the mean R².
 
     Only the answers that were given count, and only columns that vary.
     """

@@ -48,7 +48,7 @@ def heldout_logliks(
     columns: Sequence[Column] = (),
     nominal: Collection[str] = (),
 ) -> dict[int, float]:
-    """The held-out log-likelihood per person for each K: RBF-LPA's, or without predictors the LPA's.
+    """Each K's held-out log-likelihood per person: RBF-LPA's, or without predictors the LPA's.
 
     It is minus infinity for a K that some training fold cannot support.
     """

@@ -78,7 +78,7 @@ def variables(
 
 
 def complete_rows(chosen: Sequence[Variable]) -> Booleans:
-    return ~np.isnan([variable.values for variable in chosen]).any(axis=0)
+    return ~np.any(np.isnan([variable.values for variable in chosen]), axis=0)
 
 
 def regressors(chosen: Sequence[Variable], parameters_each: int, people: float) -> Floats | Finding:

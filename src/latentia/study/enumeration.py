@@ -20,7 +20,7 @@ SMALL_SHARE, SMALL_COUNT = 0.05, 50
 
 
 class Enumeration:
-    """The solutions for a range of K. A K that the data cannot support is skipped, with the reason."""
+    """The solutions for a range of K. One that the data cannot support is skipped."""
 
     def __init__(
         self, path: ProfilePath, design: Design, ks: Sequence[int], progress: Progress

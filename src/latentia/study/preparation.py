@@ -75,12 +75,7 @@ class Prepared:
         """Screen background variables among ``rows``, and say which of them are categories."""
         continuous = self.select(self.settings.continuous)
         declared = set(self.select(self.settings.categorical))
-        columns = [
-            column._replace(
-                values=np.where(rows, column.values, np.nan if column.kind == "number" else None)
-            )
-            for column in self.columns(names)
-        ]
+        columns = columns_of(self.table.loc[rows, list(names)].reindex(self.table.index))
         for column in columns:
             answers = pd.Series(column.values).dropna()
             # SPSS users label every code of a nominal variable, and at most the ends of a scale.

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from latentia import __version__
+from latentia.data.arrays import has_answer
 from latentia.data.limits import MOST_COVARYING, MOST_VARIABLES
 from latentia.engine.protocols import Booleans
 from latentia.engine.threads import one_thread
@@ -118,7 +119,7 @@ def run_profiles(frame: pd.DataFrame, settings: ProfileSettings, progress: Progr
 
 
 def _roles(prepared: Prepared, settings: ProfileSettings) -> dict[str, list[str]]:
-    """Resolve the selectors of each role, and refuse a variable that cannot have both of its roles."""
+    """Resolve each role's selectors, and refuse a variable whose two roles clash."""
     roles = {role: prepared.select(getattr(settings, role)) for role in ROLES}
     for role, names in roles.items():
         most = (
@@ -146,7 +147,7 @@ def _indicators(
 ) -> tuple[Indicators, Design, dict[str, Any] | None]:
     """The checked indicators, the design of their used rows, and any z-scoring that was applied."""
     values = prepared.numbers(names)
-    answered = ~np.isnan(values).all(axis=1)
+    answered = has_answer(values)
     if not answered.any():
         raise DataError("empty-column", column=names[0])
     design, used = prepared.design(answered)
@@ -221,8 +222,8 @@ def _provenance(prepared: Prepared, data: Indicators, names: Sequence[str]) -> d
 
 
 def _analysed(data: Indicators, design: Design) -> pd.DataFrame:
-    """The indicators, then the frequency, sampling weight and cluster under integer labels 0 to 2."""
-    table = pd.DataFrame(data.values[data.used], columns=pd.Index(data.names, dtype=object))
+    """The indicators, then the frequency, sampling weight and cluster, labelled 0 to 2."""
+    table = pd.DataFrame(data.values[data.used], columns=list(data.names))
     for label, column in enumerate((design.frequency, design.sampling, design.cluster)):
         if column is not None:
             table[label] = column

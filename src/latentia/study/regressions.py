@@ -1,4 +1,4 @@
-"""Who is in which class? Three-step regression, with the one-step and uncorrected ones beside it."""
+"""Who is in which class? Three-step regression, beside the one-step and uncorrected ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -65,9 +65,10 @@ def membership_regressions(
         ]
         if separated:
             findings.append(Finding("separation", {"columns": list(dict.fromkeys(separated))}))
-        for part in ("coefficients", "tests") if tables["uncorrected"] else ():
-            for ours, theirs in zip(right[part], tables["uncorrected"][part], strict=True):
-                theirs["changed"] = conclusion_changes(ours["p"], theirs["p"])
+    if familiar := tables["uncorrected"]:
+        for part in ("coefficients", "tests"):
+            for i, row in enumerate(familiar[part]):
+                row["changed"] = bool(right) and conclusion_changes(right[part][i]["p"], row["p"])
     return {
         "n": round(design.n),
         "reference": reference + 1,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentia.data.arrays import columns_of
+from latentia.data.arrays import columns_of, has_answer
 from latentia.data.columns import find_column
 from latentia.data.screening import CUSTOMARY_CODES
 from latentia.data.source import source_of, with_labels, with_source
@@ -94,7 +94,7 @@ def score_new(
     scores, used = {}, []
     if y_names:
         y = _indicators(table, y_names, profiles, recipe.get("standardize"), keep, findings)
-        answered = ~np.isnan(y).all(axis=1)
+        answered = has_answer(y)
         scores |= class_columns(profiles.evaluate(y)[0][answered], answered)
         used.append("indicators")
     if x_names and isinstance(model, RBFLPA):
@@ -104,7 +104,7 @@ def score_new(
             if doubt.code == "far-input":
                 _refuse_codes(doubt, keep)
         findings += doubts
-        given, priors = ~np.isnan(x).all(axis=1), network.priors(x)
+        given, priors = has_answer(x), network.priors(x)
         scores |= class_columns(priors[given], given, "predicted_")
         expected = np.where(given[:, None], network.expected(x), np.nan)
         if standardisation := recipe.get("standardize"):

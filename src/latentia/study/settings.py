@@ -1,10 +1,11 @@
 """What the user asked for. The command line, the study file and Python all fill these objects."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS, MOST_STARTS
 from latentia.messages import Finding, Language, SettingsError
@@ -17,10 +18,15 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _code(value: Any) -> Any:
+    """A typed "99" is the number 99."""
+    return float(value) if re.fullmatch(r"[-+]?\d+(\.\d*)?", str(value)) else value
+
+
 def _counts(value: Any) -> Any:
     """Read 3, "1-6", "2 4 6" or a list of these as a sorted list of numbers."""
     found: set[int] = set()
-    for part in _listed(value):
+    for part in _listed(value) if isinstance(_listed(value), Iterable) else [value]:
         text = re.sub(r"\s*(?:[-–:~～]|\.\.)\s*", "-", str(part))
         for span in re.split(r"[\s,，]+", text.strip()):
             ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", span)
@@ -32,6 +38,7 @@ def _counts(value: Any) -> Any:
 
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Numbers = Annotated[list[float], BeforeValidator(_listed)]
+Code = Annotated[float | str, BeforeValidator(_code)]
 Count = Annotated[int, Field(ge=1, le=MOST_COMPONENTS)]
 Draws = Annotated[int, Field(ge=0, le=MOST_DRAWS)]
 
@@ -68,7 +75,7 @@ class Settings(_Strict):
     names: Names | None = None
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    missing: Annotated[list[float | str], BeforeValidator(_listed)] = []
+    missing: Annotated[list[Code], BeforeValidator(_listed)] = []
     keep: Numbers = []
     exclude: Names = []
     frequency: str | None = None
@@ -134,6 +141,15 @@ class ProfileSettings(Settings):
     mplus: bool = False
     classes: list[ClassSettings] = []
 
+    @model_validator(mode="before")
+    @classmethod
+    def _names_in_order(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """``class_names = [...]`` is short for classes that have names and no means."""
+        if "class_names" not in values or "classes" in values:
+            return values
+        rest = {key: value for key, value in values.items() if key != "class_names"}
+        return rest | {"classes": [{"name": name} for name in _listed(values["class_names"])]}
+
     @property
     def class_names(self) -> list[str]:
         names = [one.name.strip() for one in self.classes]
@@ -184,6 +200,8 @@ def _problem(problem: Any, keys: list[str]) -> Finding:
     kind, context = problem["type"], problem.get("ctx", {})
     values = {"key": _key(problem["loc"]), "value": str(problem["input"])[:60]}
     if kind == "extra_forbidden":
+        if problem["loc"] == ("class_names",):
+            return Finding("setting-names-twice")
         near = get_close_matches(str(problem["loc"][-1]), keys, n=1)
         if near == [problem["loc"][-1]]:
             return Finding("setting-misplaced", values)

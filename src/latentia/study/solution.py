@@ -114,7 +114,7 @@ def continuum(enumeration: Enumeration, k: int, findings: list[Finding]) -> dict
     residuals = residual_correlations(rows.y, rows.weights, posteriors, means[0])
     sizes = np.nan_to_num(np.abs(np.triu(residuals, 1)))
     if path.structure.covariances == "zero" and sizes.max() >= LARGE_RESIDUAL:
-        pair = np.unravel_index(sizes.argmax(), sizes.shape)
+        pair = divmod(int(sizes.argmax()), len(sizes))
         evidence = {"columns": [path.data.names[i] for i in pair], "r": float(residuals[pair])}
         findings.append(Finding("residual-correlation", evidence))
     return {

@@ -1,0 +1,142 @@
+"""The commands and their options. Values stay text here; the settings check them."""
+
+import re
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+from latentia import __version__
+from latentia.messages import Language, SettingsError, say
+
+# An option's placeholder says what it takes: "" nothing, "X" one value, "X..." one or more.
+READING = {
+    "missing": "CODE...",
+    "sheet": "NAME",
+    "names": "NAME...",
+    "encoding": "NAME",
+    "decimal": "MARK",
+}
+OUTPUT = {"lang": "en|zh", "out": "DIR", "json": ""}
+PROFILES = {
+    "variables": {
+        "indicators": "COLUMN...",
+        "predictors": "COLUMN...",
+        "outcomes": "COLUMN...",
+        "covariates": "COLUMN...",
+        "categorical": "COLUMN...",
+        "continuous": "COLUMN...",
+        "frequency": "COLUMN",
+        "weights": "COLUMN",
+        "cluster": "COLUMN",
+    },
+    "model": {
+        "k": "1-6...",
+        "choose": "K",
+        "choose-by": "bic|heldout",
+        "variances": "equal|varying",
+        "covariances": "zero|equal|varying",
+        "class-names": "NAME...",
+        "starts": "N",
+        "seed": "N",
+    },
+    "tests": {
+        "blrt": "DRAWS",
+        "se": "robust|observed",
+        "bootstrap": "DRAWS",
+        "reference": "PROFILE",
+        "baselines": "COLUMN=LEVEL...",
+        "slopes": "equal|varying",
+    },
+    "network": {"direct-effects": "", "frozen": "", "folds": "N", "bands": "DRAWS"},
+    "preparation": {
+        "exclude": "RULE...",
+        "scale": "NAME ITEM...",
+        "reverse": "ITEM...",
+        "limits": "LIMIT...",
+        "score": "mean|sum",
+        "min-answered": "N",
+        "standardize": "",
+    },
+    "reading": READING | {"keep": "CODE..."},
+    "output": OUTPUT | {"scores-as": "xlsx|sav...", "mplus": ""},
+}
+COMMANDS = {
+    "demo": ((), {"output": OUTPUT, "tests": {"blrt": "DRAWS"}}),
+    "inspect": (("data",), {"reading": READING, "output": {"lang": "en|zh", "json": ""}}),
+    "profiles": (("data",), PROFILES),
+    "run": (("study",), {"output": OUTPUT}),
+    "predict": (("model", "data"), {"reading": PROFILES["reading"], "output": OUTPUT}),
+}
+PLACEHOLDERS = {"data": "FILE", "study": "STUDY.toml", "model": "MODEL"}
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Refuse in one sentence of the user's language, where argparse prints its whole usage."""
+        subject = message.rpartition(": ")[2]
+        if message.startswith("the following arguments are required"):
+            raise SettingsError("cli-required", names=subject, command=self.prog)
+        if option := re.match(r"argument (--[\w-]+): expected", message):
+            raise SettingsError("cli-needs-value", option=option[1])
+        raise SettingsError("cli-usage", reason=message, command=self.prog)
+
+
+def language_of(argv: Sequence[str]) -> Language:
+    """Known before parsing, so that help and the parser's own refusals can use it."""
+    return "zh" if re.search(r"--lang[= ]zh\b", " ".join(argv)) else "en"
+
+
+def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
+    """Return the command, and the options that were given."""
+    lang = language_of(argv)
+    parser = _Parser(prog="latentia", description=say("help-latentia", lang), allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"latentia {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (positionals, groups) in COMMANDS.items():
+        about = say(f"help-command-{name}", lang)
+        command = commands.add_parser(
+            name, help=about, description=about, allow_abbrev=False, argument_default=SUPPRESS
+        )
+        command.usage = " ".join(["%(prog)s", *(PLACEHOLDERS[p] for p in positionals), "[options]"])
+        for key in positionals:
+            command.add_argument(key, metavar=PLACEHOLDERS[key], help=say(f"help-{key}", lang))
+        for title, options in groups.items():
+            group = command.add_argument_group(say(f"help-group-{title}", lang))
+            for option, placeholder in options.items():
+                text = say(f"help-{option}", lang).replace("%", "%%")
+                group.add_argument(f"--{option}", help=text, **_form(placeholder))
+
+    if not argv:
+        argv = ["--help"]
+    elif not argv[0].startswith("-") and argv[0] not in COMMANDS:
+        raise SettingsError("cli-command", name=argv[0], commands=list(COMMANDS))
+    given, unknown = parser.parse_known_args(argv)
+    options = vars(given)
+    name = options.pop("command")
+    if unknown or name is None:
+        known = [
+            f"--{option}" for group in COMMANDS.get(name, ((), {}))[1].values() for option in group
+        ]
+        near = get_close_matches(unknown[0].partition("=")[0], known, n=1) if unknown else []
+        evidence = {"name": (unknown or argv)[0], "command": f"latentia {name or ''}".strip()}
+        raise SettingsError("cli-misspelt" if near else "cli-unknown", near=near, **evidence)
+    if options.get("lang", lang) not in ("en", "zh"):
+        raise SettingsError(
+            "option-choice", option="--lang", value=options["lang"], choices=["en", "zh"]
+        )
+    return name, options
+
+
+def _form(placeholder: str) -> dict[str, Any]:
+    if not placeholder:
+        return {"action": "store_true"}
+    if not placeholder.endswith("..."):
+        return {"metavar": placeholder}
+    first, _, rest = placeholder.removesuffix("...").partition(" ")
+    # Each --scale is a list of its own; other options may be repeated to extend one list.
+    return {
+        "nargs": "+",
+        "action": "append" if rest else "extend",
+        "metavar": (first, rest or first),
+    }

@@ -1,0 +1,122 @@
+"""What the command line does, from Python."""
+
+from dataclasses import dataclass, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from latentia.data.arrays import as_pandas, is_frame
+from latentia.data.reading import read_table, without_codes
+from latentia.data.writing import table_bytes
+from latentia.messages import Language, SettingsError
+from latentia.models.base import Model
+from latentia.report.canvas import Canvas
+from latentia.report.document import Document, Table
+from latentia.report.drawing import draw
+from latentia.report.model_summary import model_chart, model_document
+from latentia.report.outputs import document_of, save_outputs, summary_of
+from latentia.report.progress import progress_display
+from latentia.report.terminal import as_text
+from latentia.study.analyses import run, settings_for
+from latentia.study.results import Results
+from latentia.study.settings import Settings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Results):
+    """Results that can show and save themselves. A notebook displays the whole report."""
+
+    table: pd.DataFrame
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The report's tables by key; each has ``to_frame()``."""
+        return summary(self).tables
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the files that the command writes. A table from memory is saved as data.csv."""
+        if self.settings.data:
+            save_outputs(self, Path(folder), [Path(self.settings.data)])
+        else:
+            save_outputs(self, Path(folder), [], ("data.csv", table_bytes(self.table, "csv")))
+
+    def __repr__(self) -> str:
+        return as_text(summary_of(self, self.settings.lang), self.settings.lang)
+
+    def _repr_html_(self) -> str:
+        return summary(self)._repr_html_()
+
+
+def analyze(table: Any, analysis: str = "profiles", **options: Any) -> Analysis:
+    """Run a whole analysis.
+
+    Parameters
+    ----------
+    table
+        A pandas, polars or Arrow table, or the path of a data file.
+    analysis
+        Which analysis: "profiles".
+    **options
+        The keys of a study file, such as ``indicators=[...]`` and ``k=range(1, 7)``. With ``out``,
+        the report's files are written to that folder.
+    """
+    if "data" in options or not (is_frame(table) or isinstance(table, str | PathLike)):
+        raise SettingsError("analyze-table")
+    options = {key: _plain_option(value) for key, value in options.items()} | {"analysis": analysis}
+    if is_frame(table):
+        frame, settings = _from_memory(as_pandas(table), settings_for(options))
+    else:
+        settings = settings_for(options | {"data": str(Path(table).expanduser().absolute())})
+        frame = read_table(table, **settings.reading)
+    with progress_display(settings.lang) as progress:
+        results = run(frame, settings, progress)
+    found = Analysis(*(getattr(results, field.name) for field in fields(Results)), frame)
+    if settings.out:
+        found.save(settings.out)
+    return found
+
+
+def summary(subject: Model | Results, lang: Language | None = None) -> Document:
+    """The tables and figures of an analysis or a fitted model, to print or to display."""
+    if isinstance(subject, Results):
+        return document_of(subject, _language(lang or subject.settings.lang))
+    return model_document(_fitted(subject), _language(lang or "en"))
+
+
+def plot(
+    subject: Model | Results, figure: str = "profiles", lang: Language | None = None
+) -> Canvas:
+    """One figure of `summary`, by its key, as a matplotlib figure."""
+    if figure == "profiles" and not isinstance(subject, Results):
+        return draw(model_chart(_fitted(subject), _language(lang or "en")))
+    figures = summary(subject, lang).figures
+    if figure not in figures:
+        raise SettingsError("option-choice", option="figure", value=figure, choices=list(figures))
+    return draw(figures[figure].chart)
+
+
+def _from_memory(frame: pd.DataFrame, settings: Settings) -> tuple[pd.DataFrame, Settings]:
+    for key, value in settings.reading.items():
+        if key != "missing" and value is not None:
+            raise SettingsError("analyze-reading", key=key)
+    return without_codes(frame, settings.missing), settings
+
+
+def _plain_option(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return str(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _language(lang: Language) -> Language:
+    if lang not in ("en", "zh"):
+        raise SettingsError("option-choice", option="lang", value=lang, choices=["en", "zh"])
+    return lang
+
+
+def _fitted(model: Any) -> Any:
+    if not (isinstance(model, Model) and model.__sklearn_is_fitted__()):
+        raise SettingsError("not-fitted")
+    return model

@@ -1,0 +1,85 @@
+"""The files of a run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from latentia.data.writing import table_bytes
+from latentia.messages import Language
+from latentia.report.document import Block, Document
+from latentia.report.drawing import Format, chart_bytes
+from latentia.report.excel import workbook_bytes
+from latentia.report.folder import check_folder, write_folder
+from latentia.report.html import html_page
+from latentia.report.mplus import mplus_files
+from latentia.report.profiles import profiles_document, profiles_summary
+from latentia.report.word import word_bytes
+from latentia.study.results import Progress, Results, silent
+from latentia.study.study_file import study_text
+
+REPORTS = {"profiles": (profiles_document, profiles_summary)}
+ALWAYS = "report.html", "report.docx", "tables.xlsx", "scores.csv", "model.json", "results.json"
+STUDY, STUDY_AS_RUN = "study.toml", "study-as-run.toml"
+
+
+def document_of(results: Mapping[str, Any], lang: Language) -> Document:
+    return REPORTS[results["analysis"]][0](results, lang)
+
+
+def summary_of(results: Mapping[str, Any], lang: Language) -> Sequence[Block]:
+    return REPORTS[results["analysis"]][1](results, lang)
+
+
+def check_outputs(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a folder before the analysis that `save_outputs` would refuse after it."""
+    check_folder(folder, [*ALWAYS, *_study_names(folder, inputs)], inputs)
+
+
+def save_outputs(
+    results: Results,
+    folder: Path,
+    inputs: Sequence[Path],
+    data_copy: tuple[str, bytes] | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Write everything or nothing. The study file points to ``data_copy``, if there is one."""
+    settings = results.settings
+    document = document_of(results, settings.lang)
+    files = dict([data_copy] if data_copy else [])
+    for done, (key, figure) in enumerate(document.figures.items()):
+        progress("stage-documents", done, len(document.figures) + 1)
+        files |= {
+            f"figures/{key}.{kind}": chart_bytes(figure.chart, kind) for kind in get_args(Format)
+        }
+    files |= {
+        "report.html": html_page(document).encode(),
+        "report.docx": word_bytes(document),
+        "tables.xlsx": workbook_bytes(document),
+        "model.json": results.model.to_json().encode(),
+        "results.json": results.to_json().encode(),
+    }
+    files |= {
+        f"scores.{kind}": table_bytes(results.scores, kind) for kind in ("csv", *settings.scores_as)
+    }
+    if getattr(settings, "mplus", False):
+        files |= mplus_files(results)
+    data = data_copy[0] if data_copy else _seen_from(folder, Path(settings.data or ""))
+    study = study_text(settings.model_copy(update={"data": data, "out": "."}))
+    files |= dict.fromkeys(_study_names(folder, inputs), study.encode())
+    write_folder(folder, files, inputs)
+    progress("stage-documents", 1, 1)
+
+
+def _study_names(folder: Path, inputs: Sequence[Path]) -> list[str]:
+    """A study file that is run in its own folder is the user's, so the record goes beside it."""
+    here = {path.name for path in inputs if path.parent.resolve() == folder.resolve()}
+    return [] if STUDY_AS_RUN in here else [STUDY_AS_RUN if STUDY in here else STUDY]
+
+
+def _seen_from(folder: Path, path: Path) -> str:
+    """Relative, so that a project folder can be moved or sent to a colleague."""
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # another drive, on Windows
+        return path.resolve().as_posix()

@@ -1,5 +1,8 @@
 """A fitted model on its own, without its data: the estimates, but no standard errors or tests."""
 
+from collections.abc import Sequence
+from itertools import combinations
+
 import numpy as np
 
 from latentia.messages import Language
@@ -12,12 +15,12 @@ from latentia.report.profiles.estimates import legend, profile_chart, share_a_sc
 from latentia.report.profiles.view import Words
 
 Fitted = LatentProfiles | RBFLPA
+Rows = Sequence[Sequence[Cell]]
 
 
 def model_document(model: Fitted, lang: Language = "en") -> Document:
     """The fit, the profiles and the findings of a model."""
     say = Words(lang)
-    is_network = isinstance(model, RBFLPA)
     blocks = _network(model, say) if isinstance(model, RBFLPA) else [_fit(model, say)]
     if continuous := _continuous(model):
         blocks += _moments(model, say, continuous)
@@ -25,7 +28,8 @@ def model_document(model: Fitted, lang: Language = "en") -> Document:
         rows = [[label, *(fixed(p, 3) for p in row)] for label, row in categories]
         blocks.append(_by_class(model, say, "probabilities", say("model-probabilities"), rows))
     blocks += [Notice(finding.message(lang), "warning") for finding in model.findings_]
-    return Document(say("model-title-network" if is_network else "model-title"), "", lang, blocks)
+    title = say("model-title-network" if isinstance(model, RBFLPA) else "model-title")
+    return Document(title, "", lang, blocks)
 
 
 def model_chart(model: Fitted, lang: Language = "en") -> Chart:
@@ -68,27 +72,28 @@ def _network(model: RBFLPA, say: Words) -> list[Block]:
 
 
 def _moments(model: Fitted, say: Words, labels: list[str]) -> list[Table]:
-    means: list[list[Cell]] = []
-    variances: list[list[Cell]] = []
-    for label, mean, variance in zip(labels, model.means_.T, model.variances_.T, strict=True):
-        means.append([label, *map(suited(np.sqrt(variance.min())), mean)])
-        variances.append([label, *map(suited(variance.min()), variance)])
-    tables = {"means": means, "variances": variances}
+    """Each row has the decimals that suit its indicator's narrowest profile."""
+    narrowest = np.sqrt(model.variances_.min(axis=0))
+
+    def covariance(label: str, i: int, j: int) -> list[Cell]:
+        return [label, *map(suited(narrowest[i] * narrowest[j]), model.covariances_[:, i, j])]
+
+    tables: dict[str, Rows] = {
+        "means": [
+            [label, *map(suited(narrowest[i]), model.means_[:, i])]
+            for i, label in enumerate(labels)
+        ],
+        "variances": [covariance(label, i, i) for i, label in enumerate(labels)],
+    }
     if model.covariances != "zero" and len(labels) > 1:
         tables["covariances"] = [
-            [
-                say("pair", first=labels[i], second=labels[j]),
-                *map(
-                    suited(np.sqrt(model.variances_[:, [i, j]].prod(1).min())),
-                    model.covariances_[:, i, j],
-                ),
-            ]
-            for i, j in zip(*np.triu_indices(len(labels), 1), strict=True)
+            covariance(say("pair", first=labels[i], second=labels[j]), i, j)
+            for i, j in combinations(range(len(labels)), 2)
         ]
     return [_by_class(model, say, key, say(f"{key}-title"), rows) for key, rows in tables.items()]
 
 
-def _by_class(model: Fitted, say: Words, key: str, title: str, rows: list[list[Cell]]) -> Table:
+def _by_class(model: Fitted, say: Words, key: str, title: str, rows: Rows) -> Table:
     shares = zip(_names(model, say), _stage_one(model).weights_, strict=True)
     header = [say("indicator"), *(f"{name}\n({percent(share)})" for name, share in shares)]
     return Table(f"profile-{key}", title, header, rows)

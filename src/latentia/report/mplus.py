@@ -68,7 +68,7 @@ def _preamble(results: Results, units: np.ndarray, shift: float) -> Iterator[str
     if results["settings"]["standardize"]:
         yield "! The indicators are z-scores."
     for i, (name, unit) in enumerate(zip(results["indicators"], units, strict=True), 1):
-        yield from _comment(f"y{i} = {name}" + (f", divided by {unit:g}" if unit != 1 else ""))
+        yield from _comment(f"y{i} = {name}" if unit == 1 else f"y{i} = {1 / unit:g} times {name}")
     for short, key in {"wt": "weights", "clus": "cluster"}.items():
         if name := results["settings"][key]:
             yield from _comment(f"{short} = {name}")

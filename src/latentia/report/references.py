@@ -84,7 +84,7 @@ WORKS = {
 
 @dataclass
 class Citations:
-    """Fills fields such as ``{cite:lo}`` in the wording, and remembers the works it was asked for."""
+    """Fills fields such as ``{cite:lo}`` in the wording, and remembers what was cited."""
 
     lang: Language
     cited: set[str] = field(default_factory=set)

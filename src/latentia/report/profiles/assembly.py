@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from latentia.messages import Language
 from latentia.report.document import Block, Document, Paragraph, labels
+from latentia.report.network import network_blocks, network_methods, network_summary
 from latentia.report.profiles.checklist import checklist_blocks
 from latentia.report.profiles.choice import answer
 from latentia.report.profiles.classification import classification_blocks
@@ -22,7 +23,7 @@ from latentia.report.references import Citations
 def profiles_document(results: Record, lang: Language = "en") -> Document:
     """The whole report: the answer first, then the evidence, then a draft of the paper."""
     view, cite = View(results, lang), Citations(lang)
-    say, network = view.say, ""
+    say = view.say
     blocks = [
         say.heading("answer"),
         *answer(view),
@@ -35,14 +36,11 @@ def profiles_document(results: Record, lang: Language = "en") -> Document:
         *predictor_blocks(view),
         *outcome_blocks(view),
         *uncorrected_blocks(view),
+        *network_blocks(results, lang),
     ]
-    if results["network"] is not None:
-        from latentia.report.network import network_blocks, network_methods
-
-        blocks += network_blocks(results, lang)
-        network = network_methods(results, lang)
     # The draft cites tables by number, so it is written once they are all in place.
-    blocks += manuscript_blocks(view, Exhibits(labels(blocks, lang)), cite, network)
+    see = Exhibits(labels(blocks, lang))
+    blocks += manuscript_blocks(view, see, cite, network_methods(results, lang))
     blocks += [*checklist_blocks(view), say.heading("references"), *map(Paragraph, cite.entries())]
     subtitle = [results["data"]["source"]["file"], f"latentia {results['latentia']}"]
     return Document(say("title"), " · ".join(filter(None, subtitle)), lang, blocks)
@@ -50,16 +48,12 @@ def profiles_document(results: Record, lang: Language = "en") -> Document:
 
 def profiles_summary(results: Record, lang: Language = "en") -> list[Block]:
     """What the terminal shows, in a screen or two of 80 columns."""
-    view, network = View(results, lang), []
-    if results["network"] is not None:
-        from latentia.report.network import network_summary
-
-        network = network_summary(results, lang)
+    view = View(results, lang)
     return [
         reading(view),
         compact_fit(view),
         answer(view)[0],
         replace(means_table(view), note=view.say("means-note")),
-        *network,
+        *network_summary(results, lang),
         *view.warnings(),
     ]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from latentia.report.document import UNDEFINED, Cell, Number, fixed, p_value
+from latentia.report.document import UNDEFINED, Number, fixed, p_value
 
 ALPHA = 0.05
 CHANGED = "†"
@@ -53,9 +53,13 @@ def column(matrix: Sequence[Sequence[Any]], index: int) -> list[Any]:
     return [row[index] for row in matrix]
 
 
-def marked_p(test: Mapping[str, Any]) -> Cell:
+def marked(number: Number, mark: str) -> Number:
+    return Number(number.value, number.text + mark)
+
+
+def marked_p(test: Mapping[str, Any]) -> Number:
     """A p value, marked if correcting for classification error changes its conclusion."""
-    return f"{p_value(test['p'])}{CHANGED}" if test.get("changed") else p_value(test["p"])
+    return marked(p_value(test["p"]), CHANGED if test.get("changed") else "")
 
 
 def p_in_text(p: float | None) -> str:
@@ -68,7 +72,7 @@ def significant(test: Mapping[str, Any]) -> bool:
     return test["p"] is not None and test["p"] < ALPHA
 
 
-def ordering(pairs: Sequence[Mapping[str, Any]], separator: str = "\n") -> str:
+def ordering(pairs: Sequence[Mapping[str, Any]]) -> str:
     """The significant differences, as ``1>2,3`` if they form one chain and otherwise one by one."""
     above: dict[int, set[int]] = defaultdict(set)
     unordered: dict[int, set[int]] = defaultdict(set)
@@ -92,4 +96,4 @@ def ordering(pairs: Sequence[Mapping[str, Any]], separator: str = "\n") -> str:
     else:
         parts = [f"{listed(tiers[one])}>{listed(one)}" for one in lower if one]
     parts += [f"{first}≠{listed(others)}" for first, others in unordered.items()]
-    return separator.join(filter(None, parts)) or UNDEFINED
+    return "\n".join(filter(None, parts)) or UNDEFINED

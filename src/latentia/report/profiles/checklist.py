@@ -9,12 +9,14 @@ from latentia.report.profiles.outcomes import comparisons
 from latentia.report.profiles.view import View
 
 CLEAR = 0.8  # the customary mark for entropy and for average posteriors
+ONE_FACTOR = 0.4  # and the one for Harman's test
 
 
 def checklist_blocks(view: View) -> list[Block]:
     say = view.say
     separation = _separation(view) if view.k > 1 else []
     notices = [*(Notice(text, "ok") for text in _passed(view)), *separation]
+    notices += _method_bias(view)
     if found := doubts(view):
         notices.append(Notice(say.prose(*found, say("check-justify"))))
     return [say.heading("checklist"), *notices, *view.warnings()]
@@ -55,3 +57,12 @@ def _separation(view: View) -> list[Notice]:
     clear = min(entropy, lowest) >= CLEAR
     text = view.say("check-clear" if clear else "check-unclear", entropy=entropy, lowest=lowest)
     return [Notice(text, "ok" if clear else "note")]
+
+
+def _method_bias(view: View) -> list[Notice]:
+    share = (view["description"]["harman"] or {}).get("share")
+    if share is None:
+        return []
+    if share < ONE_FACTOR:
+        return [Notice(view.say("check-harman", share=share), "ok")]
+    return [Notice(view.say("check-harman-high", share=share))]

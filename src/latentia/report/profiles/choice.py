@@ -23,7 +23,7 @@ def reasons(view: View) -> list[str]:
     rule = "heldout" if choice["heldout"] else "sizeable" if choice["passed_over"] else "bic"
     found = [say(f"why-{rule}", k=choice["suggested"], bic=str(fixed(_suggested_bic(view))))]
     if choice["passed_over"]:
-        found.append(say("why-passed-over", ks=choice["passed_over"]))
+        found.append(say("why-passed-over", ks=say.span(choice["passed_over"])))
     if choice["by"] == "user":
         found.append(
             say("why-user-agrees" if choice["suggested"] == view.k else "why-user", k=view.k)
@@ -41,7 +41,7 @@ def doubts(view: View) -> list[str]:
     if choice["still_falling"]:
         found.append(say("doubt-falling", k=fitted[-1]))
     if skipped := [k for k in view.settings["k"] if k not in fitted]:
-        found.append(say("doubt-skipped", ks=skipped))
+        found.append(say("doubt-skipped", ks=say.span(skipped)))
     return found
 
 

@@ -15,14 +15,14 @@ def continuum_blocks(view: View) -> list[Block]:
         bics = {"normal": str(fixed(normal)), "profiles": str(fixed(view.chosen["bic"]))}
         blocks.append(say.paragraph(say("continuum-normal", **bics)))
 
-    labels = view.labels(view["indicators"])
+    labels, key = view.numbered(view["indicators"])
     rows = [
-        [f"{i + 1}. {label}", *(fixed(r) if j < i else "" for j, r in enumerate(row[:-1]))]
+        [label, *(fixed(r) if j < i else "" for j, r in enumerate(row[:-1]))]
         for i, (label, row) in enumerate(zip(labels, found["residual_correlations"], strict=True))
     ]
     header = [say("indicator"), *map(str, range(1, len(labels)))]
     assumed = "zero" if view.settings["covariances"] == "zero" else "free"
-    note = view.note(say("residuals-note"), say(f"residuals-{assumed}"))
+    note = view.note(key, say("residuals-note"), say(f"residuals-{assumed}"))
     return [*blocks, Table("residual-correlations", say("residuals-title"), header, rows, note)]
 
 

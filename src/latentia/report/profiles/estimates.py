@@ -9,34 +9,27 @@ from latentia.report.profiles.cells import column, suited_to_errors, with_errors
 from latentia.report.profiles.view import Record, View, Words
 
 PARTS = "value", "se", "lower", "upper"
-LONG_LABEL = 20
 
 
 def estimate_blocks(view: View) -> list[Block]:
     solution, labels = view["solution"], view.labels(view["indicators"])
-    numbered = [f"{i}. {label}" for i, label in enumerate(labels, 1)]
     variances = [
         {part: column(solution["variances"][part], i) for part in PARTS} for i in range(len(labels))
     ]
     blocks = [view.say.heading("profiles"), means_table(view), _plot(view)]
+    blocks.append(_spread(view, "variances", labels, variances))
     if not solution["covariances"] or len(labels) == 1:
-        return [*blocks, _spread(view, "variances", labels, variances)]
+        return blocks
 
     pairs = list(combinations(range(len(labels)), 2))
     covariances = [
         {part: [matrix[i][j] for matrix in solution["covariances"][part]] for part in PARTS}
         for i, j in pairs
     ]
-    # Two whole questions in every row would bury the numbers.
-    brief = max(map(len, labels)) > LONG_LABEL
-    short = [str(i) for i in range(1, len(labels) + 1)] if brief else labels
+    numbers, key = view.numbered(view["indicators"])
+    short = numbers if key else labels
     names = [view.say("pair", first=short[i], second=short[j]) for i, j in pairs]
-    key = view.say("pairs-numbered") if brief else None
-    return [
-        *blocks,
-        _spread(view, "variances", numbered if brief else labels, variances),
-        _spread(view, "covariances", names, covariances, key),
-    ]
+    return [*blocks, _spread(view, "covariances", names, covariances, key)]
 
 
 def means_table(view: View) -> Table:
@@ -45,8 +38,9 @@ def means_table(view: View) -> Table:
         [label, *with_errors(column(means["value"], i), column(means["se"], i))]
         for i, label in enumerate(view.labels(view["indicators"]))
     ]
+    gap = " " if view.k <= 4 else "\n"  # narrow headings let more profiles stand side by side
     classes = [
-        f"{name}\nn = {count} ({percent(count / view.n)})"
+        f"{name}\nn = {count}{gap}({percent(count / view.n)})"
         for name, count in zip(view.names, view.chosen["counts"], strict=True)
     ]
     in_z = say("means-standardised") if view.settings["standardize"] else None
@@ -106,7 +100,7 @@ def _spread(
     shared = view.settings[kind] == "equal" or view.k == 1
     rows: list[list[Cell]] = []
     for name, estimate in zip(names, estimates, strict=True):
-        show = suited_to_errors(estimate["value"], estimate["se"])
+        show = suited_to_errors(estimate["value"], estimate["se"], 3)
         shown = [[show(estimate[part][c]) for part in PARTS] for c in range(view.k)]
         if shared:
             value, error, *ends = shown[0]

@@ -1,9 +1,8 @@
 """Draft Methods and Results paragraphs, filled from the fit, and the works that they cite."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
 
 from latentia.report.document import UNDEFINED, Block, Notice, Paragraph, fixed, percent
 from latentia.report.profiles.cells import ordering, p_in_text, significant
@@ -12,12 +11,13 @@ from latentia.report.profiles.classification import average_posteriors
 from latentia.report.profiles.continuum import continuum_sentence
 from latentia.report.profiles.estimates import errors_sentence
 from latentia.report.profiles.outcomes import comparisons
-from latentia.report.profiles.predictors import odds_ratios
+from latentia.report.profiles.predictors import grouped, odds_ratios, overflows
 from latentia.report.profiles.sample import harman_sentence, sample_sentences
-from latentia.report.profiles.view import View
+from latentia.report.profiles.view import Record, View
 from latentia.report.references import Citations
 
 Sentences = list[str | None]
+MOST_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ def manuscript_blocks(view: View, see: Exhibits, cite: Citations, network: str) 
         say.heading("methods", 2),
         *paragraphs(
             _data(view, see),
-            _model(view),
+            _model(view, see),
             _enumeration(view, cite),
             _relations(view, cite),
             [network],
         ),
         say.heading("results", 2),
         *paragraphs(
-            [harman_sentence(view), say("results-descriptives", see=see)],
-            _choice(view, see),
+            [harman_sentence(view)],
+            [say("results-descriptives", see=see), *_choice(view, see)],
             _profiles(view, see),
             _predictors(view, see),
             _outcomes(view, see, "bch"),
@@ -65,11 +65,13 @@ def _data(view: View, see: Exhibits) -> Sentences:
     return [*sample_sentences(view), scales]
 
 
-def _model(view: View) -> Sentences:
+def _model(view: View, see: Exhibits) -> Sentences:
     say, settings, indicators = view.say, view.settings, view.labels(view["indicators"])
     searched = any(model["k"] > 1 for model in view.models)
+    many = len(indicators) > MOST_LISTED or view.are_long(view["indicators"])
+    about = {"version": view["latentia"], "indicators": indicators, "count": len(indicators)}
     return [
-        say("methods-model", version=view["latentia"], indicators=indicators),
+        say("methods-model-many" if many else "methods-model", **about, see=see),
         say(f"structure-variances-{settings['variances']}"),
         say(f"structure-covariances-{settings['covariances']}") if indicators[1:] else None,
         say("methods-fiml" if view["data"]["rows_incomplete"] else "methods-ml"),
@@ -82,7 +84,9 @@ def _model(view: View) -> Sentences:
 
 def _enumeration(view: View, cite: Citations) -> Sentences:
     say, settings = view.say, view.settings
-    found: Sentences = [say("methods-criteria", ks=settings["k"], cite=cite)]
+    found: Sentences = [say("methods-criteria", ks=say.span(settings["k"]), cite=cite)]
+    if view.models[-1]["k"] > 1:
+        found.append(say("methods-entropy"))
     if any(model["vlmr"] for model in view.models):
         found.append(say("methods-lmr", cite=cite))
     if any(model["blrt"] for model in view.models):
@@ -135,7 +139,7 @@ def _profiles(view: View, see: Exhibits) -> Sentences:
     found: Sentences = [say("results-profiles", see=see)]
     for c, name in enumerate(view.names if view.k > 1 else ()):
         scores = sorted(zip(view["solution"]["z_means"]["value"][c], labels, strict=True))
-        low, high = (say("z-on", z=str(fixed(z)), label=on) for z, on in (scores[0], scores[-1]))
+        low, high = (say("z-on", z=_signed(z), label=on) for z, on in (scores[0], scores[-1]))
         size = {"share": str(percent(view.chosen["proportions"][c])), "n": view.chosen["counts"][c]}
         code = "results-profile" if labels[1:] else "results-profile-one"
         found.append(say(code, name=name, **size, low=low, high=high))
@@ -149,17 +153,21 @@ def _predictors(view: View, see: Exhibits) -> Sentences:
     terms = [term for term in predictors["three_step"]["coefficients"] if term["variable"]]
     reference = view.names[predictors["reference"] - 1]
     found: Sentences = [say("results-predictors", reference=reference, see=see)]
-    for number, own in groupby(terms, itemgetter("class")):
-        effects = []
-        for term in filter(significant, own):
-            ratio, *ends = odds_ratios(term)
-            values = {"ratio": str(ratio), "interval": say.interval(*ends)}
-            effects.append(say("odds", term=view.term(term), **values, p=p_in_text(term["p"])))
+    for number, own in grouped(terms, "class").items():
+        effects = [_effect(view, term) for term in own if significant(term)]
         code = "results-effects" if effects else "results-no-effects"
         found.append(say(code, name=view.names[number - 1], effects=say.clauses(effects)))
     if separated := dict.fromkeys(term["variable"] for term in terms if not term["finite"]):
         found.append(say("results-separated", variables=view.labels(separated)))
     return found
+
+
+def _effect(view: View, term: Record) -> str:
+    say, about = view.say, {"term": view.term(term), "p": p_in_text(term["p"])}
+    if overflows(term):
+        return say("log-odds", b=_signed(term["b"]), **about)
+    ratio, *ends = odds_ratios(term)
+    return say("odds", ratio=str(ratio), interval=say.interval(*ends), **about)
 
 
 def _outcomes(view: View, see: Exhibits, method: str) -> Sentences:
@@ -173,9 +181,22 @@ def _outcomes(view: View, see: Exhibits, method: str) -> Sentences:
         code = "results-differ" if significant(test) else "results-alike"
         statistic = f"χ²({test['df']}) = {fixed(test['chi_square'])}"
         found.append(say(code, outcome=label, statistic=statistic, p=p_in_text(test["p"])))
-        order = ordering(one["pairs"], "; ")
+        order = ordering(one["pairs"])
         if significant(test) and not one["levels"] and order != UNDEFINED:
-            found.append(say("results-order", order=order))
-            key = view.class_key()
-            found += [] if key in found else [key]
+            found.append(say("results-order", order=_by_name(view, order)))
     return [say(f"results-{method}", see=see), *found] if found else []
+
+
+def _by_name(view: View, order: str) -> str:
+    """Spell out "1>2,3" with the names of the classes."""
+
+    def names(numbers: re.Match[str]) -> str:
+        return view.say("list", items=[view.names[int(c) - 1] for c in numbers[0].split(",")])
+
+    chains = order.replace(">", " > ").split("\n")
+    return view.say.clauses(re.sub(r"[\d,]+", names, chain) for chain in chains)
+
+
+def _signed(value: float) -> str:
+    """With a true minus sign, since a line may end after a hyphen."""
+    return fixed(value).text.replace("-", "−")

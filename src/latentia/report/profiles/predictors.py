@@ -1,8 +1,7 @@
 """Who is in which class: the coding of the predictors and the multinomial regressions."""
 
 from collections.abc import Sequence
-from itertools import groupby
-from operator import itemgetter
+from typing import Any
 
 from latentia.report.document import Block, Cell, Number, Table, fixed
 from latentia.report.profiles.cells import marked_p, scientific, suited, suited_to_errors
@@ -28,15 +27,19 @@ def regression_table(view: View, method: str, explanation: str) -> Table:
     say, found = view.say, view["predictors"]
     coefficients, reference = found[method]["coefficients"], view.names[found["reference"] - 1]
     rows: list[list[Cell]] = []
-    for number, own in groupby(coefficients, itemgetter("class")):
-        contrast = say("versus", first=view.names[number - 1], second=reference)
+    for number, own in grouped(coefficients, "class").items():
+        # On two lines, which leaves the width to the predictors.
+        contrast = say("versus-stacked", first=view.names[number - 1], second=reference)
         for index, term in enumerate(own):
-            rows.append(["" if index else contrast, view.term(term), *_statistics(view, term)])
+            rows.append(
+                ["" if index else contrast, view.term(term, stack=True), *_statistics(view, term)]
+            )
     note = view.note(
         say("regression-note", reference=reference),
         explanation,
         say(f"se-{found[method]['se']}"),
         None if all(term["finite"] for term in coefficients) else say("regression-separated"),
+        say("regression-overflow") if any(map(overflows, coefficients)) else None,
         changed_note(view, coefficients),
         n=found["n"],
     )
@@ -53,6 +56,7 @@ def wald_table(view: View, key: str, methods: Sequence[str]) -> Table:
         cells = [c for t in tests for c in (fixed(t["chi_square"]), t["df"], marked_p(t))]
         rows.append([view.label(tests[0]["variable"]), *cells])
     every = [test for method in methods for test in found[method]["tests"]]
+    groups = [("", 1), *((say(method.replace("_", "-")), 3) for method in methods)]
     undefined = say("wald-undefined") if any(test["p"] is None for test in every) else None
     return Table(
         key,
@@ -60,8 +64,13 @@ def wald_table(view: View, key: str, methods: Sequence[str]) -> Table:
         [say("variable"), *["Wald χ²", "df", "P"] * len(methods)],
         rows,
         view.note(say("wald-note"), undefined, changed_note(view, every), n=found["n"]),
-        [("", 1), *((say(method.replace("_", "-")), 3) for method in methods)],
+        groups if methods != ["uncorrected"] else (),
     )
+
+
+def grouped(terms: Sequence[Record], key: str) -> dict[Any, list[Record]]:
+    values = dict.fromkeys(term[key] for term in terms)
+    return {value: [term for term in terms if term[key] == value] for value in values}
 
 
 def changed_note(view: View, tests: Sequence[Record]) -> str | None:
@@ -74,8 +83,12 @@ def odds_ratios(term: Record) -> list[Number]:
     if show is scientific:
         show = suited(1e-7)
     values = [term[key] for key in ("odds_ratio", "lower", "upper")]
-    # Exactly 0 is an underflow, just as None is an overflow.
     return [show(v) if v and 0.001 <= v < 1e5 else scientific(v or None) for v in values]
+
+
+def overflows(term: Record) -> bool:
+    """Whether a finite coefficient's odds ratio has become None or exactly 0."""
+    return bool(term["variable"] and term["finite"] and not (term["lower"] and term["upper"]))
 
 
 def _statistics(view: View, term: Record) -> list[Cell]:
@@ -92,7 +105,7 @@ def _statistics(view: View, term: Record) -> list[Cell]:
 def _coding(view: View) -> Table:
     say, found = view.say, view["predictors"]
     rows: list[list[Cell]] = []
-    for variable, terms in groupby(found["terms"], itemgetter("variable")):
+    for variable, terms in grouped(found["terms"], "variable").items():
         for index, term in enumerate(terms):
             coding = say("coding-number" if term["level"] is None else "coding-dummy", **term)
             label = "" if index else view.label(variable)

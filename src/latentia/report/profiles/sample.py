@@ -2,7 +2,7 @@
 
 from latentia.data.source import Source
 from latentia.report.document import Block, Bullets, Cell, Paragraph, Table, fixed, percent
-from latentia.report.profiles.cells import suited
+from latentia.report.profiles.cells import marked, suited
 from latentia.report.profiles.view import Record, View
 
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
@@ -118,12 +118,13 @@ def _descriptives(view: View) -> list[Block]:
     header += say.each("minimum", "maximum", "skewness", "kurtosis")
     blocks: list[Block] = [Table("descriptives", say("descriptives"), header, rows, plain_note)]
     if count > 1:
+        names, key = view.numbered([one["name"] for one in variables])
         lines = [[name, *cells] for name, cells in zip(names, triangle, strict=True)]
-        note = view.note(say("correlations-note"), unweighted_note(view))
+        note = view.note(key, say("correlations-note"), unweighted_note(view))
         blocks.append(Table("correlations", say("correlations"), header[:1] + numbers, lines, note))
     return blocks
 
 
-def _starred(r: float | None, p: float | None) -> str:
+def _starred(r: float | None, p: float | None) -> Cell:
     stars = (mark for level, mark in STARS.items() if p is not None and p < level)
-    return f"{fixed(r)}{next(stars, '')}"
+    return marked(fixed(r), next(stars, ""))

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from rich.cells import cell_len
+
 from latentia.messages import Language, say
 from latentia.report.document import UNDEFINED, Block, Cell, Heading, Notice, Paragraph
 
 Record = Mapping[str, Any]
+LONG_TERM, LONG_LABEL = 18, 30  # in letters, of which a Chinese character takes two
 
 
 @dataclass(frozen=True)
 class Noun:
-    """Fills ``{noun}``, ``{noun:many}`` and ``{noun:title}`` with an analysis's word for a class."""
+    """Fills ``{noun}``, ``{noun:many}`` and ``{noun:title}`` with the word for a class."""
 
     analysis: str
     lang: Language
@@ -54,6 +57,12 @@ class Words:
             return UNDEFINED
         return self("interval", lower=str(lower), upper=str(upper))
 
+    def span(self, numbers: Sequence[int]) -> str:
+        """Rising numbers, as "1 to 6" if they make a run."""
+        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+            return self("span", first=numbers[0], last=numbers[-1])
+        return self("list", items=list(numbers))
+
     def class_names(self, given: Sequence[str]) -> list[str]:
         return [
             name or say("profile-number", self.lang, number=c) for c, name in enumerate(given, 1)
@@ -86,14 +95,30 @@ class View:
     def labels(self, variables: Iterable[str]) -> list[str]:
         return [self.label(variable) for variable in variables]
 
-    def term(self, term: Record) -> str:
+    def are_long(self, variables: Iterable[str]) -> bool:
+        """Whether the labels are whole questions, which would bury a matrix of numbers."""
+        return max(map(cell_len, self.labels(variables))) > LONG_LABEL
+
+    def numbered(self, variables: Sequence[str]) -> tuple[list[str], str | None]:
+        """Row labels for a matrix: "1. Age", or bare numbers with a note if the labels are long.
+
+        ``variables`` must be the first of the table of descriptives, as the indicators are.
+        """
+        if self.are_long(variables):
+            return [str(i + 1) for i in range(len(variables))], self.say("numbered")
+        return [f"{i}. {label}" for i, label in enumerate(self.labels(variables), 1)], None
+
+    def term(self, term: Record, *, stack: bool = False) -> str:
         """A row of a regression: the intercept, a variable, or a category against its baseline."""
         if term["variable"] is None:
             return self.say("intercept")
         label = self.label(term["variable"])
         if term["level"] is None:
             return label
-        return self.say("term", variable=label, level=term["level"], baseline=term["baseline"])
+        parts = {"variable": label, "level": term["level"], "baseline": term["baseline"]}
+        # In a narrow column, a long term would otherwise break inside its brackets.
+        too_long = stack and cell_len(self.say("term", **parts)) > LONG_TERM
+        return self.say("term-stacked" if too_long else "term", **parts)
 
     def note(self, *sentences: str | None, n: int | None = None) -> str:
         """The note of a table, which begins with its N."""
@@ -115,7 +140,7 @@ class View:
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        """Variables that share a label keep their names too, or their rows could not be told apart."""
+        """Variables that share a label keep their names too, to tell their rows apart."""
         given = {name: label for name, label in self["data"]["labels"].items() if label.strip()}
         uses = Counter(given.values())
         return {

@@ -5,10 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
+ESTIMATORS = {
+    "LatentProfiles": "latent_profiles",
+    "LatentClasses": "latent_classes",
+    "FactorAnalysis": "factor_analysis",
+    "PPCA": "ppca",
+    "FactorMixture": "factor_mixture",
+    "LatentTraits": "latent_traits",
+    "RBFLPA": "rbf_lpa",
+    "RBFRegressor": "rbf_regressor",
+    "RBFClassifier": "rbf_classifier",
+}
 # Imported on first use: scikit-learn and pandas take seconds that `latentia --help` must not.
 _HOMES = {
-    "LatentProfiles": "models.latent_profiles",
-    "RBFLPA": "models.rbf_lpa",
+    **{name: f"models.{module}" for name, module in ESTIMATORS.items()},
     "load": "models.storage",
     "read_table": "data.reading",
     "analyze": "report.api",

@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         command, options = parse(argv)
         from latentia.cli import commands  # only now, so that --help needs no heavy import
 
-        getattr(commands, command)(options)
+        commands.dispatch(command, options)
         sys.stdout.flush()
     except LatentiaError as refusal:
         print(refusal.message(options.get("lang", "en")), file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rich.console import Console
 
-from latentia.cli.options import profile_values, with_reverse_keys
+from latentia.cli.values import settings_values, with_reverse_keys
 from latentia.data.overview import overview
 from latentia.data.reading import read_table
 from latentia.data.source import source_of
@@ -22,7 +22,6 @@ from latentia.report.progress import progress_display
 from latentia.report.terminal import print_blocks
 from latentia.study import analyses
 from latentia.study.results import FORMAT, plain, worded
-from latentia.study.scoring import score_new
 from latentia.study.settings import Settings
 from latentia.study.study_file import read_study
 
@@ -34,9 +33,12 @@ TABLE_FORMATS: dict[str, Literal["csv", "xlsx", "sav"]] = {
 }
 
 
-def profiles(options: Options) -> None:
-    reverse = options.get("reverse", [])
-    _analyse(profile_values(options), options, reverse=reverse)
+def dispatch(command: str, options: Options) -> None:
+    others = {"run": run, "demo": demo, "inspect": inspect, "predict": predict}
+    if command in others:
+        others[command](options)
+    else:
+        _analyse(settings_values(command, options), options, reverse=options.get("reverse", []))
 
 
 def run(options: Options) -> None:
@@ -78,7 +80,7 @@ def predict(options: Options) -> None:
     missing = [*(model.recipe_ or {}).get("missing", []), *options.get("missing", [])]
     settings = Settings.checked(options | {"analysis": "predict", "missing": missing})
     frame = read_table(inputs[1], **settings.reading)
-    scored = score_new(model, frame, settings.keep, settings.lang)
+    scored = analyses.score_new(model, frame, settings.keep, settings.lang)
 
     blocks = [
         Paragraph(source_of(frame).summary(settings.lang)),

@@ -4,69 +4,26 @@ import re
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
 from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from latentia import __version__
+from latentia.cli.options import FILE, OUTPUT, READING
 from latentia.messages import Language, SettingsError, say
+from latentia.messages.catalogue import catalogue
+from latentia.study import ANALYSES
 
-# An option's placeholder says what it takes: "" nothing, "X" one value, "X..." one or more.
-READING = {
-    "missing": "CODE...",
-    "sheet": "NAME",
-    "names": "NAME...",
-    "encoding": "NAME",
-    "decimal": "MARK",
-}
-OUTPUT = {"lang": "en|zh", "out": "DIR", "json": ""}
-PROFILES = {
-    "variables": {
-        "indicators": "COLUMN...",
-        "predictors": "COLUMN...",
-        "outcomes": "COLUMN...",
-        "covariates": "COLUMN...",
-        "categorical": "COLUMN...",
-        "continuous": "COLUMN...",
-        "frequency": "COLUMN",
-        "weights": "COLUMN",
-        "cluster": "COLUMN",
-    },
-    "model": {
-        "k": "1-6...",
-        "choose": "K",
-        "choose-by": "bic|heldout",
-        "variances": "equal|varying",
-        "covariances": "zero|equal|varying",
-        "class-names": "NAME...",
-        "starts": "N",
-        "seed": "N",
-    },
-    "tests": {
-        "blrt": "DRAWS",
-        "se": "robust|observed",
-        "bootstrap": "DRAWS",
-        "reference": "PROFILE",
-        "baselines": "COLUMN=LEVEL...",
-        "slopes": "equal|varying",
-    },
-    "network": {"direct-effects": "", "frozen": "", "folds": "N", "bands": "DRAWS"},
-    "preparation": {
-        "exclude": "RULE...",
-        "scale": "NAME ITEM...",
-        "reverse": "ITEM...",
-        "limits": "LIMIT...",
-        "score": "mean|sum",
-        "min-answered": "N",
-        "standardize": "",
-    },
-    "reading": READING | {"keep": "CODE..."},
-    "output": OUTPUT | {"scores-as": "xlsx|sav...", "mplus": ""},
-}
 COMMANDS = {
     "demo": ((), {"output": OUTPUT, "tests": {"blrt": "DRAWS"}}),
-    "inspect": (("data",), {"reading": READING, "output": {"lang": "en|zh", "json": ""}}),
-    "profiles": (("data",), PROFILES),
+    "inspect": (("data",), {"reading": FILE, "output": {"lang": "en|zh", "json": ""}}),
+    **{
+        name: (("data",), import_module(f"latentia.cli.options.{name}").OPTIONS)
+        for name in ANALYSES
+        if find_spec(f"latentia.cli.options.{name}")
+    },
     "run": (("study",), {"output": OUTPUT}),
-    "predict": (("model", "data"), {"reading": PROFILES["reading"], "output": OUTPUT}),
+    "predict": (("model", "data"), {"reading": READING, "output": OUTPUT}),
 }
 PLACEHOLDERS = {"data": "FILE", "study": "STUDY.toml", "model": "MODEL"}
 
@@ -104,7 +61,8 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
         for title, options in groups.items():
             group = command.add_argument_group(say(f"help-group-{title}", lang))
             for option, placeholder in options.items():
-                text = say(f"help-{option}", lang).replace("%", "%%")
+                own = f"help-{name}-{option}"
+                text = say(own if own in catalogue() else f"help-{option}", lang).replace("%", "%%")
                 group.add_argument(f"--{option}", help=text, **_form(placeholder))
 
     if not argv:

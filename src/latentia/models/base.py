@@ -4,7 +4,7 @@ import numbers as abstract
 import warnings
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -20,6 +20,7 @@ from latentia.models.measurement import Components, Measurement
 class Model(BaseEstimator):
     """A scikit-learn estimator that takes frames as they are and saves itself as JSON."""
 
+    analysis: ClassVar[str]  # the command that fits, reports and scores with this kind of model
     random_state: Any
     findings_: list[Finding]
     feature_names_in_: np.ndarray
@@ -121,6 +122,7 @@ class Model(BaseEstimator):
 class ComponentModel(Model):
     """A mixture whose components the user reads as attributes."""
 
+    analysis = "profiles"
     measurement_: Measurement
     components_: Components
 

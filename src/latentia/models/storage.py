@@ -10,14 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from latentia import __version__
+from latentia import ESTIMATORS, __version__
 from latentia.messages import FileError
 
 FORMAT = 1
 KIND = "latentia model"
 LARGEST_FILE = 200 * 2**20
-# The only classes that a file can name.
-MODULES = {"LatentProfiles": "latent_profiles", "RBFLPA": "rbf_lpa"}
 
 
 def encode(name: str, record: dict[str, Any]) -> str:
@@ -44,7 +42,7 @@ def load(path: str | PathLike[str]) -> Any:
         if version != FORMAT or document["sha256"] != _digest(content):
             raise ValueError
         name = content["model"]
-        module = import_module(f"{__package__}.{MODULES[name]}")
+        module = import_module(f"latentia.models.{ESTIMATORS[name]}")  # a file can name no other
         return getattr(module, name)._from_record(content)
     except (AttributeError, LookupError, TypeError, ValueError):
         raise FileError("model-damaged", file=path.name) from None

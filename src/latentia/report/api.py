@@ -15,8 +15,7 @@ from latentia.models.base import Model
 from latentia.report.canvas import Canvas
 from latentia.report.document import Document, Table
 from latentia.report.drawing import draw
-from latentia.report.model_summary import model_chart, model_document
-from latentia.report.outputs import document_of, save_outputs, summary_of
+from latentia.report.outputs import document_of, model_document_of, save_outputs, summary_of
 from latentia.report.progress import progress_display
 from latentia.report.terminal import as_text
 from latentia.study.analyses import run, settings_for
@@ -82,16 +81,17 @@ def summary(subject: Model | Results, lang: Language | None = None) -> Document:
     """The tables and figures of an analysis or a fitted model, to print or to display."""
     if isinstance(subject, Results):
         return document_of(subject, _language(lang or subject.settings.lang))
-    return model_document(_fitted(subject), _language(lang or "en"))
+    return model_document_of(_fitted(subject), _language(lang or "en"))
 
 
 def plot(
-    subject: Model | Results, figure: str = "profiles", lang: Language | None = None
+    subject: Model | Results, figure: str | None = None, lang: Language | None = None
 ) -> Canvas:
-    """One figure of `summary`, by its key, as a matplotlib figure."""
-    if figure == "profiles" and not isinstance(subject, Results):
-        return draw(model_chart(_fitted(subject), _language(lang or "en")))
+    """One figure of `summary`, by its key, as a matplotlib figure; by default the main one."""
     figures = summary(subject, lang).figures
+    if figure is None:
+        main = subject["analysis"] if isinstance(subject, Results) else subject.analysis
+        figure = main if main in figures else next(iter(figures), main)
     if figure not in figures:
         raise SettingsError("option-choice", option="figure", value=figure, choices=list(figures))
     return draw(figures[figure].chart)

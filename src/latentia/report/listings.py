@@ -36,19 +36,15 @@ def overview_blocks(
 
 
 def prediction_blocks(scored: Scored, lang: Language) -> list[Block]:
-    total = max(sum(scored.counts), 1)
-    body = [
-        [name or say("profile-number", lang, number=c), count, percent(count / total)]
-        for c, (name, count) in enumerate(zip(scored.names, scored.counts, strict=True), 1)
-    ]
-    title = say(
-        f"scored-from-{scored.used[0]}", lang, count=sum(scored.counts), rows=len(scored.table)
-    )
-    return [
-        Table("scored", title, [say("score-profile", lang), "n", "%"], body),
-        Paragraph(say("scored-columns", lang, columns=scored.added)),
-        *(Notice(finding.message(lang), "warning") for finding in scored.findings),
-    ]
+    blocks: list[Block] = [Paragraph(say("scored-columns", lang, columns=scored.added))]
+    if total := sum(scored.counts):
+        body = [
+            [name or say("profile-number", lang, number=c), count, percent(count / total)]
+            for c, (name, count) in enumerate(zip(scored.names, scored.counts, strict=True), 1)
+        ]
+        title = say(f"scored-from-{scored.used[0]}", lang, count=total, rows=len(scored.table))
+        blocks.insert(0, Table("scored", title, ["", "n", "%"], body))
+    return blocks + [Notice(finding.message(lang), "warning") for finding in scored.findings]
 
 
 def _values(column: ColumnOverview, lang: Language) -> str:

@@ -2,33 +2,40 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, get_args
 
 from latentia.data.writing import table_bytes
 from latentia.messages import Language
+from latentia.models.base import Model
 from latentia.report.document import Block, Document
 from latentia.report.drawing import Format, chart_bytes
 from latentia.report.excel import workbook_bytes
 from latentia.report.folder import check_folder, write_folder
 from latentia.report.html import html_page
+from latentia.report.model_summary import model_document
 from latentia.report.mplus import mplus_files
-from latentia.report.profiles import profiles_document, profiles_summary
 from latentia.report.word import word_bytes
 from latentia.study.results import Progress, Results, silent
 from latentia.study.study_file import study_text
 
-REPORTS = {"profiles": (profiles_document, profiles_summary)}
 ALWAYS = "report.html", "report.docx", "tables.xlsx", "scores.csv", "model.json", "results.json"
 STUDY, STUDY_AS_RUN = "study.toml", "study-as-run.toml"
 
 
 def document_of(results: Mapping[str, Any], lang: Language) -> Document:
-    return REPORTS[results["analysis"]][0](results, lang)
+    return _report(results["analysis"], "document")(results, lang)
 
 
 def summary_of(results: Mapping[str, Any], lang: Language) -> Sequence[Block]:
-    return REPORTS[results["analysis"]][1](results, lang)
+    return _report(results["analysis"], "summary")(results, lang)
+
+
+def model_document_of(model: Model, lang: Language) -> Document:
+    if model.analysis == "profiles":
+        return model_document(model, lang)
+    return _report(model.analysis, "model_document")(model, lang)
 
 
 def check_outputs(folder: Path, inputs: Sequence[Path]) -> None:
@@ -69,6 +76,10 @@ def save_outputs(
     files |= dict.fromkeys(_study_names(folder, inputs), study.encode())
     write_folder(folder, files, inputs)
     progress("stage-documents", 1, 1)
+
+
+def _report(analysis: str, kind: str) -> Any:
+    return getattr(import_module(f"latentia.report.{analysis}"), f"{analysis}_{kind}")
 
 
 def _study_names(folder: Path, inputs: Sequence[Path]) -> list[str]:

@@ -1,29 +1,35 @@
-"""The analyses that a study can name."""
+"""Find an analysis by its name. Each is imported only when it is needed."""
 
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
 
-from latentia.messages import Finding, SettingsError
-from latentia.study.profiles import run_profiles
+from latentia.messages import Finding, Language, SettingsError
+from latentia.models.base import Model
+from latentia.study import ANALYSES
 from latentia.study.results import Progress, Results
-from latentia.study.settings import ProfileSettings, Settings
-
-Runner = Callable[[pd.DataFrame, Any, Progress], Results]
-ANALYSES: dict[str, tuple[type[Settings], Runner]] = {"profiles": (ProfileSettings, run_profiles)}
+from latentia.study.scoring import Scored
+from latentia.study.settings import Settings
 
 
 def settings_for(values: dict[str, Any]) -> Settings:
     """Check ``values`` as the settings of the analysis that they name."""
     name = str(values.get("analysis", "profiles"))
     if name not in ANALYSES:
-        problem = Finding(
-            "setting-choice", {"key": "analysis", "value": name, "choices": [*ANALYSES]}
-        )
-        raise SettingsError("settings-invalid", problems=[problem])
-    return ANALYSES[name][0].checked(values)
+        evidence = {"key": "analysis", "value": name, "choices": ANALYSES}
+        raise SettingsError("settings-invalid", problems=[Finding("setting-choice", evidence)])
+    return _module(name).SETTINGS.checked(values)
 
 
 def run(frame: pd.DataFrame, settings: Settings, progress: Progress) -> Results:
-    return ANALYSES[settings.analysis][1](frame, settings, progress)
+    return _module(settings.analysis).run(frame, settings, progress)
+
+
+def score_new(model: Model, frame: pd.DataFrame, keep: list[float], lang: Language) -> Scored:
+    """Score new people as the analysis that the model belongs to does."""
+    return _module(model.analysis).score_new(model, frame, keep, lang)
+
+
+def _module(name: str) -> Any:
+    return import_module(f"latentia.study.{name}")

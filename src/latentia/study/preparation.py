@@ -1,12 +1,13 @@
 """From a table as it was read to the people and variables of an analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from latentia import __version__
 from latentia.data.arrays import Column, columns_of, frequency_weights, numbers
 from latentia.data.columns import select_columns
 from latentia.data.exclusions import excluded_rows
@@ -18,6 +19,7 @@ from latentia.data.source import Source, source_of, with_source
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.study.results import FORMAT, plain, worded
 from latentia.study.settings import ScaleSettings, Settings
 
 FEW_CLUSTERS = 30
@@ -107,6 +109,38 @@ class Prepared:
             for given, scale in zip(self.settings.scales, self.scales, strict=True)
         ]
         return {"missing": self.settings.missing, "keep": self.settings.keep, "scales": scales}
+
+    def record(
+        self, body: dict[str, Any], roles: dict[str, list[str]], values: Floats, used: Booleans
+    ) -> dict[str, Any]:
+        """Surround an analysis's own results with what all have: warnings, source and settings.
+
+        ``roles`` are the resolved selectors, and ``values`` the main variables of all rows. Nothing
+        is said about columns that were not used.
+        """
+        settings, source = self.settings, self.source
+        names = [name for role in roles.values() for name in role]
+        reading = {
+            key: value for key, value in asdict(source).items() if not isinstance(value, dict)
+        }
+        declared = {name: codes for name, codes in source.file_missing.items() if name in names}
+        findings, gaps = {one.message(): one for one in self.findings}, np.isnan(values[used])
+        data = {
+            "source": reading | {"findings": [], "file_missing": declared},
+            "labels": {name: source.labels[name] for name in names if name in source.labels},
+            "rows": len(used),
+            "exclusions": self.exclusions,
+            "rows_used": used.sum(),
+            "rows_incomplete": gaps.any(axis=1).sum(),
+            "missing_share": gaps.mean(),
+        }
+        asked = settings.model_dump(exclude={"data", "out", "classes"}) | roles
+        return plain(
+            {"format": FORMAT, "analysis": settings.analysis, "latentia": __version__}
+            | body
+            | {"warnings": [worded(one, settings.lang) for one in findings.values()], "data": data}
+            | {"settings": asked | {"exclude": [entry["rule"] for entry in self.exclusions]}}
+        )
 
     def _weights(self, selector: str | None, rows: Booleans) -> Floats:
         if selector is None:

@@ -1,17 +1,14 @@
 """A whole latent profile study, from the table to the results."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from latentia import __version__
 from latentia.data.arrays import has_answer
 from latentia.data.limits import MOST_COVARYING, MOST_VARIABLES
-from latentia.engine.protocols import Booleans
 from latentia.engine.threads import one_thread
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
@@ -21,23 +18,26 @@ from latentia.models.latent_profiles import LatentProfiles
 from latentia.models.measurement import Structure
 from latentia.models.profile_path import ProfilePath
 from latentia.models.validation import heldout_logliks
-from latentia.study import results, solution
+from latentia.study import solution
 from latentia.study.background import Variable, variables
 from latentia.study.comparison import Task
 from latentia.study.description import describe_sample
 from latentia.study.enumeration import Enumeration
 from latentia.study.network import network_study
 from latentia.study.outcomes import assigned_comparison, corrected_p, outcome_comparison
-from latentia.study.preparation import Prepared, prepare, public_rule
+from latentia.study.preparation import Prepared, prepare
 from latentia.study.regressions import membership_regressions
-from latentia.study.results import Progress, Results, plain, worded
-from latentia.study.scoring import class_columns, scored_table
+from latentia.study.results import Progress, Results, plain
+from latentia.study.scoring import class_columns, score_new, scored_table
 from latentia.study.settings import ClassSettings, ProfileSettings
 
+__all__ = ["SETTINGS", "run", "score_new"]
+
+SETTINGS = ProfileSettings
 ROLES = "indicators", "predictors", "outcomes", "covariates"
 
 
-def run_profiles(frame: pd.DataFrame, settings: ProfileSettings, progress: Progress) -> Results:
+def run(frame: pd.DataFrame, settings: ProfileSettings, progress: Progress) -> Results:
     """Check everything first, so that a refusal comes at once; then fit, test and compare."""
     prepared = prepare(frame, settings)
     findings, roles = prepared.findings, _roles(prepared, settings)
@@ -86,22 +86,10 @@ def run_profiles(frame: pd.DataFrame, settings: ProfileSettings, progress: Progr
     model.recipe_ = plain(
         prepared.recipe() | {"standardize": standardisation, "class_names": names}
     )
-    unique = list({finding.message(): finding for finding in findings}.values())
-    record = {
-        "format": results.FORMAT,
-        "analysis": "profiles",
-        "latentia": __version__,
-        "n": round(design.n),
-        "chosen": k,
-        "indicators": data.names,
-        **body,
-        "warnings": [worded(finding, settings.lang) for finding in unique],
-        "description": description,
-        "data": _provenance(prepared, data, [*data.names, *others]),
-        "settings": settings.model_dump(exclude={"data", "out", "classes"})
-        | roles
-        | {"exclude": [public_rule(rule) for rule in settings.exclude]},
-    }
+    head = {"n": round(design.n), "chosen": k, "indicators": data.names}
+    record = prepared.record(
+        head | body | {"description": description}, roles, data.values, data.used
+    )
     added = {scale.name: scale.values for scale in prepared.scales}
     scores = scored_table(
         frame, added, class_columns(found.posteriors, data.used), names, settings.lang
@@ -114,7 +102,7 @@ def run_profiles(frame: pd.DataFrame, settings: ProfileSettings, progress: Progr
     ]
     analysed = _analysed(data, design)
     return Results(
-        plain(record), model, scores, analysed, settings.model_copy(update={"classes": anchors})
+        record, model, scores, analysed, settings.model_copy(update={"classes": anchors})
     )
 
 
@@ -204,23 +192,6 @@ def _relations(
     return relations
 
 
-def _provenance(prepared: Prepared, data: Indicators, names: Sequence[str]) -> dict[str, Any]:
-    """How the file was read and who was left out, without anything about unused columns."""
-    source, used = prepared.source, data.used
-    reading = {key: value for key, value in asdict(source).items() if not isinstance(value, dict)}
-    declared = {name: codes for name, codes in source.file_missing.items() if name in names}
-    gaps: Booleans = np.isnan(data.values[used])
-    return {
-        "source": reading | {"findings": [], "file_missing": declared},
-        "labels": {name: source.labels[name] for name in names if name in source.labels},
-        "rows": len(used),
-        "exclusions": prepared.exclusions,
-        "rows_used": int(used.sum()),
-        "rows_incomplete": int(gaps.any(axis=1).sum()),
-        "missing_share": gaps.mean(),
-    }
-
-
 def _analysed(data: Indicators, design: Design) -> pd.DataFrame:
     """The indicators, then the frequency, sampling weight and cluster, labelled 0 to 2."""
     table = pd.DataFrame(data.values[data.used], columns=list(data.names))
@@ -228,3 +199,6 @@ def _analysed(data: Indicators, design: Design) -> pd.DataFrame:
         if column is not None:
             table[label] = column
     return table
+
+
+run_profiles = run

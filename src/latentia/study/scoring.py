@@ -70,12 +70,11 @@ def scored_table(
     return with_labels(table, labels, value_labels)
 
 
-def score_new(
-    model: LatentProfiles | RBFLPA, frame: pd.DataFrame, keep: Sequence[float], lang: Language
-) -> Scored:
-    """Score people from the model's indicators, its predictors or both, whichever the table has."""
-    recipe, source = model.recipe_ or {}, source_of(frame)
-    keep = [*keep, *recipe.get("keep", [])]
+def prepared_anew(
+    frame: pd.DataFrame, recipe: dict[str, Any], keep: Sequence[float]
+) -> tuple[pd.DataFrame, dict[str, Floats], list[Finding]]:
+    """Score those of an analysis's scales whose items the new table has; also return the scores."""
+    source = source_of(frame)
     table = with_source(frame.rename(columns=str).reset_index(drop=True), source)
     known, wanted = set(table.columns), []
     for scale in recipe.get("scales", []):
@@ -84,10 +83,19 @@ def score_new(
             known.add(scale["name"])
     table, scales = with_scales(table, wanted, keep=keep, screen=len(table) >= ENOUGH_TO_SCREEN)
     findings = [*source.findings, *(finding for scale in scales for finding in scale.findings)]
+    return table, {scale.name: scale.values for scale in scales}, findings
 
+
+def score_new(
+    model: LatentProfiles | RBFLPA, frame: pd.DataFrame, keep: Sequence[float], lang: Language
+) -> Scored:
+    """Score people from the model's indicators, its predictors or both, whichever the table has."""
+    recipe = model.recipe_ or {}
+    keep = [*keep, *recipe.get("keep", [])]
+    table, scales, findings = prepared_anew(frame, recipe, keep)
     profiles = model.profiles_ if isinstance(model, RBFLPA) else model
     predictors = model.network_.coding.names if isinstance(model, RBFLPA) else []
-    y_names, x_names = (_found(table, names) for names in (profiles.indicators_, predictors))
+    y_names, x_names = (found_columns(table, names) for names in (profiles.indicators_, predictors))
     if not (y_names or x_names):
         raise DataError("predict-no-columns", columns=[*profiles.indicators_, *predictors][:12])
 
@@ -119,15 +127,13 @@ def score_new(
         used.append("predictors")
 
     names = recipe.get("class_names") or [""] * len(profiles.weights_)
-    scored = scored_table(
-        frame, {scale.name: scale.values for scale in scales}, scores, names, lang
-    )
+    scored = scored_table(frame, scales, scores, names, lang)
     assigned = next(iter(scores.values())).dropna().to_numpy(int)
     counts = np.bincount(assigned - 1, minlength=len(names)).tolist()
     return Scored(scored, list(scored.columns[frame.shape[1] :]), used, counts, names, findings)
 
 
-def _found(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
+def found_columns(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """The table's columns for all of ``names``, or none. Having only some is surely a slip."""
     found = {name: find_column(table, name) for name in names}
     if any(found.values()) and not all(found.values()):

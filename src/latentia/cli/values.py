@@ -11,9 +11,9 @@ from latentia.study.settings import Settings
 FOR_ALL_SCALES = "limits", "score", "min_answered"
 
 
-def profile_values(options: dict[str, Any]) -> dict[str, Any]:
+def settings_values(analysis: str, options: dict[str, Any]) -> dict[str, Any]:
     """Each --scale becomes a scale with the shared options; COLUMN=LEVEL becomes a pair."""
-    values = options | {"analysis": "profiles"}
+    values = options | {"analysis": analysis}
     shared = {key: values.pop(key) for key in (*FOR_ALL_SCALES, "reverse") if key in values}
     if shared and "scale" not in values:
         problems = [Finding("setting-needs", {"key": key, "other": "--scale"}) for key in shared]
@@ -26,7 +26,7 @@ def profile_values(options: dict[str, Any]) -> dict[str, Any]:
     for column, _, level in pairs:
         if not column:
             raise SettingsError("cli-baseline", value=level)
-    return values | {"baselines": {column: level for column, _, level in pairs}}
+    return values | ({"baselines": {column: level for column, _, level in pairs}} if pairs else {})
 
 
 def with_reverse_keys(settings: Settings, frame: pd.DataFrame, reverse: list[str]) -> Settings:

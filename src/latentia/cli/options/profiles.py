@@ -1,0 +1,39 @@
+"""The options of `latentia profiles`."""
+
+from latentia.cli.options import OUTPUT, PREPARATION, READING, SCORES
+
+OPTIONS = {
+    "variables": {
+        "indicators": "COLUMN...",
+        "predictors": "COLUMN...",
+        "outcomes": "COLUMN...",
+        "covariates": "COLUMN...",
+        "categorical": "COLUMN...",
+        "continuous": "COLUMN...",
+        "frequency": "COLUMN",
+        "weights": "COLUMN",
+        "cluster": "COLUMN",
+    },
+    "model": {
+        "k": "1-6...",
+        "choose": "K",
+        "choose-by": "bic|heldout",
+        "variances": "equal|varying",
+        "covariances": "zero|equal|varying",
+        "class-names": "NAME...",
+        "starts": "N",
+        "seed": "N",
+    },
+    "tests": {
+        "blrt": "DRAWS",
+        "se": "robust|observed",
+        "bootstrap": "DRAWS",
+        "reference": "PROFILE",
+        "baselines": "COLUMN=LEVEL...",
+        "slopes": "equal|varying",
+    },
+    "network": {"direct-effects": "", "frozen": "", "folds": "N", "bands": "DRAWS"},
+    "preparation": PREPARATION | {"standardize": ""},
+    "reading": READING,
+    "output": OUTPUT | SCORES | {"mplus": ""},
+}

@@ -1,0 +1,1 @@
+"""Rotations, sparse loadings and the other numerics of linear factor models."""

@@ -1,0 +1,1 @@
+"""Gaussian basis functions, and the learners of RBF networks."""

@@ -50,7 +50,10 @@ def _fit(view: View) -> Table:
     header += ["LMR (P)", "BLRT (P)", say("proportions")]
     drawn = any(model["blrt"] for model in view.models)
     draws = say("blrt-draws", draws=view.settings["blrt"]) if drawn else None
-    return _table(view, "fit", header, rows, view.note(say("fit-note"), draws, _blrt_limit(view)))
+    untested = [model["k"] for model in view.models if model["k"] > 1 and model["lmr_p"] is None]
+    lmr = say("lmr-undefined", ks=say.span(untested)) if untested else None
+    note = view.note(say("fit-note"), lmr, draws, _blrt_limit(view))
+    return _table(view, "fit", header, rows, note)
 
 
 def _further(view: View) -> Table:

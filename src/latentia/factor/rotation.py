@@ -1,0 +1,214 @@
+"""Ways to single out one loading matrix among all those that fit equally well.
+
+The criteria are minimised by gradient projection (Jennrich, 2001, 2002), all starts in one batch.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from latentia.engine.protocols import Floats
+from latentia.messages import SettingsError
+
+Rotation = Literal[
+    "none", "principal", "triangular", "varimax", "quartimax", "equamax",
+    "promax", "oblimin", "geomin", "target",
+]  # fmt: skip
+ROTATIONS: tuple[str, ...] = get_args(Rotation)
+OBLIQUE = ("promax", "oblimin", "geomin", "target")
+# Kaiser's normalisation is the custom of these, in SPSS and R alike.
+NORMALIZED = ("varimax", "quartimax", "equamax", "promax")
+
+# Maps loadings of shape (starts, items, factors) to each start's value and gradient.
+Criterion = Callable[[Floats], tuple[Floats, Floats]]
+
+
+class Rotated(NamedTuple):
+    """``loadings = unrotated @ transform``, and the factors' ``correlations``.
+
+    Scores follow by ``unrotated_scores @ inv(transform).T``. ``replications`` counts the starts
+    that reached the lowest ``criterion``.
+    """
+
+    loadings: Floats
+    correlations: Floats
+    transform: Floats
+    criterion: float = float("nan")
+    replications: int = 1
+    converged: bool = True
+
+
+def rotate(
+    loadings: Floats,
+    method: str | None = "oblimin",
+    *,
+    normalize: bool | None = None,
+    target: Floats | None = None,
+    epsilon: float = 0.01,
+    power: float = 4,
+    n_starts: int = 30,
+    random_state: int | None = 0,
+) -> Rotated:
+    """Rotate the loadings, shape (items, factors), of uncorrelated factors.
+
+    Factors are ordered by their sums of squared loadings and signed to a positive sum, except that
+    a target fixes both, and ``triangular`` has a positive diagonal.
+
+    Parameters
+    ----------
+    method
+        One of `ROTATIONS`. ``principal`` makes the columns orthogonal. ``oblimin`` is quartimin.
+    normalize
+        Give all rows the same length while rotating. By default, only for `NORMALIZED`.
+    target
+        The loadings to approach, with NaN where any value will do.
+    epsilon, power
+        The constants of geomin and of promax.
+    """
+    method = method or "none"
+    if method not in ROTATIONS:
+        raise SettingsError("unknown-rotation", value=method, choices=ROTATIONS)
+    loadings = np.asarray(loadings, float)
+    items, factors = loadings.shape
+    if (method == "target") != (target is not None) or (
+        target is not None and np.shape(target) != loadings.shape
+    ):
+        raise SettingsError("rotation-target", items=items, factors=factors)
+
+    if method == "triangular":
+        turn, upper = np.linalg.qr(loadings.T)
+        return _apply(loadings, turn * np.where(np.diagonal(upper) < 0, -1, 1))
+    if method == "principal":
+        return arranged(_apply(loadings, np.linalg.svd(loadings, full_matrices=False)[2].T))
+    if method == "none" or (factors < 2 and target is None):
+        return arranged(_apply(loadings, np.eye(factors)))
+
+    lengths = np.ones((items, 1))
+    if method in NORMALIZED if normalize is None else normalize:
+        lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+        lengths[lengths == 0] = 1
+    orthomax = {"quartimax": 0, "varimax": 1, "promax": 1, "equamax": factors / 2}
+    if method in orthomax:
+        criterion: Criterion = partial(_orthomax, weight=orthomax[method])
+    elif target is not None:
+        criterion = partial(_distance, target=np.asarray(target, float) / lengths)
+    else:
+        criterion = _quartimin if method == "oblimin" else partial(_geomin, epsilon=epsilon)
+
+    draws = np.random.default_rng(random_state).standard_normal((n_starts, factors, factors))
+    turns, upper = np.linalg.qr(draws)
+    turns *= np.sign(np.diagonal(upper, axis1=1, axis2=2))[:, None]
+    turns[0] = np.eye(factors)
+    transforms, values, settled = _project(
+        loadings / lengths, turns, criterion, oblique=method not in orthomax
+    )
+    best = values.argmin()
+    transform = transforms[best]
+    if method == "promax":
+        transform = transform @ _promax(loadings @ transform, power)
+    result = _apply(loadings, transform)._replace(
+        criterion=float(values[best]),
+        replications=int(np.isclose(values, values[best], rtol=1e-6, atol=1e-9).sum()),
+        converged=bool(settled[best]),
+    )
+    return result if target is not None else arranged(result)
+
+
+def arranged(rotated: Rotated) -> Rotated:
+    """Order the factors by their sums of squares, and sign each to a positive sum."""
+    order = np.argsort(-(rotated.loadings**2).sum(axis=0), kind="stable")
+    signs = np.where(rotated.loadings.sum(axis=0) < 0, -1, 1)
+    shuffle = np.diag(signs)[:, order]
+    return rotated._replace(
+        loadings=rotated.loadings @ shuffle,
+        correlations=shuffle.T @ rotated.correlations @ shuffle,
+        transform=rotated.transform @ shuffle,
+    )
+
+
+def _apply(loadings: Floats, transform: Floats) -> Rotated:
+    correlations = np.linalg.inv(transform.T @ transform)
+    correlations[np.abs(correlations) < 1e-12] = 0
+    np.fill_diagonal(correlations, 1)
+    return Rotated(loadings @ transform, correlations, transform)
+
+
+def _project(
+    loadings: Floats, turns: Floats, criterion: Criterion, oblique: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Descend from each of ``turns``; return the transforms, the values and which converged."""
+
+    def evaluate(turns: Floats) -> tuple[Floats, Floats]:
+        """The criterion, and its gradient along the set of admissible matrices."""
+        if oblique:
+            inverse = np.linalg.inv(turns)
+            rotated = loadings @ inverse.mT
+            value, slope = criterion(rotated)
+            slope = -(rotated.mT @ slope @ inverse).mT
+            return value, slope - turns * (turns * slope).sum(axis=1, keepdims=True)
+        value, slope = criterion(loadings @ turns)
+        slope = loadings.T @ slope
+        inner = turns.mT @ slope
+        return value, slope - turns @ (inner + inner.mT) / 2
+
+    def admissible(matrices: Floats) -> Floats:
+        if oblique:
+            return matrices / np.linalg.norm(matrices, axis=1, keepdims=True)
+        left, _, right = np.linalg.svd(matrices)
+        return left @ right
+
+    values, slopes = evaluate(turns)
+    sizes = np.linalg.norm(slopes, axis=(1, 2))
+    # Relative, so that loadings in any unit are rotated to the same precision.
+    scale = max(sizes.max(), np.abs(values).max(), 1e-30)
+    steps = np.full(len(turns), 0.5 / scale)
+    for _ in range(3000):
+        live = np.flatnonzero((sizes > 1e-7 * scale) & (steps * sizes > 1e-13))
+        if not live.size:
+            break
+        trial = admissible(turns[live] - steps[live, None, None] * slopes[live])
+        value, slope = evaluate(trial)
+        better = values[live] - value > 1e-4 * steps[live] * sizes[live] ** 2
+        # Barzilai and Borwein's step length, from the curvature along the step just taken.
+        moved, bent = trial - turns[live], slope - slopes[live]
+        curvature = (moved * bent).sum(axis=(1, 2))
+        guess = np.divide(
+            (moved**2).sum(axis=(1, 2)), curvature, out=2 * steps[live], where=curvature > 0
+        )
+        steps[live] = np.where(better, guess, steps[live] / 2)
+        kept = live[better]
+        turns[kept], values[kept], slopes[kept] = trial[better], value[better], slope[better]
+        sizes = np.linalg.norm(slopes, axis=(1, 2))
+        steps = np.minimum(steps, 0.5 / np.maximum(sizes, 1e-30))
+    return np.linalg.inv(turns).mT if oblique else turns, values, sizes < 1e-4 * scale
+
+
+def _orthomax(loadings: Floats, weight: float) -> tuple[Floats, Floats]:
+    squares = loadings**2
+    spread = squares - weight * squares.mean(axis=1, keepdims=True)
+    return -(squares * spread).sum(axis=(1, 2)) / 4, -loadings * spread
+
+
+def _quartimin(loadings: Floats) -> tuple[Floats, Floats]:
+    squares = loadings**2
+    others = squares.sum(axis=2, keepdims=True) - squares
+    return (squares * others).sum(axis=(1, 2)) / 4, loadings * others
+
+
+def _geomin(loadings: Floats, epsilon: float) -> tuple[Floats, Floats]:
+    squares = loadings**2 + epsilon
+    means = np.exp(np.log(squares).mean(axis=2, keepdims=True))
+    return means.sum(axis=(1, 2)), 2 / loadings.shape[2] * loadings / squares * means
+
+
+def _distance(loadings: Floats, target: Floats) -> tuple[Floats, Floats]:
+    gaps = np.where(np.isnan(target), 0, loadings - target)
+    return (gaps**2).sum(axis=(1, 2)), 2 * gaps
+
+
+def _promax(varimax: Floats, power: float) -> Floats:
+    """Regress sharpened varimax loadings on the plain ones (Hendrickson and White, 1964)."""
+    fitted = np.linalg.lstsq(varimax, varimax * np.abs(varimax) ** (power - 1))[0]
+    return fitted * np.sqrt(np.diag(np.linalg.inv(fitted.T @ fitted)))

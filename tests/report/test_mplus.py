@@ -8,7 +8,7 @@ from scipy.special import log_softmax, logsumexp
 from scipy.stats import multivariate_normal
 
 from latentia.report.mplus import mplus_files
-from latentia.study.profiles import run_profiles
+from latentia.study.profiles import run
 from latentia.study.results import silent
 from latentia.study.settings import ProfileSettings
 
@@ -28,7 +28,7 @@ def frame():
 
 def export(frame, **options):
     options = {"indicators": ITEMS, "k": 2, "blrt": 0, "starts": 4} | options
-    results = run_profiles(frame, ProfileSettings.checked(options), silent)
+    results = run(frame, ProfileSettings.checked(options), silent)
     files = mplus_files(results)
     return results["models"][0], files["mplus/model.inp"].decode(), files["mplus/data.dat"].decode()
 

@@ -13,7 +13,7 @@ from latentia.report.profiles import profiles_document, profiles_summary
 from latentia.report.profiles.cells import ordering, suited, with_errors
 from latentia.report.references import WORKS
 from latentia.report.word import word_bytes
-from latentia.study.profiles import run_profiles
+from latentia.study.profiles import run
 from latentia.study.results import silent
 from latentia.study.settings import ProfileSettings
 
@@ -47,7 +47,7 @@ def survey():
 
 def analyse(frame, **options):
     settings = ProfileSettings.checked({"k": "1-3", "blrt": 0, "starts": 4} | options)
-    return json.loads(run_profiles(frame, settings, silent).to_json())
+    return json.loads(run(frame, settings, silent).to_json())
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,17 @@ from latentia.messages import Language
 from latentia.models.latent_profiles import LatentProfiles
 from latentia.models.rbf_lpa import RBFLPA
 from latentia.report.charts import Chart, LineChart, Panels, Series
-from latentia.report.document import Block, Cell, Document, Notice, Paragraph, Table, fixed, percent
+from latentia.report.document import (
+    Block,
+    Cell,
+    Document,
+    Figure,
+    Notice,
+    Paragraph,
+    Table,
+    fixed,
+    percent,
+)
 from latentia.report.profiles.cells import suited
 from latentia.report.profiles.estimates import legend, profile_chart, share_a_scale
 from latentia.report.profiles.view import Words
@@ -27,6 +37,7 @@ def model_document(model: Fitted, lang: Language = "en") -> Document:
     if categories := _categories(model, say):
         rows = [[label, *(fixed(p, 3) for p in row)] for label, row in categories]
         blocks.append(_by_class(model, say, "probabilities", say("model-probabilities"), rows))
+    blocks.append(Figure("profiles", say("model-figure"), model_chart(model, lang)))
     blocks += [Notice(finding.message(lang), "warning") for finding in model.findings_]
     title = say("model-title-network" if isinstance(model, RBFLPA) else "model-title")
     return Document(title, "", lang, blocks)

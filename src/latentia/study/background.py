@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from latentia.data.arrays import numbers
+from latentia.data.cells import is_number
 from latentia.data.predictors import Coding, category_name
 from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import Finding, SettingsError
@@ -66,7 +67,9 @@ def variables(
         coding = Coding.learn([column], np.ones(len(column.values)), nominal)
         codes, levels = coding.encode([column])[0][:, 0], list(coding.nominal[0].levels)
         labels = prepared.level_labels(column.name, levels)
-        wanted = chosen.get(column.name, levels[0])
+        # Codes have a first; words have no order, and their commonest makes the steadiest baseline.
+        commonest = levels[int(np.argmax(coding.nominal[0].shares))]
+        wanted = chosen.get(column.name, levels[0] if is_number(levels[0]) else commonest)
         if wanted not in levels + labels:
             raise SettingsError(
                 "baseline-unknown", column=column.name, value=wanted, levels=labels[:12]

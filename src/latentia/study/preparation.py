@@ -176,7 +176,7 @@ def prepare(frame: pd.DataFrame, settings: Settings) -> Prepared:
     table, scales = with_scales(
         table, settings.scales, keep=settings.keep, excluded=int((~included).sum())
     )
-    findings = [*source.findings, *(finding for scale in scales for finding in scale.findings)]
+    findings = [*source.findings, *scale_findings(scales)]
     return Prepared(frame, table, settings, included, exclusions, scales, findings)
 
 
@@ -189,6 +189,16 @@ def with_scales(
         scales.append(score_scale(table, **given.model_dump(), **options))
         table = with_source(table.assign(**{given.name: scales[-1].values}), source)
     return table, scales
+
+
+def scale_findings(scales: Sequence[Scale]) -> list[Finding]:
+    """A few skipped items are normal, so several scales share one remark about them."""
+    found = [finding for scale in scales for finding in scale.findings]
+    partial = [finding for finding in found if finding.code.startswith("scale-partial")]
+    if len(partial) < 2:
+        return found
+    evidence = {f"{key}s": [one.values[key] for one in partial] for key in ("scale", "count")}
+    return [one for one in found if one not in partial] + [Finding("scales-partial", evidence)]
 
 
 def with_columns(frame: pd.DataFrame, added: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:

@@ -199,6 +199,3 @@ def _analysed(data: Indicators, design: Design) -> pd.DataFrame:
         if column is not None:
             table[label] = column
     return table
-
-
-run_profiles = run

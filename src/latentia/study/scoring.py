@@ -15,7 +15,7 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding, Language, say
 from latentia.models.latent_profiles import LatentProfiles
 from latentia.models.rbf_lpa import RBFLPA
-from latentia.study.preparation import with_columns, with_scales
+from latentia.study.preparation import scale_findings, with_columns, with_scales
 from latentia.study.settings import ScaleSettings
 
 ENOUGH_TO_SCREEN = 100
@@ -82,7 +82,7 @@ def prepared_anew(
             wanted.append(ScaleSettings(**scale))
             known.add(scale["name"])
     table, scales = with_scales(table, wanted, keep=keep, screen=len(table) >= ENOUGH_TO_SCREEN)
-    findings = [*source.findings, *(finding for scale in scales for finding in scale.findings)]
+    findings = [*source.findings, *scale_findings(scales)]
     return table, {scale.name: scale.values for scale in scales}, findings
 
 

@@ -135,8 +135,14 @@ class View:
         return any(warning["code"] in codes for warning in self["warnings"])
 
     def warnings(self) -> list[Block]:
-        lang = self.say.lang
-        return [Notice(say(w["code"], lang, **w["values"]), "warning") for w in self["warnings"]]
+        def named(values: Record) -> Record:
+            """A warning about one of the chosen classes gives its name beside its number."""
+            c, own = values.get("profile"), values.get("k", self.k) == self.k
+            name = self["class_names"][c - 1] if c and own else ""
+            return {**values, "profile": self.say("named", number=c, name=name)} if name else values
+
+        texts = (say(w["code"], self.say.lang, **named(w["values"])) for w in self["warnings"])
+        return [Notice(text, "warning") for text in texts]
 
     @cached_property
     def _labels(self) -> dict[str, str]:

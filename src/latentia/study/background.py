@@ -52,9 +52,10 @@ def variables(
     names: Sequence[str],
     nominal: Collection[str],
     rows: Booleans,
+    frequency: Floats,
     baselines: Mapping[str, str | float],
 ) -> dict[str, Variable]:
-    """Code the columns ``names`` among ``rows``."""
+    """Code the columns ``names`` among ``rows``, which stand for ``frequency`` people each."""
     chosen = {prepared.one(selector): category_name(level) for selector, level in baselines.items()}
     for name in chosen.keys() - set(nominal):
         raise SettingsError("baseline-not-categorical", column=name)
@@ -64,7 +65,7 @@ def variables(
         if column.name not in nominal:
             found[column.name] = Variable(column.name, numbers([column])[:, 0])
             continue
-        coding = Coding.learn([column], np.ones(len(column.values)), nominal)
+        coding = Coding.learn([column], frequency, nominal)
         codes, levels = coding.encode([column])[0][:, 0], list(coding.nominal[0].levels)
         labels = prepared.level_labels(column.name, levels)
         # Codes have a first; words have no order, and their commonest makes the steadiest baseline.

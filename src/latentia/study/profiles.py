@@ -44,7 +44,9 @@ def run(frame: pd.DataFrame, settings: ProfileSettings, progress: Progress) -> R
     data, design, standardisation = _indicators(prepared, roles["indicators"], settings)
     others = list(dict.fromkeys(name for role in ROLES[1:] for name in roles[role]))
     nominal = prepared.categorical(others, data.used)
-    background = variables(prepared, others, nominal, data.used, settings.baselines)
+    background = variables(
+        prepared, others, nominal, data.used, design.frequency, settings.baselines
+    )
 
     with one_thread():
         numeric = [*roles["indicators"], *(name for name in others if name not in nominal)]

@@ -38,6 +38,28 @@ def screen_columns(
     return findings
 
 
+def doubtful_columns(
+    values: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    answered: NDArray[np.float64],
+    means: NDArray[np.float64],
+    variances: NDArray[np.float64],
+) -> NDArray[np.bool_]:
+    """Which columns `screen_column` could object to, from their weighted moments and no sorting."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    doubtful = ~((high - low > 1e-100) & (high - low < 1e100))
+    doubtful |= [not CUSTOMARY_CODES.isdisjoint(ends) for ends in zip(low, high, strict=True)]
+    doubtful |= (low % 1 == 0) & (high % 1 == 0) & (high - low >= 19)  # could number the rows
+    # Outliers are few, and leave the rest at least this spread. Many people near an end clear it.
+    few, far = np.clip(0.01 * answered, 2, 50), np.maximum(high - means, means - low)
+    left = variances - few * far**2 / np.maximum(answered - few, 1)
+    reach = 4 * np.sqrt(np.maximum(left, 0))
+    head = values[:2000]  # nearly always enough, and what it does not clear is only screened
+    for near in (head > high - reach, head < low + reach):
+        doubtful |= ~(weights[:2000] @ near > few)
+    return doubtful
+
+
 def screen_column(
     name: str,
     values: NDArray[np.float64],
@@ -124,7 +146,12 @@ def _outliers_on_top(levels: NDArray, counts: NDArray, _: NDArray) -> NDArray[np
     """Mark the few values that lie four standard deviations beyond all the rest."""
     above = np.cumsum(counts[::-1])[::-1]
     few = np.flatnonzero(above <= min(max(2, 0.01 * above[0]), 50))
-    for split in few[(few >= 2) & (above[0] >= 20)]:
+    few = few[(few >= 2) & (above[0] >= 20)]
+    if len(few) > 2:
+        # Taking in a few more people cannot halve the spread, so only wide gaps need measuring.
+        least = _gap(levels[: few[0]], counts[: few[0]], 0.0)[1]
+        few = few[levels[few] - levels[few - 1] >= 2 * least]
+    for split in few:
         gap, spread = _gap(levels[:split], counts[:split], levels[split])
         if gap >= 4 * spread:
             return np.arange(len(levels)) >= split

@@ -80,6 +80,13 @@ class Model(BaseEstimator):
 
     def _columns(self, X: Any, *, fitting: bool, text: bool = False) -> list[Column]:
         """Read ``X``, and check it against the columns that the model was fitted on."""
+        X = self._table(X, fitting, text)
+        columns = columns_of(X)
+        validate_data(self, X, reset=fitting, skip_check_array=True)
+        return columns
+
+    def _table(self, X: Any, fitting: bool, text: bool = False) -> Any:
+        """``X`` as a pandas table or an array, with rows and columns."""
         if fitting:
             for stale in ("findings_", "recipe_"):  # a failed refit must not look fitted
                 self.__dict__.pop(stale, None)
@@ -93,9 +100,7 @@ class Model(BaseEstimator):
             # A list of mixed rows must not become an array of strings, numbers and all.
             dtype = (None if hasattr(X, "dtype") else object) if text else np.float64
             X = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
-        columns = columns_of(X)
-        validate_data(self, X, reset=fitting, skip_check_array=True)
-        return columns
+        return X
 
     def _seed(self) -> int:
         if isinstance(self.random_state, np.random.Generator):

@@ -1,0 +1,107 @@
+"""Whether correlations are worth factoring, how many factors they hold, and how well those fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtrc, chndtr
+
+from latentia.engine.protocols import Floats
+from latentia.factor.extraction import degrees_of_freedom
+
+
+class Adequacy(NamedTuple):
+    """Kaiser, Meyer and Olkin's measure, overall and by item, and Bartlett's test of sphericity."""
+
+    kmo: float
+    item_kmo: Floats
+    chi_square: float
+    df: int
+    p: float
+
+
+class Parallel(NamedTuple):
+    """Eigenvalues beside their 95th percentiles in random data, and how many lead those."""
+
+    eigenvalues: Floats
+    random: Floats
+    suggested: int
+
+
+class FitIndices(NamedTuple):
+    """``chi_square`` is N times the discrepancy, as in Mplus and lavaan.
+
+    SPSS and R's factanal print it with Bartlett's correction. The RMSEA has 90% limits.
+    """
+
+    df: int
+    chi_square: float = np.nan
+    p: float = np.nan
+    chi_square_bartlett: float = np.nan
+    p_bartlett: float = np.nan
+    rmsea: float = np.nan
+    rmsea_lower: float = np.nan
+    rmsea_upper: float = np.nan
+    cfi: float = np.nan
+    tli: float = np.nan
+
+
+def adequacy(correlations: Floats, n: float) -> Adequacy:
+    items, precision = len(correlations), np.linalg.inv(correlations)
+    partial = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+    plain, partial = (((a - np.eye(items)) ** 2).sum(axis=1) for a in (correlations, partial))
+    total = np.maximum(plain + partial, 1e-300)
+    statistic = -(n - 1 - (2 * items + 5) / 6) * np.linalg.slogdet(correlations)[1]
+    df = items * (items - 1) // 2
+    return Adequacy(plain.sum() / total.sum(), plain / total, statistic, df, chdtrc(df, statistic))
+
+
+def parallel_analysis(correlations: Floats, sizes: Floats, draws: int, seed: int) -> Parallel:
+    """Horn's method, on the eigenvalues of the whole correlation matrix.
+
+    Between unrelated items, each correlation is as noisy as Pearson's among ``sizes`` people.
+    Random matrices come from Bartlett's decomposition, so the cost does not grow with N.
+    """
+    items, rng = len(correlations), np.random.default_rng(seed)
+    n = max(float(sizes.max()), 3.0)
+    rank, inflation = min(items, int(n) - 1), np.sqrt(n / sizes)
+
+    def draw() -> Floats:
+        root = np.tril(rng.standard_normal((items, rank)), -1)
+        np.fill_diagonal(root, np.sqrt(rng.chisquare(n - 1 - np.arange(rank))))
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+        return 1 + np.linalg.eigvalsh((root @ root.T - np.eye(items)) * inflation)[::-1]
+
+    random = np.quantile([draw() for _ in range(draws)], 0.95, axis=0)
+    eigenvalues = np.linalg.eigvalsh(correlations)[::-1]
+    return Parallel(eigenvalues, random, int(np.cumprod(eigenvalues > random).sum()))
+
+
+def fit_indices(
+    chi_square: float, df: int, baseline: float, n: float, items: int, factors: int
+) -> FitIndices:
+    """``baseline`` is the χ² of uncorrelated items."""
+    chi_square = max(chi_square, 0.0)
+    if df <= 0 or not np.isfinite(chi_square):
+        return FitIndices(df, chi_square)
+    baseline_df = degrees_of_freedom(items, 0)
+    corrected = chi_square / n * (n - 1 - (2 * items + 5) / 6 - 2 * factors / 3)
+    excess = max(chi_square - df, 0)
+
+    def noncentrality(share: float) -> float:
+        if chndtr(chi_square, df, 0) <= share:
+            return 0.0
+        return brentq(lambda at: chndtr(chi_square, df, at) - share, 0, 2 * chi_square + 50)
+
+    rmsea = np.sqrt(np.array([excess, noncentrality(0.95), noncentrality(0.05)]) / (df * n))
+    return FitIndices(
+        df,
+        *(chi_square, chdtrc(df, chi_square), corrected, chdtrc(df, corrected), *rmsea),
+        1 - excess / max(baseline - baseline_df, excess, 1e-300),
+        (baseline / baseline_df - chi_square / df) / (baseline / baseline_df - 1),
+    )
+
+
+def residual_size(correlations: Floats, common: Floats) -> float:
+    """The root mean square of what the factors leave of the correlations between items."""
+    return float(np.sqrt(np.mean((correlations - common)[np.triu_indices(len(common), 1)] ** 2)))

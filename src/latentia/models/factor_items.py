@@ -1,0 +1,218 @@
+"""Items, checked and summarised once for every factor model that is fitted to them."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.data.arrays import Column, numbers
+from latentia.data.limits import MOST_COVARYING
+from latentia.data.screening import (
+    NEARLY_SINGULAR,
+    doubtful_columns,
+    screen_columns,
+    screen_dependence,
+)
+from latentia.engine.em import ascend
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Family, Floats
+from latentia.engine.sample import Sample
+from latentia.factor.extraction import Solution
+from latentia.factor.polychoric import polychoric, positive_definite
+from latentia.factor.scatter import LOG_2PI, Scatter
+from latentia.families.full_gaussian import FullGaussian
+from latentia.families.low_rank import LowRankGaussian, LowRankParams
+from latentia.gates.constant import ConstantGate
+from latentia.inference import reliability
+from latentia.messages import DataError, Finding
+from latentia.models.indicators import Scale
+
+MOST_ORDERED = 12  # categories of an item with polychoric correlations
+MOST_TESTED = 1000  # items; the tests of fit and of dependence take the whole matrix apart
+BLOCK_CELLS = 2**18
+
+
+class Moments(NamedTuple):
+    """Estimates under no model. ``loglik`` is theirs, or NaN if they maximise no likelihood."""
+
+    scale: Scale
+    correlations: Scatter
+    loglik: float = np.nan
+    smoothed: bool = False
+
+
+class Items:
+    """The rows that have an answer and a positive weight. NaN is a missing answer."""
+
+    def __init__(self, names: Sequence[str], values: Floats, weights: Floats) -> None:
+        self.names = list(names)
+        with np.errstate(all="ignore"):
+            self.complete = bool(np.isfinite(weights @ values).all())
+        self.n_empty, self.used = 0, weights > 0
+        if not self.complete:
+            if np.isinf(values).any():
+                numbers([Column(n, c, "number") for n, c in zip(names, values.T, strict=True)])
+            gaps = np.isnan(values)
+            self.n_empty = int((self.used & gaps.all(axis=1)).sum())
+            self.used &= ~gaps.all(axis=1)
+            self.complete = not gaps[self.used].any()
+        self.values = values if self.used.all() else values[self.used]
+        self.weights = weights[self.used]
+        self.n = float(self.weights.sum())
+
+    @np.errstate(all="ignore")  # the columns that overflow or have no answer are refused here
+    def screen(self, keep: Collection[float], dependence: bool = True) -> list[Finding]:
+        """Refuse items that would spoil a fit, and return warnings about the rest."""
+        if len(self.values) < 2:
+            raise DataError("one-row", rows=len(self.values))
+        moments = self.answered, self.scale.centre, self.scale.spread**2
+        own = np.flatnonzero(doubtful_columns(self.values, self.weights, *moments))
+        found = screen_columns(
+            self.values[:, own], [self.names[i] for i in own], keep, self.weights
+        )
+        if dependence and len(self.names) <= MOST_TESTED and not self._clearly_independent():
+            complete = self.values[~np.isnan(self.values).any(axis=1)]
+            found += screen_dependence(complete, self.names, len(complete) > 0)
+        return found + [Finding("factors-empty-rows", {"count": self.n_empty})] * bool(self.n_empty)
+
+    @cached_property
+    def answered(self) -> Floats:
+        if self.complete:
+            return np.full(len(self.names), self.n)
+        return self.weights @ ~np.isnan(self.values)
+
+    @cached_property
+    def together(self) -> Floats:
+        """How many people answered each pair."""
+        seen = ~np.isnan(self.values)
+        return (seen.T * self.weights) @ seen
+
+    @property
+    def scale(self) -> Scale:
+        """Of the answers that were given."""
+        return self.filled.scale
+
+    @property
+    def common_scale(self) -> Scale:
+        """One unit for all items, so that noise that is equal in it is equal in theirs."""
+        unit = np.sqrt(np.mean(self.scale.spread**2))
+        return Scale(self.scale.centre, np.full(len(self.names), unit))
+
+    @cached_property
+    def filled(self) -> Moments:
+        """With the item's mean in each gap: exact for complete rows, and a start otherwise."""
+        values, (rows, size) = self.values, self.values.shape
+        centre = self.weights @ (values if self.complete else np.nan_to_num(values)) / self.answered
+        roots, weighted = np.sqrt(self.weights)[:, None], (self.weights != 1).any()
+
+        def deviations(some: slice) -> Floats:
+            block = values[some] - centre
+            block = block if self.complete else np.nan_to_num(block, copy=False)
+            return block * roots[some] if weighted else block
+
+        if size > rows:
+            scatter = Scatter(deviations(slice(None)), root=True)
+        else:
+            total, step = np.zeros((size, size)), max(BLOCK_CELLS // size, 2 * size)
+            for low in range(0, rows, step):
+                block = deviations(slice(low, low + step))
+                total += block.T @ block
+            scatter = Scatter(total)
+        scale = Scale(centre, np.sqrt(scatter.diagonal / self.answered))
+        return Moments(scale, scatter.scaled(scatter.diagonal**-0.5))
+
+    @cached_property
+    def saturated(self) -> Moments | None:
+        """The maximum-likelihood moments, where the data determine them."""
+        size, (scale, scatter, *_) = len(self.names), self.filled
+        if size >= len(self.values) or size > (MOST_TESTED if self.complete else MOST_COVARYING):
+            return None
+        if self.complete:
+            try:
+                pivots = np.linalg.cholesky(scatter.matrix).diagonal()
+            except np.linalg.LinAlgError:
+                return None
+            loglik = self.baseline_loglik - self.n * np.log(pivots).sum()
+            return Moments(scale, scatter, float(loglik)) if pivots.min() > 1e-6 else None
+        if not self.together.all():
+            return None
+        family = FullGaussian(1, size, True, True, scatter.matrix + 1e-6 * np.eye(size))
+        params, loglik, converged = self.climb(family, family.neutral(), scale)
+        if not converged:
+            return None
+        covariances = Scatter(params.covariances[0, 0])
+        spread = np.sqrt(covariances.diagonal)
+        scale = Scale(scale.restore(params.means[0, 0]), scale.spread * spread)
+        return Moments(scale, covariances.scaled(1 / spread), loglik)
+
+    @cached_property
+    def pearson(self) -> Moments:
+        """The best correlations to be had: failing maximum likelihood, those of each pair."""
+        if self.complete or self.saturated:
+            return self.saturated or self.filled
+        self._require_pairs()
+        pairwise = np.nan_to_num(reliability.correlations(self.values, self.weights).r)
+        return self._smoothed(pairwise)
+
+    @cached_property
+    def ordinal(self) -> tuple[Moments, Floats]:
+        """Polychoric correlations, and the share of variance that each item's categories keep."""
+        for name, column in zip(self.names, self.values.T, strict=True):
+            if (count := len(np.unique(column[~np.isnan(column)]))) > MOST_ORDERED:
+                raise DataError("not-ordinal", column=name, count=count, most=MOST_ORDERED)
+        self._require_pairs()
+        correlations, kept = polychoric(self.values, self.weights)
+        return self._smoothed(correlations), kept
+
+    @property
+    def baseline_loglik(self) -> float:
+        """Of uncorrelated items."""
+        return float(-self.answered @ (np.log(self.scale.spread) + (LOG_2PI + 1) / 2))
+
+    def climb(self, family: Family, params: tuple, scale: Scale) -> tuple:
+        """EM for one component on the rows in ``scale``: parameters, log-likelihood, converged."""
+        mixture = Mixture(ConstantGate(1), family)
+        samples = [Sample(scale.standardise(self.values), weights=self.weights)]
+        theta = family.pack(params)
+        source = np.zeros(len(theta), np.intp)
+        end = ascend(mixture, samples, theta, source, cycles=3000, tolerance=1e-11 * self.n)
+        best = int(end.loglik.argmax())
+        loglik = end.loglik[best] - self.answered @ np.log(scale.spread)
+        return family.unpack(end.theta[[best]]), float(loglik), bool(end.converged[best])
+
+    def refine(
+        self, starts: Sequence[Solution], scale: Scale, floor: float, isotropic: bool = False
+    ) -> tuple[Floats, Solution, float]:
+        """Full-information EM from ``starts``: the means, the best solution and its likelihood."""
+        params = as_params(starts)
+        family = LowRankGaussian(1, as_params(starts[:1]), True, isotropic, floor)
+        params, loglik, converged = self.climb(family, params, scale)
+        means, loadings, noise = (a[0, 0].copy() for a in params)
+        return scale.restore(means), Solution(loadings, noise, converged), loglik
+
+    def _clearly_independent(self) -> bool:
+        if not self.complete:
+            return False
+        try:
+            matrix = self.filled.correlations.matrix
+            np.linalg.cholesky(matrix - NEARLY_SINGULAR * np.eye(len(matrix)))
+        except np.linalg.LinAlgError:
+            return False
+        return True
+
+    def _require_pairs(self) -> None:
+        if not self.together.all():
+            pair = divmod(int(self.together.argmin()), len(self.names))
+            raise DataError("factors-never-together", columns=[self.names[i] for i in pair])
+
+    def _smoothed(self, correlations: Floats) -> Moments:
+        valid = positive_definite(correlations)
+        return Moments(self.scale, Scatter(valid), smoothed=valid is not correlations)
+
+
+def as_params(solutions: Sequence[Solution]) -> LowRankParams:
+    """Centred one-component starts for the engine."""
+    noise = np.array([one.noise for one in solutions])[:, None]
+    loadings = np.array([one.loadings for one in solutions])[:, None]
+    return LowRankParams(np.zeros_like(noise), loadings, noise)

@@ -8,6 +8,7 @@ import numpy as np
 from latentia.engine.protocols import Family, Floats, Part
 
 BLOCK_ROWS = 4096
+BLOCK_POSTERIORS = 2**18  # thousands of quadrature nodes leave room for fewer rows
 # Features can grow as the square of the columns. Past this many, they are rebuilt on every pass.
 CACHED_FEATURES = 2**25
 
@@ -82,7 +83,8 @@ class Sample:
         return self._cache[dtype]
 
     def _build(self, gate: Part, family: Part, dtype: type) -> Iterator[Block]:
-        count = -(-len(self) // BLOCK_ROWS)
+        most = min(BLOCK_ROWS, max(BLOCK_POSTERIORS // family.n_components, 128))
+        count = -(-len(self) // most)
         for rows in np.array_split(np.arange(len(self)), count):
             yield Block(
                 gate.prepare(self.x[rows].astype(dtype)),

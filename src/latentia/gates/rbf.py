@@ -18,6 +18,7 @@ import numpy as np
 from latentia.engine.algebra import Layout, linear_pass, softmax_in_place
 from latentia.engine.categories import Categories
 from latentia.engine.protocols import Floats, Pass
+from latentia.rbf.basis import expanded, pulls
 
 LARGEST_LOG_PRECISION = 12.0
 PSEUDO_ROWS = 2.0  # of the overall distribution, added to every unit in the first stage
@@ -77,9 +78,9 @@ class RBFGate:
     def natural(self, params: RBFParams) -> Floats:
         b, c, s, t = params
         s = np.clip(s, -LARGEST_LOG_PRECISION, LARGEST_LOG_PRECISION)
-        precision, log_tables = np.exp(s), self.categories.log_softmax(t + self._log_shares)
-        parts = b, precision * c, -precision / 2, (s - precision * c * c) / 2, log_tables
-        return np.concatenate(parts, axis=-1)
+        first, second, constant = expanded(c, np.exp(s))
+        log_tables = self.categories.log_softmax(t + self._log_shares)
+        return np.concatenate([b, first, second, s / 2 + constant, log_tables], axis=-1)
 
     def forward(self, natural: Floats, features: Floats) -> Pass:
         hidden = linear_pass(natural, features)
@@ -157,11 +158,11 @@ class RBFGate:
         _, c, s, t = params
         total, x, squares, seen, counts = self._split(sums)
         precision = np.exp(np.clip(s, -LARGEST_LOG_PRECISION, LARGEST_LOG_PRECISION))
-        scatter = squares - 2 * c * x + c * c * seen
+        moves, spreads = pulls(c, precision, x, squares, seen)
         tables = np.exp(self.categories.log_softmax(t + self._log_shares))
         return RBFParams(
             total,
-            precision * (x - c * seen),
-            (seen - precision * scatter) / 2 * (np.abs(s) < LARGEST_LOG_PRECISION),
+            moves,
+            (seen - spreads) / 2 * (np.abs(s) < LARGEST_LOG_PRECISION),
             counts - tables * self.categories.totals(counts),
         )

@@ -1,0 +1,164 @@
+"""The columns that users give become the inputs of an RBF network, the same way at every use."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from latentia.data.arrays import Column, numbers
+from latentia.data.limits import MOST_CATEGORIES
+from latentia.data.predictors import Coding, Nominal, Numeric, screen_predictors
+from latentia.engine.protocols import Floats
+from latentia.messages import DataError, Finding
+from latentia.rbf.basis import Network
+
+FARTHEST = 1e6  # standard deviations; no unit responds there, and squares stay finite
+LARGEST = 1e100
+
+
+class Coded(NamedTuple):
+    """One input of the network. In the user's units it is ``origin + step * value``."""
+
+    name: str
+    owner: str
+    origin: float = 0.0
+    step: float = 1.0
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A number becomes a z-score, and a category a set of dummies.
+
+    A gap gets the training mean. A variable that had gaps in training also gets a flag for them,
+    so that the network can learn what a skipped answer says.
+    """
+
+    coding: Coding
+    raw_units: bool = False
+
+    @classmethod
+    def learn(
+        cls, columns: Sequence[Column], weights: Floats, listed: Collection[str], raw_units: bool
+    ) -> "Inputs":
+        """``listed`` names the numeric columns that hold category codes."""
+        words = [column for column in columns if column.kind != "number"]
+        nominal = {*listed, *screen_predictors(words, listed, ())[0]}
+        for column in columns:
+            if column.name not in nominal:
+                check_size(column.name, numbers([column]))
+        coding = Coding.learn(columns, weights, nominal)
+        for one in coding.nominal:
+            if len(one.levels) > MOST_CATEGORIES:
+                counts = {"count": len(one.levels), "most": MOST_CATEGORIES}
+                raise DataError("many-categories", column=one.name, **counts)
+        return cls(Coding(tuple(map(_steadied, coding.predictors))), raw_units)
+
+    @property
+    def coded(self) -> list[Coded]:
+        """What each column of `encode` stands for."""
+        found = [
+            Coded(one.name, one.name, one.mean, 1.0 if self.raw_units else one.sd)
+            for one in self.coding.numeric
+        ]
+        for one in self.coding.nominal:
+            pairs = zip(one.levels, one.shares, strict=True)
+            found += [Coded(f"{one.name}={level}", one.name, share) for level, share in pairs]
+        return found + [
+            Coded(f"{one.name}=?", one.name) for one in self.coding.coded if one.has_gaps
+        ]
+
+    def encode(self, columns: Sequence[Column]) -> tuple[Floats, list[Finding]]:
+        values, findings = self.coding.encode(columns)
+        x = np.clip(self.coding.regressors(values), -FARTHEST, FARTHEST)
+        if self.raw_units:
+            x[:, : len(self.coding.numeric)] *= [one.sd for one in self.coding.numeric]
+        flagged = [one.has_gaps for one in self.coding.coded]
+        return np.hstack([x, np.isnan(values[:, flagged])]), findings
+
+    def widened(self, x: Floats) -> "Inputs":
+        """The same coding, with ranges that take in the encoded rows ``x``."""
+        changed: dict[str, Numeric] = {}
+        for one, z in zip(self.coding.numeric, x.T, strict=False):
+            values = [one.low, one.high, *(one.mean + one.sd * z)]
+            changed[one.name] = replace(one, low=float(min(values)), high=float(max(values)))
+        predictors = (changed.get(one.name, one) for one in self.coding.predictors)
+        return replace(self, coding=Coding(tuple(predictors)))
+
+    def shares(self, network: Network, x: Floats, weights: Floats) -> Floats:
+        """Each variable's share of the network's sensitivity at the rows ``x``.
+
+        That is the mean squared derivative of the outputs, times the variance of the input.
+        """
+        totals = dict.fromkeys(self.coding.names, 0.0)
+        if len(x):
+            weights = weights / weights.sum()
+            parts = (weights @ network.squared_slopes(x)) * (weights @ (x - weights @ x) ** 2)
+            for one, part in zip(self.coded, parts, strict=True):
+                totals[one.owner] += part
+        return np.array(list(totals.values())) / (sum(totals.values()) or 1)
+
+    def record(self) -> list[dict[str, Any]]:
+        return [asdict(one) for one in self.coding.predictors]
+
+    @classmethod
+    def from_record(cls, record: list[dict[str, Any]], raw_units: bool) -> "Inputs":
+        predictors = (
+            Nominal(one["name"], tuple(one["levels"]), tuple(one["shares"]), one["has_gaps"])
+            if "levels" in one
+            else Numeric(**one)
+            for one in record
+        )
+        return cls(Coding(tuple(predictors)), raw_units)
+
+
+class Batch(NamedTuple):
+    """Rows of a stream as they were given."""
+
+    columns: Sequence[Column]
+    targets: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Batch":
+        return Batch([c._replace(values=c.values[rows]) for c in self.columns], self.targets[rows])
+
+    def joined(self, later: "Batch") -> "Batch":
+        columns = list(map(_joined, self.columns, later.columns))
+        return Batch(columns, np.concatenate([self.targets, later.targets]))
+
+    def record(self) -> dict[str, Any]:
+        def cells(column: Column) -> list[Any]:
+            plain = float if column.kind == "number" else str
+            return [None if pd.isna(cell) else plain(cell) for cell in column.values]
+
+        return {"columns": [[c.name, cells(c), c.kind] for c in self.columns], "y": self.targets}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Batch":
+        columns = [
+            Column(name, np.array(cells, dtype=float if kind == "number" else object), kind)
+            for name, cells, kind in record["columns"]
+        ]
+        return cls(columns, np.array(record["y"]))
+
+
+def _joined(first: Column, second: Column) -> Column:
+    """A column that was empty, or all digits, in one batch can be text in the next."""
+    values = np.concatenate([first.values, second.values])
+    kind = second.kind if first.kind == "number" else first.kind
+    if kind != "number":
+        values[pd.isna(values)] = None
+    return Column(first.name, values, kind)
+
+
+def check_size(name: str, values: Floats) -> None:
+    """Refuse numbers whose squares would leave the range of a float."""
+    largest = np.abs(np.nan_to_num(values)).max(initial=0)
+    if largest > LARGEST or 0 < largest < 1 / LARGEST:
+        raise DataError("extreme-units", column=name)
+
+
+def _steadied(one: Numeric | Nominal) -> Numeric | Nominal:
+    """A column that varies only by rounding, as 0.1 + 0.2 does from 0.3, is constant."""
+    constant = isinstance(one, Numeric) and one.sd < 1e-14 * abs(one.mean)
+    return replace(one, sd=abs(one.mean)) if isinstance(one, Numeric) and constant else one

@@ -1,0 +1,98 @@
+"""Gaussian basis functions, and the network that adds them up.
+
+A unit's log activation, -Σ_d p_d (x_d - c_d)² / 2, is linear in x, x² and 1. So all units respond
+through one matrix product, and one more carries any loss back to their centres and precisions.
+RBF-LPA's gate and the plain networks both rest on that.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from latentia.engine.protocols import Floats
+
+LOWEST_EXPONENT = -100.0  # as good as zero, and far from the slow subnormal numbers
+BLOCK_CELLS = 2**17
+
+
+def expanded(centres: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficients of x, x² and 1 in the log activation, for each unit and input."""
+    return precision * centres, -precision / 2, -precision * centres * centres / 2
+
+
+def pulls(
+    centres: Floats, precision: Floats, x: Floats, squares: Floats, ones: Floats
+) -> tuple[Floats, Floats]:
+    """A loss's gradients for the centres and the log widths, for each unit and input.
+
+    The last three arguments are the sums over rows of x, x² and 1, each row weighted by the loss's
+    derivative for the unit's log activation.
+    """
+    scatter = squares - 2 * centres * x + centres * centres * ones
+    return precision * (x - centres * ones), precision * scatter
+
+
+class Powers:
+    """Rows as [x, x², 1], for learners that try many centres and widths on the same rows."""
+
+    def __init__(self, x: Floats) -> None:
+        self.features = np.hstack([x, x * x, np.ones((len(x), 1))])
+
+    def activations(self, centres: Floats, precision: Floats) -> Floats:
+        """Shape (rows, units). ``precision`` is broadcast against the centres."""
+        first, second, constant = expanded(centres, np.broadcast_to(precision, centres.shape))
+        coefficients = np.hstack([first, second, constant.sum(axis=1, keepdims=True)])
+        return _exp(self.features @ coefficients.T)
+
+    def pulls(self, centres: Floats, precision: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+        """`pulls`, given the loss's derivative for each row's and unit's log activation."""
+        sums, d = slopes.T @ self.features, centres.shape[1]
+        return pulls(centres, precision, sums[:, :d], sums[:, d:-1], sums[:, -1:])
+
+
+def squared_distances(x: Floats, centres: Floats) -> Floats:
+    """From differences, which keeps the digits that interpolation needs."""
+    return cdist(x, centres, "sqeuclidean")
+
+
+def gaussian(squares: Floats, widths: Floats | float) -> Floats:
+    """The activations at these squared distances."""
+    return _exp(squares * (-0.5 / np.square(widths)))
+
+
+def blocks(rows: int, units: int) -> Iterator[slice]:
+    """Ranges of rows whose activations fit the processor's cache."""
+    step = max(BLOCK_CELLS // max(units, 1), 1024)
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+class Network(NamedTuple):
+    """f(x) = bias + Σⱼ weightsⱼ exp(-|scales · (x - centresⱼ)|² / 2 widthsⱼ²)."""
+
+    centres: Floats  # (units, inputs)
+    widths: Floats  # (units,)
+    weights: Floats  # (units, outputs)
+    bias: Floats  # (outputs,)
+    scales: Floats | float = 1.0  # (inputs,)
+
+    def hidden(self, x: Floats) -> Floats:
+        return gaussian(squared_distances(x * self.scales, self.centres * self.scales), self.widths)
+
+    def outputs(self, x: Floats) -> Floats:
+        parts = [self.hidden(x[rows]) @ self.weights for rows in blocks(len(x), len(self.widths))]
+        return np.vstack(parts) + self.bias
+
+    def squared_slopes(self, x: Floats) -> Floats:
+        """Shape (rows, inputs): the squared derivatives for each input, summed over outputs."""
+        hidden, total = self.hidden(x) / self.widths**2, np.zeros(x.shape)
+        for weights in self.weights.T:
+            total += (
+                hidden @ (weights[:, None] * self.centres) - x * (hidden @ weights)[:, None]
+            ) ** 2
+        return total * np.power(self.scales, 4)
+
+
+def _exp(exponents: Floats) -> Floats:
+    return np.exp(np.clip(exponents, LOWEST_EXPONENT, 0, out=exponents), out=exponents)

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from latentia.cli.parser import COMMANDS
 from latentia.data.columns import select_columns
 from latentia.messages import Finding, SettingsError
 from latentia.study.settings import Settings
@@ -14,6 +15,8 @@ FOR_ALL_SCALES = "limits", "score", "min_answered"
 def settings_values(analysis: str, options: dict[str, Any]) -> dict[str, Any]:
     """Each --scale becomes a scale with the shared options; COLUMN=LEVEL becomes a pair."""
     values = options | {"analysis": analysis}
+    if not any("scale" in group for group in COMMANDS[analysis][1].values()):
+        return values  # an analysis of single items has a --reverse of its own
     shared = {key: values.pop(key) for key in (*FOR_ALL_SCALES, "reverse") if key in values}
     if shared and "scale" not in values:
         problems = [Finding("setting-needs", {"key": key, "other": "--scale"}) for key in shared]
@@ -31,7 +34,7 @@ def settings_values(analysis: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def with_reverse_keys(settings: Settings, frame: pd.DataFrame, reverse: list[str]) -> Settings:
     """Hand each item of --reverse to the scales that hold it."""
-    if not reverse:
+    if not reverse or not settings.scales:
         return settings
     turned, scales, known = select_columns(frame, reverse), [], set()
     for scale in settings.scales:

@@ -98,4 +98,16 @@ class NetworkDiagram:
     direct_label: str = ""
 
 
-Chart = LineChart | BarChart | HeatMap | Panels | NetworkDiagram
+@dataclass(frozen=True, eq=False)
+class ItemMap:
+    """People and items on one axis: a histogram above a row of ``thresholds`` for each item."""
+
+    edges: Values
+    shares: Values
+    labels: Sequence[str]
+    thresholds: Sequence[Values]
+    x_label: str = ""
+    people_label: str = ""
+
+
+Chart = ItemMap | LineChart | BarChart | HeatMap | Panels | NetworkDiagram

@@ -19,6 +19,7 @@ from latentia.report.charts import (
     BarChart,
     Chart,
     HeatMap,
+    ItemMap,
     LineChart,
     NetworkDiagram,
     Panels,
@@ -28,6 +29,7 @@ from latentia.report.charts import (
 )
 from latentia.report.diagram import draw_network
 from latentia.report.document import fixed, plain
+from latentia.report.item_map import draw_item_map
 from latentia.report.typesetting import abridge, wrap
 
 Format = Literal["png", "svg", "pdf"]
@@ -68,6 +70,9 @@ def draw(chart: Chart) -> Canvas:
     if isinstance(chart, NetworkDiagram):
         with house_style():
             return draw_network(chart)
+    if isinstance(chart, ItemMap):
+        with house_style():
+            return draw_item_map(chart, WIDTH, COLOURS[0])
     charts = chart.charts if isinstance(chart, Panels) else [chart]
     # Rows of labels need width, so such panels stand at most two abreast.
     curves = all(not isinstance(c, BarChart) and not _labelled(c.x) for c in charts)

@@ -87,12 +87,13 @@ class Citations:
     """Fills fields such as ``{cite:lo}`` in the wording, and remembers what was cited."""
 
     lang: Language
+    works: dict[str, Work] = field(default_factory=WORKS.copy)
     cited: set[str] = field(default_factory=set)
 
     def __format__(self, key: str) -> str:
         self.cited.add(key)
-        return WORKS[key].citation(self.lang)
+        return self.works[key].citation(self.lang)
 
     def entries(self) -> list[str]:
         """The reference list: what was cited and nothing else, in alphabetical order."""
-        return sorted(WORKS[key].entry() for key in self.cited)
+        return sorted(self.works[key].entry() for key in self.cited)

@@ -1,0 +1,256 @@
+"""Ordered answers that depend on continuous traits. The components are quadrature nodes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from latentia.engine.algebra import linear_pass
+from latentia.engine.categories import Categories
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.families.item_curves import CURVES, SHARED_SLOPE, Curves, graded
+
+# The normal prior of a guessing parameter's logit: 95% of it lies between g = 0.08 and 0.40.
+GUESS_MEAN, GUESS_SD = -1.4, 0.5
+# An item that others predict perfectly has its maximum at an infinite slope. It stops here.
+STEEPEST = 12.0
+LONGEST_STEP, HALVINGS = 2.0, 12
+
+
+@dataclass(frozen=True, eq=False)
+class ItemResponse:
+    """Rows hold codes from 0. Parameters are a table of shape (starts, items, width).
+
+    An item's row has its slopes, then its intercepts, then the logit of its guessing parameter,
+    then zeros. Arrays over categories are padded likewise, to the item that has most.
+
+    Attributes
+    ----------
+    nodes
+        Shape (components, traits).
+    pivots
+        The i-th of these items has no slope after the i-th, which fixes the rotation.
+    prior_share
+        The part of the log prior that each person's log-density carries: 1/N makes the mixture's
+        likelihood the posterior, so that the engine climbs that unchanged; 0 leaves it out.
+    guess_of
+        For each item, the item whose guessing parameter it has; by default its own.
+    """
+
+    models: tuple[str, ...]
+    levels: tuple[int, ...]
+    nodes: Floats
+    pivots: tuple[int, ...] = ()
+    prior_share: float = 0.0
+    guess_of: tuple[int, ...] = ()
+
+    @property
+    def n_components(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_traits(self) -> int:
+        return self.nodes.shape[1]
+
+    @cached_property
+    def n_parameters(self) -> int:
+        return int(self.index.max()) + 1
+
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories(self.levels)
+
+    @cached_property
+    def guesses(self) -> Booleans:
+        return np.array(self.models) == "3pl"
+
+    @cached_property
+    def index(self) -> Integers:
+        """Which free parameter each cell of the table is, or -1 where it is fixed at zero."""
+        widths = self.n_traits + np.array(self.levels) - 1 + self.guesses
+        cells = np.arange(len(widths) * widths.max()).reshape(len(widths), -1)
+        cells[np.arange(widths.max()) >= widths[:, None]] = -1
+        for trait, item in enumerate(self.pivots):
+            cells[item, trait + 1 : self.n_traits] = -1
+        for model in set(SHARED_SLOPE) & set(self.models):
+            cells[np.array(self.models) == model, 0] = cells[self.models.index(model), 0]
+        if self.guess_of and self.guesses.any():
+            odds = cells[:, self.n_traits + 1]
+            odds[self.guesses] = odds[list(self.guess_of)][self.guesses]
+        cells[cells >= 0] = np.unique(cells[cells >= 0], return_inverse=True)[1]
+        return cells
+
+    def curves(self, table: Floats, points: Floats, shift: float = 0) -> Curves:
+        """All items' curves at ``points`` of the traits, with z moved by ``shift``."""
+        z = (table[..., : self.n_traits] @ points.T)[:, :, None] + shift
+        own = table[..., self.n_traits :, None]
+        parts = [
+            (items, count, width, curve(z[:, items], own[:, items, :width]))
+            for (curve, count, width), items in self._kinds.items()
+        ]
+        if len(parts) == 1:
+            return parts[0][-1]
+        shape = (*z.shape[:2], max(self.levels), len(points))
+        logs, by_z = np.full(shape, -np.inf), np.zeros(shape)
+        for items, count, _, part in parts:
+            logs[:, items, :count], by_z[:, items, :count] = part.logs, part.by_z
+
+        def by_own() -> Floats:
+            found = np.zeros((*own.shape[:3], *shape[2:]))
+            for items, count, width, part in parts:
+                found[:, items, :width, :count] = part.by_own()
+            return found
+
+        return Curves(logs, by_z, by_own)
+
+    def derivatives(self, table: Floats) -> tuple[Floats, Floats]:
+        """The probabilities at the nodes, and their logs' derivatives by each item's row.
+
+        The shapes are (starts, items, categories, nodes) and that with the width third.
+        """
+        curves = self.curves(table, self.nodes)
+        by_slopes = curves.by_z[:, :, None] * self.nodes.T[:, None]
+        return np.exp(curves.logs), np.concatenate([by_slopes, curves.by_own()], axis=2)
+
+    def collect(self, cells: Floats) -> Floats:
+        """Add derivatives by the table's cells, on the last two axes, into the free parameters."""
+        free = self.index >= 0
+        total = np.zeros((self.n_parameters, *cells.shape[:-2]))
+        np.add.at(total, self.index[free], np.moveaxis(cells[..., free], -1, 0))
+        return np.moveaxis(total, 0, -1)
+
+    def assemble(self, blocks: Floats) -> Floats:
+        """The matrix over the free parameters, from a block (width, width) for each item."""
+        total = np.zeros((self.n_parameters + 1,) * 2)  # fixed cells land in the spare last place
+        np.add.at(total, (self.index[:, :, None], self.index[:, None]), blocks)
+        return total[:-1, :-1]
+
+    def prepare(self, rows: Floats) -> Floats:
+        """Each category's indicator, then a one that carries the prior."""
+        return np.vstack([self.categories.one_hot(rows), np.ones(len(rows), rows.dtype)])
+
+    def neutral(self) -> Floats:
+        table = np.zeros((1, *self.index.shape))
+        table[..., self.n_traits :] = -np.arange(table.shape[2] - self.n_traits)
+        return table * (self.index >= 0)
+
+    def pack(self, table: Floats) -> Floats:
+        theta = np.zeros((len(table), self.n_parameters + 1))
+        theta[:, self.index] = table
+        return theta[:, :-1]
+
+    def unpack(self, theta: Floats) -> Floats:
+        return np.where(self.index >= 0, theta[:, self.index], 0)
+
+    def natural(self, table: Floats) -> Floats:
+        logs = self.curves(table, self.nodes).logs[:, self.categories.item, self.categories.code]
+        natural = np.empty((len(table), self.n_components, logs.shape[1] + 1))
+        natural[..., :-1] = logs.swapaxes(1, 2)
+        natural[..., -1] = -self.prior_share * (self._surprise(table) ** 2).sum(axis=1)[:, None] / 2
+        return natural
+
+    def forward(self, natural: Floats, features: Floats) -> Pass:
+        return linear_pass(natural, features)
+
+    def score(self, table: Floats, statistics: Floats) -> Floats:
+        return self.collect(self.item_scores(table, statistics))
+
+    def item_scores(self, table: Floats, statistics: Floats, by_row: Any = None) -> Floats:
+        """The expected log-likelihood's derivative by each cell of the table."""
+        by_row = self.derivatives(table)[1] if by_row is None else by_row
+        counts, priors = self._counts(statistics)
+        scores = np.vecdot(_flat(by_row), _flat(counts)[:, :, None])
+        if self.guesses.any():
+            scores[:, self.guesses, self.n_traits + 1] -= priors * self._surprise(table) / GUESS_SD
+        return scores
+
+    def improve(self, table: Floats, statistics: Floats) -> Floats:
+        """One step of Fisher scoring, halved until it gains."""
+        (shares, by_row), (counts, priors) = self.derivatives(table), self._counts(statistics)
+        scores = self.item_scores(table, statistics, by_row)
+        expected = _flat(shares * counts.sum(axis=2, keepdims=True))[:, :, None]
+        blocks = (_flat(by_row) * expected) @ _flat(by_row).swapaxes(2, 3)
+        if self.guesses.any():
+            blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
+        outward = self.unpack(self.collect(scores)) * table > 0
+        moves = (self.index >= 0) & ~(self._steep(table) & outward)
+        blocks = blocks * moves[..., None] * moves[:, :, None] + 1e-9 * np.eye(table.shape[2])
+        step = self._solve(np.nan_to_num(blocks), np.nan_to_num(scores) * moves)
+
+        def height(trial: Floats) -> Floats:
+            return np.vecdot(_flat(self.natural(trial)), _flat(statistics))
+
+        floor = height(table)
+        floor -= 1e-13 * np.abs(floor)
+        for _ in range(HALVINGS):
+            if not (lost := ~(height(table + step) >= floor)).any():
+                break
+            step[lost] /= 2
+        else:
+            step[lost] = 0
+        return table + step
+
+    def valid(self, table: Floats) -> Booleans:
+        valid = np.isfinite(table).all(axis=(1, 2))
+        valid &= np.abs(table[..., : self.n_traits]).max(axis=(1, 2)) < 2 * STEEPEST
+        for (curve, _, width), items in self._kinds.items():
+            if curve is graded:
+                intercepts = table[:, items, self.n_traits : self.n_traits + width]
+                valid &= (np.diff(intercepts) < 0).all(axis=(1, 2))
+        return valid
+
+    def spurious(self, table: Floats, sizes: Floats) -> Booleans:
+        return np.zeros(len(table), dtype=bool)  # the likelihood is bounded
+
+    def pinned(self, table: Floats) -> Booleans:
+        return self.collect(self._steep(table)[0].astype(float)) > 0
+
+    def sample(self, table: Floats, components: Integers, rng: np.random.Generator) -> Floats:
+        return self.answers(table, self.nodes[components], rng)
+
+    def answers(self, table: Floats, traits: Floats, rng: np.random.Generator) -> Floats:
+        """Draw the answers of people with these traits."""
+        below = np.exp(self.curves(table[:1], traits).logs[0]).cumsum(axis=1)[:, :-1]
+        return (rng.random((len(below), 1, len(traits))) > below).sum(axis=1).T.astype(float)
+
+    @cached_property
+    def _kinds(self) -> dict[tuple[Any, int, int], list[int]]:
+        """The items by their curve, number of categories and number of other parameters."""
+        kinds: dict[tuple[Any, int, int], list[int]] = {}
+        for item, (model, count) in enumerate(zip(self.models, self.levels, strict=True)):
+            kinds.setdefault((CURVES[model], count, count - (model != "3pl")), []).append(item)
+        return kinds
+
+    def _counts(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """The expected answers, shaped like the curves, and how many times the prior counts."""
+        counts = np.zeros((len(statistics), len(self.levels), max(self.levels), self.n_components))
+        counts[:, self.categories.item, self.categories.code] = statistics[..., :-1].swapaxes(1, 2)
+        return counts, self.prior_share * statistics[..., -1].sum(axis=1, keepdims=True)
+
+    def _surprise(self, table: Floats) -> Floats:
+        """The guessing parameters as z-scores of their prior."""
+        odds = _flat(table[:, self.guesses, self.n_traits + 1 : self.n_traits + 2])
+        own = (
+            np.equal(self.guess_of, range(len(self.guess_of)))[self.guesses] if self.guess_of else 1
+        )
+        return own * (odds - GUESS_MEAN) / GUESS_SD  # a shared parameter has its prior once
+
+    def _steep(self, table: Floats) -> Booleans:
+        """The slopes of the items that are as steep as any may be."""
+        steep = np.linalg.norm(table[..., : self.n_traits], axis=2, keepdims=True) >= STEEPEST
+        return steep & (np.arange(table.shape[2]) < self.n_traits)
+
+    def _solve(self, blocks: Floats, scores: Floats) -> Floats:
+        """Item by item, unless they share a parameter."""
+        if self.n_parameters == (self.index >= 0).sum():
+            step = np.linalg.solve(blocks, scores[..., None])[..., 0]
+            return step / np.maximum(np.abs(step).max(axis=2, keepdims=True) / LONGEST_STEP, 1)
+        matrices = np.array([self.assemble(one) for one in blocks])
+        step = np.linalg.solve(matrices, self.collect(scores)[..., None])[..., 0]
+        return self.unpack(step / np.maximum(np.abs(step).max(axis=1) / LONGEST_STEP, 1)[:, None])
+
+
+def _flat(array: Floats) -> Floats:
+    """Join the last two axes."""
+    return array.reshape(*array.shape[:-2], array.shape[-2] * array.shape[-1])

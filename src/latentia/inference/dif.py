@@ -1,0 +1,123 @@
+"""Differential item functioning: do people with the same trait answer alike in every group?
+
+An item that may differ becomes one item a group, each skipped by the other groups. The groups'
+means and variances are free throughout, and the items that stay whole link their scales.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import chi2
+
+from latentia.engine.em import ascend
+from latentia.engine.protocols import Floats, Integers
+from latentia.engine.sample import Sample
+from latentia.families.item_response import ItemResponse
+from latentia.gates.quadrature import REACH, grid
+from latentia.inference.trait_information import trait_mixture
+
+GROUP_REACH = 8.0  # other groups lie off the first one's centre
+
+
+class GroupFit(NamedTuple):
+    """``table`` has shape (groups, items, width), and ``density`` (groups, nodes)."""
+
+    loglik: float
+    n_parameters: int
+    converged: bool
+    tilts: Floats
+    table: Floats
+    density: Floats
+    means: Floats
+    variances: Floats
+
+
+class ItemTest(NamedTuple):
+    """``shifts`` are how much higher each later group scores on the item, in category steps, than
+    it would under the first group's parameters."""
+
+    item: int
+    chi_square: float
+    df: int
+    p: float
+    shifts: Floats
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A model of one trait, fitted to everyone, and rows whose ``x`` holds their group."""
+
+    family: ItemResponse
+    table: Floats
+    sample: Sample
+    count: int
+
+    def tests(
+        self, anchors: Sequence[int], tick: Callable[[], None]
+    ) -> tuple[GroupFit, list[ItemTest]]:
+        """Free all items but the anchors, then test each by making it equal again."""
+        studied = [j for j in range(len(self.family.levels)) if j not in anchors]
+        free, found = self.fit(studied), []
+        for j in studied:
+            equal = self.fit([other for other in studied if other != j], free)
+            found.append(self._test(j, free, equal))
+            tick()
+        return free, found
+
+    def choose_anchors(self, count: int, tick: Callable[[], None]) -> list[int]:
+        """The items that differ least when each is tested against all the others (Woods, 2009)."""
+        equal, evidence = self.fit([]), []
+        for j in range(len(self.family.levels)):
+            test = self._test(j, self.fit([j], equal), equal)
+            evidence.append(test.chi_square / test.df)
+            tick()
+        return sorted(np.argsort(evidence, kind="stable")[:count].tolist())
+
+    def fit(self, free: Sequence[int], start: GroupFit | None = None) -> GroupFit:
+        """Let the ``free`` items differ between the groups."""
+        items, group = len(self.family.levels), self.sample.x[:, 0]
+        columns = [(g, j) for g in range(self.count) for j in (free if g else range(items))]
+        owner, source = np.array(columns).T
+        whole = ~np.isin(source, free)
+        codes = np.where(whole | (group[:, None] == owner), self.sample.y[:, source], np.nan)
+        family = replace(
+            self.family,
+            models=tuple(self.family.models[j] for j in source),
+            levels=tuple(self.family.levels[j] for j in source),
+            nodes=self._nodes,
+            # With a prior on every copy of a guessing parameter, the models would not be nested.
+            guess_of=tuple(source.tolist()),
+        )
+        mixture = trait_mixture(family, self.count)
+        tilts = mixture.gate.neutral() if start is None else start.tilts
+        table = self.table[:, source] if start is None else start.table[None, owner, source]
+        sample = Sample(codes, self.sample.x, self.sample.weights)
+        origin: Integers = np.zeros(1, dtype=np.intp)
+        end = ascend(
+            mixture, [sample], mixture.pack(tilts, table), origin, cycles=500, tolerance=1e-6
+        )
+
+        tilts, table = mixture.unpack(end.theta)
+        by_group = np.repeat(table[:, :items], self.count, axis=0)
+        by_group[owner, source] = table[0]
+        density = np.exp(mixture.gate.natural(tilts))
+        means, variances = (one[0, :, 0] for one in mixture.gate.moments(density))
+        size = mixture.n_parameters
+        height, settled = float(end.loglik[0]), bool(end.converged[0])
+        return GroupFit(height, size, settled, tilts, by_group, density[0].T, means, variances)
+
+    @property
+    def _nodes(self) -> Floats:
+        spaces = round((self.family.n_components - 1) * GROUP_REACH / REACH)
+        return grid(1, spaces + 1, GROUP_REACH)
+
+    def _test(self, item: int, free: GroupFit, equal: GroupFit) -> ItemTest:
+        statistic = max(2 * (free.loglik - equal.loglik), 0)
+        df = free.n_parameters - equal.n_parameters
+        shares = np.exp(self.family.curves(free.table, self._nodes).logs[:, item])
+        scores = np.arange(shares.shape[1]) @ shares
+        shifts = np.vecdot(scores - scores[0], free.density)[1:]
+        p = chi2.sf(statistic, df) if free.converged and equal.converged else np.nan
+        return ItemTest(item, statistic, df, float(p), shifts)

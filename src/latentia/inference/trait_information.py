@@ -1,0 +1,93 @@
+"""The covariance of item parameters, from Louis's identity.
+
+`information` differences the gradient, at two E-steps a parameter. Item models have hundreds of
+parameters and up to thousands of nodes, so here the same matrix comes from one pass over the rows.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.families.item_response import ItemResponse
+from latentia.gates.quadrature import QuadratureGate
+from latentia.inference.design import Design
+from latentia.inference.information import STEP, pseudo_inverse
+from latentia.inference.uncertainty import Normal
+
+CELLS = 2**22  # posteriors held at once
+NEGLIGIBLE = 1e-9
+
+
+def trait_mixture(family: ItemResponse, n_groups: int = 1) -> Mixture[QuadratureGate]:
+    return Mixture(QuadratureGate(family.nodes, n_groups), family)
+
+
+def posterior_blocks(
+    family: ItemResponse, table: Floats, codes: Floats
+) -> Iterator[tuple[slice, Floats, Floats]]:
+    """Stretches of rows, with their posteriors over the nodes and their log-likelihoods."""
+    mixture, size = trait_mixture(family), max(CELLS // family.n_components, 1)
+    for low in range(0, len(codes), size):
+        rows = slice(low, low + size)
+        yield rows, *mixture.posteriors(family.pack(table), Sample(codes[rows]))
+
+
+def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tuple[Floats, Floats]:
+    """The observed information, and each row's unweighted score without the prior's part."""
+    item, code = family.categories.item, family.categories.code
+    # For each category: the derivatives of its log probability, shape (nodes, width).
+    by_row = family.derivatives(table)[1][0][item, :, code].swapaxes(1, 2).copy()
+    width, first = by_row.shape[2], family.categories.first
+    # A skipped item points to a row of zeros after the last category.
+    chosen = np.nan_to_num(sample.y + first, nan=len(item)).astype(np.intp)
+    by_node = np.concatenate([by_row, np.zeros_like(by_row[:1])]).swapaxes(0, 1).copy()
+
+    scores = np.zeros((len(sample), len(first), width))
+    squares = np.zeros((len(first) * width,) * 2)
+    statistics = np.zeros((1, family.n_components, len(item) + 1))
+    for rows, posteriors, _ in posterior_blocks(family, table, sample.y):
+        weights, answers = sample.weights[rows], chosen[rows]
+        statistics[0] += (family.prepare(sample.y[rows]) * weights @ posteriors).T
+        for category, j in enumerate(item):
+            who = np.flatnonzero(answers[:, j] == category)
+            scores[rows][who, j] = posteriors[who] @ by_row[category]
+        for node, shares in enumerate(posteriors.T):
+            if len(who := np.flatnonzero(shares > NEGLIGIBLE)):
+                complete = by_node[node].take(answers[who], axis=0).reshape(len(who), -1)
+                complete *= np.sqrt(shares[who] * weights[who])[:, None]
+                squares += complete.T @ complete
+
+    # Items are separate once the traits are known, so all of them can be nudged together.
+    blocks = np.stack(
+        [
+            family.item_scores(table - nudge, statistics)[0]
+            - family.item_scores(table + nudge, statistics)[0]
+            for nudge in STEP * np.eye(width)
+        ],
+        axis=1,
+    )
+    half = family.collect(squares.reshape(-1, len(first), width))
+    scores = family.collect(scores)
+    lost = family.collect(half.T.reshape(-1, len(first), width))
+    lost -= scores.T * sample.weights @ scores
+    matrix = family.assemble(blocks / (2 * STEP)) - lost
+    return (matrix + matrix.T) / 2, scores
+
+
+def item_uncertainty(
+    family: ItemResponse, table: Floats, sample: Sample, design: Design | None = None
+) -> Normal:
+    """From the observed information, or with a ``design`` of the sample's rows the sandwich."""
+    matrix, scores = item_information(family, table, sample)
+    pinned = family.pinned(table)
+    inverse, flat = pseudo_inverse(matrix[np.ix_(~pinned, ~pinned)])
+    identity = np.eye(len(pinned))
+    embed = identity[:, ~pinned]
+    covariance = embed @ inverse @ embed.T
+    if design is not None:
+        half = design.root(scores) @ covariance
+        covariance = half.T @ half
+    return Normal(family.pack(table), covariance, np.hstack([embed @ flat, identity[:, pinned]]))

@@ -1,0 +1,315 @@
+"""Item response theory."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from latentia.data.arrays import Column, frequency_weights, has_answer, numbers
+from latentia.data.limits import MOST_STARTS
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.engine.threads import one_thread
+from latentia.families.item_curves import SHARED_SLOPE
+from latentia.families.item_response import ItemResponse
+from latentia.gates.quadrature import grid
+from latentia.inference import trait_scores
+from latentia.inference.criteria import criteria
+from latentia.inference.design import Design
+from latentia.inference.trait_information import item_uncertainty, posterior_blocks
+from latentia.inference.trait_scores import Located, Scoring
+from latentia.messages import FitError, SettingsError
+from latentia.models import trait_estimates
+from latentia.models.base import Model, named, warn
+from latentia.models.trait_checks import doubts
+from latentia.models.trait_estimates import ROTATIONS, ItemEstimates
+from latentia.models.trait_items import Items, models_by_name, screen_items
+from latentia.models.trait_search import GRIDS, search
+
+STARTS = 5  # with several traits; one trait's likelihood has shown no rival maxima
+_NUMBERS = (
+    *("loglik", "n_parameters", "n_samples", "aic", "bic", "sabic", "converged"),
+    *("n_points", "n_starts", "n_replicated"),
+)
+
+
+class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
+    """Ordered answers explained by normal traits, fitted by marginal maximum likelihood.
+
+    NaN is a missing answer, and every answer that was given is used. For a graded item,
+    P(y ≥ c) = expit(slopes·θ + intercept_c), with no factor of 1.7.
+
+    Parameters
+    ----------
+    n_factors
+        The number of traits, 1 to 3.
+    item_model
+        "rasch", "1pl", "2pl", "3pl", "graded" or "gpcm"; a list of one for each item; or a mapping
+        from some items' names. "auto" is the 2PL for two categories and graded for more.
+    rotation
+        Of two or three traits.
+    reverse
+        Names or positions of the items on which a low code means a high trait.
+    limits
+        The lowest and highest code on the form, by which reversed items count in a sum score.
+    scoring
+        What `transform` returns: the posterior mean ("eap"), its mode ("map"), or the weighted
+        likelihood estimate ("wle").
+    se
+        Standard errors from the "observed" information, "robust" ones, or None.
+    n_starts
+        By default one for one trait, and five for more.
+    keep_codes
+        Values such as 9 that look like undeclared missing-value codes but are real answers.
+    random_state
+        The seed.
+
+    Attributes
+    ----------
+    slopes_, loadings_ : (items, traits)
+        Rotated; the loadings are standardised.
+    intercepts_, difficulties_ : (items, categories − 1)
+        Padded with NaN. ``items_.categories`` has the codes that they lie between.
+    discriminations_, guessing_ : (items,)
+    covariance_ : (traits, traits)
+        The traits' correlations; in a Rasch model, the variance.
+    errors_
+        The standard errors of all these, by the same names: ``errors_.slopes``.
+    loglik_, n_parameters_, n_samples_, aic_, bic_, sabic_
+        ``loglik_`` is summed over rows, and leaves out the prior on guessing.
+    converged_, findings_
+        The findings are also issued as warnings.
+    """
+
+    analysis = "traits"
+    loglik_: float
+    n_parameters_: int
+    n_samples_: float
+    n_points_: int
+
+    def __init__(
+        self,
+        n_factors: int = 1,
+        item_model: str | Sequence[str] | Mapping[str, str] = "auto",
+        *,
+        rotation: str | None = "oblimin",
+        reverse: Sequence[str | int] = (),
+        limits: Sequence[float] | None = None,
+        scoring: Scoring = "eap",
+        se: str | None = "observed",
+        n_starts: int | None = None,
+        keep_codes: Sequence[float] = (),
+        random_state: Any = 0,
+    ) -> None:
+        self.n_factors = n_factors
+        self.item_model = item_model
+        self.rotation = rotation
+        self.reverse = reverse
+        self.limits = limits
+        self.scoring = scoring
+        self.se = se
+        self.n_starts = n_starts
+        self.keep_codes = keep_codes
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Fit to items ``X``. A row of ``sample_weight`` w counts as w people."""
+        columns = self._columns(X, fitting=True)
+        weights = frequency_weights(sample_weight, len(columns[0].values), "sample_weight")
+        warn(self.fit_columns(columns, weights).findings_)
+        return self
+
+    def fit_columns(
+        self, columns: Sequence[Column], weights: Floats, design: Design | None = None
+    ) -> Self:
+        """`fit` without warnings. A ``design`` describes the rows with weight and an answer."""
+        self._check_options()
+        names, values = [column.name for column in columns], numbers(columns)[weights > 0]
+        findings = screen_items(names, values, weights[weights > 0], self.keep_codes)
+        models, reverse = models_by_name(self.item_model, names), named(columns, self.reverse)
+        items = Items.learn(names, values, models, reverse, self.limits)
+        rows = Sample(items.encode(values)[0], weights=weights[weights > 0])
+        rows = rows.take(has_answer(values))
+        k, sample = int(self.n_factors), rows.collapsed()
+        _require_identified(items, k, sample.n)
+
+        self.n_starts_ = int(self.n_starts or (STARTS if k > 1 else 1))
+        with one_thread():
+            seed = self._seed()
+            fit = search(tuple(items.models), items.levels, k, sample, self.n_starts_, seed)
+            transform = trait_estimates.transform_of(fit.family, fit.table, self.rotation, seed)
+            self._adopt(items, fit.table, fit.family.pivots, transform, fit.points)
+            self.errors_ = normal = None
+            if self.se:
+                robust = self.se == "robust"
+                normal = item_uncertainty(
+                    fit.family,
+                    fit.table,
+                    rows if robust else sample,
+                    (design or Design(rows.weights)) if robust else None,
+                )
+                self.errors_ = trait_estimates.standard_errors(
+                    fit.family, normal, transform, self.rotation
+                )
+            findings += [*items.unused(), *doubts(items, fit, sample, normal, self.n_starts_)]
+
+        self.loglik_, self.n_parameters_ = fit.loglik, fit.family.n_parameters
+        self.n_samples_, self.converged_ = sample.n, fit.converged
+        self.n_replicated_ = fit.n_replicated
+        found = criteria(fit.loglik, self.n_parameters_, np.ones((1, 1)), np.array([sample.n]))
+        self.aic_, self.bic_, self.sabic_ = found.aic, found.bic, found.sabic
+        self.n_features_in_, self.findings_ = len(names), findings
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """Each row's traits, shape (rows, traits); NaN if it has no answer."""
+        return self.trait_scores(X)[0]
+
+    def trait_scores(self, X: Any, method: Scoring | None = None) -> tuple[Floats, Floats]:
+        """Each row's traits and their standard errors, by ``method`` or else by ``scoring``."""
+        method = method or self.scoring
+        if method not in get_args(Scoring):
+            raise SettingsError(
+                "option-choice", option="method", value=repr(method), choices=get_args(Scoring)
+            )
+        return self.locate(self._codes(X), method)
+
+    def locate(self, codes: Floats, method: Scoring) -> tuple[Floats, Floats]:
+        """`trait_scores` of rows that ``items_`` has encoded."""
+        with one_thread():
+            found = self._reported(trait_scores.locate(self.family_, self.table_, codes, method))
+        answered = has_answer(codes)[:, None]
+        return np.where(answered, found[0], np.nan), np.where(answered, found[1], np.nan)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log-probability of each row's answers."""
+        return self._logliks(self._codes(X))
+
+    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
+        """The mean log-probability of the rows that have an answer."""
+        codes = self._codes(X)
+        weights = frequency_weights(sample_weight, len(codes), "sample_weight")
+        return float(np.average(self._logliks(codes), weights=weights * has_answer(codes)))
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Floats, Floats]:
+        """Simulate respondents; return their answers and their traits."""
+        check_is_fitted(self)
+        rng = np.random.default_rng(self._seed() if random_state is None else random_state)
+        traits = rng.standard_normal((n_samples, self.family_.n_traits))
+        codes = self.family_.answers(self.table_, traits, rng)
+        return self.items_.decode(codes), traits @ np.linalg.inv(self.transform_).T
+
+    def sum_score_table(self) -> pd.DataFrame:
+        """For each sum of a complete set of answers: its share, the mean trait, and the SD."""
+        check_is_fitted(self)
+        sums, shares, found = trait_scores.by_sum_score(
+            self.family_, self.table_, self.items_.worth
+        )
+        return pd.DataFrame({"sum": sums, "share": shares} | score_columns(*self._reported(found)))
+
+    def curves(self, levels: Floats) -> tuple[Floats, Floats]:
+        """Category probabilities (items, categories, levels) and information (items, levels).
+
+        With several traits, the levels lie along the direction that each item measures best.
+        """
+        check_is_fitted(self)
+        family, k = self.family_, self.family_.n_traits
+        line = ItemResponse(family.models, family.levels, np.reshape(levels, (-1, 1)))
+        table = np.dstack([self.discriminations_[None], self.table_[..., k:]])
+        precision = trait_scores.item_precision(line, table, line.nodes)
+        shares = np.exp(line.curves(table, line.nodes).logs[0])
+        return shares, precision * self.discriminations_[:, None] ** 2
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.family_.n_traits
+
+    def _check_options(self) -> None:
+        self._require_count("n_factors", 1, max(GRIDS))
+        self._require_choice("rotation", (*ROTATIONS, None))
+        self._require_choice("scoring", get_args(Scoring))
+        self._require_choice("se", ("observed", "robust", None))
+        if self.n_starts is not None:
+            self._require_count("n_starts", 1, MOST_STARTS)
+        if self.limits is not None and np.shape(self.limits) != (2,):
+            raise SettingsError("item-limits-form", value=repr(self.limits))
+
+    def _codes(self, X: Any) -> Floats:
+        values = numbers(self._columns(X, fitting=False))
+        codes, findings = self.items_.encode(values)
+        warn(findings)
+        return codes
+
+    def _logliks(self, codes: Floats) -> Floats:
+        with one_thread():
+            return np.hstack(
+                [one for *_, one in posterior_blocks(self.family_, self.table_, codes)]
+            )
+
+    def _reported(self, found: Located) -> tuple[Floats, Floats]:
+        back = np.linalg.inv(self.transform_)
+        variances = np.vecdot(back @ found.covariances, back)
+        return found.traits @ back.T, np.sqrt(np.where(variances >= 0, variances, np.nan))
+
+    def _adopt(
+        self, items: Items, table: Floats, pivots: Sequence[int], transform: Floats, points: int
+    ) -> None:
+        """Built from what is saved alone, so that a loaded model scores identically."""
+        nodes = grid(len(transform), points)
+        self.family_ = ItemResponse(tuple(items.models), items.levels, nodes, tuple(pivots))
+        self.items_, self.table_, self.transform_, self.n_points_ = items, table, transform, points
+        found = trait_estimates.estimates(self.family_, table, transform)
+        self.estimates_ = found = ItemEstimates(*(one[0].copy() for one in found))
+        self.slopes_, self.intercepts_, self.discriminations_, self.difficulties_ = found[:4]
+        self.guessing_, self.loadings_, self.covariance_ = found[4:]
+
+    def _fitted(self) -> dict[str, Any]:
+        errors = self.errors_ and [
+            np.where(np.isnan(a), None, a.astype(object)) for a in self.errors_
+        ]
+        return {name: getattr(self, f"{name}_") for name in (*_NUMBERS, "table", "transform")} | {
+            "items": asdict(self.items_),
+            "pivots": self.family_.pivots,
+            "errors": errors,
+        }
+
+    def _restore(self, fitted: dict[str, Any]) -> None:
+        for name in _NUMBERS:
+            setattr(self, f"{name}_", fitted[name])
+        table, transform = np.array(fitted["table"]), np.array(fitted["transform"])
+        if self.n_points_ not in GRIDS[len(transform)]:
+            raise ValueError
+        self._adopt(Items(**fitted["items"]), table, fitted["pivots"], transform, self.n_points_)
+        errors = fitted["errors"]
+        self.errors_ = errors and ItemEstimates(*(np.array(one, dtype=float) for one in errors))
+
+
+def score_columns(traits: Floats, errors: Floats) -> dict[str, Floats]:
+    """``trait`` and ``trait_se``, or ``trait_1``, ``trait_1_se`` and so on."""
+    columns = {}
+    for number, (trait, error) in enumerate(zip(traits.T, errors.T, strict=True), 1):
+        name = f"trait_{number}" if traits.shape[1] > 1 else "trait"
+        columns |= {name: trait, f"{name}_se": error}
+    return columns
+
+
+def _require_identified(items: Items, k: int, people: float) -> None:
+    if k > 1 and (shared := sorted(set(items.models) & set(SHARED_SLOPE))):
+        raise SettingsError("traits-one-only", model=shared[0], k=k)
+    count = len(items.names)
+    pivots = tuple(range(min(k - 1, count)))
+    family = ItemResponse(tuple(items.models), items.levels, np.zeros((1, k)), pivots)
+    # Slopes are told apart by the items' correlations alone, however many categories there are.
+    slopes = len(np.unique(family.index[:, :k][family.index[:, :k] >= 0]))
+    pairs, cells = math.comb(count, 2), math.prod(items.levels) - 1
+    if slopes > pairs or count < k:
+        raise FitError("traits-few-items", k=k, items=count, slopes=slopes, pairs=pairs)
+    if family.n_parameters > cells:
+        raise FitError("traits-few-cells", k=k, parameters=family.n_parameters, cells=cells)
+    if family.n_parameters >= people:
+        raise FitError("traits-few-people", k=k, parameters=family.n_parameters, people=people)

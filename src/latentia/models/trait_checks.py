@@ -1,0 +1,50 @@
+"""What a user must be told about a fitted item model."""
+
+import numpy as np
+
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.families.item_response import STEEPEST
+from latentia.inference.uncertainty import Normal
+from latentia.messages import Finding
+from latentia.models.trait_items import Items
+from latentia.models.trait_search import ACCURACY, TraitFit, principal_loadings
+
+# A slope this steep is a loading of 0.98: the item all but repeats the others.
+STEEP = 0.7 * STEEPEST
+RARE = 5
+
+
+def doubts(
+    items: Items, fit: TraitFit, sample: Sample, normal: Normal | None, starts: int
+) -> list[Finding]:
+    k, names = fit.family.n_traits, np.array(items.names, dtype=object)
+    steep = np.linalg.norm(fit.table[0, :, :k], axis=1) >= STEEP
+    counts = fit.family.categories.one_hot(sample.y) @ sample.weights
+    flagged = {
+        "item-against": _against(fit, sample) if k == 1 else np.zeros(len(names), dtype=bool),
+        "item-steep": steep,
+        "item-rare": np.minimum.reduceat(counts, fit.family.categories.first) < RARE,
+    }
+    found = [
+        Finding(code, {"columns": names[which].tolist(), "k": k, "least": RARE})
+        for code, which in flagged.items()
+        if which.any()
+    ]
+    if not fit.converged:
+        found.append(Finding("traits-not-converged", {"k": k}))
+    elif starts > 1 and fit.n_replicated == 1:
+        found.append(Finding("traits-once", {"k": k, "starts": starts}))
+    if normal is not None and normal.flat.size and not steep.any():
+        found.append(Finding("traits-flat", {"k": k}))
+    if abs(fit.grid_error) > 10 * ACCURACY[k] * max(1, sample.n / 10_000):
+        found.append(Finding("traits-coarse", {"k": k, "error": abs(fit.grid_error)}))
+    return found
+
+
+def _against(fit: TraitFit, sample: Sample) -> Floats:
+    """The items that fall as the trait rises."""
+    slopes = fit.table[0, :, 0]
+    shared = np.bincount(fit.family.index[:, 0])[fit.family.index[:, 0]] > 1
+    # A shared slope cannot show it, so such items are judged by their correlations.
+    return np.where(shared, principal_loadings(sample, 1)[:, 0] < 0, slopes < 0)

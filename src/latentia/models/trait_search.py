@@ -1,0 +1,136 @@
+"""From coded answers to the maximum: starting values, the climb, and a fine enough grid."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import qr
+from scipy.special import logit
+
+from latentia.engine.em import Ascent, ascend
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.families.item_curves import CURVES, partial_credit
+from latentia.families.item_response import GUESS_MEAN, ItemResponse
+from latentia.gates.quadrature import grid
+from latentia.inference.trait_information import trait_mixture
+from latentia.messages import FitError
+
+OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distribution function
+# Nodes along each axis, by the number of traits. The starts race on the first grid, and the winner
+# moves on from the second until the next one changes its log-likelihood by less than the accuracy.
+GRIDS = {1: (41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
+ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
+RACE_ROWS = 10_000
+
+
+class TraitFit(NamedTuple):
+    """``grid_error`` is what a finer grid would add to the log-likelihood, which omits the prior."""
+
+    family: ItemResponse
+    table: Floats
+    loglik: float
+    converged: bool
+    points: int
+    grid_error: float
+    n_replicated: int
+
+
+def search(
+    models: tuple[str, ...], levels: tuple[int, ...], k: int, sample: Sample, starts: int, seed: int
+) -> TraitFit:
+    """Fit ``k`` traits. The first start comes from the correlations; the others scatter round it."""
+    rng, (coarse, *finer) = np.random.default_rng(seed), GRIDS[k]
+    loadings = principal_loadings(sample, k)
+    # The rotation is fixed on the items that are most unlike, or it would hardly be fixed.
+    pivots = tuple(qr(loadings.T, pivoting=True)[2][: k - 1].tolist())
+    family = ItemResponse(models, levels, grid(k, coarse), pivots, 1 / sample.n)
+    scatter = (
+        rng.normal(0, 0.25, (starts, *loadings.shape)) * (np.arange(starts) > 0)[:, None, None]
+    )
+    theta = np.vstack([_start(family, sample, loadings + one) for one in scatter])
+
+    few = sample.thinned(RACE_ROWS, rng) if starts > 1 else sample
+    race = _climb(family, few, theta, 60, max(1e-3, few.n * 1e-6), rough=True)
+    order = np.argsort(-race.loglik, kind="stable")
+    # Float32 and a loose stop leave starts on one hill some way apart.
+    n_replicated = int((race.loglik > race.loglik.max() - max(0.5, few.n * 1e-4)).sum())
+    theta = race.theta[order[:1]]
+
+    def height(points: int) -> float:
+        mixture = trait_mixture(replace(family, nodes=grid(k, points), prior_share=0))
+        return float(mixture.expect(mixture.unpack(theta), [sample]).loglik[0])
+
+    def coarse_by(place: int) -> float:
+        return height(finer[place + 1]) - height(finer[place])
+
+    place, accuracy = 0, ACCURACY[k] * max(1, sample.n / 10_000)
+    while place < len(finer) - 2 and abs(coarse_by(place)) > accuracy:
+        place += 1
+    while True:
+        family = replace(family, nodes=grid(k, finer[place]))
+        end = _climb(family, sample, theta, 400 if k < 3 else 100, 1e-8 if k < 3 else 1e-5)
+        theta = end.theta
+        if abs(error := coarse_by(place)) <= accuracy or place == len(finer) - 2:
+            break
+        place += 1
+
+    table = family.unpack(theta)
+    table[..., :k] *= np.where(table[..., :k].sum(axis=1) < 0, -1, 1)
+    settled = bool(end.converged[0])
+    return TraitFit(family, table, height(finer[place]), settled, finer[place], error, n_replicated)
+
+
+def _climb(
+    family: ItemResponse,
+    sample: Sample,
+    theta: Floats,
+    cycles: int,
+    tolerance: float,
+    rough: bool = False,
+) -> Ascent:
+    source, mixture = np.zeros(len(theta), dtype=np.intp), trait_mixture(family)
+    end = ascend(mixture, [sample], theta, source, cycles=cycles, tolerance=tolerance, rough=rough)
+    if end.discarded.all():
+        raise FitError("traits-no-solution", k=family.n_traits)
+    return end
+
+
+def principal_loadings(sample: Sample, k: int) -> Floats:
+    """Principal axes of the items' correlations, which are taken pair by pair."""
+    seen = ~np.isnan(sample.y)
+    weights = seen * sample.weights[:, None]
+    centred = np.nan_to_num(sample.y - np.nansum(weights * sample.y, axis=0) / weights.sum(axis=0))
+    covariances = (centred * weights).T @ centred / np.maximum(weights.T @ seen, 1e-300)
+    sd = np.sqrt(np.diag(covariances))
+    # Correlations of few categories understate those of what lies beneath.
+    matrix = np.clip(1.25 * covariances / np.outer(sd, sd), -0.95, 0.95)
+    np.fill_diagonal(matrix, 0)
+    shared = np.abs(matrix).max(axis=1)
+    for _ in range(3):
+        values, vectors = np.linalg.eigh(matrix + np.diag(shared))
+        loadings = (vectors * np.sqrt(np.maximum(values, 0.1)))[:, : -k - 1 : -1]
+        shared = np.minimum((loadings**2).sum(axis=1), 0.9)
+    return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
+
+
+def _start(family: ItemResponse, sample: Sample, loadings: Floats) -> Floats:
+    k, table = family.n_traits, family.neutral()
+    if family.pivots:
+        loadings = loadings @ qr(loadings[list(family.pivots)].T)[0]
+    lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+    loadings = loadings / np.maximum(lengths / 0.9, 1)
+    stretch = 1 / np.sqrt(1 - (loadings**2).sum(axis=1))
+    counts = family.categories.one_hot(sample.y) @ sample.weights
+    for j, own in enumerate(np.split(counts, family.categories.first[1:])):
+        slopes = OGIVE * loadings[j] * stretch[j]
+        if CURVES[family.models[j]] is partial_credit:
+            row = np.r_[slopes / np.sqrt(len(own) - 1), np.log(own[1:] / own[0])]
+        elif family.guesses[j]:
+            row = np.r_[slopes, logit(max(own[1] / own.sum() - 0.2, 0.05) / 0.8), GUESS_MEAN]
+        else:
+            row = np.r_[slopes, logit(1 - own.cumsum()[:-1] / own.sum()) * stretch[j]]
+        table[0, j, : len(row)] = row
+    # A shared slope starts at the mean size of its items' slopes.
+    uses = family.collect(np.ones_like(table))
+    return np.where(uses > 1, family.collect(np.abs(table)) / uses, family.pack(table))

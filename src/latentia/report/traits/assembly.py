@@ -1,0 +1,61 @@
+"""The order of the sections: in the report, on the terminal, and for a model on its own."""
+
+from dataclasses import replace
+
+from latentia.messages import Language
+from latentia.models.latent_traits import LatentTraits
+from latentia.report.document import Block, Document, labels
+from latentia.report.profiles.manuscript import Exhibits
+from latentia.report.profiles.sample import reading
+from latentia.report.profiles.view import Record
+from latentia.report.traits import checks, items
+from latentia.report.traits.manuscript import answer, manuscript_blocks
+from latentia.report.traits.view import ItemView
+from latentia.study.traits.analysis import model_record
+
+
+def traits_document(results: Record, lang: Language = "en") -> Document:
+    view = ItemView(results, lang)
+    own = view.own
+    blocks = [
+        view.say.heading("answer"),
+        answer(view),
+        *view.warnings(),
+        *view.data_blocks(),
+        own.heading("fit"),
+        *checks.fit_blocks(view),
+        own.heading("items"),
+        *items.parameter_blocks(view),
+        *(items.information_figures(view) if view.k > 1 else []),
+        *items.curve_figures(view),
+        own.heading("item-fit"),
+        *checks.item_fit_blocks(view),
+        own.heading("scores"),
+        own.paragraph(own(f"scores-{view.settings['scoring']}"), own("scores-file")),
+        *(items.information_figures(view) if view.k == 1 else []),
+        *checks.item_map(view),
+        *items.sum_score_blocks(view),
+        *checks.dif_blocks(view),
+    ]
+    return view.document(blocks + manuscript_blocks(view, Exhibits(labels(blocks, lang))))
+
+
+def traits_summary(results: Record, lang: Language = "en") -> list[Block]:
+    view = ItemView(results, lang)
+    tables = [checks.fit_table(view), items.parameter_table(view)]
+    tables += [checks.dif_table(view)] if view["dif"] else []
+    brief = [replace(table, note="") for table in tables]
+    return [reading(view), answer(view), *brief, *view.warnings()]
+
+
+def traits_model_document(model: LatentTraits, lang: Language = "en") -> Document:
+    view = ItemView(model_record(model), lang)
+    blocks = [
+        checks.fit_table(view),
+        *items.parameter_blocks(view),
+        *items.information_figures(view),
+        *items.curve_figures(view),
+        *items.sum_score_blocks(view),
+        *view.warnings(),
+    ]
+    return Document(view.own("title"), "", lang, blocks)

@@ -1,0 +1,146 @@
+"""How well the model fits: as a whole, item by item, pair by pair, and across groups."""
+
+from latentia.report.charts import ItemMap
+from latentia.report.document import Block, Cell, Figure, Paragraph, Table, fixed, p_value
+from latentia.report.profiles.cells import ALPHA, p_in_text
+from latentia.report.profiles.view import Record
+from latentia.report.traits.items import MOST_DRAWN
+from latentia.report.traits.view import ItemView
+
+
+def statistic_name(view: ItemView) -> str:
+    return "M2" if all(len(item["categories"]) == 2 for item in view["items"]) else "C2"
+
+
+def fit_table(view: ItemView) -> Table:
+    criteria = {"LL": "loglik", "AIC": "aic", "BIC": "bic", "aBIC": "sabic"}
+    rows = [
+        [model["k"], model["n_parameters"], *(fixed(model[key]) for key in criteria.values())]
+        for model in view.models
+    ]
+    header = [view.own("traits"), view.say("parameters"), *criteria]
+    return Table("fit", view.own("fit"), header, rows, view.note(), highlight=_chosen(view))
+
+
+def fit_blocks(view: ItemView) -> list[Block]:
+    own = view.own
+    if not any(model["fit"] for model in view.models):
+        return [fit_table(view), Paragraph(_untested(view) or own("untested-df"))]
+
+    def row(model: Record) -> list[Cell]:
+        if not (fit := model["fit"]):
+            return [model["k"], *[None] * 6]
+        limits = view.say.interval(fixed(fit["rmsea_lower"], 3), fixed(fit["rmsea_upper"], 3))
+        test = fixed(fit["m2"]), fit["df"], p_value(fit["p"])
+        return [model["k"], *test, fixed(fit["rmsea"], 3), limits, fixed(fit["srmsr"], 3)]
+
+    header = [own("traits"), statistic_name(view), "df", "P", "RMSEA", "90% CI", "SRMSR"]
+    note = view.note(own("overall-note"), n=view["n_tested"])
+    rows = list(map(row, view.models))
+    return [
+        fit_table(view),
+        Table("overall-fit", own("overall"), header, rows, note, highlight=_chosen(view)),
+    ]
+
+
+def fit_sentence(view: ItemView) -> str | None:
+    if not (fit := view.chosen["fit"]):
+        return None
+    test = f"{statistic_name(view)}({fit['df']}) = {fixed(fit['m2'])}"
+    indices = {key: str(fixed(fit[key], 3)) for key in ("rmsea", "srmsr")}
+    return view.own("fit-sentence", test=test, p=p_in_text(fit["p"]), **indices)
+
+
+def item_fit_blocks(view: ItemView) -> list[Block]:
+    own, fit, q3 = view.own, view["item_fit"], view["q3"]
+    header = [own("item"), "n", "Infit", "Outfit"]
+    rows: list[list[Cell]] = [
+        [label, round(n), fixed(infit), fixed(outfit)]
+        for label, n, infit, outfit in zip(
+            view.item_labels, fit["n"], fit["infit"], fit["outfit"], strict=True
+        )
+    ]
+    if tests := fit["s_x2"]:
+        header += ["S-X²", "df", "P", own("adjusted")]
+        rows = [[*row, *_test(test)] for row, test in zip(rows, tests, strict=True)]
+    about = own("item-fit-tests", n=view["n_tested"]) if tests else _untested(view)
+    note = view.note(own("item-fit-note"), about, own("adjusted-note") if tests else None)
+    blocks: list[Block] = [
+        Table("item-fit", own("item-fit"), header, rows, note, highlight=flagged(tests))
+    ]
+    if pairs := q3["strongest"]:
+        rows = [
+            [*view.labels([pair["first"], pair["second"]]), fixed(pair["q3"], 3)] for pair in pairs
+        ]
+        high = [i for i, pair in enumerate(pairs) if pair["high"]]
+        note = view.note(own("q3-note", mean=str(fixed(q3["mean"], 3))))
+        header = [own("item"), own("item"), "Q3"]
+        blocks.append(Table("q3", own("q3"), header, rows, note, highlight=high, text_columns=2))
+    return blocks
+
+
+def item_map(view: ItemView) -> list[Block]:
+    if not (people := view["people"]) or len(view["items"]) > 2 * MOST_DRAWN:
+        return []
+    own, places = view.own, view["estimates"]["difficulties"]
+    known = ([b for b in row if b is not None] for row in places)
+    rows = sorted(
+        zip(view.item_labels, known, strict=True), key=lambda r: sum(r[1]) / max(len(r[1]), 1)
+    )
+    labels, thresholds = zip(*rows, strict=True)
+    chart = ItemMap(
+        people["edges"], people["shares"], labels, thresholds, own("axis"), own("people")
+    )
+    return [Figure("item-map", own("map"), chart, own("map-note"))]
+
+
+def dif_table(view: ItemView) -> Table:
+    own, dif = view.own, view["dif"]
+    header = [own("item"), "χ²", "df", "P", own("adjusted")]
+    header += [own("shift", level=level) for level in dif["levels"][1:]]
+    rows = [[view.label(t["item"]), *_test(t), *map(fixed, t["shifts"])] for t in dif["tests"]]
+    sentences = anchor_sentence(view), own("dif-note", level=dif["levels"][0]), own("adjusted-note")
+    note = view.note(*sentences, n=round(sum(dif["sizes"])))
+    title = own("dif", group=view.label(dif["group"]))
+    return Table("dif", title, header, rows, note, highlight=flagged(dif["tests"]))
+
+
+def dif_blocks(view: ItemView) -> list[Block]:
+    if not (dif := view["dif"]):
+        return []
+    own, keys = view.own, ("levels", "sizes", "means", "variances")
+    rows = [
+        [level, round(n), fixed(mean), fixed(variance)]
+        for level, n, mean, variance in zip(*(dif[key] for key in keys), strict=True)
+    ]
+    header = [view.label(dif["group"]), "n", "M", own("variance")]
+    groups = Table("groups", own("groups"), header, rows, own("groups-note"))
+    return [own.heading("dif"), dif_table(view), groups]
+
+
+def anchor_sentence(view: ItemView) -> str:
+    code = "anchors-named" if view["dif"]["anchors_named"] else "anchors-chosen"
+    return view.own(code, anchors=view.labels(view["dif"]["anchors"]))
+
+
+def flagged(tests: list[Record]) -> list[int]:
+    return [i for i, t in enumerate(tests) if t["adjusted"] is not None and t["adjusted"] < ALPHA]
+
+
+def _test(test: Record) -> list[Cell]:
+    return [
+        fixed(test["chi_square"]),
+        test["df"] or None,
+        p_value(test["p"]),
+        p_value(test["adjusted"]),
+    ]
+
+
+def _chosen(view: ItemView) -> list[int]:
+    return [view.models.index(view.chosen)] if view.models[1:] else []
+
+
+def _untested(view: ItemView) -> str | None:
+    if view["n_tested"]:
+        return None
+    return view.own("untested-design" if view.is_complex else "untested-rows")

@@ -1,0 +1,137 @@
+"""From the table to the results: fit each number of traits, then examine the chosen model."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from latentia.data.arrays import has_answer
+from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.sample import Sample
+from latentia.engine.threads import one_thread
+from latentia.inference.design import Design
+from latentia.messages import DataError, Finding, FitError, SettingsError
+from latentia.models.latent_traits import LatentTraits
+from latentia.study.preparation import Prepared, prepare
+from latentia.study.results import Progress, Results, plain, worded
+from latentia.study.traits import checks
+from latentia.study.traits.groups import compare_groups, grouping
+from latentia.study.traits.scoring import with_scores
+from latentia.study.traits.settings import TraitSettings
+
+FIT = "loglik", "n_parameters", "aic", "bic", "sabic", "converged", "n_starts", "n_replicated"
+
+
+def run(frame: pd.DataFrame, settings: TraitSettings, progress: Progress) -> Results:
+    prepared = prepare(frame, settings)
+    findings, names = prepared.findings, prepared.select(settings.indicators)
+    chosen = {
+        key: _among(prepared, key, getattr(settings, key), names) for key in ("reverse", "anchors")
+    }
+    values, design, used = answered_rows(prepared, names)
+    groups = grouping(prepared, settings, names, chosen["anchors"], used, design)
+    weights = (prepared.included & ~has_answer(values)).astype(float)  # so that these are counted
+    weights[used] = design.weights
+
+    template = LatentTraits(
+        item_model=_item_models(prepared, settings, names),
+        rotation=settings.rotation,
+        reverse=chosen["reverse"],
+        limits=settings.limits,
+        scoring=settings.scoring,
+        se=settings.se or ("robust" if design.is_complex else "observed"),
+        n_starts=settings.starts,
+        keep_codes=tuple(settings.keep),
+        random_state=settings.seed,
+    )
+    fits: dict[int, LatentTraits] = {}
+    for done, k in enumerate(settings.k):
+        progress("stage-traits", done, len(settings.k))
+        try:
+            model = clone(template).set_params(n_factors=k)
+            fits[k] = model.fit_columns(prepared.columns(names), weights, design)
+        except FitError as error:
+            if not fits or k == settings.choose:
+                raise
+            findings.append(error.finding)
+    progress("stage-traits", 1, 1)
+    k = settings.choose or min(fits, key=lambda k: fits[k].bic_)
+    model = fits[k]
+    model._name_features(names, len(names))
+    model.recipe_ = plain(prepared.recipe())
+    findings += model.findings_
+    findings += [Finding("traits-not-converged", {"k": k}) for k in fits if not fits[k].converged_]
+
+    progress("stage-item-checks", 0, 1)
+    codes = model.items_.encode(np.where(used[:, None], values, np.nan))[0]
+    sample = Sample(codes[used], weights=design.weights).collapsed()
+    with one_thread():
+        tested = checks.testable(sample, design)
+        body = {
+            **_about(model),
+            "models": [_row(one, tested) for one in fits.values()],
+            "n_tested": 0 if tested is None else round(tested.n),
+            **checks.examine(model, sample, tested, findings),
+        }
+        checks.judge(body["models"][list(fits).index(k)], findings)
+        progress("stage-item-checks", 1, 1)
+        rows = Sample(codes[used], weights=design.weights)
+        body["dif"] = groups and compare_groups(model, rows, groups, findings, progress)
+
+    scales = {scale.name: scale.values for scale in prepared.scales}
+    roles = {"indicators": names, **chosen, "groups": [groups.name] if groups else []}
+    return Results(
+        prepared.record(body, roles, values, used),
+        model,
+        with_scores(frame, scales, model, codes, settings.lang),
+        pd.DataFrame(values[used], columns=names),
+        settings,
+    )
+
+
+def model_record(model: LatentTraits) -> dict[str, Any]:
+    """As much of the results as a fitted model holds without its data."""
+    rest = {
+        "analysis": model.analysis,
+        "models": [_row(model, None)],
+        "warnings": [worded(finding, "en") for finding in model.findings_],
+        "data": {"labels": {}},
+        "settings": {"rotation": model.rotation or "none"},
+    }
+    return plain(_about(model) | rest)
+
+
+def answered_rows(prepared: Prepared, names: list[str]) -> tuple[Floats, Design, Booleans]:
+    """All rows' values, the design of the rows with an answer and a weight, and which those are."""
+    values = prepared.numbers(names)
+    if not has_answer(values).any():
+        raise DataError("empty-column", column=names[0])
+    return values, *prepared.design(has_answer(values))
+
+
+def _among(prepared: Prepared, key: str, selectors: list[str], names: list[str]) -> list[str]:
+    found = prepared.select(selectors)
+    for name in found:
+        if name not in names:
+            raise SettingsError("item-not-chosen", key=key, column=name)
+    return found
+
+
+def _item_models(prepared: Prepared, settings: TraitSettings, names: list[str]) -> list[str]:
+    """An entry that names items overrides the one for all, wherever it stands."""
+    models = dict.fromkeys(names, "auto")
+    for selector, model in sorted(settings.models, key=lambda entry: bool(entry[0])):
+        items = _among(prepared, "item_model", [selector], names) if selector else names
+        models |= dict.fromkeys(items, model)
+    return list(models.values())
+
+
+def _about(model: LatentTraits) -> dict[str, Any]:
+    head = {"n": round(model.n_samples_), "chosen": model.n_factors, "se": model.se}
+    return head | {"indicators": model.items_.names} | checks.describe(model)
+
+
+def _row(model: LatentTraits, tested: Sample | None) -> dict[str, Any]:
+    row = {"k": model.n_factors, **{key: getattr(model, f"{key}_") for key in FIT}}
+    return row | {"n_points": model.n_points_, "fit": checks.overall(model, tested)}

@@ -1,0 +1,124 @@
+"""Differential item functioning between the groups of one column."""
+
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from latentia.data.predictors import category_name
+from latentia.engine.protocols import Booleans, Floats, Integers
+from latentia.engine.sample import Sample
+from latentia.inference.design import Design
+from latentia.inference.dif import Groups
+from latentia.messages import DataError, Finding, SettingsError
+from latentia.models.latent_traits import LatentTraits
+from latentia.models.trait_search import search
+from latentia.study.preparation import Prepared
+from latentia.study.results import Progress
+from latentia.study.traits.checks import with_false_discovery
+from latentia.study.traits.settings import TraitSettings
+
+MOST_GROUPS, SMALLEST_GROUP = 8, 30
+
+
+class Grouping(NamedTuple):
+    """``members`` counts from 0 for the largest group, and is -1 where the group is missing."""
+
+    name: str
+    levels: list[str]
+    sizes: Floats
+    members: Integers
+    anchors: list[int]
+
+
+def grouping(
+    prepared: Prepared,
+    settings: TraitSettings,
+    items: list[str],
+    anchors: list[str],
+    used: Booleans,
+    design: Design,
+) -> Grouping | None:
+    """Check the groups before anything is fitted."""
+    if settings.group is None:
+        return None
+    name = prepared.one(settings.group)
+    if name in items:
+        raise SettingsError("two-roles", column=name, first="indicators", second="group")
+    if len(anchors) == len(items):
+        raise SettingsError("dif-all-anchors")
+    given = prepared.table[name][used].astype(object).map(category_name, na_action="ignore")
+    sizes = pd.Series(design.frequency).groupby(given.to_numpy()).sum()
+    sizes = sizes.sort_values(ascending=False, kind="stable")
+    if not 2 <= len(sizes) <= MOST_GROUPS:
+        raise DataError("dif-groups", column=name, count=len(sizes), most=MOST_GROUPS)
+    levels = prepared.level_labels(name, list(sizes.index))
+    if sizes.min() < SMALLEST_GROUP:
+        evidence = {"level": levels[-1], "count": sizes.min(), "least": SMALLEST_GROUP}
+        raise DataError("dif-small-group", column=name, **evidence)
+    if lacking := design.n - sizes.sum():
+        prepared.findings.append(Finding("dif-no-group", {"column": name, "count": lacking}))
+    members = sizes.index.get_indexer(given)
+    return Grouping(name, levels, sizes.to_numpy(), members, [items.index(a) for a in anchors])
+
+
+def compare_groups(
+    model: LatentTraits, rows: Sample, groups: Grouping, findings: list[Finding], progress: Progress
+) -> dict[str, Any]:
+    """Test every item but the anchors, which are a quarter of the items unless they were named."""
+    names, kept = model.items_.names, groups.members >= 0
+    codes, members = rows.y[kept], groups.members[kept]
+    levels = _merge_unshared(codes, members, names, findings)
+    sample = Sample(codes, members[:, None].astype(float), rows.weights[kept]).collapsed()
+    pooled = search(model.family_.models, levels, 1, sample, 1, 0)
+    study = Groups(pooled.family, pooled.table, sample, len(groups.levels))
+
+    wanted = len(groups.anchors) or max(round(len(names) / 4), 2 if len(names) > 3 else 1)
+    done, total = count(1), len(names) * (1 if groups.anchors else 2) - wanted
+
+    def tick() -> None:
+        progress("stage-dif", next(done), total)
+
+    anchors = groups.anchors or study.choose_anchors(wanted, tick)
+    free, tests = study.tests(anchors, tick)
+    adjusted = with_false_discovery([test.p for test in tests])
+    if differing := [names[t.item] for t, p in zip(tests, adjusted, strict=True) if p < 0.05]:
+        findings.append(Finding("item-dif", {"columns": differing, "group": groups.name}))
+    return {
+        "group": groups.name,
+        "levels": groups.levels,
+        "sizes": groups.sizes,
+        "anchors": [names[j] for j in anchors],
+        "anchors_named": bool(groups.anchors),
+        "loglik": free.loglik,
+        "means": free.means,
+        "variances": free.variances,
+        "tests": [
+            test._asdict() | {"item": names[test.item], "adjusted": p}
+            for test, p in zip(tests, adjusted, strict=True)
+        ],
+    }
+
+
+def _merge_unshared(
+    codes: Floats, members: Integers, names: list[str], findings: list[Finding]
+) -> tuple[int, ...]:
+    """Join, in place, each category that some group lacks to the shared one below it.
+
+    That group's threshold would otherwise be infinite. Returns the numbers of categories left.
+    """
+    levels, merged = [], []
+    for name, column in zip(names, codes.T, strict=True):
+        seen = ~np.isnan(column)
+        chosen = [set(column[seen & (members == group)]) for group in range(members.max() + 1)]
+        shared = sorted(set.intersection(*chosen))
+        if len(shared) < 2:
+            raise DataError("dif-constant", column=name)
+        if len(shared) < len(set.union(*chosen)):
+            merged.append(name)
+        column[seen] = np.maximum(np.searchsorted(shared, column[seen], side="right") - 1, 0)
+        levels.append(len(shared))
+    if merged:
+        findings.append(Finding("dif-merged", {"columns": merged}))
+    return tuple(levels)

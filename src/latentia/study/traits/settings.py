@@ -1,0 +1,74 @@
+"""The options of an item response analysis; docs/traits.md explains each."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from latentia.data.limits import MOST_STARTS
+from latentia.inference.trait_scores import Scoring
+from latentia.messages import Finding
+from latentia.models.trait_items import ITEM_MODELS
+from latentia.models.trait_search import GRIDS
+from latentia.study.settings import Count, Names, Settings, _counts
+
+Counts = Annotated[list[int], BeforeValidator(_counts)]
+
+
+class TraitSettings(Settings):
+    analysis: Literal["traits"] = "traits"
+    indicators: Names = Field(min_length=1)
+    item_model: Names = Field(["auto"], min_length=1)
+    reverse: Names = []
+    limits: tuple[float, float] | None = None
+    k: Counts = Field([1], min_length=1)
+    choose: Count | None = None
+    rotation: Literal["oblimin", "geomin", "promax", "varimax", "quartimax", "equamax", "none"] = (
+        "oblimin"
+    )
+    scoring: Scoring = "eap"
+    se: Literal["observed", "robust"] | None = None
+    starts: int | None = Field(None, ge=1, le=MOST_STARTS)
+    group: str | None = None
+    anchors: Names = []
+
+    @property
+    def models(self) -> list[tuple[str, str]]:
+        """Each entry of ``item_model`` as a selector, empty for all items, and a model."""
+        parts = (entry.rpartition("=") for entry in self.item_model)
+        return [(selector, model.strip().lower()) for selector, _, model in parts]
+
+    def conflicts(self) -> list[Finding]:
+        is_complex, general = self.weights or self.cluster, [m for s, m in self.models if not s]
+        found = [
+            Finding("item-model-form", {"value": model, "choices": ITEM_MODELS[1:]})
+            for _, model in self.models
+            if model not in ITEM_MODELS
+        ]
+        found += without_effect(self, "categorical", "continuous")
+        found += [
+            Finding("setting-needs", {"key": key, "other": other})
+            for key, other in {"anchors": "group", "limits": "reverse"}.items()
+            if getattr(self, key) and not getattr(self, other)
+        ]
+        clashes = [
+            (general[1:], "item-model-twice", {"models": general}),
+            (self.k[-1] > max(GRIDS), "traits-most", {"key": "k", "most": max(GRIDS)}),
+            (
+                self.choose and self.choose not in self.k,
+                "setting-choose",
+                {"choose": self.choose, "k": self.k},
+            ),
+            (self.k == [1] and self.rotation != "oblimin", "traits-rotation-unused", {}),
+            (self.se == "observed" and is_complex, "setting-observed", {}),
+            (self.group and is_complex, "dif-design", {}),
+            (self.group and self.k != [1], "dif-one-trait", {}),
+        ]
+        return found + [Finding(code, values) for holds, code, values in clashes if holds]
+
+
+def without_effect(settings: Settings, *keys: str) -> list[Finding]:
+    """Refuse those of the settings that all analyses inherit which this one has no use for."""
+    evidence = (
+        {"key": key, "analysis": settings.analysis} for key in keys if getattr(settings, key)
+    )
+    return [Finding("traits-no-effect", one) for one in evidence]

@@ -19,6 +19,7 @@ FIRST_EFFORT = Effort(random=6, grown=16, rounds=0, finalists=1, tolerance=1e-2)
 # a draw that falls short by less than this times √(added parameters) is searched as hard as the
 # data were.
 MARGIN = 3.0
+SETTLED = 0.25  # once this share of a batch exceeds, more exceedances cannot change the verdict
 BATCH_ROWS = 100_000
 
 
@@ -54,7 +55,8 @@ class _Batch:
 
         observed = _ratio(self.smaller, self.larger)
         margin = MARGIN * np.sqrt(self.larger.mixture.n_parameters - null.n_parameters)
-        if len(close := np.flatnonzero((ratios < observed) & (ratios > observed - margin))):
+        close = np.flatnonzero((ratios < observed) & (ratios > observed - margin))
+        if len(close) and (ratios >= observed).sum() < max(3, SETTLED * self.count):
             deep = replace(self.effort, finalists=2, tolerance=1e-3)
             better, more = self._ratios(
                 [samples[i] for i in close], [nulls[i] for i in close], deep, rng

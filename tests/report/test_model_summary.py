@@ -51,7 +51,7 @@ def test_the_plot_is_in_z_scores_only_if_the_scales_differ(people):
 
 
 def test_categorical_indicators_get_probabilities_and_a_panel(people):
-    mixed = lt.LatentProfiles(2, categorical=["smokes"], n_starts=4).fit(people.iloc[:, :3])
+    mixed = lt.LatentClasses(2, n_starts=4).fit(people.iloc[:, :3])
 
     rows, chart = model_document(mixed).tables["profile-probabilities"].rows, model_chart(mixed)
 

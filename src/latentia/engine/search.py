@@ -13,7 +13,7 @@ from latentia.engine.em import ascend
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Booleans, Floats, Improvable, Integers
 from latentia.engine.sample import Sample
-from latentia.engine.starts import grown_starts, random_starts
+from latentia.engine.starts import grown_starts, random_starts, start_from
 
 RACE_ROWS = 10_000  # larger samples are raced on a subsample and finished on all rows
 # Each heat is (cycles, share of the starts that run in it).
@@ -132,7 +132,15 @@ def _merged(old: Fit, rival: Fit, fresh: bool) -> Fit:
     )
 
 
-def polish(fit: Fit, sample: Sample) -> Fit:
+def refit(mixture: Mixture[Improvable], sample: Sample, other: Fit) -> Fit:
+    """Fit roughly, from one start: the components that ``other``, of any family, has found."""
+    start = start_from(mixture, sample, other.mixture.posteriors(other.theta, sample)[0])
+    end = ascend(mixture, [sample], start, np.zeros(1, np.intp), cycles=60, tolerance=5e-3)
+    loglik = float(end.loglik[0])
+    return Fit(mixture, end.theta, loglik, bool(end.converged[0]), 1, (loglik,), 1, start[:0])
+
+
+def polish(fit: Fit, sample: Sample, by_size: bool = True) -> Fit:
     """Climb until rounding hides any further gain, and evaluate the exact log-likelihood there."""
     if not fit.found:
         return fit
@@ -142,7 +150,7 @@ def polish(fit: Fit, sample: Sample) -> Fit:
     )
     if end.discarded[0]:
         return replace(fit, loglik=-np.inf, discarded=np.concatenate([fit.discarded, end.theta]))
-    theta = _largest_first(fit.mixture, end.theta)
+    theta = _largest_first(fit.mixture, end.theta) if by_size else end.theta
     loglik = fit.mixture.expect(fit.mixture.unpack(theta), [sample]).loglik[0]
     return replace(
         fit, theta=theta, loglik=float(loglik), converged=fit.converged or bool(end.converged[0])

@@ -93,6 +93,14 @@ def grown_starts(
     return _improved(mixture, params[1], order, sizes, statistics)
 
 
+def start_from(mixture: Mixture[Improvable], sample: Sample, posteriors: Floats) -> Floats:
+    """One start whose components hold the people that ``posteriors`` give them, and a few more."""
+    members = 0.99 * posteriors.T[None] + 0.01 * posteriors.mean(axis=0)[:, None]
+    sizes, order = (members @ sample.weights)[..., None], np.zeros(members.shape[:2], np.intp)
+    statistics = _statistics(mixture, sample, members)
+    return _improved(mixture, mixture.family.neutral(), order, sizes, statistics)
+
+
 def off_the_boundary(mixture: Mixture[Improvable], theta: Floats, sample: Sample) -> Floats:
     """Make a solution fit to start from. A probability of zero would never move again."""
     params = mixture.unpack(theta)

@@ -12,6 +12,17 @@ from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 # A probability on the boundary stops here, where it costs no visible likelihood yet has a logit.
 SMALLEST_PROBABILITY = 1e-12
 BOUNDARY = 1e-6
+FOOTHOLD = 1e-4
+
+
+def released(old: Floats, new: Floats) -> Floats:
+    """Keep probabilities off zero, and lift those that are near it but want to rise.
+
+    EM multiplies a probability, so one that an extrapolation has thrown near zero would take too
+    long to come back, and meanwhile pass for converged. Its gradient has the sign of new - old.
+    """
+    wanted = FOOTHOLD * np.minimum(new / np.maximum(old, 1e-300) - 1, 1)
+    return np.maximum(np.maximum(new, wanted), SMALLEST_PROBABILITY)
 
 
 @dataclass(frozen=True)
@@ -43,7 +54,7 @@ class Categorical:
         return logits[..., self._free].reshape(len(logs), -1)
 
     def unpack(self, theta: Floats) -> Floats:
-        logits = np.zeros((len(theta), self.n_components, sum(self.levels)))
+        logits = np.zeros((len(theta), self.n_components, len(self.categories.item)))
         logits[..., self._free] = theta.reshape(len(theta), self.n_components, -1)
         return self.categories.log_softmax(logits)
 
@@ -55,8 +66,9 @@ class Categorical:
 
     def improve(self, logs: Floats, counts: Floats) -> Floats:
         # An item that nobody in a component answered keeps its probabilities.
-        counts = counts + SMALLEST_PROBABILITY * np.exp(logs)
-        return np.log(np.maximum(counts / self.categories.totals(counts), SMALLEST_PROBABILITY))
+        old = np.exp(logs)
+        counts = counts + SMALLEST_PROBABILITY * old
+        return np.log(released(old, counts / self.categories.totals(counts)))
 
     def score(self, logs: Floats, counts: Floats) -> Floats:
         residuals = counts - np.exp(logs) * self.categories.totals(counts)
@@ -84,6 +96,14 @@ class Categorical:
         ]
         return np.column_stack(codes).astype(float)
 
+    def marginals(self, logs: Floats) -> Floats:
+        """Each category's probability in each component."""
+        return np.exp(logs)
+
+    def linked(self, logs: Floats) -> dict[tuple[int, int], Floats]:
+        """The joint probabilities of the pairs of items that are not independent."""
+        return {}
+
     @cached_property
     def _free(self) -> Integers:
-        return np.delete(np.arange(sum(self.levels)), self.categories.first)
+        return np.delete(np.arange(len(self.categories.item)), self.categories.first)

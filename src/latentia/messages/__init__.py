@@ -9,6 +9,7 @@ from latentia.messages.findings import (
     LatentiaError,
     LatentiaWarning,
     SettingsError,
+    speaking_of,
 )
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "LatentiaWarning",
     "SettingsError",
     "say",
+    "speaking_of",
 ]

@@ -9,9 +9,14 @@ An entry holds both languages side by side::
 Fields take Python's format specifications, and ``q`` puts the value in the language's quotation
 marks. A list is joined with the language's comma, each member formatted by the specification.
 ``lines`` sets out a list of findings one under another.
+
+``{noun}``, ``{noun:many}``, ``{noun:some}`` and ``{noun:title}`` are the word for a component in
+the analysis that the value ``noun`` names, by default "profile". An analysis that needs more than
+another word has an entry of its own, such as ``too-few-rows--classes``.
 """
 
 import tomllib
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from string import Formatter
@@ -25,7 +30,9 @@ COMMAS = {"en": ", ", "zh": "、"}
 
 def say(code: str, lang: Language = "en", /, **values: Any) -> str:
     """Word the entry ``code``. Values are inserted as text and never interpreted."""
-    return _Wording(lang).vformat(catalogue()[code][lang], (), values)
+    analysis = values.get("noun", "profiles")
+    entry = catalogue().get(f"{code}--{analysis}") or catalogue()[code]
+    return _Wording(lang).vformat(entry[lang], (), values | {"noun": _Noun(analysis, lang)})
 
 
 @cache
@@ -36,6 +43,16 @@ def catalogue() -> dict[str, dict[Language, str]]:
         if file.name.endswith(".toml"):
             entries |= tomllib.loads(file.read_text(encoding="utf-8"))
     return entries
+
+
+@dataclass(frozen=True)
+class _Noun:
+    analysis: str
+    lang: Language
+
+    def __format__(self, form: str) -> str:
+        codes = (f"report-noun-{name}-{form or 'one'}" for name in (self.analysis, "profiles"))
+        return next(catalogue()[code][self.lang] for code in codes if code in catalogue())
 
 
 class _Wording(Formatter):

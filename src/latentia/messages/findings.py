@@ -1,5 +1,7 @@
 """A problem is found once, as a code and its evidence, and worded later in either language."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,6 +19,12 @@ class Finding:
     def message(self, lang: Language = "en") -> str:
         """Say what was found and what to do about it."""
         return say(self.code, lang, **self.values)
+
+    def about(self, analysis: str) -> "Finding":
+        """The same in the words of ``analysis``, such as "class" for "profile"."""
+        if analysis == "profiles":
+            return self
+        return Finding(self.code, self.values | {"noun": analysis})
 
 
 class LatentiaWarning(UserWarning):
@@ -53,3 +61,14 @@ class FitError(LatentiaError):
 
 class FileError(LatentiaError):
     """A file cannot be read or written."""
+
+
+@contextmanager
+def speaking_of(analysis: str) -> Generator[None]:
+    """Word the refusals of code that several analyses share as ``analysis`` does."""
+    try:
+        yield
+    except LatentiaError as refusal:
+        refusal.finding = refusal.finding.about(analysis)
+        refusal.args = (refusal.message(),)
+        raise

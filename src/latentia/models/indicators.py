@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from latentia.messages import DataError, Finding
 
 # The categories of the categorical indicators, which are in the order of their columns.
 Levels = Mapping[str, tuple[str, ...]]
+Kind = Literal["nominal", "ordinal", "count", "continuous"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,13 @@ class Indicators:
     values: Floats
     weights: Floats
     levels: Levels = field(default_factory=dict)
+    types: Sequence[Kind] = ()  # unless all are continuous
+    known: Floats | None = None  # one column: each row's class, if it has a label
+    labels: tuple[str, ...] = ()  # of those classes
+
+    @property
+    def kinds(self) -> Sequence[Kind]:
+        return self.types or ("continuous",) * len(self.names)
 
     @cached_property
     def used(self) -> Booleans:
@@ -49,7 +58,7 @@ class Indicators:
 
     @cached_property
     def scale(self) -> Scale:
-        """Category codes stay as they are, and so does a column without variance in a subsample."""
+        """Codes and counts stay as they are, as does a column without variance in a subsample."""
         y, weights = self._distinct.y, self._distinct.weights
         answered = np.maximum(weights @ ~np.isnan(y), 1e-300)
         centre = weights @ np.nan_to_num(y) / answered
@@ -60,13 +69,17 @@ class Indicators:
 
     @cached_property
     def sample(self) -> Sample:
-        """The distinct rows, standardised."""
+        """The distinct rows, standardised. Any labels follow the indicators."""
+        if self.known is not None:
+            return self.rows.collapsed()
         return Sample(self.scale.standardise(self._distinct.y), weights=self._distinct.weights)
 
     @cached_property
     def rows(self) -> Sample:
         """The used rows, standardised, one by one and in the user's order."""
         z = self.scale.standardise(self.values[self.used])
+        if self.known is not None:
+            z = np.hstack([z, self.known[self.used]])
         return Sample(z, weights=self.weights[self.used])
 
     @cached_property
@@ -81,17 +94,18 @@ class Indicators:
         present = self.weights > 0
         if present.sum() < 2:
             raise DataError("one-row", rows=int(present.sum()))
-        values = self.values[present][:, self._continuous]
-        names = [name for name in self.names if name not in self.levels]
-        findings = screen_columns(values, names, keep, self.weights[present])
-        findings += screen_dependence(values, names, covariances and bool(names))
+        values, names = self.values[present], np.array(self.names, dtype=object)
+        own = np.array([name not in self.levels for name in self.names])
+        findings = screen_columns(values[:, own], list(names[own]), keep, self.weights[present])
+        if (own := self._continuous).any():
+            findings += screen_dependence(values[:, own], list(names[own]), covariances)
         if empty := int((present & ~self.used).sum()):
             findings.append(Finding("empty-rows", {"count": empty}))
         return findings
 
     @cached_property
     def _continuous(self) -> Booleans:
-        return np.array([name not in self.levels for name in self.names])
+        return np.array(self.kinds) == "continuous"
 
     @cached_property
     def _distinct(self) -> Sample:

@@ -1,4 +1,4 @@
-"""Latent profile solutions for K = 1, 2, … on one data set, each grown from the one before."""
+"""Profile or class solutions for K = 1, 2, … on one data set, each grown from the one before."""
 
 import math
 from collections import Counter
@@ -9,13 +9,17 @@ import numpy as np
 
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Family, Floats
-from latentia.engine.search import SAME_MAXIMUM, Effort, Fit, polish, search
+from latentia.engine.search import SAME_MAXIMUM, Effort, Fit, polish, refit, search
+from latentia.engine.starts import start_from
+from latentia.families.categorical import BOUNDARY
 from latentia.gates.constant import ConstantGate
+from latentia.inference.identification import unidentified
 from latentia.messages import Finding, FitError
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Components, Measurement, Structure
 
 YARDSTICK = Effort(random=12, grown=0, rounds=0, finalists=1)
+ALL_KNOWN = Effort(random=2, grown=0, rounds=0, finalists=3)
 
 
 class ProfilePath:
@@ -23,14 +27,30 @@ class ProfilePath:
 
     def __init__(self, data: Indicators, structure: Structure, n_starts: int, seed: int) -> None:
         self.data, self.structure, self.seed = data, structure, seed
-        self.measurement = Measurement(data.names, data.levels, data.scale, structure)
+        self.measurement = Measurement(data.names, data.levels, data.scale, structure, data.kinds)
         self.effort = Effort.of(n_starts)
         self._fits: dict[int, tuple[Fit, float]] = {}
+
+    def on(self, data: Indicators, n_starts: int) -> "ProfilePath":
+        """The same model for other data."""
+        return ProfilePath(data, self.structure, n_starts, self.seed)
+
+    def at(self, k: int) -> "ProfilePath":
+        """The path whose graph is that of the solution with ``k`` components."""
+        return self
+
+    @cached_property
+    def independent(self) -> "ProfilePath":
+        """The path without links between the indicators."""
+        if type(self) is ProfilePath and not self.structure.edges:
+            return self
+        structure = replace(self.structure, edges=())
+        return ProfilePath(self.data, structure, self.effort.random, self.seed)
 
     def family(self, k: int, structure: Structure | None = None, regressors: int = 0) -> Family:
         measurement = replace(self.measurement, structure=structure or self.structure)
         total = self._total if k > 1 and self.structure.covariances != "zero" else None
-        return measurement.family(k, total, regressors)
+        return measurement.family(k, total, regressors, self.data.known is not None)
 
     def mixture(self, k: int, structure: Structure | None = None) -> Mixture[ConstantGate]:
         return Mixture(ConstantGate(k), self.family(k, structure))
@@ -40,15 +60,20 @@ class ProfilePath:
         n, parameters = self.data.sample.n, k - 1 + self.measurement.family(k).n_parameters
         if n <= parameters:
             raise FitError("too-few-rows", k=k, rows=round(n), parameters=parameters)
-        cells = math.prod(map(len, self.data.levels.values())) - 1
-        if not self.measurement.continuous and cells < parameters:
+        if self.table and (cells := math.prod(self.table) - 1) < parameters:
             raise FitError("not-identified", k=k, cells=cells, parameters=parameters)
+
+    @cached_property
+    def table(self) -> list[int]:
+        """The shape of the table of all answers and labels; empty unless they are categories."""
+        shape = [len(levels) for levels in (*self.data.levels.values(), self.data.labels) if levels]
+        return [] if self.measurement.numeric else shape
 
     def solution(self, k: int) -> Fit:
         """The best fit with ``k`` profiles, on the standardised indicators."""
-        if len(self.data.sample) <= k:
+        if len(self.data.sample) <= k and self.data.known is None:
             raise FitError("too-few-patterns", k=k, patterns=len(self.data.sample))
-        if k > 1 and (self.structure != Structure("equal", "zero") or self.data.levels):
+        if (k > 1 and (self.structure != Structure() or self.data.levels)) or self.structure.edges:
             self.require_rows(k)
         fit, to_beat = self._searched(k)
         if fit.loglik > to_beat - SAME_MAXIMUM:
@@ -69,54 +94,95 @@ class ProfilePath:
 
     def components(self, k: int) -> Components:
         fit = self.solution(k)
-        return self.measurement.describe(fit.mixture.unpack(fit.theta)[1])
+        return self.at(k).measurement.describe(fit.mixture.unpack(fit.theta)[1])
 
     def findings(self, k: int) -> list[Finding]:
         """What casts doubt on the solution with ``k`` profiles."""
         fit, found = self.solution(k), []
         if not fit.converged:
             found.append(Finding("not-converged", {"k": k}))
-        if k > 1 and fit.loglik < self._searched(k - 1)[0].loglik + SAME_MAXIMUM:
+        if self.table and k > 1 and (free := unidentified(fit.mixture, self.table)):
+            found.append(Finding("not-unique", {"k": k, "count": free}))
+        grown = k > 1 and self.data.known is None
+        if grown and fit.loglik < self._searched(k - 1)[0].loglik + SAME_MAXIMUM:
             found.append(Finding("no-gain", {"k": k}))
         elif k > 1 and fit.n_replicated < 2:
             counts = {"k": k, "starts": fit.n_starts, "more": 5 * self.effort.random}
             found.append(Finding("not-replicated", counts))
         sample = self.data.sample
         members = fit.mixture.posteriors(fit.theta, sample)[0].T * sample.weights
-        skipped = (members @ ~np.isnan(sample.y) < 2) & (members @ np.isnan(sample.y) >= 2)
+        gaps = np.isnan(sample.y[:, : len(self.data.names)])
+        skipped = (members @ ~gaps < 2) & (members @ gaps >= 2)
         for c, item in np.argwhere(skipped).tolist():
             evidence = {"k": k, "profile": c + 1, "column": self.data.names[item]}
             found.append(Finding("item-skipped", evidence))
         return found
 
+    def boundaries(self, k: int) -> list[Finding]:
+        """Name the items with a probability or a rate of zero in some component."""
+        found, measurement = self.components(k), self.at(k).measurement
+        zero = (np.hstack([found.rates, found.probabilities]) < BOUNDARY).any(axis=0)
+        items = set(np.array(measurement.owners[len(measurement.continuous) :])[zero].tolist())
+        if found.tables.size:
+            tables = measurement.block("nominal", k).tables(found.tables)
+            nominal = zip(measurement.of_kind("nominal"), tables, strict=True)
+            items |= {i for i, table in nominal if table.min() < BOUNDARY}
+        columns = [self.data.names[i] for i in sorted(items)]
+        return [Finding("boundary-probability", {"k": k, "columns": columns})] * bool(items)
+
+    def search_from(self, k: int, guess: Floats, smaller: Fit | None) -> Fit:
+        """Search for ``k`` alone, given a good start and the fit with one component fewer."""
+        if smaller:
+            self._fits[k - 1] = smaller, -np.inf
+        self._fits[k] = (
+            self._search(k, guess, smaller, np.random.default_rng([self.seed, k])),
+            -np.inf,
+        )
+        return self._fits[k][0]
+
     @cached_property
     def _total(self) -> Floats:
         spread = self.data.scale.spread[self.measurement.continuous]
-        return self.components(1).covariances[0] / np.outer(spread, spread)
+        whole = self.independent
+        if self.data.known is not None:
+            whole = whole.on(replace(self.data, known=None, labels=()), 1)
+        return whole.components(1).covariances[0] / np.outer(spread, spread)
 
     def _searched(self, k: int) -> tuple[Fit, float]:
         """The search's winner, and the log-likelihood that the models nested in it reach."""
         if k not in self._fits:
             rng, samples = np.random.default_rng([self.seed, k]), [self.data.sample]
             smaller, guess, to_beat = None, None, -np.inf
-            if k > 1:
-                below, floor = self._searched(k - 1)
-                smaller, to_beat = [below], max(below.loglik, floor)
+            if k > 1 and self.data.known is None:
+                smaller, floor = self._searched(k - 1)
+                to_beat = max(smaller.loglik, floor)
             if k > 1 and self.structure != self.structure.pooled:
                 pooled = search(self.mixture(k, self.structure.pooled), samples, YARDSTICK, rng)[0]
                 if pooled.found:
                     guess = self.mixture(k).pack(*pooled.mixture.unpack(pooled.theta))
                     to_beat = max(to_beat, pooled.loglik)
-            fit = search(self.mixture(k), samples, self.effort, rng, smaller, guess)[0]
-            self._fits[k] = polish(fit, self.data.sample), to_beat
+            if self.structure.edges and (plain := self.independent._searched(k)[0]).found:
+                guess = _stacked(guess, refit(self.mixture(k), samples[0], plain).theta)
+            self._fits[k] = self._search(k, guess, smaller, rng), to_beat
         return self._fits[k]
+
+    def _search(
+        self, k: int, guess: Floats | None, smaller: Fit | None, rng: np.random.Generator
+    ) -> Fit:
+        mixture, sample, effort = self.mixture(k), self.data.sample, self.effort
+        if self.data.known is not None:
+            labelled = sample.y[:, -1:] == np.arange(k)
+            guess = _stacked(guess, start_from(mixture, sample, labelled.astype(float)))
+            effort = ALL_KNOWN if labelled.sum() == len(sample) else effort
+        fit = search(mixture, [sample], effort, rng, [smaller] if smaller else None, guess)[0]
+        return polish(fit, sample, by_size=self.data.known is None)
 
     @np.errstate(all="ignore")
     def _collapse(self, fit: Fit) -> FitError:
         """Name the indicator and the value that the discarded starts most often shrank onto."""
         k, continuous = fit.mixture.n_components, self.measurement.continuous
         spikes: Counter[tuple[int, float]] = Counter()
-        for theta in fit.discarded[:200]:
+        for theta in fit.discarded[: 200 if continuous else 0]:
             means, covariances, *_ = self.measurement.describe(fit.mixture.unpack(theta[None])[1])
             shares = (
                 np.diagonal(covariances, axis1=1, axis2=2) / self.data.scale.spread[continuous] ** 2
@@ -130,3 +196,7 @@ class ProfilePath:
         item, value = spikes.most_common(1)[0][0]
         code = "collapse" if self.structure.variances == "varying" else "collapse-equal"
         return FitError(code, k=k, column=self.data.names[item], value=value)
+
+
+def _stacked(first: Floats | None, second: Floats) -> Floats:
+    return second if first is None else np.vstack([first, second])

@@ -14,13 +14,17 @@ from latentia.engine.threads import one_thread
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import ComponentModel, named, warn
+from latentia.models.latent_classes import LatentClasses
+from latentia.models.latent_mixture import LatentMixture
 from latentia.models.latent_profiles import LatentProfiles
 from latentia.models.measurement import Covariances, Variances
 from latentia.models.network import Network
+from latentia.models.profile_path import ProfilePath
 from latentia.models.training import LADDER, Rung, Training
 from latentia.models.validation import heldout_logliks
 
 _NUMBERS = "penalty", "loglik", "n_parameters", "ladder", "heldout_logliks"
+_FIRST_STAGES = {"profiles": LatentProfiles, "classes": LatentClasses}
 
 
 class RBFLPA(ComponentModel):
@@ -52,7 +56,7 @@ class RBFLPA(ComponentModel):
 
     Attributes
     ----------
-    profiles_ : LatentProfiles
+    profiles_ : LatentProfiles or LatentClasses
         The first stage. Profiles keep its numbering.
     means_, variances_, covariances_, probabilities_
         The profiles after stage 2.
@@ -105,10 +109,8 @@ class RBFLPA(ComponentModel):
         for option in ("direct_effects", "frozen"):
             self._require_choice(option, (False, True))
         ks = self._candidates()
-        shared = {name: getattr(self, name) for name in LatentProfiles().get_params()}
-        shared |= {"n_components": max(ks), "categorical": self.categorical_indicators}
         indicators = self._indicator_columns(y, len(columns[0].values))
-        path, findings = LatentProfiles(**shared).path(indicators, sample_weight)
+        path, findings = self._path(max(ks), indicators, sample_weight)
         if self.direct_effects and not path.measurement.continuous:
             raise SettingsError("needs-continuous", option="direct_effects")
         present = [c._replace(values=c.values[path.data.used]) for c in columns]
@@ -174,6 +176,10 @@ class RBFLPA(ComponentModel):
         return self._shaped(self.network_.sample(x, rng))
 
     @property
+    def analysis(self) -> str:
+        return getattr(self, "profiles_", LatentProfiles).analysis
+
+    @property
     def n_components_(self) -> int:
         return self.network_.n_components
 
@@ -198,7 +204,9 @@ class RBFLPA(ComponentModel):
         path, coding = training.path, training.coding
         model = cls(
             training.k,
-            **vars(path.structure),
+            variances=path.structure.variances,
+            covariances=path.structure.covariances,
+            categorical_indicators=tuple(path.data.levels),
             direct_effects=direct_effects,
             frozen=frozen,
             categorical=tuple(predictor.name for predictor in coding.nominal),
@@ -222,11 +230,23 @@ class RBFLPA(ComponentModel):
             LatentProfiles(k)._require_count("n_components", 1, MOST_COMPONENTS)
         return sorted(set(map(int, ks)))
 
+    def _path(
+        self, k: int, indicators: list[Column], weights: Any
+    ) -> tuple[ProfilePath, list[Finding]]:
+        shared = "variances", "covariances", "n_starts", "keep_codes", "random_state"
+        first: LatentMixture = LatentProfiles(k)
+        if nominal := named(indicators, self.categorical_indicators):
+            others = [column.name for column in indicators if column.name not in nominal]
+            first = LatentClasses(k, categorical=sorted(nominal), continuous=others)
+        first.set_params(**{name: getattr(self, name) for name in shared})
+        return first.path(indicators, weights)
+
     def _adopt(self, training: Training) -> Rung:
         rung, data = training.best(), training.path.data
         if self.direct_effects:
             rung = training.with_direct_effects(rung)
-        self.profiles_ = LatentProfiles.from_path(training.path, training.k)
+        first = LatentClasses if data.types else LatentProfiles
+        self.profiles_ = first.from_path(training.path, training.k)
         self._take(training.network(rung))
         logliks = self.network_.evaluate(training.x[data.used], data.values[data.used])[1]
         self.loglik_, self.n_parameters_ = float(data.rows.weights @ logliks), rung.theta.size
@@ -282,13 +302,15 @@ class RBFLPA(ComponentModel):
         return {name: getattr(self, f"{name}_") for name in _NUMBERS} | {
             "flat": self._flat,
             "network": self.network_.record(),
+            "first_stage": self.analysis,
             "profiles": self.profiles_._record(),
         }
 
     def _restore(self, fitted: dict[str, Any]) -> None:
         for name in _NUMBERS:
             setattr(self, f"{name}_", fitted[name])
-        self.profiles_, self._flat = LatentProfiles._from_record(fitted["profiles"]), fitted["flat"]
+        first = _FIRST_STAGES[fitted["first_stage"]]
+        self.profiles_, self._flat = first._from_record(fitted["profiles"]), fitted["flat"]
         self._take(Network.from_record(fitted["network"], self.profiles_.measurement_))
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from latentia.messages import Language
-from latentia.models.latent_profiles import LatentProfiles
+from latentia.models.latent_mixture import LatentMixture
 from latentia.models.rbf_lpa import RBFLPA
 from latentia.report.charts import Chart, LineChart, Panels, Series
 from latentia.report.document import (
@@ -24,7 +24,7 @@ from latentia.report.profiles.cells import suited
 from latentia.report.profiles.estimates import legend, profile_chart, share_a_scale
 from latentia.report.profiles.view import Words
 
-Fitted = LatentProfiles | RBFLPA
+Fitted = LatentMixture | RBFLPA
 Rows = Sequence[Sequence[Cell]]
 
 
@@ -60,7 +60,7 @@ def model_chart(model: Fitted, lang: Language = "en") -> Chart:
     return Panels(charts) if len(charts) > 1 else charts[0]
 
 
-def _fit(model: LatentProfiles, say: Words) -> Table:
+def _fit(model: LatentMixture, say: Words) -> Table:
     criteria = (getattr(model, f"{name}_") for name in ("loglik", "aic", "bic", "sabic"))
     row = [len(model.weights_), model.n_parameters_, *map(fixed, criteria)]
     header = ["K", say("parameters"), "LL", "AIC", "BIC", "aBIC", say("entropy")]
@@ -110,7 +110,7 @@ def _by_class(model: Fitted, say: Words, key: str, title: str, rows: Rows) -> Ta
     return Table(f"profile-{key}", title, header, rows)
 
 
-def _stage_one(model: Fitted) -> LatentProfiles:
+def _stage_one(model: Fitted) -> LatentMixture:
     """The model that has shares, since in a network they differ from person to person."""
     return model.profiles_ if isinstance(model, RBFLPA) else model
 

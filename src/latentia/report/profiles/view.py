@@ -16,17 +16,6 @@ LONG_TERM, LONG_LABEL = 18, 30  # in letters, of which a Chinese character takes
 
 
 @dataclass(frozen=True)
-class Noun:
-    """Fills ``{noun}``, ``{noun:many}`` and ``{noun:title}`` with the word for a class."""
-
-    analysis: str
-    lang: Language
-
-    def __format__(self, form: str) -> str:
-        return say(f"report-noun-{self.analysis}-{form or 'one'}", self.lang)
-
-
-@dataclass(frozen=True)
 class Words:
     """The entries of ``wording/report*.toml``, by their codes without the prefix ``report-``."""
 
@@ -34,7 +23,7 @@ class Words:
     analysis: str = "profiles"
 
     def __call__(self, code: str, /, **values: Any) -> str:
-        return say(f"report-{code}", self.lang, noun=Noun(self.analysis, self.lang), **values)
+        return say(f"report-{code}", self.lang, noun=self.analysis, **values)
 
     def each(self, *codes: str) -> list[str]:
         return [self(code) for code in codes]
@@ -65,7 +54,8 @@ class Words:
 
     def class_names(self, given: Sequence[str]) -> list[str]:
         return [
-            name or say("profile-number", self.lang, number=c) for c, name in enumerate(given, 1)
+            name or say("profile-number", self.lang, number=c, noun=self.analysis)
+            for c, name in enumerate(given, 1)
         ]
 
 

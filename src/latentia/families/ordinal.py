@@ -1,0 +1,86 @@
+"""Ordered categories, by the adjacent-category logit: log P(c | k) = a(c) + c · b(k) + constant.
+
+Components share an item's shape a and differ by one shift b, so each further component costs one
+parameter for each item, however many categories it has. An item's a is zero at both ends.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from latentia.engine.algebra import Layout
+from latentia.engine.protocols import Booleans, Floats, Integers
+from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY, Categorical
+
+SWEEPS = 3  # over shifts and shapes in one M-step
+STEEPEST = 300.0  # logits from an item's first category to its last; the probabilities stay floats
+
+
+@dataclass(frozen=True)
+class Ordinal(Categorical):
+    """Parameters are log probabilities, as for nominal items. Only their packing is narrower."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.n_components, ((len(self._inner), True), (len(self.levels), False)))
+
+    @property
+    def n_parameters(self) -> int:
+        return self.layout.size
+
+    def pack(self, logs: Floats) -> Floats:
+        first, item = self.categories.first, self.categories.item
+        shifts = self._shifts(logs)
+        shapes = logs - logs[..., first[item]] - shifts[..., item] * self.categories.code
+        return self.layout.pack(shapes[..., self._inner], shifts)
+
+    def unpack(self, theta: Floats) -> Floats:
+        shapes, shifts = self.layout.unpack(theta)
+        logits = shifts[..., self.categories.item] * self.categories.code
+        logits[..., self._inner] += shapes
+        return self.categories.log_softmax(logits)
+
+    def improve(self, logs: Floats, counts: Floats) -> Floats:
+        """Damped Newton steps on the shifts, and proportional fitting of the shapes."""
+        item, code, tiny = self.categories.item, self.categories.code, SMALLEST_PROBABILITY
+        totals, steepest = self.categories.totals(counts), STEEPEST / self._span
+        for _ in range(SWEEPS):
+            chances = np.exp(logs)
+            centred = code - self.categories.totals(chances * code)
+            newton = self._sum(counts * centred) / (self._sum(totals * chances * centred**2) + tiny)
+            # The third derivative is at most the span times the second, so this step always gains.
+            step = np.sign(newton) * np.log1p(self._span * np.abs(newton)) / self._span
+            shifts = self._shifts(logs)
+            step = np.clip(shifts + step, -steepest, steepest) - shifts
+            logs = self.categories.log_softmax(logs + step[..., item] * code)
+            seen, expected = (a.sum(axis=1, keepdims=True) for a in (counts, totals * np.exp(logs)))
+            logs = self.categories.log_softmax(logs + np.log((seen + tiny) / (expected + tiny)))
+        return logs
+
+    def score(self, logs: Floats, counts: Floats) -> Floats:
+        residuals = counts - np.exp(logs) * self.categories.totals(counts)
+        shifts = self._sum(residuals * self.categories.code)
+        return self.layout.pack_gradient(residuals[..., self._inner], shifts)
+
+    def pinned(self, logs: Floats) -> Booleans:
+        """A shift runs off when a whole component gives the lowest answer, or the highest."""
+        first = self.categories.first
+        ends = np.maximum(logs[0][:, first], logs[0][:, first + self._span])
+        return np.r_[np.zeros(len(self._inner), dtype=bool), (ends > -BOUNDARY).ravel()]
+
+    @cached_property
+    def _span(self) -> Integers:
+        return np.array(self.levels) - 1
+
+    @cached_property
+    def _inner(self) -> Integers:
+        code = self.categories.code
+        return np.flatnonzero((code > 0) & (code < self._span[self.categories.item]))
+
+    def _shifts(self, logs: Floats) -> Floats:
+        first = self.categories.first
+        return (logs[..., first + self._span] - logs[..., first]) / self._span
+
+    def _sum(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.categories.first, axis=-1)

@@ -1,0 +1,65 @@
+"""Counts that are independent within each component."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from latentia.engine.algebra import linear_pass
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY, released
+
+
+@dataclass(frozen=True)
+class Poisson:
+    """Parameters are log rates, shape (starts, components, items)."""
+
+    n_components: int
+    n_items: int
+
+    @property
+    def n_parameters(self) -> int:
+        return self.n_components * self.n_items
+
+    def prepare(self, rows: Floats) -> Floats:
+        # A skipped item is no events in no exposure, so it needs no branch below.
+        events = np.nan_to_num(rows.T)
+        return np.vstack([events, ~np.isnan(rows.T), gammaln(events + 1).sum(axis=0)])
+
+    def neutral(self) -> Floats:
+        return np.zeros((1, self.n_components, self.n_items))
+
+    def pack(self, logs: Floats) -> Floats:
+        return logs.reshape(len(logs), -1)
+
+    def unpack(self, theta: Floats) -> Floats:
+        return theta.reshape(len(theta), self.n_components, self.n_items)
+
+    def natural(self, logs: Floats) -> Floats:
+        return np.concatenate([logs, -np.exp(logs), -np.ones_like(logs[..., :1])], axis=-1)
+
+    def forward(self, natural: Floats, features: Floats) -> Pass:
+        return linear_pass(natural, features)
+
+    def improve(self, logs: Floats, statistics: Floats) -> Floats:
+        # An item that nobody in a component answered keeps its rate.
+        events, exposure = np.split(statistics[..., :-1], 2, axis=-1)
+        old = np.exp(logs)
+        rates = np.divide(events, exposure, out=old.copy(), where=exposure > SMALLEST_PROBABILITY)
+        return np.log(released(old, rates))
+
+    def score(self, logs: Floats, statistics: Floats) -> Floats:
+        events, exposure = np.split(statistics[..., :-1], 2, axis=-1)
+        return self.pack(events - exposure * np.exp(logs))
+
+    def valid(self, logs: Floats) -> Booleans:
+        return np.all(np.abs(logs) < 700, axis=(1, 2))  # beyond, the rate is no float
+
+    def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
+        return np.zeros(len(logs), dtype=bool)
+
+    def pinned(self, logs: Floats) -> Booleans:
+        return np.exp(logs[0]).ravel() < BOUNDARY
+
+    def sample(self, logs: Floats, components: Integers, rng: np.random.Generator) -> Floats:
+        return rng.poisson(np.exp(logs[0, components])).astype(float)

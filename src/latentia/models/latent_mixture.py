@@ -1,0 +1,216 @@
+"""What latent profiles and latent classes share: a mixture with the same shares for everyone."""
+
+from collections.abc import Sequence
+from typing import Any, Self, get_args
+
+import numpy as np
+from sklearn.base import DensityMixin
+from sklearn.utils.validation import check_is_fitted
+
+from latentia.data.arrays import (
+    Column,
+    columns_of,
+    frequency_weights,
+    has_answer,
+    is_frame,
+    numbers,
+)
+from latentia.data.limits import MOST_COMPONENTS, MOST_STARTS
+from latentia.engine.mixture import Mixture
+from latentia.engine.protocols import Floats, Integers
+from latentia.engine.sample import Sample
+from latentia.engine.threads import one_thread
+from latentia.gates.constant import ConstantGate
+from latentia.inference.criteria import criteria
+from latentia.messages import DataError, Finding, FitError, speaking_of
+from latentia.models.base import ComponentModel, warn
+from latentia.models.dependence import LINK_OPTIONS, MOST_PARENTS, Links, path_for
+from latentia.models.graphs import Dependence
+from latentia.models.indicators import Indicators
+from latentia.models.measurement import Covariances, Measurement, Structure, Variances
+from latentia.models.profile_path import ProfilePath
+
+_NUMBERS = (
+    *("loglik", "n_parameters", "n_samples", "aic", "bic", "sabic", "converged"),
+    *("n_starts", "n_replicated", "n_discarded"),
+)
+
+
+class LatentMixture(DensityMixin, ComponentModel):
+    """Subclasses say how columns become indicators."""
+
+    n_components: int
+    variances: Variances
+    covariances: Covariances
+    dependence: Dependence
+    pairs: Links
+    edges: Links
+    super_parent: str | int | None
+    max_parents: int
+    n_starts: int
+    keep_codes: Sequence[float]
+    takes_text = False
+
+    loglik_: float
+    n_parameters_: int
+    n_samples_: float
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit to indicators ``X``. A row of ``sample_weight`` w counts as w people."""
+        warn(self._fit(X, sample_weight))
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's posterior probability of each profile; the shares, if it has no answer."""
+        return self.evaluate(self._answers(X))[0]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's most probable profile, counted from 0; -1 if it has no answer."""
+        values = self._answers(X)
+        return np.where(has_answer(values), self.evaluate(values)[0].argmax(axis=1), -1)
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Fit, then assign the same rows."""
+        return self.fit(X, y, sample_weight).predict(X)
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log-density of each row's answers."""
+        return self.evaluate(self._answers(X))[1]
+
+    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
+        """The mean log-density of the rows that have an answer."""
+        values = self._answers(X)
+        weights = frequency_weights(sample_weight, len(values), "sample_weight")
+        return float(np.average(self.evaluate(values)[1], weights=weights * has_answer(values)))
+
+    def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[np.ndarray, Integers]:
+        """Simulate respondents; return their indicators and their profiles."""
+        check_is_fitted(self)
+        rng = np.random.default_rng(self._seed() if random_state is None else random_state)
+        mixture, theta = self._mixture()
+        z, profiles = mixture.sample(theta, np.tile(self.weights_, (n_samples, 1)), rng)
+        return self.measurement_.decode(z), profiles
+
+    @property
+    def indicators_(self) -> list[str]:
+        return list(self.measurement_.names)
+
+    @property
+    def edges_(self) -> list[tuple[str, str]]:
+        return self.measurement_.edges
+
+    def path(
+        self, columns: Sequence[Column], weights: Any, labels: Column | None = None
+    ) -> tuple[ProfilePath, list[Finding]]:
+        """Check the options and the indicators, and set up the search for every K."""
+        self._require_count("n_components", 1, MOST_COMPONENTS)
+        weights = frequency_weights(weights, len(columns[0].values), "sample_weight")
+        data = self._indicators(columns, weights, labels)
+        findings = data.screen(self.covariances != "zero", self.keep_codes)
+        return self.path_of(data), findings
+
+    def path_of(self, data: Indicators) -> ProfilePath:
+        """The search for every K on indicators that are already checked."""
+        self._require_count("n_starts", 1, MOST_STARTS)
+        self._require_count("max_parents", 1, MOST_PARENTS)
+        self._require_choice("variances", get_args(Variances))
+        self._require_choice("covariances", get_args(Covariances))
+        self._require_choice("dependence", get_args(Dependence))
+        links = {option: getattr(self, option) for option in LINK_OPTIONS}
+        structure = Structure(self.variances, self.covariances)
+        return path_for(data, structure, int(self.n_starts), self._seed(), **links)
+
+    @classmethod
+    def from_path(cls, path: ProfilePath, k: int, findings: Sequence[Finding] = ()) -> Self:
+        """The fitted model for one K of a path, which several K can share."""
+        path = path.at(k)
+        model = cls(k).set_params(  # ty: ignore
+            variances=path.structure.variances,
+            covariances=path.structure.covariances,
+            edges=tuple(path.measurement.edges),
+            n_starts=path.effort.random,
+            random_state=path.seed,
+        )
+        model._name_features(path.data.names, len(path.data.names))
+        model._adopt(path, k, findings)
+        return model
+
+    def evaluate(self, values: Floats) -> tuple[Floats, Floats]:
+        """The posteriors and log-densities of rows that are already checked and coded."""
+        (mixture, theta), scale = self._mixture(), self.measurement_.scale
+        posteriors, logliks = mixture.posteriors(theta, Sample(scale.standardise(values)))
+        return posteriors, logliks + scale.log_jacobian(values)
+
+    def _fit(self, X: Any, weights: Any, y: Any = None) -> list[Finding]:
+        with speaking_of(self.analysis), one_thread():
+            columns = self._columns(X, fitting=True, text=self.takes_text)
+            path, findings = self.path(columns, weights, _labels(y, len(columns[0].values)))
+            k = len(path.data.labels) or int(self.n_components)
+            if path.table:
+                path.require_rows(k)  # before a graph is learned for it
+            self._adopt(path.at(k), k, findings)
+        return self.findings_
+
+    def _indicators(
+        self, columns: Sequence[Column], weights: Floats, labels: Column | None
+    ) -> Indicators:
+        return Indicators([column.name for column in columns], numbers(columns), weights)
+
+    def _answers(self, X: Any) -> Floats:
+        columns = self._columns(X, fitting=False, text=self.takes_text)
+        values, findings = self.measurement_.encode(columns)
+        warn(findings)
+        return values
+
+    def _adopt(self, path: ProfilePath, k: int, findings: Sequence[Finding]) -> None:
+        data, fit = path.data, path.solution(k)
+        findings = [*findings, *path.findings(k), *path.boundaries(k)]
+        try:
+            path.require_rows(k)
+        except FitError as doubt:
+            # Means alone can be estimated from few rows, if badly; `solution` refuses the rest.
+            findings.append(doubt.finding)
+
+        self.measurement_, self.components_ = path.measurement, path.components(k)
+        self.weights_ = np.exp(fit.mixture.unpack(fit.theta)[0][0])
+        self.loglik_ = fit.loglik + data.log_jacobian
+        self.n_parameters_, self.n_samples_ = fit.mixture.n_parameters, data.sample.n
+        posteriors = fit.mixture.posteriors(fit.theta, data.sample)[0]
+        found = criteria(self.loglik_, self.n_parameters_, posteriors, data.sample.weights)
+        self.aic_, self.bic_, self.sabic_ = found.aic, found.bic, found.sabic
+        self.entropy_ = found.entropy
+        self.maxima_ = np.array(fit.maxima) + data.log_jacobian
+        self.converged_, self.n_starts_ = fit.converged, fit.n_starts
+        self.n_replicated_, self.n_discarded_ = fit.n_replicated, len(fit.discarded)
+        self.findings_ = [finding.about(self.analysis) for finding in findings]
+
+    def _mixture(self) -> tuple[Mixture[ConstantGate], Floats]:
+        """Built from what is saved alone, so that a loaded model predicts identically."""
+        family, params = self.measurement_.parameters(self.components_)
+        mixture = Mixture(ConstantGate(family.n_components), family)
+        return mixture, mixture.pack(np.log(self.weights_)[None], params)
+
+    def _fitted(self) -> dict[str, Any]:
+        return {name: getattr(self, f"{name}_") for name in (*_NUMBERS, "weights", "maxima")} | {
+            "entropy": None if np.isnan(self.entropy_) else self.entropy_,
+            "measurement": self.measurement_.record(),
+            "components": self.components_._asdict(),
+        }
+
+    def _restore(self, fitted: dict[str, Any]) -> None:
+        for name in _NUMBERS:
+            setattr(self, f"{name}_", fitted[name])
+        self.measurement_ = Measurement.from_record(fitted["measurement"])
+        self.components_ = self.measurement_.components_from(fitted["components"])
+        self.weights_ = np.reshape(fitted["weights"], len(self.components_.means))
+        self.maxima_ = np.array(fitted["maxima"])
+        self.entropy_ = np.nan if fitted["entropy"] is None else fitted["entropy"]
+
+
+def _labels(y: Any, n_rows: int) -> Column | None:
+    if y is None:
+        return None
+    columns = columns_of(y if is_frame(y) else np.asarray(y, dtype=object), prefix="y")
+    if len(columns) != 1 or len(columns[0].values) != n_rows:
+        raise DataError("labels-shape", rows=n_rows)
+    return columns[0]

@@ -24,6 +24,20 @@ class Series:
 
 
 @dataclass(frozen=True, eq=False)
+class Points:
+    """Dots over a chart with numeric axes. Without ``y`` they stand along its foot.
+
+    ``counts`` sets their areas. ``landmarks`` are outlined, to show on a surface of any shade.
+    """
+
+    name: str
+    x: Values
+    y: Values | None = None
+    counts: Values | None = None
+    landmarks: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class LineChart:
     """One line per series. What ``x`` holds decides the kind of chart.
 
@@ -43,6 +57,7 @@ class LineChart:
     zero_line: bool = False
     y_range: tuple[float, float] | None = None
     title: str = ""
+    points: Sequence[Points] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +86,7 @@ class HeatMap:
     value_label: str = ""
     limits: tuple[float, float] | None = None
     title: str = ""
+    points: Sequence[Points] = ()
 
 
 @dataclass(frozen=True, eq=False)

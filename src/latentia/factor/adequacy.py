@@ -86,17 +86,18 @@ def fit_indices(
         return FitIndices(df, chi_square)
     baseline_df = degrees_of_freedom(items, 0)
     corrected = chi_square / n * (n - 1 - (2 * items + 5) / 6 - 2 * factors / 3)
+    p, p_corrected = chdtrc(df, np.array([chi_square, corrected]))
     excess = max(chi_square - df, 0)
 
     def noncentrality(share: float) -> float:
         if chndtr(chi_square, df, 0) <= share:
             return 0.0
-        return brentq(lambda at: chndtr(chi_square, df, at) - share, 0, 2 * chi_square + 50)
+        return brentq(lambda at: float(chndtr(chi_square, df, at)) - share, 0, 2 * chi_square + 50)
 
     rmsea = np.sqrt(np.array([excess, noncentrality(0.95), noncentrality(0.05)]) / (df * n))
     return FitIndices(
         df,
-        *(chi_square, chdtrc(df, chi_square), corrected, chdtrc(df, corrected), *rmsea),
+        *(chi_square, p, corrected, p_corrected, *rmsea),
         1 - excess / max(baseline - baseline_df, excess, 1e-300),
         (baseline / baseline_df - chi_square / df) / (baseline / baseline_df - 1),
     )

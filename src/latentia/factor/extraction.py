@@ -4,7 +4,6 @@ For given uniquenesses the best loadings are eigenvectors, so only the uniquenes
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,9 @@ from latentia.engine.quasi_newton import maximise
 from latentia.factor.scatter import DENSE, Scatter
 
 NO_NOISE = 1e-9  # of the mean variance; keeps a density defined where components explain all
-CLEAR_GAP = 10.0  # a last factor this many times as strong as the next has no rival solution
+WARM_UP = 24  # EM steps
+LAG = 0.1  # how far a start's discrepancy may trail the best at their end; earlier, further
+ALIKE = 0.05  # starts whose uniquenesses all differ by less than this share go on as one
 
 
 class Solution(NamedTuple):
@@ -64,7 +65,7 @@ def principal_axes(scatter: Scatter, count: int, floor: float) -> Solution:
     return Solution(loadings, noise, converged=False)
 
 
-def minimum_residual(scatter: Scatter, count: int, floor: float, starts: Floats) -> Solution:
+def minimum_residual(scatter: Scatter, count: int, floor: float, starts: Solution) -> Solution:
     """Minimise the squared residual correlations (unweighted least squares)."""
 
     def closeness(noise: Floats) -> tuple[float, Floats]:
@@ -72,57 +73,78 @@ def minimum_residual(scatter: Scatter, count: int, floor: float, starts: Floats)
         value = (squares.sum(axis=0) ** 2).sum() - ((1 - noise) ** 2).sum()
         return value / 2, 1 - noise - squares.sum(axis=1)
 
-    noises, values, converged = _climb(closeness, starts, floor)
+    noises, values, converged = _climb(closeness, starts.noise, floor)
     best = _first_best(values)
     return Solution(_axes(scatter, count, noises[best]), noises[best], bool(converged[best]))
 
 
-def maximum_likelihood(scatter: Scatter, count: int, floor: float, starts: Floats) -> Solution:
-    """The best maximum from ``starts``, which are uniquenesses of shape (starts, items)."""
-    factors = partial(given_noise, scatter, count)
+def maximum_likelihood(scatter: Scatter, count: int, floor: float, starts: Solution) -> Solution:
+    """The best maximum from `distinct_starts`."""
+    if starts.converged:
+        return canonical(Solution(starts.loadings[0], starts.noise[0]))
+
+    def factors(noise: Floats) -> tuple[Floats, Floats]:
+        values, vectors = (a[..., :count] for a in scatter.leading(count, noise**-0.5))
+        return vectors * np.sqrt(np.maximum(values - 1, 0) * noise[:, None]), values
 
     def likelihood(noise: Floats) -> tuple[float, Floats]:
         loadings, values = factors(noise)
         excess = (loadings**2).sum(axis=1) + noise - 1
-        return -float(_discrepancy(np.log(noise), values[:count])), -excess / noise**2
+        return -float(_discrepancy(np.log(noise), values)), -excess / noise**2
 
-    def search(starts: Floats) -> tuple[Floats, Floats, Booleans]:
-        if scatter.size <= DENSE:
-            return _newton(scatter.matrix, count, floor, starts)
-        return _climb(likelihood, starts, floor)
-
-    noises, values, converged = found = search(starts[:1])
-    loadings, strengths = factors(noises[0])
-    clear = strengths[count - 1] > CLEAR_GAP * strengths[count] and noises.min() > 2 * floor
-    if len(starts) > 1 and not (clear and converged[0]):
-        noises, values, converged = map(np.concatenate, zip(found, search(starts[1:]), strict=True))
-    if best := _first_best(values):
-        loadings = factors(noises[best])[0]
-    return Solution(loadings, noises[best], bool(converged[best]))
+    if scatter.size <= DENSE:
+        noises, values, converged = _newton(scatter.matrix, count, floor, starts.noise)
+    else:
+        noises, values, converged = _climb(likelihood, starts.noise, floor)
+    best = _first_best(values)
+    return Solution(factors(noises[best])[0], noises[best], bool(converged[best]))
 
 
-def given_noise(scatter: Scatter, count: int, noise: Floats) -> tuple[Floats, Floats]:
-    """The most likely loadings for these uniquenesses, and the eigenvalues of Ψ^-½ R Ψ^-½."""
-    values, vectors = scatter.leading(count, noise**-0.5)
-    return vectors[:, :count] * np.sqrt(np.maximum(values[:count] - 1, 0) * noise[:, None]), values
+def canonical(solution: Solution) -> Solution:
+    """Turn the loadings so that Λ′Ψ⁻¹Λ is diagonal, as unrotated maximum likelihood has them."""
+    axes = np.linalg.eigh(solution.loadings.T / solution.noise @ solution.loadings)[1]
+    return solution._replace(loadings=solution.loadings @ axes[:, ::-1])
 
 
-def starting_noise(scatter: Scatter, count: int, n_starts: int, seed: int) -> Floats:
-    """What the principal components leave, then random uniquenesses.
+def distinct_starts(
+    scatter: Scatter, count: int, floor: float, n_starts: int, seed: int
+) -> Solution:
+    """A batch of starts, less those that a few cheap EM steps show to be alike or hopeless.
 
-    Rival maxima mostly differ in which items they explain almost wholly, so each random start
-    favours as many items as there are factors.
+    Rival maxima differ in which dimension they leave out, or in which items they explain almost
+    wholly. So the starts are the leading components, those with the next one swapped in, and
+    factors that each sit on a random item.
     """
-    starts = np.maximum(principal_components(scatter, count).noise, 0.05)[None]
-    if n_starts == 1:
-        return starts
-    draws = np.random.default_rng(seed).random((n_starts - 1, scatter.size))
-    favoured = draws.argsort(axis=1).argsort(axis=1) < count
-    return np.vstack([starts, np.where(favoured, 0.05, 0.3 + 0.6 * draws)])
+    axes = _axes(scatter, min(count + 1, scatter.size), 0.0, rough=True)
+    swaps = range(count, -1, -1)[: -(-n_starts // 3)] if count < scatter.size else []
+    loadings = np.array([np.delete(axes, j, axis=1) for j in swaps] or [axes])
+    draws = np.random.default_rng(seed).random((n_starts - len(loadings), scatter.size))
+    favoured = np.arange(scatter.size)[:, None] == draws.argsort(axis=1)[:, None, :count]
+    noise = np.full((len(loadings), scatter.size), 0.5)
+    noise = np.vstack([noise, np.where(favoured.any(axis=2), 0.05, 0.3 + 0.6 * draws)])
+    loadings, identity = np.concatenate([loadings, favoured]), np.eye(count)
+    for step in range(1, WARM_UP + 1):
+        weighted = loadings / noise[..., None]
+        cross = scatter @ weighted
+        inner, outer = identity + weighted.mT @ loadings, weighted.mT @ cross
+        if step % 3 == 0 and len(noise) > 1:
+            misfit = (np.log(noise) + 1 / noise).sum(axis=1) + np.linalg.slogdet(inner)[1]
+            misfit -= np.linalg.solve(inner, outer).trace(axis1=1, axis2=2)
+            alike = np.abs(noise[:, None] / noise - 1).max(axis=2) < ALIKE
+            ahead = (alike * (misfit < misfit[:, None])).any(axis=1)
+            kept = ~ahead & (misfit < misfit.min() + LAG * (WARM_UP / step) ** 2)
+            cross, inner, outer = cross[kept], inner[kept], outer[kept]
+        loadings = cross @ np.linalg.inv(np.linalg.cholesky(inner + outer)).mT
+        before, noise = noise, np.maximum(1 - np.vecdot(loadings, loadings), floor)
+        # With many items EM itself converges within a few steps; with few, Newton is quicker.
+        settled = before.shape == noise.shape and np.abs(noise / before - 1).max() < 1e-8
+        if settled or (len(noise) == 1 and scatter.size <= DENSE):
+            break
+    return Solution(loadings, noise, settled and len(noise) == 1 and noise.min() > floor)
 
 
-def _axes(scatter: Scatter, count: int, less: Floats | float) -> Floats:
-    values, vectors = scatter.leading(count, less=less)
+def _axes(scatter: Scatter, count: int, less: Floats | float, rough: bool = False) -> Floats:
+    values, vectors = scatter.leading(count, less=less, tolerance=0.1 if rough else 1e-7)
     return vectors[:, :count] * np.sqrt(np.maximum(values[:count], 0))
 
 

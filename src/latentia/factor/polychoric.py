@@ -40,7 +40,7 @@ def polychoric(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def positive_definite(correlations: Floats) -> Floats:
-    """Raise eigenvalues that pairwise estimation left at or below zero; otherwise the same array."""
+    """Raise eigenvalues that pairwise estimation left at or below zero; else the same array."""
     values, vectors = np.linalg.eigh(correlations)
     if values[0] > 1e-8:
         return correlations

@@ -17,7 +17,6 @@ Rotation = Literal[
     "promax", "oblimin", "geomin", "target",
 ]  # fmt: skip
 ROTATIONS: tuple[str, ...] = get_args(Rotation)
-OBLIQUE = ("promax", "oblimin", "geomin", "target")
 # Kaiser's normalisation is the custom of these, in SPSS and R alike.
 NORMALIZED = ("varimax", "quartimax", "equamax", "promax")
 
@@ -113,14 +112,21 @@ def rotate(
         replications=int(np.isclose(values, values[best], rtol=1e-6, atol=1e-9).sum()),
         converged=bool(settled[best]),
     )
-    return result if target is not None else arranged(result)
+    if target is None:
+        return arranged(result)
+    # Where the target holds only zeros it fixes no sign.
+    flip = ~np.nan_to_num(target).any(axis=0) & (result.loadings.sum(axis=0) < 0)
+    return _shuffled(result, np.diag(np.where(flip, -1, 1)))
 
 
 def arranged(rotated: Rotated) -> Rotated:
     """Order the factors by their sums of squares, and sign each to a positive sum."""
     order = np.argsort(-(rotated.loadings**2).sum(axis=0), kind="stable")
     signs = np.where(rotated.loadings.sum(axis=0) < 0, -1, 1)
-    shuffle = np.diag(signs)[:, order]
+    return _shuffled(rotated, np.diag(signs)[:, order])
+
+
+def _shuffled(rotated: Rotated, shuffle: Floats) -> Rotated:
     return rotated._replace(
         loadings=rotated.loadings @ shuffle,
         correlations=shuffle.T @ rotated.correlations @ shuffle,

@@ -25,6 +25,8 @@ class Scatter:
         return self._array.T @ self._array if self._root else self._array
 
     def __matmul__(self, vectors: Floats) -> Floats:
+        if vectors.ndim == 3 and self.size > DENSE:  # one large product for the whole batch
+            return (self @ np.hstack(vectors)).reshape(self.size, len(vectors), -1).swapaxes(0, 1)
         product = self._array @ vectors
         return self._array.T @ product if self._root else product
 
@@ -34,12 +36,13 @@ class Scatter:
         return Scatter(array if self._root else array * factors[:, None], self._root)
 
     def leading(
-        self, count: int, scale: Floats | float = 1.0, less: Floats | float = 0.0
+        self,
+        count: int,
+        scale: Floats | float = 1.0,
+        less: Floats | float = 0.0,
+        tolerance: float = 1e-7,
     ) -> tuple[Floats, Floats]:
-        """The largest eigenvalues, and their vectors, of diag(scale)·S·diag(scale) - diag(less).
-
-        A few rougher pairs follow the first ``count``, if there are any left.
-        """
+        """At least ``count`` leading eigenpairs of diag(scale)·S·diag(scale) - diag(less)."""
         scale, less = (np.broadcast_to(a, self.size)[:, None] for a in (scale, less))
         width = count + SPARE
         if self.size <= max(DENSE, 3 * width):
@@ -61,7 +64,7 @@ class Scatter:
             vectors = basis @ turn
             residuals = image @ turn - vectors * values
             errors = np.linalg.norm(residuals, axis=0)
-            if (errors < 1e-7 * np.abs(values) + 1e-13 * values[0])[:count].all():
+            if (errors < tolerance * np.abs(values) + 1e-13 * values[0])[:count].all():
                 break
             span = np.hstack([vectors, residuals])
         self._basis = vectors

@@ -18,6 +18,7 @@ from latentia.factor.scatter import Scatter
 
 SLAB = 0.25  # the prior variance of a standardised loading that is not zero
 RUNGS = 16
+DISTINCT = 0.02  # the smallest eigenvalue that the factors' correlations may have
 
 # From a loading's least-squares estimate and its precision to its posterior mean and variance,
 # and whether it counts as present.
@@ -169,16 +170,20 @@ def _iterate(
         left = 1 + np.vecdot(loadings, loadings @ moments - 2 * cross)
         noise = np.maximum(left + np.vecdot(doubt, variances[:, None]), floor)
 
-        scale = np.sqrt(variances)[:, None]
+        if update is not None:  # a scoring step for the best correlations with a unit diagonal
+            pull = np.linalg.solve(correlations**2, (1 - variances)[..., None])
+            moments = moments + correlations @ (pull * correlations)
+        stepped = _normalised(moments)
+        # Spare factors would merge, which costs the penalty less than being empty does.
+        usable = np.linalg.eigvalsh(stepped)[:, :1, None] > DISTINCT
+        correlations = np.where(usable, stepped, correlations)
         if update is None:  # nothing depends on the factors' scale, so it may expand: much faster
-            loadings *= scale
-        else:  # a scoring step for the best correlations that have a unit diagonal
-            pull = np.linalg.solve(correlations**2 + 1e-9 * identity, (1 - variances)[..., None])
-            stepped = moments + correlations @ (pull * correlations)
-            usable = np.linalg.eigvalsh(stepped)[:, :1, None] > 1e-3
-            moments = np.where(usable, stepped, moments)
-            scale = np.sqrt(np.diagonal(moments, axis1=1, axis2=2))[:, None]
-        correlations = moments / scale / scale.mT
+            loadings *= np.where(usable, np.sqrt(variances)[:, None], 1)
         if converged := bool(np.abs(loadings - before).max() < tolerance):
             break
     return _Batch(loadings, noise, correlations), present, converged
+
+
+def _normalised(matrices: Floats) -> Floats:
+    scale = np.sqrt(np.abs(np.diagonal(matrices, axis1=1, axis2=2)))[:, None]
+    return matrices / scale / scale.mT

@@ -77,7 +77,7 @@ class LowRankGaussian:
         return Features(powers, partial, gaps[:, partial].astype(rows.dtype))
 
     def neutral(self) -> LowRankParams:
-        return LowRankParams(*(a.repeat(self.n_components, axis=1) for a in self.guide))
+        return LowRankParams(*(a[:1].repeat(self.n_components, axis=1) for a in self.guide))
 
     def pack(self, params: LowRankParams) -> Floats:
         """The loadings are turned so that those of the anchor items form a lower triangle."""
@@ -180,12 +180,12 @@ class LowRankGaussian:
         )
 
     def valid(self, params: LowRankParams) -> Booleans:
-        return np.isfinite(params.noise).all(axis=(1, 2))
+        return np.isfinite(params.noise.sum(axis=(1, 2)))
 
     def spurious(self, params: LowRankParams, sizes: Floats) -> Booleans:
         """A plane through a handful of people fits them exactly, whatever they answered."""
         thin = sizes < PEOPLE_PER_PARAMETER * (self.n_factors + 2)
-        return thin.any(axis=1) & (self.n_components > 1)
+        return np.any(thin, axis=1) & (self.n_components > 1)
 
     def pinned(self, params: LowRankParams) -> Booleans:
         flags = np.zeros(self.n_parameters, dtype=bool)
@@ -205,7 +205,9 @@ class LowRankGaussian:
     @cached_property
     def _anchors(self) -> Integers:
         """Items that load strongly and differently, so that the triangle is well determined."""
-        return qr(self.guide.loadings[0, 0].T, mode="r", pivoting=True)[1][: self.n_factors]
+        return qr(self.guide.loadings[0, 0].T, mode="r", pivoting=True)[1][: self.n_factors].astype(
+            np.intp
+        )
 
     @cached_property
     def _free(self) -> Booleans:

@@ -88,7 +88,7 @@ class FactorAnalysis(LinearFactors):
         epsilon: float = 0.01,
         solver: Literal["auto", "em"] = "auto",
         min_uniqueness: float = 0.005,
-        n_starts: int = 10,
+        n_starts: int = 20,
         keep_codes: Sequence[float] = (),
         random_state: Any = 0,
     ) -> None:
@@ -163,7 +163,7 @@ class FactorAnalysis(LinearFactors):
         self._require_choice("correlations", get_args(Correlations))
         self._require_choice("sparsity", (None, *get_args(Sparsity)))
         self._require_choice("normalize", (None, True, False))
-        self._require_count("n_starts", 1, MOST_STARTS)
+        self._require_count("n_starts", 1, MOST_STARTS // 10)
         self._require_share("min_uniqueness")
         self._require_share("epsilon")
         plain = self.method == "ml" and self.correlations == "pearson"
@@ -197,11 +197,14 @@ class FactorAnalysis(LinearFactors):
         pearson, gaps = self.correlations == "pearson", items is not None and not items.complete
         maximised, loglik = pearson and self.method == "ml", np.nan
         if items and maximised and not self.sparsity and (gaps or self.solver == "em"):
-            em = self.solver == "em"
-            starts = self._em_starts(scatter, count) if em else [self._extract(scatter, count)]
+            starts = (self._starts if self.solver == "em" else self._extract)(scatter, count)
             centre, solution, loglik = items.refine(starts, scale, floor)
             pinned = solution.noise < floor * (1 + 1e-6)
-            solution, scale = _canonical(solution, Scale(centre, scale.spread), rescale=gaps)
+            # With gaps, the items' variances are best estimated by the model itself.
+            loadings, noise, converged = extraction.canonical(solution)
+            spread = np.sqrt(np.vecdot(loadings, loadings) + noise) if gaps else np.ones(size)
+            solution = Solution(loadings / spread[:, None], noise / spread**2, converged)
+            scale = Scale(centre, scale.spread * spread)
         else:
             solution = self._extract(scatter, count)
             pinned = solution.noise < floor * (1 + 1e-6)
@@ -215,7 +218,7 @@ class FactorAnalysis(LinearFactors):
             pinned = self.uniquenesses_ < floor * (1 + 1e-6)
         if pearson and np.isnan(loglik):
             if items and gaps:
-                loglik = items.weights @ self._log_density(items.values)
+                loglik = float(items.weights @ self._log_density(items.values))
             else:
                 loadings = self.loadings_ @ np.linalg.cholesky(self.factor_correlations_)
                 mean = scatter.mean_loglik(loadings, self.uniquenesses_)
@@ -232,13 +235,13 @@ class FactorAnalysis(LinearFactors):
             return extraction.principal_components(scatter, count)
         if self.method == "paf":
             return extraction.principal_axes(scatter, count, self.min_uniqueness)
-        starts = extraction.starting_noise(scatter, count, int(self.n_starts), self._seed())
+        starts = self._starts(scatter, count)
         fit = extraction.maximum_likelihood if self.method == "ml" else extraction.minimum_residual
         return fit(scatter, count, self.min_uniqueness, starts)
 
-    def _em_starts(self, scatter: Scatter, count: int) -> list[Solution]:
-        starts = extraction.starting_noise(scatter, count, int(self.n_starts), self._seed())
-        return [Solution(extraction.given_noise(scatter, count, one)[0], one) for one in starts]
+    def _starts(self, scatter: Scatter, count: int) -> Solution:
+        options = self.min_uniqueness, int(self.n_starts), self._seed()
+        return extraction.distinct_starts(scatter, count, *options)
 
     def _thin(self, scatter: Scatter, n: float, start: Solution) -> tuple[int, list[Finding]]:
         """Take on the sparse solution; return its free loadings and correlations."""
@@ -262,12 +265,3 @@ def require_identified(items: int, factors: int, method: str) -> None:
         if not most:
             raise FitError("too-few-items", items=items)
         raise FitError("too-many-factors", k=factors, items=items, most=most)
-
-
-def _canonical(solution: Solution, scale: Scale, rescale: bool) -> tuple[Solution, Scale]:
-    """Make Λ′Ψ⁻¹Λ diagonal, as the direct method does; ``rescale`` to the implied variances."""
-    loadings, noise, converged = solution
-    spread = np.sqrt((loadings**2).sum(axis=1) + noise) if rescale else np.ones(len(noise))
-    axes = np.linalg.eigh(loadings.T / noise @ loadings)[1]
-    solution = Solution(loadings @ axes / spread[:, None], noise / spread**2, converged)
-    return solution, Scale(scale.centre, scale.spread * spread)

@@ -48,9 +48,11 @@ class Items:
     def __init__(self, names: Sequence[str], values: Floats, weights: Floats) -> None:
         self.names = list(names)
         with np.errstate(all="ignore"):
-            self.complete = bool(np.isfinite(weights @ values).all())
+            self._sums = weights @ values
+        self.complete = bool(np.isfinite(self._sums).all())
         self.n_empty, self.used = 0, weights > 0
         if not self.complete:
+            self._sums = weights @ np.nan_to_num(values, posinf=0, neginf=0)
             if np.isinf(values).any():
                 numbers([Column(n, c, "number") for n, c in zip(names, values.T, strict=True)])
             gaps = np.isnan(values)
@@ -103,7 +105,7 @@ class Items:
     def filled(self) -> Moments:
         """With the item's mean in each gap: exact for complete rows, and a start otherwise."""
         values, (rows, size) = self.values, self.values.shape
-        centre = self.weights @ (values if self.complete else np.nan_to_num(values)) / self.answered
+        centre = self._sums / self.answered
         roots, weighted = np.sqrt(self.weights)[:, None], (self.weights != 1).any()
 
         def deviations(some: slice) -> Floats:
@@ -182,11 +184,11 @@ class Items:
         return family.unpack(end.theta[[best]]), float(loglik), bool(end.converged[best])
 
     def refine(
-        self, starts: Sequence[Solution], scale: Scale, floor: float, isotropic: bool = False
+        self, starts: Solution, scale: Scale, floor: float, isotropic: bool = False
     ) -> tuple[Floats, Solution, float]:
         """Full-information EM from ``starts``: the means, the best solution and its likelihood."""
         params = as_params(starts)
-        family = LowRankGaussian(1, as_params(starts[:1]), True, isotropic, floor)
+        family = LowRankGaussian(1, params, True, isotropic, floor)
         params, loglik, converged = self.climb(family, params, scale)
         means, loadings, noise = (a[0, 0].copy() for a in params)
         return scale.restore(means), Solution(loadings, noise, converged), loglik
@@ -211,8 +213,8 @@ class Items:
         return Moments(self.scale, Scatter(valid), smoothed=valid is not correlations)
 
 
-def as_params(solutions: Sequence[Solution]) -> LowRankParams:
-    """Centred one-component starts for the engine."""
-    noise = np.array([one.noise for one in solutions])[:, None]
-    loadings = np.array([one.loadings for one in solutions])[:, None]
+def as_params(solution: Solution) -> LowRankParams:
+    """One solution, or a batch of them, as centred one-component starts for the engine."""
+    loadings = solution.loadings.reshape(-1, 1, *solution.loadings.shape[-2:])
+    noise = solution.noise.reshape(loadings.shape[:-1])
     return LowRankParams(np.zeros_like(noise), loadings, noise)

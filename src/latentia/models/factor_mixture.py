@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from sklearn.base import DensityMixin
 
 from latentia.data.arrays import has_answer
 from latentia.data.limits import MOST_COMPONENTS, MOST_STARTS
@@ -25,7 +24,7 @@ from latentia.models.factor_items import Items, as_params
 from latentia.models.indicators import Scale
 
 
-class FactorMixture(DensityMixin, NumericModel):
+class FactorMixture(NumericModel):
     """Components that each have their own mean and factors: local planes. NaN is missing.
 
     Components are ordered from the largest to the smallest.
@@ -194,11 +193,11 @@ class FactorMixture(DensityMixin, NumericModel):
             single = extraction.probabilistic_components(scatter, q)
         else:
             scatter = (items.saturated or items.filled).correlations
-            starts = extraction.starting_noise(scatter, q, 10, seed)
+            starts = extraction.distinct_starts(scatter, q, self.min_uniqueness, 20, seed)
             single = extraction.maximum_likelihood(scatter, q, self.min_uniqueness, starts)
         # EM leaves a tiny uniqueness slowly and a zero loading never, so starts have neither.
         components = extraction.principal_components(scatter, q).loadings
-        guide = as_params([extraction.Solution(components + 1e-3, scatter.diagonal / 2)])
+        guide = as_params(extraction.Solution(components + 1e-3, scatter.diagonal / 2))
         if self.isotropic:
             guide = guide._replace(noise=np.full_like(guide.noise, 0.5))
 
@@ -207,7 +206,7 @@ class FactorMixture(DensityMixin, NumericModel):
             mixture, guess = Mixture(ConstantGate(k), self._family(k, guide)), None
             if k == 1:
                 floored = single._replace(noise=np.maximum(single.noise, self.min_uniqueness))
-                guess = mixture.family.pack(as_params([floored]))
+                guess = mixture.family.pack(as_params(floored))
             elif len(sample) <= k or mixture.family.spurious(guide, np.array([[sample.n / k]]))[0]:
                 yield None
                 continue

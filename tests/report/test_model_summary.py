@@ -4,9 +4,8 @@ import pytest
 
 import latentia as lt
 from latentia.messages import Finding
-from latentia.report.charts import LineChart, Panels
-from latentia.report.drawing import draw
-from latentia.report.model_summary import model_chart, model_document
+from latentia.report.charts import LineChart
+from latentia.report.model_summary import model_document
 
 
 @pytest.fixture(scope="module")
@@ -44,21 +43,21 @@ def test_the_plot_is_in_z_scores_only_if_the_scales_differ(people):
     alike = lt.LatentProfiles(2, n_starts=4).fit(people[["a", "b"]])
     unlike = lt.LatentProfiles(2, n_starts=4).fit(people[["a", "age"]])
 
-    raw, z = model_chart(alike), model_chart(unlike)
+    raw, z = (model_document(model).figures["profiles"].chart for model in (alike, unlike))
 
     assert raw.series[1].y == pytest.approx([4, 2], abs=0.15)
     assert unlike.weights_ @ [series.y for series in z.series] == pytest.approx([0, 0], abs=1e-5)
 
 
-def test_categorical_indicators_get_probabilities_and_a_panel(people):
+def test_categorical_indicators_get_probabilities_and_a_figure(people):
     mixed = lt.LatentClasses(2, n_starts=4).fit(people.iloc[:, :3])
 
-    rows, chart = model_document(mixed).tables["profile-probabilities"].rows, model_chart(mixed)
+    document = model_document(mixed)
+    rows = document.tables["profile-probabilities"].rows
 
     assert rows[1][0] == "smokes: yes"
     assert [cell.value for cell in rows[1][1:]] == pytest.approx([0.2, 0.8], abs=0.1)
-    assert isinstance(chart, Panels)
-    assert len(draw(chart).axes) == 2
+    assert list(document.figures) == ["classes", "profiles"]
 
 
 def test_a_network_names_its_predictors_and_shows_no_bic(people):
@@ -69,4 +68,4 @@ def test_a_network_names_its_predictors_and_shows_no_bic(people):
     assert document.tables["fit"].to_frame()["LL"].item() == model.loglik_
     assert "BIC" not in document.tables["fit"].header
     assert "predicted from age." in repr(document)
-    assert isinstance(model_chart(model), LineChart)
+    assert isinstance(document.figures["profiles"].chart, LineChart)

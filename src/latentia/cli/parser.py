@@ -59,10 +59,11 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
         for key in positionals:
             command.add_argument(key, metavar=PLACEHOLDERS[key], help=say(f"help-{key}", lang))
         for title, options in groups.items():
-            group = command.add_argument_group(say(f"help-group-{title}", lang))
+            group = command.add_argument_group(say(f"help-group-{title}", lang, noun=name))
             for option, placeholder in options.items():
                 own = f"help-{name}-{option}"
-                text = say(own if own in catalogue() else f"help-{option}", lang).replace("%", "%%")
+                code = own if own in catalogue() else f"help-{option}"
+                text = say(code, lang, noun=name).replace("%", "%%")
                 group.add_argument(f"--{option}", help=text, **_form(placeholder))
 
     if not argv:

@@ -100,10 +100,6 @@ class Categorical:
         """Each category's probability in each component."""
         return np.exp(logs)
 
-    def linked(self, logs: Floats) -> dict[tuple[int, int], Floats]:
-        """The joint probabilities of the pairs of items that are not independent."""
-        return {}
-
     @cached_property
     def _free(self) -> Integers:
         return np.delete(np.arange(len(self.categories.item)), self.categories.first)

@@ -80,6 +80,7 @@ class CategoricalNetwork(Categorical):
         return np.concatenate([self._joint(tables, (j,)) for j in range(len(tables))], axis=-1)
 
     def linked(self, logs: Floats) -> dict[tuple[int, int], Floats]:
+        """The joint probabilities of the pairs of items that are not independent."""
         tables, pairs = self.tables(np.exp(logs)), (combinations(g, 2) for g in self._groups)
         return {pair: self._joint(tables, pair) for some in pairs for pair in some}
 

@@ -11,6 +11,7 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
 from latentia.engine.search import Effort, Fit, search
 from latentia.engine.starts import off_the_boundary
+from latentia.inference.simulation import simulated
 
 # The null model starts at the values that generated the draw, so it needs few other starts.
 NULL_EFFORT = Effort(random=3, grown=0, rounds=0, finalists=1, tolerance=1e-3)
@@ -45,10 +46,7 @@ class _Batch:
     def run(self) -> tuple[Booleans, int]:
         """Return which draws reach the observed ratio, and the number of starts that took."""
         rng, null = np.random.default_rng(self.seed), self.smaller.mixture
-        gaps = np.isnan(self.sample.y).repeat(np.rint(self.sample.weights).astype(int), axis=0)
-        priors = null.priors(self.smaller.theta, np.empty((len(gaps), 0)))
-        draws = (null.sample(self.smaller.theta, priors, rng)[0] for _ in range(self.count))
-        samples = [Sample(np.where(gaps, np.nan, y)) for y in draws]
+        samples = simulated(self.smaller, self.sample, self.count, rng)
         truth = off_the_boundary(null, self.smaller.theta, self.sample)
         nulls = search(null, samples, NULL_EFFORT, rng, guess=truth)
         ratios, starts = self._ratios(samples, nulls, FIRST_EFFORT, rng)

@@ -15,7 +15,6 @@ from latentia.models.measurement import Structure
 from latentia.models.profile_path import ProfilePath
 
 Links = Sequence[Sequence[str | int]]
-MOST_PARENTS = 5
 LINK_OPTIONS = "dependence", "pairs", "edges", "super_parent", "max_parents"
 
 

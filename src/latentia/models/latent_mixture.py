@@ -15,7 +15,7 @@ from latentia.data.arrays import (
     is_frame,
     numbers,
 )
-from latentia.data.limits import MOST_COMPONENTS, MOST_STARTS
+from latentia.data.limits import MOST_COMPONENTS, MOST_PARENTS, MOST_STARTS
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
@@ -24,7 +24,7 @@ from latentia.gates.constant import ConstantGate
 from latentia.inference.criteria import criteria
 from latentia.messages import DataError, Finding, FitError, speaking_of
 from latentia.models.base import ComponentModel, warn
-from latentia.models.dependence import LINK_OPTIONS, MOST_PARENTS, Links, path_for
+from latentia.models.dependence import LINK_OPTIONS, Links, path_for
 from latentia.models.graphs import Dependence
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Covariances, Measurement, Structure, Variances

@@ -22,7 +22,7 @@ from latentia.families.poisson import Poisson
 from latentia.families.product import Product
 from latentia.families.regression import GaussianRegression, RegressionParams
 from latentia.messages import DataError, Finding
-from latentia.models.indicators import Kind, Levels, Scale
+from latentia.models.indicators import Indicators, Kind, Levels, Scale
 
 Variances = Literal["equal", "varying"]
 Covariances = Literal["zero", "equal", "varying"]
@@ -62,6 +62,13 @@ class Components(NamedTuple):
     slopes: Floats  # (continuous indicators, regressors): the direct effects
     rates: Floats = np.empty((0, 0))  # (components, counts)
     tables: Floats = np.empty((0, 0))  # linked nominal items' probabilities given their parents
+
+    @property
+    def outputs(self) -> Floats:
+        """Each component's expectation of `Measurement.outputs`."""
+        return np.hstack(
+            [part for part in (self.means, self.rates, self.probabilities) if part.size]
+        )
 
 
 @dataclass(frozen=True)
@@ -158,10 +165,26 @@ class Measurement:
         found += [self.probabilities(params)] if self.categorical else []
         return np.concatenate(found, axis=-1)
 
+    def products(self, params: Any, shares: Floats) -> Floats:
+        """Every start's E uu′ for the `outputs` u of different indicators, and E u² of numbers."""
+        centres, d = self.centres(params), len(self.continuous)
+        found = (centres.mT * shares[:, None]) @ centres
+        if d:
+            found[:, :d, :d] += np.einsum("sk,skij->sij", shares, self.moments(params)[1])
+        counts = np.arange(d, len(self.numeric))
+        found[:, counts, counts] += (shares[:, None] @ centres[..., counts])[:, 0]
+        if self.is_linked:
+            own = [np.flatnonzero(np.equal(self.owners, i)) for i in self.of_kind("nominal")]
+            joints = self.block("nominal", 1).linked(self.split(params)["nominal"])
+            for (a, b), joint in joints.items():
+                mixed = np.einsum("sk,skij->sij", shares, joint)
+                found[:, own[a][:, None], own[b]] = found[:, own[b], own[a][:, None]] = mixed
+        return found
+
     def describe(self, params: Any) -> Components:
         """Take the first start's parameters to the user's units."""
         blocks, d = self.split(params), len(self.continuous)
-        slopes, scale = np.empty((d, 0)), self._continuous_scale
+        slopes, scale = np.empty((d, 0)), self.continuous_scale
         if isinstance(gaussian := blocks.get("continuous"), RegressionParams):
             blocks["continuous"], slopes = gaussian.residual, gaussian.slopes[0, 0]
         params = list(blocks.values())
@@ -173,7 +196,7 @@ class Measurement:
             chances,
             slopes * scale.spread[:, None],
             rates,
-            np.exp(blocks["nominal"][0]) if self._linked else means[:, :0],
+            np.exp(blocks["nominal"][0]) if self.is_linked else means[:, :0],
         )
 
     def parameters(self, components: Components) -> tuple[Family, Any]:
@@ -182,7 +205,7 @@ class Measurement:
         for kind in self._present:
             if kind == "continuous":
                 blocks.append(self._standardised(components))
-            elif kind == "count" or (kind == "nominal" and self._linked):
+            elif kind == "count" or (kind == "nominal" and self.is_linked):
                 own = components.rates if kind == "count" else components.tables
                 blocks.append(np.log(own)[None])
             else:
@@ -192,8 +215,7 @@ class Measurement:
 
     def expected(self, components: Components, probabilities: Floats) -> Floats:
         """Mix the components' means, rates and category probabilities."""
-        parts = components.means, components.rates, components.probabilities
-        return probabilities @ np.hstack([part for part in parts if part.size])
+        return probabilities @ components.outputs
 
     def observed(self, values: Floats) -> Floats:
         """Answers in the columns of `expected`."""
@@ -202,6 +224,10 @@ class Measurement:
             for i, levels in zip(self.categorical, self.levels.values(), strict=True)
         ]
         return np.hstack([values[:, self.numeric], *dummies])
+
+    def spreads(self, values: Floats, weights: Floats) -> Floats:
+        """The standard deviations of the `outputs`."""
+        return Indicators(self.outputs, self.observed(values), weights).scale.spread
 
     def encode(self, columns: Sequence[Column]) -> tuple[Floats, list[Finding]]:
         return encode(self.names, self.levels, self.kinds, columns)
@@ -240,18 +266,19 @@ class Measurement:
         return [kind for kind in BLOCKS if kind in self.kinds]
 
     @cached_property
-    def _linked(self) -> bool:
+    def is_linked(self) -> bool:
+        """Whether any nominal items are."""
         return any(self.kinds[child] == "nominal" for _, child in self.structure.edges)
 
     @cached_property
-    def _continuous_scale(self) -> Scale:
+    def continuous_scale(self) -> Scale:
         return Scale(self.scale.centre[self.continuous], self.scale.spread[self.continuous])
 
     def _categories(self, kind: Kind) -> list[bool]:
         return [self.kinds[i] == kind for i in self.owners[len(self.numeric) :]]
 
     def _standardised(self, components: Components) -> Any:
-        k, scale = len(components.means), self._continuous_scale
+        k, scale = len(components.means), self.continuous_scale
         covariances = components.covariances / np.outer(scale.spread, scale.spread)
         means = scale.standardise(components.means)
         params = self.block("continuous", k).from_moments(means[None], covariances[None])

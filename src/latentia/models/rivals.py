@@ -57,6 +57,13 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
 def of_ridge(training: Training, x: Floats, values: Floats) -> Prediction:
     """No profiles: ridge regression, with normal residuals that may covary."""
     sample, scale, coding = training.sample, training.path.data.scale, training.coding
+    if len((own := training.path.measurement).continuous) < len(own.names):
+        # Categories are predicted as dummies, which gives shares but no density.
+        answers = own.observed(scale.restore(sample.y))
+        units = Indicators(own.outputs, answers, sample.weights).scale
+        line = ridge(coding.regressors(sample.x), units.standardise(answers), sample.weights)
+        expected = units.restore(line.predict(coding.regressors(x)))
+        return Prediction(expected, np.full(len(x), np.nan))
     line = ridge(coding.regressors(sample.x), sample.y, sample.weights)
     expected = scale.restore(line.predict(coding.regressors(x)))
     residuals = scale.restore(sample.y) - scale.restore(line.predict(coding.regressors(sample.x)))

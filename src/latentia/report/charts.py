@@ -126,4 +126,26 @@ class ItemMap:
     people_label: str = ""
 
 
-Chart = ItemMap | LineChart | BarChart | HeatMap | Panels | NetworkDiagram
+@dataclass(frozen=True, eq=False)
+class StackedBars:
+    """A panel for each title, in which each label's bar is divided among its ``levels``."""
+
+    titles: Sequence[str]
+    labels: Sequence[str]
+    levels: Sequence[Sequence[str]]
+    shares: Sequence[Sequence[np.ndarray]]  # by panel, then label
+    x_label: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class LinkDiagram:
+    """Indicators that all depend on one ``cause``, with arrows between some, by their positions."""
+
+    cause: str
+    labels: Sequence[str]
+    edges: Sequence[tuple[int, int]]
+
+
+Chart = (
+    ItemMap | LineChart | BarChart | HeatMap | Panels | NetworkDiagram | StackedBars | LinkDiagram
+)

@@ -38,11 +38,18 @@ def overview_blocks(
 def prediction_blocks(scored: Scored, lang: Language) -> list[Block]:
     blocks: list[Block] = [Paragraph(say("scored-columns", lang, columns=scored.added))]
     if total := sum(scored.counts):
+        noun = scored.analysis
         body = [
-            [name or say("profile-number", lang, number=c), count, percent(count / total)]
+            [
+                name or say("profile-number", lang, number=c, noun=noun),
+                count,
+                percent(count / total),
+            ]
             for c, (name, count) in enumerate(zip(scored.names, scored.counts, strict=True), 1)
         ]
-        title = say(f"scored-from-{scored.used[0]}", lang, count=total, rows=len(scored.table))
+        title = say(
+            f"scored-from-{scored.used[0]}", lang, count=total, rows=len(scored.table), noun=noun
+        )
         blocks.insert(0, Table("scored", title, ["", "n", "%"], body))
     return blocks + [Notice(finding.message(lang), "warning") for finding in scored.findings]
 

@@ -8,7 +8,6 @@ import numpy as np
 from latentia.messages import Language
 from latentia.models.latent_mixture import LatentMixture
 from latentia.models.rbf_lpa import RBFLPA
-from latentia.report.charts import Chart, LineChart, Panels, Series
 from latentia.report.document import (
     Block,
     Cell,
@@ -22,6 +21,8 @@ from latentia.report.document import (
 )
 from latentia.report.profiles.cells import suited
 from latentia.report.profiles.estimates import legend, profile_chart, share_a_scale
+from latentia.report.profiles.links import link_figure
+from latentia.report.profiles.responses import probability_figure, rate_figure
 from latentia.report.profiles.view import Words
 
 Fitted = LatentMixture | RBFLPA
@@ -30,34 +31,45 @@ Rows = Sequence[Sequence[Cell]]
 
 def model_document(model: Fitted, lang: Language = "en") -> Document:
     """The fit, the profiles and the findings of a model."""
-    say = Words(lang)
+    say, own = Words(lang, model.analysis), model.measurement_
     blocks = _network(model, say) if isinstance(model, RBFLPA) else [_fit(model, say)]
     if continuous := _continuous(model):
         blocks += _moments(model, say, continuous)
-    if categories := _categories(model, say):
-        rows = [[label, *(fixed(p, 3) for p in row)] for label, row in categories]
-        blocks.append(_by_class(model, say, "probabilities", say("model-probabilities"), rows))
-    blocks.append(Figure("profiles", say("model-figure"), model_chart(model, lang)))
+    for key, title, lines in (
+        ("probabilities", "model-probabilities", _categories(model, say)),
+        ("rates", "rates-title", zip(_counts(model), model.components_.rates.T, strict=True)),
+    ):
+        if rows := [[label, *(fixed(value, 3) for value in row)] for label, row in lines]:
+            blocks.append(_by_class(model, say, key, say(title), rows))
+    blocks += _figures(model, say)
+    if own.edges:
+        blocks.append(link_figure(say, own.names, own.names, own.edges))
     blocks += [Notice(finding.message(lang), "warning") for finding in model.findings_]
     title = say("model-title-network" if isinstance(model, RBFLPA) else "model-title")
     return Document(title, "", lang, blocks)
 
 
-def model_chart(model: Fitted, lang: Language = "en") -> Chart:
-    """The profile plot. Continuous and categorical indicators get a panel each."""
-    say, charts = Words(lang), []
+def _figures(model: Fitted, say: Words) -> list[Figure]:
+    """One for each kind of indicator."""
+    own, figures = model.measurement_, []
     names = legend(say, _names(model, say), list(_stage_one(model).weights_))
+    if own.levels:
+        items = list(own.levels), list(own.levels.values())
+        chances = {"value": model.components_.probabilities}
+        figures.append(probability_figure(say, *items, names, chances))
     if continuous := _continuous(model):
-        scale, own = model.measurement_.scale, model.measurement_.continuous
-        centre, spread = scale.centre[own], scale.spread[own]
+        centre, spread = own.continuous_scale.centre, own.continuous_scale.spread
         raw = share_a_scale(list(centre), list(spread))
         means = model.means_ if raw else (model.means_ - centre) / spread
-        charts.append(profile_chart(say, continuous, names, {"value": means}, raw))
-    if categories := _categories(model, say):
-        labels, rows = zip(*categories, strict=True)
-        series = list(map(Series, names, np.transpose(rows)))
-        charts.append(LineChart(labels, series, y_label=say("model-probability"), y_range=(0, 1)))
-    return Panels(charts) if len(charts) > 1 else charts[0]
+        chart = profile_chart(say, continuous, names, {"value": means}, raw)
+        figures.append(Figure("profiles", say("model-figure"), chart))
+    if counts := _counts(model):
+        figures.append(rate_figure(say, counts, names, {"value": model.components_.rates}))
+    return figures
+
+
+def _counts(model: Fitted) -> list[str]:
+    return [model.measurement_.names[i] for i in model.measurement_.of_kind("count")]
 
 
 def _fit(model: LatentMixture, say: Words) -> Table:
@@ -121,6 +133,7 @@ def _size(model: Fitted, say: Words) -> str:
 
 def _names(model: Fitted, say: Words) -> list[str]:
     given = (model.recipe_ or {}).get("class_names")
+    given = given or getattr(model, "label_names_", None)
     return say.class_names(given or [""] * len(model.means_))
 
 

@@ -33,7 +33,7 @@ def summary_of(results: Mapping[str, Any], lang: Language) -> Sequence[Block]:
 
 
 def model_document_of(model: Model, lang: Language) -> Document:
-    if model.analysis in ("profiles", "classes"):
+    if model.analysis == "profiles":
         return model_document(model, lang)
     return _report(model.analysis, "model_document")(model, lang)
 

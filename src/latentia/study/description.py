@@ -18,7 +18,7 @@ def describe_sample(
 ) -> dict[str, Any]:
     """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``."""
     names = list(dict.fromkeys([*names, *(scale.name for scale in prepared.scales)]))
-    values = prepared.numbers(names)[rows]
+    values = prepared.numbers(names)[rows] if names else np.empty((len(frequency), 0))
     scales, items = [], {}
     for given, scale in zip(prepared.settings.scales, prepared.scales, strict=True):
         keyed = scale.keyed[rows]

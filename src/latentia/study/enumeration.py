@@ -14,7 +14,7 @@ from latentia.inference.information import Curvature
 from latentia.inference.lmr import LMR, lmr_test
 from latentia.messages import Finding, FitError
 from latentia.models.profile_path import ProfilePath
-from latentia.study.results import Progress
+from latentia.study.results import Progress, silent
 
 SMALL_SHARE, SMALL_COUNT = 0.05, 50
 
@@ -43,7 +43,7 @@ class Enumeration:
     @property
     def findings(self) -> list[Finding]:
         found = [refusal.finding for refusal in self.refusals.values()]
-        return found + [finding for k in self.ks for finding in self.path.findings(k)]
+        return found + [finding for k in self.ks for finding in self.path.at(k).findings(k)]
 
     def curvature(self, k: int) -> Curvature:
         if k not in self._curvatures:
@@ -150,17 +150,32 @@ class Enumeration:
             **criteria(loglik, size, found.posteriors, found.weights)._asdict(),
             "proportions": fit.mixture.priors(fit.theta, np.empty((1, 0)))[0],
             "counts": np.bincount(found.assigned, self.design.frequency, k).astype(int),
-            "means": data.scale.restore(fit.mixture.unpack(fit.theta)[1].means[0]),
+            "means": self.path.components(k).outputs,
             "converged": fit.converged,
             "starts": fit.n_starts,
             "finished": len(fit.maxima),
             "replicated": fit.n_replicated,
             "discarded": len(fit.discarded),
+        } | (self._links(k) if self.path.independent is not self.path else {})
+
+    def _links(self, k: int) -> dict[str, Any]:
+        """The graph, and the fit of the same K without it."""
+        found = {"edges": self.path.at(k).measurement.edges, "independent": None}
+        try:
+            plain = Enumeration(self.path.independent, self.design, [k], silent).fits[0]
+        except FitError:
+            return found
+        return found | {
+            "independent": {key: plain[key] for key in ("loglik", "n_parameters", "bic")}
         }
 
     def _has_null(self, k: int) -> bool:
+        """Whether K - 1 is nested in K, which labels or a change of graph rule out."""
+        path = self.path
         try:
-            return k > 1 and self.path.solution(k - 1).found
+            if k == 1 or path.data.labels or not path.solution(k - 1).found:
+                return False
+            return path.at(k - 1).structure == path.at(k).structure
         except FitError:
             return False
 

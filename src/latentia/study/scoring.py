@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from latentia.data.screening import CUSTOMARY_CODES
 from latentia.data.source import source_of, with_labels, with_source
 from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding, Language, say
-from latentia.models.latent_profiles import LatentProfiles
+from latentia.models.latent_mixture import LatentMixture
 from latentia.models.rbf_lpa import RBFLPA
 from latentia.study.preparation import scale_findings, with_columns, with_scales
 from latentia.study.settings import ScaleSettings
 
+COLUMN = {"profiles": "profile", "classes": "class"}
 ENOUGH_TO_SCREEN = 100
 FAR = 6.0  # standard deviations from the mean of the people that the model was fitted on
 
@@ -32,15 +34,18 @@ class Scored:
     counts: list[int]
     names: list[str]
     findings: list[Finding]
+    analysis: str = "profiles"
 
 
-def class_columns(probabilities: Floats, rows: Booleans, prefix: str = "") -> dict[str, Any]:
+def class_columns(
+    probabilities: Floats, rows: Booleans, prefix: str = "", analysis: str = "profiles"
+) -> dict[str, Any]:
     """The most probable profile, from 1, and each profile's probability; blank outside ``rows``."""
     spread = np.full((len(rows), probabilities.shape[1]), np.nan)
     spread[rows] = probabilities
     profile = pd.Series(np.nan_to_num(spread).argmax(axis=1) + 1, dtype="Int64").where(rows)
     columns = {f"{prefix}p_{c}": column for c, column in enumerate(spread.T, 1)}
-    return {f"{prefix}profile": profile} | columns
+    return {prefix + COLUMN[analysis]: profile} | columns
 
 
 def scored_table(
@@ -49,22 +54,25 @@ def scored_table(
     scores: dict[str, Any],
     names: Sequence[str],
     lang: Language,
+    analysis: str = "profiles",
 ) -> pd.DataFrame:
     """The user's table with ``scales`` and ``scores`` after its last column, labelled for SPSS."""
     shown = {
-        float(c): name or say("profile-number", lang, number=c) for c, name in enumerate(names, 1)
+        float(c): name or say("profile-number", lang, number=c, noun=analysis)
+        for c, name in enumerate(names, 1)
     }
+    assigned = [prefix + COLUMN[analysis] for prefix in ("", "predicted_", "combined_")]
     added: dict[str, Any] = {}
     for key, column in scores.items():
         added[key] = column
-        if key.endswith("profile") and any(names):
+        if key in assigned and any(names):
             added[f"{key}_name"] = column.map(shown)
     frame, _ = with_columns(frame, scales)
     table, given = with_columns(frame, added)
     labels, value_labels = {}, {}
     for key, name in zip(added, given, strict=True):
-        if key.endswith("profile"):
-            value_labels[name], labels[name] = shown, say("score-profile", lang)
+        if key in assigned:
+            value_labels[name], labels[name] = shown, say("score-profile", lang, noun=analysis)
         elif key.startswith("p_"):
             labels[name] = say("score-probability", lang, name=shown[float(key[2:])])
     return with_labels(table, labels, value_labels)
@@ -87,7 +95,7 @@ def prepared_anew(
 
 
 def score_new(
-    model: LatentProfiles | RBFLPA, frame: pd.DataFrame, keep: Sequence[float], lang: Language
+    model: LatentMixture | RBFLPA, frame: pd.DataFrame, keep: Sequence[float], lang: Language
 ) -> Scored:
     """Score people from the model's indicators, its predictors or both, whichever the table has."""
     recipe = model.recipe_ or {}
@@ -99,11 +107,11 @@ def score_new(
     if not (y_names or x_names):
         raise DataError("predict-no-columns", columns=[*profiles.indicators_, *predictors][:12])
 
-    scores, used = {}, []
+    scores, used, assign = {}, [], partial(class_columns, analysis=model.analysis)
     if y_names:
         y = _indicators(table, y_names, profiles, recipe.get("standardize"), keep, findings)
         answered = has_answer(y)
-        scores |= class_columns(profiles.evaluate(y)[0][answered], answered)
+        scores |= assign(profiles.evaluate(y)[0][answered], answered)
         used.append("indicators")
     if x_names and isinstance(model, RBFLPA):
         network = model.network_
@@ -113,7 +121,7 @@ def score_new(
                 _refuse_codes(doubt, keep)
         findings += doubts
         given, priors = has_answer(x), network.priors(x)
-        scores |= class_columns(priors[given], given, "predicted_")
+        scores |= assign(priors[given], given, "predicted_")
         expected = np.where(given[:, None], network.expected(x), np.nan)
         if standardisation := recipe.get("standardize"):
             expected = expected * standardisation["spread"] + standardisation["centre"]
@@ -123,14 +131,15 @@ def score_new(
         }
         if y_names:
             either = answered | given
-            scores |= class_columns(network.evaluate(x, y)[0][either], either, "combined_")
+            scores |= assign(network.evaluate(x, y)[0][either], either, "combined_")
         used.append("predictors")
 
     names = recipe.get("class_names") or [""] * len(profiles.weights_)
-    scored = scored_table(frame, scales, scores, names, lang)
+    scored = scored_table(frame, scales, scores, names, lang, model.analysis)
     assigned = next(iter(scores.values())).dropna().to_numpy(int)
     counts = np.bincount(assigned - 1, minlength=len(names)).tolist()
-    return Scored(scored, list(scored.columns[frame.shape[1] :]), used, counts, names, findings)
+    added = list(scored.columns[frame.shape[1] :])
+    return Scored(scored, added, used, counts, names, findings, model.analysis)
 
 
 def found_columns(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
@@ -144,7 +153,7 @@ def found_columns(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
 def _indicators(
     table: pd.DataFrame,
     names: Sequence[str],
-    model: LatentProfiles,
+    model: LatentMixture,
     standardisation: dict[str, Any] | None,
     keep: Sequence[float],
     findings: list[Finding],

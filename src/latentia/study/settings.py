@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS, MOST_STARTS
+from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS, MOST_PARENTS, MOST_STARTS
 from latentia.messages import Finding, Language, SettingsError
 
 FORMAT = 1
@@ -36,6 +36,13 @@ def _counts(value: Any) -> Any:
     return sorted(found)
 
 
+def _two_by_two(value: Any) -> Any:
+    """A flat list of names is read in twos."""
+    flat = isinstance(value, list | tuple) and all(isinstance(one, str) for one in value)
+    return [value[i : i + 2] for i in range(0, len(value), 2)] if flat else value
+
+
+Links = Annotated[list[list[str]], BeforeValidator(_two_by_two)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Numbers = Annotated[list[float], BeforeValidator(_listed)]
 Code = Annotated[float | str, BeforeValidator(_code)]
@@ -113,17 +120,20 @@ class Settings(_Strict):
         return self.model_dump(include={"sheet", "names", "encoding", "decimal", "missing"})
 
 
-class ProfileSettings(Settings):
-    """The options of a latent profile analysis; docs/study-file.md explains each."""
+class MixtureSettings(Settings):
+    """The options that profiles and classes share; docs/study-file.md explains each."""
 
-    analysis: Literal["profiles"] = "profiles"
     indicators: Names = Field(min_length=1)
-    standardize: bool = False
     k: Annotated[list[int], BeforeValidator(_counts)] = Field([1, 2, 3, 4, 5, 6], min_length=1)
     choose: Count | None = None
     choose_by: Literal["bic", "heldout"] = "bic"
     variances: Literal["equal", "varying"] = "equal"
     covariances: Literal["zero", "equal", "varying"] = "zero"
+    dependence: Literal["none", "parent", "tree", "network"] = "none"
+    pairs: Links = []
+    edges: Links = []
+    super_parent: str | None = None
+    max_parents: int = Field(2, ge=1, le=MOST_PARENTS)
     starts: int = Field(100, ge=1, le=MOST_STARTS)
     blrt: Draws = 99
     se: Literal["robust", "observed"] = "robust"
@@ -138,7 +148,6 @@ class ProfileSettings(Settings):
     outcomes: Names = []
     covariates: Names = []
     slopes: Literal["equal", "varying"] = "equal"
-    mplus: bool = False
     classes: list[ClassSettings] = []
 
     @model_validator(mode="before")
@@ -160,6 +169,18 @@ class ProfileSettings(Settings):
         """Naming the classes also says how many there are."""
         return self.choose or len(self.class_names) or None
 
+    @property
+    def has_links(self) -> bool:
+        return bool(self.dependence != "none" or self.pairs or self.edges or self.super_parent)
+
+    @property
+    def cross_validates(self) -> bool:
+        """Whether there is a use for folds even without predictors."""
+        return self.choose_by == "heldout"
+
+    def changes(self, key: str) -> bool:
+        return getattr(self, key) != type(self).model_fields[key].default
+
     def conflicts(self) -> list[Finding]:
         found, names = [], self.class_names
         if self.chosen and self.chosen not in self.k:
@@ -177,17 +198,31 @@ class ProfileSettings(Settings):
             found.append(Finding("setting-two-methods"))
         needs = {
             **dict.fromkeys(["reference", "direct_effects", "frozen", "bands"], "predictors"),
-            **({} if self.choose_by == "heldout" else {"folds": "predictors"}),
+            **({} if self.cross_validates else {"folds": "predictors"}),
             "choose_by": "folds",
             "covariates": "outcomes",
             "slopes": "covariates",
         }
         for key, other in needs.items():
-            if getattr(self, key) != type(self).model_fields[key].default and not getattr(
-                self, other
-            ):
+            if self.changes(key) and not getattr(self, other):
                 found.append(Finding("setting-needs", {"key": key, "other": other}))
+        learned = self.dependence == "network" and not (self.pairs or self.edges)
+        if self.changes("max_parents") and not learned:
+            found.append(Finding("setting-most-parents"))
         return found
+
+
+class ProfileSettings(MixtureSettings):
+    """The options of a latent profile analysis."""
+
+    analysis: Literal["profiles"] = "profiles"
+    standardize: bool = False
+    mplus: bool = False
+
+    def conflicts(self) -> list[Finding]:
+        return super().conflicts() + [Finding("setting-mplus-links")] * (
+            self.mplus and self.has_links
+        )
 
 
 def _key(location: tuple[int | str, ...]) -> str:

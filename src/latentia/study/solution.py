@@ -1,4 +1,4 @@
-"""The chosen profiles: their estimates, their names, and whether they are types at all."""
+"""The chosen solution: its estimates, its names, and whether profiles are types at all."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit
 
 from latentia.engine.protocols import Floats
+from latentia.families import graph
+from latentia.families.categorical import BOUNDARY
 from latentia.inference.bootstrap import bootstrap
 from latentia.inference.classification import Classification
 from latentia.inference.continuum import ONE_DIMENSIONAL, dimension_share, residual_correlations
@@ -15,65 +17,84 @@ from latentia.inference.criteria import criteria
 from latentia.inference.uncertainty import Estimate, Quantity, Uncertainty, bounded
 from latentia.messages import Finding, LatentiaError, SettingsError
 from latentia.models.indicators import Indicators
-from latentia.models.measurement import Structure
+from latentia.models.measurement import Measurement, Structure
 from latentia.models.profile_path import ProfilePath
 from latentia.study.enumeration import SMALL_COUNT, SMALL_SHARE, Enumeration
-from latentia.study.settings import ClassSettings, ProfileSettings
+from latentia.study.settings import ClassSettings, MixtureSettings
 
 LOW_ENTROPY = 0.6
 LARGE_RESIDUAL = 0.3
+LOG, LOGIT = (np.log, np.exp), (logit, expit)  # links, and their inverses
 
 
 def estimates(
-    enumeration: Enumeration, k: int, settings: ProfileSettings, findings: list[Finding]
+    enumeration: Enumeration, k: int, settings: MixtureSettings, findings: list[Finding]
 ) -> dict[str, Any]:
-    """Shares, means, variances and covariances in the user's units, with their uncertainty."""
-    curvature, data = enumeration.curvature(k), enumeration.path.data
-    mixture, family, scale = (
-        curvature.mixture,
-        enumeration.path.structure.family(k, len(data.names)),
-        data.scale,
-    )
+    """The shares and every indicator's parameters in the user's units, with their uncertainty."""
+    curvature, own = enumeration.curvature(k), enumeration.path.at(k).measurement
     uncertainty: Uncertainty = getattr(curvature, settings.se)
-    method: dict[str, Any] = {"se": settings.se}
+    found: dict[str, Any] = {"se": settings.se}
     if settings.bootstrap:
         uncertainty = _bootstrapped(enumeration, k, settings.bootstrap, findings)
-        method = {"se": "bootstrap", "resamples": len(uncertainty.draws)}
+        found = {"se": "bootstrap", "resamples": len(uncertainty.draws)}
 
-    def moments(theta: Floats) -> tuple[Floats, Floats]:
-        return family.moments(mixture.unpack(theta)[1])
+    def params(theta: Floats) -> Any:
+        return curvature.mixture.unpack(theta)[1]
 
-    def variances(theta: Floats) -> Floats:
-        return np.diagonal(moments(theta)[1], axis1=-2, axis2=-1)
-
-    def checked(estimate: Estimate, quantity: Quantity) -> Estimate:
-        """A profile whose members all gave one answer has a sandwich of zero, which is no SE."""
+    def checked(quantity: Quantity, items: Sequence[int], *link: Any) -> Estimate:
+        """A class whose members all gave one answer has a sandwich of zero, which is no SE."""
+        estimate = bounded(uncertainty, quantity, *link) if link else uncertainty.estimate(quantity)
         hollow = ~(estimate.se > 0.01 * curvature.observed.estimate(quantity).se)
-        if hollow.any():
-            profiles, items = (np.unique(axis).tolist() for axis in np.nonzero(hollow)[:2])
+        # The boundary has a warning of its own.
+        edge = (estimate.value < BOUNDARY) | (logit in link) & (estimate.value > 1 - BOUNDARY)
+        edge &= np.isin(items, own.continuous, invert=True) if items else True
+        if items and (hollow & ~edge).any():
+            profiles, columns = np.nonzero(hollow & ~edge)
             evidence = {
-                "profiles": [c + 1 for c in profiles],
-                "columns": [data.names[i] for i in items],
+                "profiles": (np.unique(profiles) + 1).tolist(),
+                "columns": [own.names[i] for i in np.unique(np.take(items, columns))],
             }
             findings.append(Finding("no-standard-error", evidence))
-        return Estimate(estimate.value, *(np.where(hollow, np.nan, a) for a in estimate[1:]))
+        return Estimate(estimate.value, *(np.where(hollow | edge, np.nan, a) for a in estimate[1:]))
 
-    z = checked(uncertainty.estimate(lambda t: moments(t)[0]), lambda t: moments(t)[0])
-    spread = checked(bounded(uncertainty, variances, np.log, np.exp), variances)
-    shares = Estimate(np.ones(1), *np.full((3, 1), np.nan))
+    found["shares"] = Estimate(np.ones(1), *np.full((3, 1), np.nan))
     if k > 1:
-        shares = bounded(uncertainty, lambda t: np.exp(mixture.unpack(t)[0]), logit, expit)
-    covariances = None
-    if settings.covariances != "zero":
-        found = uncertainty.estimate(lambda t: moments(t)[1])
-        covariances = Estimate(*(a * np.outer(scale.spread, scale.spread) for a in found))
-    return method | {
-        "shares": shares,
-        "means": Estimate(scale.restore(z.value), z.se * scale.spread, *map(scale.restore, z[2:])),
-        "z_means": z,
-        "variances": Estimate(*(a * scale.spread**2 for a in spread)),
-        "covariances": covariances,
-    }
+        shares = curvature.mixture.unpack
+        found["shares"] = bounded(uncertainty, lambda t: np.exp(shares(t)[0]), logit, expit)
+    if items := own.continuous:
+        scale = own.continuous_scale
+        z = checked(lambda t: own.moments(params(t))[0], items)
+        spread = checked(lambda t: own.moments(params(t))[1].diagonal(0, -2, -1), items, *LOG)
+        found |= {
+            "means": Estimate(
+                scale.restore(z.value), z.se * scale.spread, *map(scale.restore, z[2:])
+            ),
+            "z_means": z,
+            "variances": Estimate(*(a * scale.spread**2 for a in spread)),
+            "covariances": None,
+        }
+        if settings.covariances != "zero" or any(b in items for _, b in own.structure.edges):
+            full = uncertainty.estimate(lambda t: own.moments(params(t))[1])
+            found["covariances"] = Estimate(*(a * np.outer(*[scale.spread] * 2) for a in full))
+    if items := own.of_kind("count"):
+        found["rates"] = checked(lambda t: np.exp(own.split(params(t))["count"]), items, *LOG)
+    if items := own.owners[len(own.numeric) :]:
+        found["probabilities"] = checked(lambda t: own.probabilities(params(t)), items, *LOGIT)
+    if own.is_linked:
+        cells = checked(lambda t: np.exp(own.split(params(t))["nominal"]), (), *LOGIT)
+        found["conditional"] = _conditional(own, cells)
+    return found
+
+
+def _conditional(own: Measurement, cells: Estimate) -> list[dict[str, Any]]:
+    """The table of each item that has parents. Its axes are the class, the parents, the item."""
+    family, names = own.block("nominal", 1), [own.names[i] for i in own.of_kind("nominal")]
+    tables = map(Estimate, *(family.tables(part) for part in cells))
+    return [
+        {"variable": name, "parents": [names[j] for j in parents], "probabilities": table}
+        for name, parents, table in zip(names, family.parents, tables, strict=True)
+        if parents
+    ]
 
 
 def quality(found: Classification, row: dict[str, Any], findings: list[Finding]) -> dict[str, Any]:
@@ -113,6 +134,9 @@ def continuum(enumeration: Enumeration, k: int, findings: list[Finding]) -> dict
     )
     residuals = residual_correlations(rows.y, rows.weights, posteriors, means[0])
     sizes = np.nan_to_num(np.abs(np.triu(residuals, 1)))
+    edges = path.at(k).structure.edges
+    for linked in graph.connected(graph.parents_among(range(len(sizes)), edges)):
+        sizes[np.ix_(linked, linked)] = 0
     if path.structure.covariances == "zero" and sizes.max() >= LARGE_RESIDUAL:
         pair = divmod(int(sizes.argmax()), len(sizes))
         evidence = {"columns": [path.data.names[i] for i in pair], "r": float(residuals[pair])}
@@ -126,17 +150,17 @@ def continuum(enumeration: Enumeration, k: int, findings: list[Finding]) -> dict
     }
 
 
-def class_names(classes: Sequence[ClassSettings], data: Indicators, means: Floats) -> list[str]:
+def class_names(classes: Sequence[ClassSettings], own: Measurement, means: Floats) -> list[str]:
     """Give each profile the name whose stored means it is nearest to; without means, in order."""
     names = [one.name.strip() for one in classes]
     if not any(names):
         return [""] * len(means)
     if not any(one.means for one in classes):
         return names
-    stored = np.array([[one.means.get(name, np.nan) for name in data.names] for one in classes])
+    stored = np.array([[one.means.get(name, np.nan) for name in own.outputs] for one in classes])
     if np.isnan(stored).all(axis=1).any():
         raise SettingsError("names-unanchored")
-    distances = np.nanmean(((means[:, None] - stored) / data.scale.spread) ** 2, axis=-1)
+    distances = np.nanmean(((means[:, None] - stored) / own.scale.spread[own.owners]) ** 2, axis=-1)
     return [names[i] for i in linear_sum_assignment(distances)[1]]
 
 

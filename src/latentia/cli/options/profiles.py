@@ -24,6 +24,13 @@ OPTIONS = {
         "starts": "N",
         "seed": "N",
     },
+    "links": {
+        "dependence": "none|parent|tree|network",
+        "pairs": "COLUMN...",
+        "edges": "COLUMN...",
+        "super-parent": "COLUMN",
+        "max-parents": "N",
+    },
     "tests": {
         "blrt": "DRAWS",
         "se": "robust|observed",

@@ -13,12 +13,12 @@ class Subject:
         self.has_bands = self.network["resamples"] > 1
         self.dropped = [n for n in self.network["predictors"] if n not in self.network["kept"]]
         self.profiles = [
-            name or say("profile-number", lang, number=number)
+            name or say("profile-number", lang, number=number, noun=results["analysis"])
             for number, name in enumerate(results["class_names"], 1)
         ]
 
     def say(self, code: str, /, **values: Any) -> str:
-        return say(f"network-{code}", self.lang, **values)
+        return say(f"network-{code}", self.lang, noun=self.results["analysis"], **values)
 
     def label(self, variable: str) -> str:
         return self.results["data"]["labels"].get(variable) or variable

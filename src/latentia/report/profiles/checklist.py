@@ -1,6 +1,6 @@
 """What a reviewer will ask: the checks that were passed, and each warning with its remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from latentia.report.document import Block, Notice
 from latentia.report.profiles.choice import doubts
@@ -12,10 +12,11 @@ CLEAR = 0.8  # the customary mark for entropy and for average posteriors
 ONE_FACTOR = 0.4  # and the one for Harman's test
 
 
-def checklist_blocks(view: View) -> list[Block]:
+def checklist_blocks(view: View, passed: Sequence[str]) -> list[Block]:
+    """``passed`` are the analysis's own checks."""
     say = view.say
     separation = _separation(view) if view.k > 1 else []
-    notices = [*(Notice(text, "ok") for text in _passed(view)), *separation]
+    notices = [*(Notice(text, "ok") for text in (*_passed(view), *passed)), *separation]
     notices += _method_bias(view)
     if found := doubts(view):
         notices.append(Notice(say.prose(*found, say("check-justify"))))
@@ -42,7 +43,8 @@ def _passed(view: View) -> Iterator[str]:
     if view["continuum"]:
         if view["continuum"]["share"] is not None and not view.warned("continuum"):
             yield say("check-shapes")
-        if view.settings["covariances"] == "zero" and not view.warned("residual-correlation"):
+        independent = view.settings["covariances"] == "zero" and not chosen.get("edges")
+        if independent and not view.warned("residual-correlation"):
             yield say("check-independence")
     if predictors and predictors["three_step"]:
         yield say("check-three-step")

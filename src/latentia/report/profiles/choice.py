@@ -18,6 +18,8 @@ def answer(view: View) -> list[Block]:
 def reasons(view: View) -> list[str]:
     """Why this K was chosen. The sentences also suit a manuscript."""
     say, choice = view.say, view["choice"]
+    if known := view.results.get("known"):
+        return [say("why-known", column=view.label(known["column"]))]
     if len(view.models) == 1:
         return [say("why-only")]
     rule = "heldout" if choice["heldout"] else "sizeable" if choice["passed_over"] else "bic"

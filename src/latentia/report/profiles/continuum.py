@@ -22,6 +22,7 @@ def continuum_blocks(view: View) -> list[Block]:
     ]
     header = [say("indicator"), *map(str, range(1, len(labels)))]
     assumed = "zero" if view.settings["covariances"] == "zero" else "free"
+    assumed = "linked" if view.chosen.get("edges") else assumed
     note = view.note(key, say("residuals-note"), say(f"residuals-{assumed}"))
     return [*blocks, Table("residual-correlations", say("residuals-title"), header, rows, note)]
 

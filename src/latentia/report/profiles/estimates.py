@@ -12,21 +12,29 @@ PARTS = "value", "se", "lower", "upper"
 
 
 def estimate_blocks(view: View) -> list[Block]:
-    solution, labels = view["solution"], view.labels(view["indicators"])
+    return [view.say.heading("profiles"), *moment_blocks(view, "profiles")]
+
+
+def moment_blocks(view: View, figure: str) -> list[Block]:
+    """The continuous indicators. ``figure`` is the key of their plot."""
+    solution, labels = view["solution"], view.labels(view.continuous)
     variances = [
         {part: column(solution["variances"][part], i) for part in PARTS} for i in range(len(labels))
     ]
-    blocks = [view.say.heading("profiles"), means_table(view), _plot(view)]
+    blocks: list[Block] = [means_table(view), _plot(view, figure)]
     blocks.append(_spread(view, "variances", labels, variances))
     if not solution["covariances"] or len(labels) == 1:
         return blocks
 
     pairs = list(combinations(range(len(labels)), 2))
+    if view.settings["covariances"] == "zero":
+        linked = [set(edge) for edge in view.chosen["edges"]]
+        pairs = [pair for pair in pairs if {view.continuous[i] for i in pair} in linked]
     covariances = [
         {part: [matrix[i][j] for matrix in solution["covariances"][part]] for part in PARTS}
         for i, j in pairs
     ]
-    numbers, key = view.numbered(view["indicators"])
+    numbers, key = view.numbered(view.continuous)
     short = numbers if key else labels
     names = [view.say("pair", first=short[i], second=short[j]) for i, j in pairs]
     return [*blocks, _spread(view, "covariances", names, covariances, key)]
@@ -36,16 +44,20 @@ def means_table(view: View) -> Table:
     say, means = view.say, view["solution"]["means"]
     rows = [
         [label, *with_errors(column(means["value"], i), column(means["se"], i))]
-        for i, label in enumerate(view.labels(view["indicators"]))
+        for i, label in enumerate(view.labels(view.continuous))
     ]
+    classes = class_headings(view)
+    in_z = say("means-standardised") if view.settings.get("standardize") else None
+    note = view.note(say("means-note"), in_z, errors_sentence(view))
+    return Table("profile-means", say("means-title"), [say("indicator"), *classes], rows, note)
+
+
+def class_headings(view: View) -> list[str]:
     gap = " " if view.k <= 4 else "\n"  # narrow headings let more profiles stand side by side
-    classes = [
+    return [
         f"{name}\nn = {count}{gap}({percent(count / view.n)})"
         for name, count in zip(view.names, view.chosen["counts"], strict=True)
     ]
-    in_z = say("means-standardised") if view.settings["standardize"] else None
-    note = view.note(say("means-note"), in_z, errors_sentence(view))
-    return Table("profile-means", say("means-title"), [say("indicator"), *classes], rows, note)
 
 
 def errors_sentence(view: View) -> str:
@@ -77,19 +89,17 @@ def profile_chart(
     return LineChart(labels, series, y_label=say("mean" if raw else "z-mean"), zero_line=not raw)
 
 
-def _plot(view: View) -> Figure:
+def _plot(view: View, key: str) -> Figure:
     say, solution = view.say, view["solution"]
-    described = [
-        one for one in view["description"]["variables"] if one["name"] in view["indicators"]
-    ]
-    raw = not view.settings["standardize"] and share_a_scale(
+    described = [one for one in view["description"]["variables"] if one["name"] in view.continuous]
+    raw = not view.settings.get("standardize") and share_a_scale(
         [one["mean"] for one in described], [one["sd"] for one in described]
     )
     names = legend(say, view.names, view.chosen["proportions"])
     means = solution["means" if raw else "z_means"]
-    chart = profile_chart(say, view.labels(view["indicators"]), names, means, raw)
+    chart = profile_chart(say, view.labels(view.continuous), names, means, raw)
     note = say.prose(say("plot-note"), say("plot-shares") if view.k > 1 else None)
-    return Figure("profiles", say("plot-title"), chart, note)
+    return Figure(key, say("plot-title"), chart, note)
 
 
 def _spread(
@@ -97,7 +107,9 @@ def _spread(
 ) -> Table:
     """Variances or covariances: once if the profiles share them, and otherwise for each."""
     say = view.say
-    shared = view.settings[kind] == "equal" or view.k == 1
+    # Linked indicators share their covariances when they share their variances.
+    setting = view.settings["variances" if view.settings[kind] == "zero" else kind]
+    shared = setting == "equal" or view.k == 1
     rows: list[list[Cell]] = []
     for name, estimate in zip(names, estimates, strict=True):
         show = suited_to_errors(estimate["value"], estimate["se"], 3)

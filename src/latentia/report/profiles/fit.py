@@ -1,5 +1,6 @@
 """The fit of each K: the table that journals print, the further indices, and the elbow plot."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
@@ -30,7 +31,8 @@ def compact_fit(view: View) -> Table:
         for model in view.models
     ]
     header = ["K", *CRITERIA.values(), say("entropy"), "LMR", "BLRT", say("smallest")]
-    note = say.prose(say("fit-compact-note"), _blrt_limit(view))
+    relinked = _untested(view) if "edges" in view.chosen else []
+    note = say.prose(say("fit-compact-note"), *relinked, _blrt_limit(view))
     return _table(view, "fit", header, rows, note)
 
 
@@ -50,10 +52,18 @@ def _fit(view: View) -> Table:
     header += ["LMR (P)", "BLRT (P)", say("proportions")]
     drawn = any(model["blrt"] for model in view.models)
     draws = say("blrt-draws", draws=view.settings["blrt"]) if drawn else None
-    untested = [model["k"] for model in view.models if model["k"] > 1 and model["lmr_p"] is None]
-    lmr = say("lmr-undefined", ks=say.span(untested)) if untested else None
-    note = view.note(say("fit-note"), lmr, draws, _blrt_limit(view))
+    note = view.note(say("fit-note"), *_untested(view), draws, _blrt_limit(view))
     return _table(view, "fit", header, rows, note)
+
+
+def _untested(view: View) -> list[str]:
+    """Why some K have no LMR test. Known classes need no excuse."""
+    say, reasons = view.say, defaultdict(list)
+    for model in () if view.results.get("known") else view.models:
+        if model["k"] > 1 and model["lmr_p"] is None:
+            relinked = "edges" in model and not model["vlmr"]
+            reasons["links-not-nested" if relinked else "lmr-undefined"].append(model["k"])
+    return [say(code, ks=say.span(ks)) for code, ks in reasons.items()]
 
 
 def _further(view: View) -> Table:

@@ -10,6 +10,7 @@ from latentia.report.profiles.choice import doubts, reasons
 from latentia.report.profiles.classification import average_posteriors
 from latentia.report.profiles.continuum import continuum_sentence
 from latentia.report.profiles.estimates import errors_sentence
+from latentia.report.profiles.links import link_methods, link_results
 from latentia.report.profiles.outcomes import comparisons
 from latentia.report.profiles.predictors import grouped, odds_ratios, overflows
 from latentia.report.profiles.sample import harman_sentence, sample_sentences
@@ -30,20 +31,23 @@ class Exhibits:
         return self.labels[key]
 
 
-def manuscript_blocks(view: View, see: Exhibits, cite: Citations, network: str) -> list[Block]:
-    """``network`` is the Methods paragraph on RBF-LPA, or empty."""
+def manuscript_blocks(
+    view: View, see: Exhibits, cite: Citations, model: Sentences, classes: Sentences, network: str
+) -> list[Block]:
+    """``model`` and ``classes`` describe those for Methods and Results, and ``network`` RBF-LPA."""
     say = view.say
 
     def paragraphs(*drafts: Sentences) -> list[Paragraph]:
         return [say.paragraph(*sentences) for sentences in drafts if any(sentences)]
 
+    described = say("results-descriptives", see=see) if "descriptives" in see.labels else None
     return [
         say.heading("manuscript"),
         Notice(say("manuscript-advice")),
         say.heading("methods", 2),
         *paragraphs(
             _data(view, see),
-            _model(view, see),
+            _model(view, see, [link_methods(view, cite), *model]),
             _enumeration(view, cite),
             _relations(view, cite),
             [network],
@@ -51,8 +55,8 @@ def manuscript_blocks(view: View, see: Exhibits, cite: Citations, network: str) 
         say.heading("results", 2),
         *paragraphs(
             [harman_sentence(view)],
-            [say("results-descriptives", see=see), *_choice(view, see)],
-            _profiles(view, see),
+            [described, *_choice(view, see), *link_results(view)],
+            classes,
             _predictors(view, see),
             _outcomes(view, see, "bch"),
             _outcomes(view, see, "adjusted"),
@@ -65,15 +69,22 @@ def _data(view: View, see: Exhibits) -> Sentences:
     return [*sample_sentences(view), scales]
 
 
-def _model(view: View, see: Exhibits) -> Sentences:
+def structure_sentences(view: View) -> Sentences:
+    """What the continuous indicators' variances and covariances have in common."""
+    kinds = ["variances", "covariances"][: len(view.continuous)]
+    if view.settings["covariances"] == "zero" and view["solution"].get("covariances"):
+        kinds.pop()  # links made them
+    return [view.say(f"structure-{kind}-{view.settings[kind]}") for kind in kinds]
+
+
+def _model(view: View, see: Exhibits, structure: Sentences) -> Sentences:
     say, settings, indicators = view.say, view.settings, view.labels(view["indicators"])
-    searched = any(model["k"] > 1 for model in view.models)
+    searched = any(model["k"] > 1 for model in view.models) and not view.results.get("known")
     many = len(indicators) > MOST_LISTED or view.are_long(view["indicators"])
     about = {"version": view["latentia"], "indicators": indicators, "count": len(indicators)}
     return [
         say("methods-model-many" if many else "methods-model", **about, see=see),
-        say(f"structure-variances-{settings['variances']}"),
-        say(f"structure-covariances-{settings['covariances']}") if indicators[1:] else None,
+        *structure,
         say("methods-fiml" if view["data"]["rows_incomplete"] else "methods-ml"),
         say("methods-starts", starts=settings["starts"], seed=settings["seed"])
         if searched
@@ -84,6 +95,8 @@ def _model(view: View, see: Exhibits) -> Sentences:
 
 def _enumeration(view: View, cite: Citations) -> Sentences:
     say, settings = view.say, view.settings
+    if view.results.get("known"):
+        return []
     found: Sentences = [say("methods-criteria", ks=say.span(settings["k"]), cite=cite)]
     if view.models[-1]["k"] > 1:
         found.append(say("methods-entropy"))
@@ -134,7 +147,7 @@ def _choice(view: View, see: Exhibits) -> Sentences:
     return found
 
 
-def _profiles(view: View, see: Exhibits) -> Sentences:
+def profile_sentences(view: View, see: Exhibits) -> Sentences:
     say, labels = view.say, view.labels(view["indicators"])
     found: Sentences = [say("results-profiles", see=see)]
     for c, name in enumerate(view.names if view.k > 1 else ()):

@@ -48,7 +48,7 @@ def sample_sentences(view: View) -> list[str]:
     for key in ("weights", "cluster"):
         if settings[key]:
             found.append(say(f"rows-{key}", column=settings[key]))
-    if settings["standardize"]:
+    if settings.get("standardize"):
         found.append(say("rows-standardised"))
     return found
 
@@ -91,6 +91,8 @@ def _scales(view: View) -> Table:
 def _descriptives(view: View) -> list[Block]:
     say, description = view.say, view["description"]
     variables, count = description["variables"], len(description["variables"])
+    if not variables:
+        return []
     alphas = {scale["name"]: fixed(scale["alpha"]) for scale in description["scales"]}
     names = [f"{i}. {view.label(one['name'])}" for i, one in enumerate(variables, 1)]
     header = [say("variable"), "n", "M", "SD", *["α"] * bool(alphas)]

@@ -79,6 +79,12 @@ class View:
         """Whether the sample has sampling weights or clusters."""
         return bool(self.settings["weights"] or self.settings["cluster"])
 
+    @property
+    def continuous(self) -> list[str]:
+        """The indicators that have means and variances."""
+        means = self["solution"].get("means")
+        return self["outputs"][: len(means["value"][0])] if means else []
+
     def label(self, variable: str) -> str:
         return self._labels.get(variable, variable)
 

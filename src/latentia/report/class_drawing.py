@@ -1,0 +1,112 @@
+"""Two figures of a class model: how each class answers, and which indicators are linked."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.patches import FancyArrowPatch, Patch
+from rich.cells import cell_len
+
+from latentia.report.canvas import Canvas
+from latentia.report.charts import LinkDiagram, StackedBars
+from latentia.report.typesetting import abridge
+
+WIDTH = 6.3
+LETTERS_PER_INCH = 19  # at 7 points
+MOST_ABREAST = 6
+INK, FAINT, ACCENT = "0.15", "0.5", "#0072B2"
+
+
+def draw_stacked(chart: StackedBars) -> Canvas:
+    """Shades run from light to dark, so the order of the answers survives printing in grey."""
+    n_rows = -(-len(chart.titles) // MOST_ABREAST)
+    n_columns = -(-len(chart.titles) // n_rows)
+    n_lines = 2 if len(chart.labels) * n_rows <= 26 else 1
+    labels = [abridge(label, 32, n_lines) for label in chart.labels]
+    widest = max(cell_len(line) for label in labels for line in label.split("\n"))
+    letters = (WIDTH * LETTERS_PER_INCH - 1.3 * widest - 8) / n_columns - 3
+    pitch = min(0.3 if any("\n" in label for label in labels) else 0.22, 7 / len(labels) / n_rows)
+    alike = all(list(own) == list(chart.levels[0]) for own in chart.levels)
+    height = n_rows * (0.8 + pitch * len(labels)) + 0.5
+
+    figure = Canvas(figsize=(WIDTH, height), dpi=100, layout="constrained")
+    for index, (title, shares) in enumerate(zip(chart.titles, chart.shares, strict=True)):
+        axes = figure.add_subplot(n_rows, n_columns, index + 1)
+        bars = [
+            (row, left, share, shade, level)
+            for row, (levels, own) in enumerate(zip(chart.levels, shares, strict=True))
+            for left, share, shade, level in zip(
+                np.cumsum(own) - own, own, _shades(len(levels)), levels, strict=True
+            )
+        ]
+        rows, lefts, widths, shades, _ = zip(*bars, strict=True)
+        axes.barh(rows, widths, 0.78, lefts, color=shades, edgecolor="0.25", linewidth=0.3)
+        for row, left, share, shade, level in () if alike else bars:
+            if share * letters > min(cell_len(level), 5) + 0.5:
+                text = abridge(level, share * letters - 0.5, 1)
+                look: dict[str, Any] = {
+                    "color": "white" if shade[1] < 0.6 else "black",
+                    "in_layout": False,
+                }
+                axes.text(left + share / 2, row, text, ha="center", va="center", size=6.5, **look)
+        axes.set_title(abridge(title, letters * 0.9, 3), size=8)
+        axes.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5))
+        axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+        first = index % n_columns == 0
+        axes.set_yticks(range(len(labels)) if first else [], labels if first else [])
+        axes.tick_params(axis="y", length=0)
+        axes.set_xlabel(chart.x_label)
+    if alike:
+        names = [abridge(level, 24, 1) for level in chart.levels[0]]
+        keys = [Patch(facecolor=shade, edgecolor="0.25", lw=0.3) for shade in _shades(len(names))]
+        across = min(len(names), 100 // (max(map(cell_len, names)) + 9))
+        figure.legend(keys, names, loc="outside lower center", ncols=across)
+    figure.settle()
+    return figure
+
+
+def draw_links(chart: LinkDiagram) -> Canvas:
+    """The indicators stand in a column, where long labels have room, and links arc beside them."""
+    count = len(chart.labels)
+    pitch, column = min(0.3, 7.5 / count), 3.4
+    height, middle = max(count * pitch, 1) + 0.2, 0.1 + max(count * pitch, 1) / 2
+    places = middle + pitch * (np.arange(count) - (count - 1) / 2)
+    figure = Canvas(figsize=(WIDTH, height), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(height, 0))
+    axes.set_axis_off()
+
+    ring = {"boxstyle": "round,pad=0.6,rounding_size=1.1", "fc": "#E3F0F7", "ec": ACCENT}
+    axes.text(0.75, middle, chart.cause, ha="center", va="center", size=8.5, bbox=ring)
+    linked = {end for edge in chart.edges for end in edge}
+    texts = [abridge(label, 34, 2 if pitch >= 0.3 else 1) for label in chart.labels]
+    half = max(cell_len(line) for text in texts for line in text.split("\n")) / 34 + 0.12
+    for node, (y, text) in enumerate(zip(places, texts, strict=True)):
+        colour = INK if node in linked else FAINT
+        axes.plot([1.0, column - half], [middle, y], color="0.7", lw=0.5, zorder=0)
+        xs, ys = (
+            column + half * np.array([-1, 1, 1, -1]),
+            y + 0.44 * pitch * np.array([1, 1, -1, -1]),
+        )
+        axes.fill(xs, ys, facecolor="0.96", edgecolor=colour, lw=0.6)
+        size = min(7.5, 50 * pitch)
+        axes.text(column, y, text, ha="center", va="center", size=size, color=colour, linespacing=1)
+
+    longest = max((abs(places[a] - places[b]) for a, b in chart.edges), default=1)
+    for a, b in chart.edges:
+        span = places[b] - places[a]
+        bulge = 0.2 + (min(WIDTH - column - half, longest) - 0.3) * abs(span) / longest
+        arrow = FancyArrowPatch(
+            (column + half, places[a]),
+            (column + half, places[b]),
+            connectionstyle=f"arc3,rad={-2 * bulge / span}",
+            arrowstyle="-|>",
+            mutation_scale=9,
+            color=ACCENT,
+            lw=1.1,
+        )
+        axes.add_patch(arrow)
+    return figure
+
+
+def _shades(count: int) -> list[Any]:
+    return [tuple(shade) for shade in colormaps["Blues"](np.linspace(0.1, 0.9, count))]

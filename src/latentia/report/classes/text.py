@@ -1,0 +1,83 @@
+"""The sentences of the draft manuscript that are about categorical and mixed indicators."""
+
+import numpy as np
+
+from latentia.report.classes.answers import categorical
+from latentia.report.classes.misfit import accuracy_sentence, misfit_sentences
+from latentia.report.document import fixed, percent
+from latentia.report.profiles.manuscript import Exhibits, Sentences, structure_sentences
+from latentia.report.profiles.view import View
+from latentia.report.references import Citations, Work
+
+KINDS = "nominal", "ordinal", "count", "continuous"
+MOST_LISTED, MOST_TYPICAL = 6, 3
+WORKS = {
+    "langeheine": Work(
+        "Langeheine, R.; Pannekoek, J.; van de Pol, F.",
+        1996,
+        "Bootstrapping goodness-of-fit measures in categorical data analysis",
+        "Sociological Methods & Research, 24(4), 492–516",
+    ),
+    "oberski": Work(
+        "Oberski, D. L.; van Kollenburg, G. H.; Vermunt, J. K.",
+        2013,
+        "A Monte Carlo evaluation of three methods to detect local dependence "
+        "in binary data latent class models",
+        "Advances in Data Analysis and Classification, 7(3), 267–279",
+    ),
+}
+
+
+def kinds(view: View) -> Sentences:
+    """How each indicator was treated."""
+    found: Sentences = []
+    for kind in KINDS:
+        if own := [item["name"] for item in view["items"] if item["kind"] == kind]:
+            code = "kinds-listed"
+            if len(own) == len(view["items"]) or len(own) > MOST_LISTED or view.are_long(own):
+                code = "kinds-all" if len(own) == len(view["items"]) else "kinds-counted"
+            about = {"indicators": view.labels(own), "count": len(own)}
+            found.append(view.say(code, **about, kind=view.say(f"treated-{kind}")))
+    return found
+
+
+def methods(view: View, see: Exhibits, cite: Citations) -> Sentences:
+    say, test, residuals = view.say, view.chosen["table"], view["residuals"]
+    cite.works |= WORKS
+    found = [*kinds(view), *structure_sentences(view)]
+    if view["known"]:
+        known = view["known"]
+        found.append(say("methods-known", column=view.label(known["column"]), n=known["labelled"]))
+    if test and test["draws"]:
+        found.append(say("methods-table", draws=test["draws"], cite=cite))
+    if residuals and residuals["draws"]:
+        found.append(say("methods-residuals", cite=cite))
+    return found
+
+
+def results(view: View, see: Exhibits) -> Sentences:
+    say = view.say
+    found: Sentences = [say("results-probabilities", see=see)] if categorical(view) else []
+    if view.continuous:
+        found.append(say("results-means", see=see))
+    if "rates" in view["solution"]:
+        found.append(say("results-rates", see=see))
+    for c, name in enumerate(view.names if view.k > 1 else ()):
+        size = {"share": str(percent(view.chosen["proportions"][c])), "n": view.chosen["counts"][c]}
+        found += [say("results-class", name=name, **size), _typical(view, c)]
+    return [*found, *misfit_sentences(view), accuracy_sentence(view)]
+
+
+def _typical(view: View, c: int) -> str | None:
+    """The answers that are most in excess in a class, each of another item."""
+    if not (items := categorical(view)):
+        return None
+    say, chances = view.say, np.array(view["solution"]["probabilities"]["value"])
+    overall = np.array(view.chosen["proportions"]) @ chances
+    answers = [(item["name"], level) for item in items for level in item["levels"]]
+    typical: dict[str, str] = {}
+    for i in np.argsort(overall - chances[c]):
+        name, level = answers[i]
+        figures = {"own": str(fixed(chances[c, i])), "overall": str(fixed(overall[i]))}
+        typical.setdefault(name, say("typical", variable=view.label(name), level=level, **figures))
+    return say("results-typical", answers=say.clauses(list(typical.values())[:MOST_TYPICAL]))

@@ -1,0 +1,111 @@
+"""What a latent class study adds to the study of any mixture."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from latentia.data.arrays import Column
+from latentia.inference.design import Design
+from latentia.messages import DataError, Finding, SettingsError
+from latentia.models.indicators import Indicators
+from latentia.models.kinds import OPTIONS, indicators_of, stated_kinds
+from latentia.models.latent_classes import LatentClasses
+from latentia.study.classes_fit import absolute_fit, classifier
+from latentia.study.enumeration import Enumeration
+from latentia.study.mixtures import MixtureStudy
+from latentia.study.scoring import score_new
+from latentia.study.settings import ClassSettings, Draws, MixtureSettings, Names
+
+__all__ = ["SETTINGS", "run", "score_new"]
+
+FEWEST_DRAWS = 19  # with fewer, p cannot reach 0.05
+
+
+class LatentClassSettings(MixtureSettings):
+    """The options of a latent class analysis; docs/classes.md explains each."""
+
+    analysis: Literal["classes"] = "classes"
+    ordinal: Names = Field([])
+    counts: Names = Field([])
+    known: str | None = None
+    fit_draws: Draws = 199
+
+    @property
+    def cross_validates(self) -> bool:
+        return super().cross_validates or bool(self.known)
+
+    def conflicts(self) -> list[Finding]:
+        found = super().conflicts()
+        if 0 < self.fit_draws < FEWEST_DRAWS:
+            found.append(Finding("setting-zero-or", {"key": "fit_draws", "least": FEWEST_DRAWS}))
+        latent_only = "choose_by", "direct_effects", "frozen", "bands", "blrt"
+        for key in latent_only if self.known else ():
+            if self.changes(key) and getattr(self, key):
+                found.append(Finding("setting-not-with-known", {"key": key}))
+        return found
+
+
+class ClassStudy(MixtureStudy[LatentClassSettings]):
+    estimator = LatentClasses
+
+    def indicators(self, names: Sequence[str]) -> tuple[Indicators, Design]:
+        prepared, settings = self.prepared, self.settings
+        listed = {option: prepared.select(getattr(settings, option)) for option in OPTIONS}
+        for name in listed["ordinal"] + listed["counts"]:
+            if name not in names:
+                raise SettingsError("not-an-indicator", column=name)
+        self.stated = stated_kinds(listed)
+        columns = prepared.columns(names)
+        answered = np.any([~pd.isna(column.values) for column in columns], axis=0)
+        if not answered.any():
+            raise DataError("empty-column", column=names[0])
+        design, weights = self.weights(answered)
+        # This also refuses free text, and takes a variable with a label on every value as nominal.
+        nominal = prepared.categorical(names, weights > 0)
+        kinds = dict.fromkeys(nominal, OPTIONS["categorical"]) | self.stated
+        labels = self._labels(weights > 0) if settings.known else None
+        data = self.screened(indicators_of(columns, weights, kinds, settings.keep, labels))
+        if data.labels:
+            self._one_class_for_each(data.labels)
+        return data, design
+
+    def diagnose(self, enumeration: Enumeration, k: int, body: dict[str, Any]) -> None:
+        data, settings = enumeration.path.data, self.settings
+        tests, body["residuals"] = absolute_fit(enumeration, k, settings.fit_draws, self.findings)
+        for row, test in zip(body["models"], tests, strict=True):
+            row |= test
+        values, frequency = data.values[data.used], enumeration.design.frequency
+        body["items"] = [
+            {"name": name, "kind": kind, "stated": name in self.stated}
+            | {"n": round(frequency @ ~np.isnan(answers))}
+            | {"levels": self.prepared.level_labels(name, levels := data.levels.get(name, ()))}
+            | {"counts": [round(frequency @ (answers == c)) for c in range(len(levels))]}
+            for name, kind, answers in zip(data.names, data.kinds, values.T, strict=True)
+        ]
+        body["known"] = settings.known and {
+            "column": self.prepared.one(settings.known),
+            "labelled": int(frequency[~np.isnan(data.rows.y[:, -1])].sum()),
+            "classifier": classifier(enumeration, settings.folds),
+        }
+
+    def _labels(self, rows: np.ndarray) -> Column:
+        name = self.prepared.one(self.settings.known or "")
+        for role, names in self.roles.items():
+            if name in names:
+                raise SettingsError("two-roles", column=name, first=role, second="known")
+        self.prepared.categorical([name], rows)
+        return self.prepared.columns([name])[0]
+
+    def _one_class_for_each(self, labels: Sequence[str]) -> None:
+        settings, k = self.settings, len(labels)
+        if (settings.changes("k") and settings.k != [k]) or settings.chosen not in (None, k):
+            raise SettingsError("known-count", column=settings.known, count=k)
+        names = self.prepared.level_labels(self.prepared.one(settings.known or ""), labels)
+        classes = settings.classes or [ClassSettings(name=name) for name in names]
+        self.settings = settings.model_copy(update={"k": [k], "classes": classes})
+
+
+SETTINGS, run = LatentClassSettings, ClassStudy.run

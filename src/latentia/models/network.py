@@ -112,7 +112,7 @@ class Network:
         Rows with any other gap go through the stage-1 gate, for which skipping is exact.
         """
         complete = [i for i in self.kept if not self.coding.coded[i].has_gaps]
-        novel = np.isnan(x[:, complete]).any(axis=1)
+        novel = np.isnan(x[:, complete]).sum(axis=1) > 0
         routes = (~novel, self.units, self.gate), (novel, 1, self.first_stage_gate)
         return [(rows, *self.mixture(units, gate)) for rows, units, gate in routes if rows.any()]
 
@@ -125,4 +125,5 @@ def gate_for(coding: Coding, k: int, units: int) -> RBFGate:
 def _predictor(**fields: Any) -> Numeric | Nominal:
     if "levels" not in fields:
         return Numeric(**fields)
-    return Nominal(**fields | {name: tuple(fields[name]) for name in ("levels", "shares")})
+    fields.update({name: tuple(fields[name]) for name in ("levels", "shares")})
+    return Nominal(**fields)

@@ -1,5 +1,6 @@
 """The diagram of a fitted network. Places are in inches from the top left corner."""
 
+import math
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -15,68 +16,73 @@ from latentia.report.typesetting import abridge
 
 WIDTH = 6.3
 INPUTS, HIDDEN, PROFILES, OUTPUTS = 1.6, 2.6, 3.55, 4.7  # where each layer's nodes stand
+LEFT = 0.87  # the middle of the predictors' box
 HALF_BOX = 0.5  # of a profile's width
 TOP = 0.4  # below the headings
 LETTERS = 24  # in a line of a variable's label
-MOST_ROWS = 36  # of a layer; more would not fit on a page
-INK, FAINT, ACCENT = "0.15", "0.42", "#0072B2"
+MOST_ROWS = 30  # of a layer; more would not fit on a page
+MOST_DROPPED, ABREAST, ROW = 24, 4, 0.18
+INK, FAINT, ACCENT = "0.15", "0.38", "#0072B2"
 
 
 def draw_network(chart: NetworkDiagram) -> Canvas:
     """Draw in the current style. Shapes and dashes carry the meaning, so colour is not needed."""
-    dropped = _cut(chart.dropped, max(MOST_ROWS - len(chart.predictors), 3))
-    kept, indicators = _cut(chart.predictors, MOST_ROWS), _cut(chart.indicators, MOST_ROWS)
-    inputs = [*kept, *[chart.dropped_label] * bool(dropped), *dropped]
-    longest, k = max(len(inputs), len(indicators)), len(chart.profiles)
-    n_lines, pitch = (2, 0.3) if longest <= 22 else (1, 0.18)
-    height = max(longest * pitch, min(k * max(0.55, 0.22 * chart.units), 7), 1.5)
-    bottom = TOP + height + (0.5 if chart.direct_label else 0.1)
+    rows = min(max(len(chart.predictors), len(chart.indicators)), MOST_ROWS)
+    n_lines, pitch = (2, 0.28) if rows <= 20 else (1, ROW)
+    for_profiles = len(chart.profiles) * max(0.55, 0.22 * chart.units)
+    height = max(rows * pitch, min(for_profiles, MOST_ROWS * ROW), 1.5)
+    below = TOP + height + (0.5 if chart.direct_label else 0.1)
+    dropped = _cut(chart.dropped, MOST_DROPPED)
+    tray = ROW * (1.6 + math.ceil(len(dropped) / ABREAST)) if dropped else 0
 
-    figure = Canvas(figsize=(WIDTH, bottom), dpi=100)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(bottom, 0))
+    figure = Canvas(figsize=(WIDTH, below + tray + 0.03), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, WIDTH), ylim=(figure.get_figheight(), 0))
     axes.set_axis_off()
-    centres = INPUTS / 2 + 0.1, HIDDEN, PROFILES, (OUTPUTS + WIDTH) / 2 - 0.1
-    for x, heading in zip(centres, chart.headings, strict=True):
-        axes.text(x, TOP / 2, abridge(heading, 15, 2), ha="center", va="center", size=8.5)
-    for left, right in ((0.03, INPUTS + 0.12), (OUTPUTS - 0.12, WIDTH - 0.03)):
-        _box(axes, (left + right) / 2, TOP + height / 2, right - left, height, fc="0.96", ec="0.8")
-
-    rows, profiles, outputs = (_places(n, height) for n in (len(inputs), k, len(indicators)))
-    within = (np.arange(chart.units) - (chart.units - 1) / 2) * min(0.2, 0.3 * height / k)
-    hidden = (profiles[:, None] + within).ravel()
-    used, unused = rows[: len(kept)], rows[len(kept) + 1 :]
-    _links(axes, INPUTS, HIDDEN, list(product(used, hidden)))
-    owners = profiles.repeat(chart.units)
-    _links(axes, HIDDEN, PROFILES - HALF_BOX, list(zip(hidden, owners, strict=True)))
-    _links(axes, PROFILES + HALF_BOX, OUTPUTS, list(product(profiles, outputs)))
-
-    _nodes(axes, INPUTS, used, marker="s", color=INK)
-    _nodes(axes, INPUTS, unused, marker="x", color=FAINT)
-    _nodes(axes, HIDDEN, hidden, marker="o", color=ACCENT, markerfacecolor="white", markersize=10)
-    _nodes(axes, OUTPUTS, outputs, marker="s", color=INK)
-    for index, (y, name) in enumerate(zip(rows, inputs, strict=True)):
-        colour, text = INK if index < len(kept) else FAINT, abridge(name, LETTERS, n_lines)
-        if index == len(kept):
-            axes.plot([0.1, INPUTS + 0.05], [y, y], color=FAINT, lw=0.6, dashes=(2, 2))
-            ground = {"fc": "0.96", "ec": "none", "pad": 2}
-            _label(axes, centres[0], y, text, ha="center", color=colour, bbox=ground)
-        else:
-            _label(axes, INPUTS - 0.1, y, text, ha="right", color=colour)
-    for y, name in zip(outputs, indicators, strict=True):
-        _label(axes, OUTPUTS + 0.1, y, abridge(name, LETTERS, n_lines), color=INK)
-    for y, name in zip(profiles, chart.profiles, strict=True):
-        tall = min(0.44, 0.9 * height / k)
-        _box(axes, PROFILES, y, 2 * HALF_BOX, tall, fc="#E3F0F7", ec=ACCENT, zorder=2.5)
-        _label(axes, PROFILES, y, abridge(name, 15, max(int(tall / 0.14), 1)), ha="center")
-
+    _layers(axes, chart, height, n_lines)
+    if dropped:
+        _box(axes, WIDTH / 2, below + tray / 2, WIDTH - 0.06, tray, fc="white", ec="0.7")
+        _label(axes, 0.12, below + 0.8 * ROW, chart.dropped_label, color=INK)
+    for index, name in enumerate(dropped):
+        row, column = divmod(index, ABREAST)
+        x, y = 0.16 + column * (WIDTH - 0.2) / ABREAST, below + (row + 1.8) * ROW
+        _nodes(axes, x, np.array([y]), marker="x", color=FAINT, markersize=4)
+        _label(axes, x + 0.08, y, abridge(name, LETTERS, 1), color=FAINT)
     if chart.direct_label:
-        low, left, right = bottom - 0.18, centres[0], centres[3]
-        path = [left, left, right, right], [TOP + height, low, low, TOP + height + 0.06]
-        axes.plot(*path, color=INK, lw=1, dashes=(4, 2))
-        _nodes(axes, right, np.array([TOP + height + 0.05]), marker="^", color=INK)
+        left, right, top, low = LEFT, WIDTH - LEFT, TOP + height, below - 0.2
+        dashed: dict[str, Any] = {"color": INK, "lw": 1, "dashes": (4, 2)}
+        axes.plot([left, left], [top, below if dropped else low], **dashed)
+        axes.plot([left, right, right], [low, low, top + 0.06], **dashed)
+        _nodes(axes, right, np.array([top + 0.05]), marker="^", color=INK)
         ground = {"fc": "white", "ec": "none"}
         _label(axes, WIDTH / 2, low, chart.direct_label, ha="center", bbox=ground)
     return figure
+
+
+def _layers(axes: Axes, chart: NetworkDiagram, height: float, n_lines: int) -> None:
+    for x, heading in zip((LEFT, HIDDEN, PROFILES, WIDTH - LEFT), chart.headings, strict=True):
+        axes.text(x, TOP / 2, abridge(heading, 15, 2), ha="center", va="center", size=8.5)
+    ends = []
+    for x, side, names in ((INPUTS, -1, chart.predictors), (OUTPUTS, 1, chart.indicators)):
+        shown = _cut(names, MOST_ROWS)
+        ends.append(_places(len(shown), height))
+        middle = WIDTH / 2 + side * (WIDTH / 2 - LEFT)
+        _box(axes, middle, TOP + height / 2, 2 * LEFT - 0.06, height, fc="0.96", ec="0.8")
+        _nodes(axes, x, ends[-1], marker="s", color=INK)
+        for y, name in zip(ends[-1], shown, strict=True):
+            align = "left" if side > 0 else "right"
+            _label(axes, x + 0.1 * side, y, abridge(name, LETTERS, n_lines), ha=align, color=INK)
+
+    room, profiles = height / len(chart.profiles), _places(len(chart.profiles), height)
+    within = (np.arange(chart.units) - (chart.units - 1) / 2) * min(0.35, 0.3 * room)
+    hidden, owners = (profiles[:, None] + within).ravel(), profiles.repeat(chart.units)
+    _links(axes, INPUTS, HIDDEN, list(product(ends[0], hidden)))
+    _links(axes, HIDDEN, PROFILES - HALF_BOX, list(zip(hidden, owners, strict=True)))
+    _links(axes, PROFILES + HALF_BOX, OUTPUTS, list(product(profiles, ends[1])))
+    _nodes(axes, HIDDEN, hidden, marker="o", color=ACCENT, markerfacecolor="white", markersize=10)
+    tall = min(0.44, 0.9 * room)
+    for y, name in zip(profiles, chart.profiles, strict=True):
+        _box(axes, PROFILES, y, 2 * HALF_BOX, tall, fc="#E3F0F7", ec=ACCENT, zorder=2.5)
+        _label(axes, PROFILES, y, abridge(name, 15, max(int(tall / 0.14), 1)), ha="center")
 
 
 def _cut(names: Sequence[str], most: int) -> list[str]:
@@ -97,7 +103,8 @@ def _links(axes: Axes, left: float, right: float, ends: Sequence[tuple[float, fl
 
 
 def _nodes(axes: Axes, x: float, places: np.ndarray, **look: Any) -> None:
-    axes.plot(np.full(len(places), x), places, linestyle="", **{"markersize": 5} | look)
+    look.setdefault("markersize", 5)
+    axes.plot(np.full(len(places), x), places, linestyle="", **look)
 
 
 def _label(axes: Axes, x: float, y: float, text: str, **look: Any) -> None:

@@ -76,7 +76,7 @@ def maxima() -> None:
 
 
 def sparse() -> None:
-    """N = 500, 20 items, four factors correlated 0.3, and four cross-loadings; seven are offered."""
+    """N = 500, 20 items, four factors correlated 0.3, four cross-loadings; seven are offered."""
     for method in ("l1", "ard", "spike-slab"):
         scores, kept, start = [], [], time.process_time()
         for seed in range(20):

@@ -90,7 +90,7 @@ def fit_indices(
     excess = max(chi_square - df, 0)
 
     def noncentrality(share: float) -> float:
-        if chndtr(chi_square, df, 0) <= share:
+        if 1 - p <= share:
             return 0.0
         return brentq(lambda at: float(chndtr(chi_square, df, at)) - share, 0, 2 * chi_square + 50)
 

@@ -6,7 +6,6 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from latentia.data.limits import MOST_STARTS
 from latentia.engine.protocols import Floats
 from latentia.engine.threads import one_thread
 from latentia.factor import extraction
@@ -25,6 +24,7 @@ from latentia.models.indicators import Scale
 Method = Literal["ml", "paf", "minres", "pca"]
 Correlations = Literal["pearson", "polychoric"]
 Sparsity = Literal["l1", "ard", "spike-slab"]
+MOST_EXTRACTIONS = 500  # starts, which are compared pair by pair
 
 
 class FactorAnalysis(LinearFactors):
@@ -163,7 +163,7 @@ class FactorAnalysis(LinearFactors):
         self._require_choice("correlations", get_args(Correlations))
         self._require_choice("sparsity", (None, *get_args(Sparsity)))
         self._require_choice("normalize", (None, True, False))
-        self._require_count("n_starts", 1, MOST_STARTS // 10)
+        self._require_count("n_starts", 1, MOST_EXTRACTIONS)
         self._require_share("min_uniqueness")
         self._require_share("epsilon")
         plain = self.method == "ml" and self.correlations == "pearson"

@@ -157,6 +157,10 @@ class LinearFactors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NumericMo
         standard = self.structure_ @ self.loadings_.T + np.diag(self.uniquenesses_)
         return standard * np.outer(self.scale_, self.scale_)
 
+    def marginals(self) -> tuple[Floats, Floats]:
+        """Each item's mean and standard deviation under the model."""
+        return self.mean_, self.scale_ * np.sqrt(self.communalities_ + self.uniquenesses_)
+
     def transform(self, X: Any) -> Floats:
         """Factor scores: each row's posterior means. NaN for a row without any answer."""
         return self.factor_scores(self._answers(X))

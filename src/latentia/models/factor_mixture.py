@@ -92,6 +92,12 @@ class FactorMixture(NumericModel):
         noise = self.uniquenesses_[..., None] * np.eye(self.n_features_in_)
         return self.loadings_ @ self.loadings_.mT + noise
 
+    def marginals(self) -> tuple[Floats, Floats]:
+        """Each column's mean and standard deviation under the model."""
+        centre, within = self.weights_ @ self.means_, (self.loadings_**2).sum(axis=2)
+        spread = within + self.uniquenesses_ + (self.means_ - centre) ** 2
+        return centre, np.sqrt(self.weights_ @ spread)
+
     def predict_proba(self, X: Any) -> Floats:
         """Each row's posterior probability of each component; the shares, if it has no answer."""
         return self.evaluate(self._answers(X))[0]

@@ -1,0 +1,256 @@
+"""From the table to the results: check the items, count the factors, extract and rotate them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latentia.data.arrays import has_answer
+from latentia.data.limits import MOST_COMPONENTS, MOST_VARIABLES
+from latentia.engine.protocols import Floats
+from latentia.engine.threads import one_thread
+from latentia.factor.adequacy import Adequacy, adequacy, parallel_analysis, residual_size
+from latentia.factor.extraction import most_factors
+from latentia.factor.rotation import NORMALIZED, rotate
+from latentia.inference.design import Design
+from latentia.inference.reliability import Harman, cronbach_alpha
+from latentia.messages import DataError, Finding, FitError, SettingsError
+from latentia.models.factor_analysis import FactorAnalysis, require_identified
+from latentia.models.factor_items import Items
+from latentia.study.description import describe_sample
+from latentia.study.factors.scoring import factor_scores, with_factors
+from latentia.study.factors.settings import FactorSettings
+from latentia.study.factors.solution import describe_solution, score_cloud
+from latentia.study.preparation import Prepared, prepare
+from latentia.study.results import Progress, Results, plain
+
+LOW_KMO = 0.6
+FEW_PEOPLE, PEOPLE_PER_ITEM = 100, 5
+
+
+def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Results:
+    prepared = prepare(frame, settings)
+    findings, names = prepared.findings, prepared.select(settings.indicators)
+    values = prepared.numbers(names)
+    items, design = _items(prepared, settings, names, values)
+    target = _target(prepared, settings, names)
+
+    with one_thread():
+        progress("stage-correlations", 0, 1)
+        matrix, sizes = _correlations(items, design, settings)
+        suitability = adequacy(matrix, items.n)
+        parallel = parallel_analysis(matrix, sizes, settings.parallel, settings.seed)
+        progress("stage-correlations", 1, 1)
+        findings += _doubts(items, settings, suitability, parallel.suggested)
+
+        fits = _candidates(items, settings, parallel.suggested, findings, progress)
+        k, by = (settings.chosen, "user") if settings.chosen else _suggest(fits, parallel.suggested)
+        model = _model(settings, k).set_params(
+            rotation=settings.turn,
+            normalize=settings.kaiser,
+            target=target,
+            sparsity=settings.sparsity,
+            strength=settings.strength,
+        )
+        findings += model.fit_items(items).findings_
+        if model.n_factors_ < k:
+            if settings.factor_names:
+                raise FitError("factors-dropped-named", k=k, kept=model.n_factors_)
+            findings.append(Finding("factors-dropped", {"k": k, "kept": model.n_factors_}))
+            k = model.n_factors_
+            fits[k] = _model(settings, k).fit_items(items)
+        recipe = {"factor_names": settings.factor_names, "scoring": settings.scoring}
+        model.recipe_ = plain(prepared.recipe() | recipe)
+        scores = np.full((len(values), k), np.nan)
+        scores[items.used] = factor_scores(model, items.values)
+        solution = _solution(model, items, design, findings)
+        description = describe_sample(prepared, names, items.used, design.frequency)
+
+    rows = [_fit(fits[count], matrix) for count in sorted(fits)]
+    rated = [row for row in rows if np.isfinite(row["bic"])]
+    eigenvalues = parallel.eigenvalues
+    pearson = np.linalg.eigvalsh(items.pearson.correlations.matrix)
+    body = {
+        "n": round(design.n),
+        "chosen": k,
+        "indicators": names,
+        "models": rows,
+        "choice": {
+            "by": by,
+            "parallel": parallel.suggested,
+            "above_one": (eigenvalues > 1).sum(),
+            "bic": min(rated, key=lambda row: row["bic"])["k"] if len(rated) > 1 else None,
+        },
+        "adequacy": suitability,
+        "eigenvalues": {
+            "observed": eigenvalues,
+            "random": parallel.random,
+            "shares": eigenvalues / len(names),
+            "cumulative": eigenvalues.cumsum() / len(names),
+        },
+        "correlations": matrix,
+        "gaps": "none" if items.complete else _gaps(items, settings),
+        "solution": solution
+        | {
+            "fit": _fit(model, matrix),
+            "rotation": settings.turn if k > 1 else "none",
+            "kaiser": settings.turn in NORMALIZED if settings.kaiser is None else settings.kaiser,
+            "strength": model.strength_,
+            "cloud": score_cloud(scores[items.used], items.weights),
+        },
+        "description": description
+        | {"harman": Harman(pearson[-1] / len(names), int((pearson > 1).sum()), round(design.n))},
+    }
+    record = prepared.record(body, {"indicators": names}, values, items.used)
+    added = {scale.name: scale.values for scale in prepared.scales}
+    table = with_factors(frame, added, scores, settings.factor_names, settings.lang)
+    return Results(record, model, table, pd.DataFrame(items.values, columns=names), settings)
+
+
+def _items(
+    prepared: Prepared, settings: FactorSettings, names: Sequence[str], values: Floats
+) -> tuple[Items, Design]:
+    if len(names) > MOST_VARIABLES:
+        raise SettingsError(
+            "too-many-variables", key="indicators", count=len(names), most=MOST_VARIABLES
+        )
+    if len(names) < 2:
+        raise FitError("too-few-items", items=len(names))
+    require_identified(len(names), settings.chosen or min(settings.k or [1]), settings.method)
+    answered, gaps = has_answer(values), np.isnan(values)
+    if gaps.all(axis=0).any():
+        raise DataError("empty-column", column=names[int(gaps.all(axis=0).argmax())])
+    rows = ~np.any(gaps, axis=1) if settings.listwise else answered
+    if not rows.any():
+        raise DataError("factors-few-people", n=0, items=len(names))
+    if dropped := int((answered & ~rows).sum()):
+        prepared.findings.append(Finding("factors-listwise", {"count": dropped}))
+    design, used = prepared.design(rows)
+    if design.n <= len(names):
+        raise DataError("factors-few-people", n=round(design.n), items=len(names))
+    weights = (prepared.included & ~answered).astype(float)  # so that empty rows are counted
+    weights[used] = design.weights
+    items = Items(names, values, weights)
+    prepared.findings += items.screen(settings.keep)
+    return items, design
+
+
+def _target(prepared: Prepared, settings: FactorSettings, names: Sequence[str]) -> Floats | None:
+    """Each factor is free on its own items, and as near zero as can be on the others."""
+    groups = [prepared.select(selectors) for selectors in settings.target]
+    for column in (column for group in groups for column in group if column not in names):
+        raise SettingsError("factors-target-item", column=column)
+    own = np.array([[name in group for group in groups] for name in names], dtype=bool)
+    # An item that is listed nowhere is left free everywhere.
+    return np.where(own | ~own.any(axis=1, keepdims=True), np.nan, 0) if groups else None
+
+
+def _correlations(items: Items, design: Design, settings: FactorSettings) -> tuple[Floats, Floats]:
+    """The matrix, and for each entry the size of a plain sample that would be as precise."""
+    moments, kept = items.pearson, np.ones(len(items.names))
+    if settings.correlations == "polychoric":
+        moments, kept = items.ordinal
+    values, vectors = np.linalg.eigh(moments.correlations.matrix)
+    if values[0] < 1e-10:
+        involved = np.abs(vectors[:, 0]) > 0.03 * np.abs(vectors[:, 0]).max()
+        raise DataError("singular-columns", columns=np.compress(involved, items.names).tolist())
+    kish = design.n / (design.weights**2 / design.frequency).sum()
+    sizes = items.together * np.outer(kept, kept) * kish
+    np.fill_diagonal(sizes, sizes[np.triu_indices(len(sizes), 1)].max())
+    return moments.correlations.matrix, sizes
+
+
+def _doubts(items: Items, settings: FactorSettings, found: Adequacy, count: int) -> list[Finding]:
+    size, tested = len(items.names), settings.method == "ml" and settings.correlations == "pearson"
+    doubts = [
+        (items.n < max(FEW_PEOPLE, PEOPLE_PER_ITEM * size), "factors-small-sample"),
+        (found.kmo < LOW_KMO, "low-kmo"),
+        (count == 0, "no-common-factor"),
+        (settings.weights, "factors-weighted"),
+        (tested and not items.saturated, "factors-untested"),
+    ]
+    evidence = {"n": round(items.n), "items": size, "kmo": float(found.kmo)}
+    return [Finding(code, evidence) for holds, code in doubts if holds]
+
+
+def _model(settings: FactorSettings, k: int) -> FactorAnalysis:
+    return FactorAnalysis(
+        k,
+        method=settings.method,
+        correlations=settings.correlations,
+        n_starts=settings.starts,
+        keep_codes=tuple(settings.keep),
+        random_state=settings.seed,
+    )
+
+
+def _candidates(
+    items: Items,
+    settings: FactorSettings,
+    suggested: int,
+    findings: list[Finding],
+    progress: Progress,
+) -> dict[int, FactorAnalysis]:
+    """Unrotated fits. By default they run to five factors, or to one more than is wanted."""
+    size, fits, refusals = len(items.names), {}, []
+    most = min(size if settings.method == "pca" else most_factors(size), MOST_COMPONENTS)
+    ks = settings.k or range(1, min(max(5, suggested + 1, (settings.chosen or 0) + 1), most) + 1)
+    for done, k in enumerate(ks):
+        progress("stage-factors", done, len(ks))
+        try:
+            fits[k] = _model(settings, k).fit_items(items)
+        except FitError as refusal:
+            if k in (settings.chosen, ks[0]):
+                raise
+            refusals.append(refusal.finding)
+    progress("stage-factors", 1, 1)
+    findings += refusals[:1]  # the first explains the rest
+    return fits
+
+
+def _suggest(fits: dict[int, FactorAnalysis], parallel: int) -> tuple[int, str]:
+    """Follow parallel analysis, passing over solutions with a factor of one item or none."""
+    nearest = min(fits, key=lambda count: abs(count - parallel))
+    for k in sorted((count for count in fits if count <= nearest), reverse=True):
+        main = np.abs(rotate(fits[k].loadings_, "oblimin").loadings).argmax(axis=1)
+        if np.bincount(main, minlength=k).min() >= 2:
+            return k, "parallel" if k == nearest else "fewer"
+    return nearest, "parallel"
+
+
+def _fit(model: FactorAnalysis, matrix: Floats) -> dict[str, Any]:
+    criteria = {
+        name: getattr(model, f"{name}_") for name in ("n_parameters", "aic", "bic", "sabic")
+    }
+    return {
+        "k": model.n_factors_,
+        "loglik": model.loglik_ if np.isfinite(model.bic_) else None,
+        **criteria,
+        **model.fit_indices_._asdict(),
+        "rmsr": residual_size(matrix, model.structure_ @ model.loadings_.T),
+        "explained": model.communalities_.mean(),
+        "heywood": model.heywood_,
+        "converged": model.converged_,
+    }
+
+
+def _gaps(items: Items, settings: FactorSettings) -> str:
+    """How incomplete rows entered the chosen solution."""
+    if settings.correlations == "polychoric":
+        return "pairwise"
+    if settings.method == "ml" and not settings.sparsity:
+        return "fiml"
+    return "em" if items.saturated else "pairwise"
+
+
+def _solution(
+    model: FactorAnalysis, items: Items, design: Design, findings: list[Finding]
+) -> dict[str, Any]:
+    solution, alphas = describe_solution(model), []
+    for factor, own in enumerate(solution["members"]):
+        keyed = items.values[:, own] * np.sign(model.loadings_[own, factor])
+        alphas.append(cronbach_alpha(keyed, design.frequency).value if len(own) > 1 else None)
+    if thin := [i for i, own in enumerate(solution["members"], 1) if len(own) < 3]:
+        findings.append(Finding("thin-factors", {"factors": thin}))
+    return solution | {"alphas": alphas}

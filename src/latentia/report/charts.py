@@ -115,6 +115,19 @@ class NetworkDiagram:
 
 
 @dataclass(frozen=True, eq=False)
+class Biplot:
+    """An arrow to each item's loadings ``x`` and ``y``, over the factor scores of ``people``."""
+
+    labels: Sequence[str]
+    x: Values
+    y: Values
+    x_label: str = ""
+    y_label: str = ""
+    loading_label: str = ""
+    people: Points | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class ItemMap:
     """People and items on one axis: a histogram above a row of ``thresholds`` for each item."""
 
@@ -147,5 +160,13 @@ class LinkDiagram:
 
 
 Chart = (
-    ItemMap | LineChart | BarChart | HeatMap | Panels | NetworkDiagram | StackedBars | LinkDiagram
+    Biplot
+    | ItemMap
+    | LineChart
+    | BarChart
+    | HeatMap
+    | Panels
+    | NetworkDiagram
+    | StackedBars
+    | LinkDiagram
 )

@@ -163,15 +163,23 @@ def _indicators(
     centre, spread = (
         (standardisation[k] for k in ("centre", "spread")) if standardisation else (0, 1)
     )
-    limits = model.measurement_.scale.restore(np.array([[-FAR], [FAR]])) * spread + centre
-    for i in model.measurement_.continuous:
-        name, column, (low, high) = names[i], raw[:, i], limits[:, i]
-        if len(far := column[(column < low) | (column > high)]):
-            values = np.unique(far)[:5].tolist()
-            evidence = {"column": name, "count": len(far), "values": values}
+    scale, own = model.measurement_.scale, model.measurement_.continuous
+    usual = (scale.centre * spread + centre)[own], (scale.spread * spread)[own]
+    findings += far_answers(raw[:, own], [names[i] for i in own], *usual, keep)
+    return (raw - centre) / spread
+
+
+def far_answers(
+    values: Floats, names: Sequence[str], centre: Floats, spread: Floats, keep: Sequence[float]
+) -> list[Finding]:
+    """Warn of answers far from those a model was fitted on, and refuse missing-value codes."""
+    findings = []
+    for name, column, z in zip(names, values.T, ((values - centre) / spread).T, strict=True):
+        if len(far := column[np.abs(z) > FAR]):
+            evidence = {"column": name, "count": len(far), "values": np.unique(far)[:5].tolist()}
             findings.append(Finding("far-answer", evidence))
             _refuse_codes(findings[-1], keep)
-    return (raw - centre) / spread
+    return findings
 
 
 def _refuse_codes(doubt: Finding, keep: Sequence[float]) -> None:

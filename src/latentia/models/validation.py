@@ -16,11 +16,21 @@ FOLD_STARTS = 20
 
 
 def folds(path: ProfilePath, design: Design, count: int) -> Iterator[tuple[ProfilePath, Floats]]:
-    """For each fold, the path of its training people, and the share of each used row held out.
+    """For each fold, the path of its training people, and the share of each used row held out."""
+    data = path.data
+    for held_out in fold_shares(data.rows.y, design, count, path.seed).T:
+        weights = np.zeros(len(data.used))
+        weights[data.used] = data.rows.weights * (1 - held_out)
+        starts = min(FOLD_STARTS, path.effort.random)
+        yield path.on(data.reweighted(weights), starts), held_out
+
+
+def fold_shares(y: Floats, design: Design, count: int, seed: int) -> Floats:
+    """The share of each row's people in each fold, shape (rows, folds).
 
     A cluster stays in one fold. The people that a frequency stands for are dealt out one by one.
     """
-    rng, data = np.random.default_rng([path.seed, count]), path.data
+    rng = np.random.default_rng([seed, count])
     if design.cluster is not None:
         clusters, cluster = np.unique(design.cluster, return_inverse=True)
         count = min(count, len(clusters))
@@ -28,16 +38,12 @@ def folds(path: ProfilePath, design: Design, count: int) -> Iterator[tuple[Profi
     else:
         people = np.ceil(design.frequency).astype(int)
         # Sorted first, so that the order of the rows in the file does not decide the folds.
-        row = np.lexsort(np.nan_to_num(data.rows.y).T)
+        row = np.lexsort(np.nan_to_num(y).T)
         row = row.repeat(people[row])
         shares = np.zeros((len(people), count))
         np.add.at(shares, (row, rng.permutation(len(row)) % count), 1)
         shares /= people[:, None]
-    for held_out in shares.T:
-        weights = np.zeros(len(data.used))
-        weights[data.used] = data.rows.weights * (1 - held_out)
-        starts = min(FOLD_STARTS, path.effort.random)
-        yield ProfilePath(data.reweighted(weights), path.structure, starts, path.seed), held_out
+    return shares
 
 
 def heldout_logliks(
@@ -63,7 +69,7 @@ def heldout_logliks(
                 totals[k] = -np.inf
                 continue
             if columns and k > 1:
-                training = Training(own, k, columns, nominal)
+                training = Training(own.at(k), k, columns, nominal)
                 network = training.network(training.best())
                 logliks = network.evaluate(training.x[data.used], values)[1]
             else:

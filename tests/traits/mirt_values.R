@@ -3,7 +3,7 @@
 suppressMessages(library(mirt))
 set.seed(2024)
 RANGE <- c(-6, 6)
-TIGHT <- list(NCYCLES = 20000)
+TIGHT <- list(NCYCLES = 2000)
 
 answers <- function(a, d, n, type, ...) {
   y <- simdata(as.matrix(a), as.matrix(d), n, itemtype = type, ...)
@@ -15,7 +15,7 @@ steps <- function(items, count) {
 }
 as_text <- function(y) apply(ifelse(is.na(y), ".", y), 1, paste, collapse = "")
 fitted <- function(y, model, type, points = 121, range = RANGE, ...) {
-  mirt(y, model, type, SE = TRUE, quadpts = points, TOL = 1e-7, verbose = FALSE,
+  mirt(y, model, type, SE = TRUE, quadpts = points, TOL = 1e-6, verbose = FALSE,
        technical = c(TIGHT, list(theta_lim = range)), ...)
 }
 estimates <- function(fit, y) {
@@ -43,6 +43,7 @@ checks <- function(fit) {
 }
 case <- function(y, type, model = 1, check = TRUE, ...) {
   fit <- fitted(y, model, type, ...)
+  message(toString(unique(type)), ": ", extract.mirt(fit, "iterations"), " cycles")
   c(estimates(fit, y), sapply(c("EAP", "MAP", "WLE"), scores, fit = fit, simplify = FALSE),
     if (check) checks(fit))
 }
@@ -66,18 +67,6 @@ values <- list(
   mixed = case(mixed, rep(c("2PL", "graded", "gpcm"), c(3, 2, 2)), check = FALSE)
 )
 
-# Two and three correlated traits.
-for (k in 2:3) {
-  a <- kronecker(diag(k), matrix(1, 4)) * runif(4 * k, 1.1, 1.7)
-  y <- answers(a, steps(4 * k, 2), 600, "graded", sigma = 0.3 + 0.7 * diag(k))
-  fit <- mirt(y, k, "graded", quadpts = c(41, 21)[k - 1], TOL = 1e-5, verbose = FALSE, technical = TIGHT)
-  rotated <- summary(fit, rotate = "oblimin", verbose = FALSE)
-  values[[paste0("traits", k)]] <- list(
-    answers = as_text(y), loglik = extract.mirt(fit, "logLik"), n_parameters = extract.mirt(fit, "nest"),
-    loadings = unname(unclass(rotated$rotF)), correlations = unname(rotated$fcor),
-    m2 = if (k == 2) as.list(M2(fit, type = "C2", quadpts = 41)))
-}
-
 # The second group is higher and more varied, and finds item 6 harder than it should.
 a <- runif(6, 1, 2)
 d <- steps(6, 2)
@@ -93,5 +82,19 @@ values$dif <- list(
   answers = as_text(y), sizes = c(500, 400), loglik = extract.mirt(free, "logLik"),
   focal = unname(coef(free)$b$GroupPars[1, ]),
   chi_square = sapply(4:6, function(j) 2 * (extract.mirt(free, "logLik") - extract.mirt(groups(c(1:3, j)), "logLik"))))
+
+# Two and three correlated traits.
+for (k in 2:3) {
+  a <- kronecker(diag(k), matrix(1, 4)) * runif(4 * k, 1.1, 1.7)
+  y <- answers(a, steps(4 * k, 2), 600, "graded", sigma = 0.3 + 0.7 * diag(k))
+  fit <- mirt(y, k, "graded", quadpts = c(31, 15)[k - 1], TOL = 1e-4, verbose = FALSE)
+  # The same estimates on a finer grid, on which EM would take too long.
+  finer <- mirt(y, k, "graded", pars = mod2values(fit), quadpts = c(41, 27)[k - 1], TOL = NaN, verbose = FALSE)
+  rotated <- summary(fit, rotate = "oblimin", verbose = FALSE)
+  values[[paste0("traits", k)]] <- list(
+    answers = as_text(y), loglik = extract.mirt(finer, "logLik"), n_parameters = extract.mirt(fit, "nest"),
+    loadings = unname(unclass(rotated$rotF)), correlations = unname(rotated$fcor),
+    m2 = if (k == 2) as.list(M2(fit, type = "C2", quadpts = 41)))
+}
 
 jsonlite::write_json(values, "mirt_values.json", digits = I(9), auto_unbox = TRUE, na = "null")

@@ -269,9 +269,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
         self.guessing_, self.loadings_, self.covariance_ = found[4:]
 
     def _fitted(self) -> dict[str, Any]:
-        errors = self.errors_ and [
-            np.where(np.isnan(a), None, a.astype(object)) for a in self.errors_
-        ]
+        errors = self.errors_ and [np.ma.masked_invalid(a).tolist() for a in self.errors_]
         return {name: getattr(self, f"{name}_") for name in (*_NUMBERS, "table", "transform")} | {
             "items": asdict(self.items_),
             "pivots": self.family_.pivots,

@@ -25,7 +25,7 @@ RACE_ROWS = 10_000
 
 
 class TraitFit(NamedTuple):
-    """``grid_error`` is what a finer grid would add to the log-likelihood, which omits the prior."""
+    """``grid_error`` is what a finer grid would add to ``loglik``, which omits the prior."""
 
     family: ItemResponse
     table: Floats
@@ -39,7 +39,7 @@ class TraitFit(NamedTuple):
 def search(
     models: tuple[str, ...], levels: tuple[int, ...], k: int, sample: Sample, starts: int, seed: int
 ) -> TraitFit:
-    """Fit ``k`` traits. The first start comes from the correlations; the others scatter round it."""
+    """Fit ``k`` traits. One start comes from the correlations, and the rest scatter round it."""
     rng, (coarse, *finer) = np.random.default_rng(seed), GRIDS[k]
     loadings = principal_loadings(sample, k)
     # The rotation is fixed on the items that are most unlike, or it would hardly be fixed.
@@ -115,7 +115,7 @@ def principal_loadings(sample: Sample, k: int) -> Floats:
 
 
 def _start(family: ItemResponse, sample: Sample, loadings: Floats) -> Floats:
-    k, table = family.n_traits, family.neutral()
+    table = family.neutral()
     if family.pivots:
         loadings = loadings @ qr(loadings[list(family.pivots)].T)[0]
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
@@ -127,7 +127,9 @@ def _start(family: ItemResponse, sample: Sample, loadings: Floats) -> Floats:
         if CURVES[family.models[j]] is partial_credit:
             row = np.r_[slopes / np.sqrt(len(own) - 1), np.log(own[1:] / own[0])]
         elif family.guesses[j]:
-            row = np.r_[slopes, logit(max(own[1] / own.sum() - 0.2, 0.05) / 0.8), GUESS_MEAN]
+            row = np.r_[
+                slopes, logit(np.maximum(own[1:] / own.sum() - 0.2, 0.05) / 0.8), GUESS_MEAN
+            ]
         else:
             row = np.r_[slopes, logit(1 - own.cumsum()[:-1] / own.sum()) * stretch[j]]
         table[0, j, : len(row)] = row

@@ -76,8 +76,9 @@ def curve_figures(view: ItemView) -> list[Block]:
     for label, item, shares in zip(
         view.item_labels, view["items"], curves["probabilities"], strict=True
     ):
-        codes = [own("answer-code", code=float(code)) for code in item["categories"]]
-        series = list(map(Series, [""] if binary else codes, shares[1:] if binary else shares))
+        pairs = sorted(zip(item["categories"], shares, strict=True))
+        series = [Series(own("answer-code", code=float(code)), one) for code, one in pairs]
+        series = [Series("", shares[1])] if binary else series
         charts.append(LineChart(curves["levels"], series, "θ", "P", y_range=(0, 1), title=label))
     note = own.prose(
         own("curves-binary" if binary else "curves-note"),
@@ -114,12 +115,12 @@ def information_figures(view: ItemView) -> list[Block]:
         )
     else:
         each = HeatMap(levels, labels, curves["information"], axis, "", own("information"))
-    figures = [
+    figures: list[Block] = [
         Figure("traits", own("test-information"), Panels(test), own("test-information-note"))
     ]
-    return [*figures, Figure("item-information", own("item-information"), each)][
-        : 1 + (len(labels) <= MOST_DRAWN)
-    ]
+    if len(labels) <= MOST_DRAWN:
+        figures.append(Figure("item-information", own("item-information"), each))
+    return figures
 
 
 def sum_score_blocks(view: ItemView) -> list[Block]:

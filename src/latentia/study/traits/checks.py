@@ -1,4 +1,4 @@
-"""What is reported about a fitted item model: its items, how they fit, and how well they measure."""
+"""A fitted model's items, how they fit, and how well they measure."""
 
 from typing import Any
 
@@ -79,8 +79,10 @@ def examine(
     if misfits := [names[j] for j in np.flatnonzero(adjusted < 0.05)]:
         findings.append(Finding("item-misfit", {"columns": misfits}))
 
-    pairs = np.triu_indices(len(names), 1)
-    q3, people = left.q3[pairs], left.people[pairs]
+    # An unreversed item would turn Q3's negative bias into a false sign of dependence.
+    signs = np.sign([max(row, key=abs) for row in model.loadings_])
+    matrix, pairs = left.q3 * np.outer(signs, signs), np.triu_indices(len(names), 1)
+    q3, people = matrix[pairs], left.people[pairs]
     known = np.flatnonzero(np.isfinite(q3))
     high = (q3 > HIGH_Q3) & (q3 * np.sqrt(people) > Q3_ERRORS)
     strongest = [
@@ -103,7 +105,7 @@ def examine(
             "outfit": left.outfit,
         },
         "q3": {"mean": q3[known].mean() if len(known) else None, "strongest": strongest}
-        | {"high": high.sum(), "matrix": left.q3.round(5)},
+        | {"high": high.sum(), "matrix": matrix.round(5)},
         "reliability": {
             "empirical": reliability,
             "marginal": marginal_reliability(family, table) if single else None,

@@ -59,7 +59,7 @@ def grouping(
         raise DataError("dif-small-group", column=name, **evidence)
     if lacking := design.n - sizes.sum():
         prepared.findings.append(Finding("dif-no-group", {"column": name, "count": lacking}))
-    members = sizes.index.get_indexer(given)
+    members = sizes.index.get_indexer(pd.Index(given))
     return Grouping(name, levels, sizes.to_numpy(), members, [items.index(a) for a in anchors])
 
 

@@ -18,7 +18,7 @@ class TraitSettings(Settings):
     analysis: Literal["traits"] = "traits"
     indicators: Names = Field(min_length=1)
     item_model: Names = Field(["auto"], min_length=1)
-    reverse: Names = []
+    reverse: Names = Field([])
     limits: tuple[float, float] | None = None
     k: Counts = Field([1], min_length=1)
     choose: Count | None = None
@@ -29,7 +29,7 @@ class TraitSettings(Settings):
     se: Literal["observed", "robust"] | None = None
     starts: int | None = Field(None, ge=1, le=MOST_STARTS)
     group: str | None = None
-    anchors: Names = []
+    anchors: Names = Field([])
 
     @property
     def models(self) -> list[tuple[str, str]]:

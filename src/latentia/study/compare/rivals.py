@@ -1,0 +1,118 @@
+"""The models that compete, fitted through their public estimators."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from latentia.engine.protocols import Floats
+from latentia.inference.design import Design
+from latentia.messages import DataError, FitError, LatentiaWarning
+from latentia.models.factor_analysis import FactorAnalysis
+from latentia.models.factor_mixture import FactorMixture
+from latentia.models.latent_classes import LatentClasses
+from latentia.models.latent_profiles import LatentProfiles
+from latentia.models.latent_traits import LatentTraits
+from latentia.models.validation import fold_shares
+from latentia.study.compare.settings import CompareSettings
+
+FOLD_STARTS = 10
+
+
+@dataclass(frozen=True)
+class Rival:
+    """An estimator with ``k`` classes, which is 1 for a pure continuum, and ``factors`` in each."""
+
+    account: str
+    k: int
+    factors: int
+    model: Any
+
+    @property
+    def side(self) -> str:
+        return (("nothing", "continuum"), ("types", "both"))[self.k > 1][self.factors > 0]
+
+
+def ladders(
+    table: pd.DataFrame, categories: bool, factors: list[int], settings: CompareSettings
+) -> Iterator[list[Rival]]:
+    """Each list holds models of one kind, from the smallest to the largest."""
+    common: dict[str, Any] = {"keep_codes": tuple(settings.keep), "random_state": settings.seed}
+    search: dict[str, Any] = common | {"n_starts": settings.starts}
+    names, several = tuple(table.columns), [k for k in settings.k if k > 1]
+    if categories:
+        yield [Rival("traits", 1, q, LatentTraits(q, **common)) for q in factors]
+        yield [
+            Rival("classes", k, 0, LatentClasses(k, categorical=names, **search))
+            for k in settings.k
+        ]
+        # Traits draw on the order of the answers, so classes must be allowed to as well.
+        if table.nunique().max() > 2:
+            yield [
+                Rival("ordered", k, 0, LatentClasses(k, ordinal=names, **search)) for k in several
+            ]
+        return
+    yield [Rival("factors", 1, q, FactorAnalysis(q, "oblimin", **common)) for q in factors]
+    yield [Rival("profiles", k, 0, LatentProfiles(k, **search)) for k in settings.k]
+    for q in factors:
+        yield [Rival("mixture", k, q, FactorMixture(k, q, **search)) for k in several]
+
+
+def fitted(model: Any, table: pd.DataFrame, weights: Floats) -> bool:
+    """Whether the model has a solution. Its findings stay in ``findings_``."""
+    with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
+        try:
+            model.fit(table, sample_weight=weights)
+        except FitError:
+            return False
+    return True
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The people of ``design``, dealt into folds: entry i is some of those in row ``rows[i]``."""
+
+    rows: np.ndarray
+    fold: np.ndarray
+    design: Design
+
+    @classmethod
+    def deal(cls, table: pd.DataFrame, design: Design, count: int, seed: int) -> Self:
+        shares = fold_shares(table.to_numpy(), design, count, seed)
+        rows, fold = np.nonzero(shares)
+        frequency = design.frequency[rows] * shares[rows, fold]
+        return cls(rows, fold, replace(design.take(rows), frequency=frequency))
+
+    def logliks(
+        self, model: Any, table: pd.DataFrame, categories: bool, tick: Callable[[], None]
+    ) -> Floats | None:
+        """Each entry's log-likelihood under the model fitted without its fold, if all folds fit."""
+        found, people = np.zeros(len(self.rows)), table.iloc[self.rows]
+        options = model.get_params()
+        quick = (
+            {"se": None} if "se" in options else {"n_starts": min(options["n_starts"], FOLD_STARTS)}
+        )
+        for fold in np.unique(self.fold):
+            out, trained = self.fold == fold, clone(model).set_params(**quick)
+            train, test = people[~out], people[out]
+            if categories:  # no model can predict an answer that it never saw, so none is asked to
+                test = test.where(test.isin({name: train[name].unique() for name in train}))
+            try:
+                if not fitted(trained, train, self.design.weights[~out]):
+                    return None
+            except DataError:  # such as an item that only this fold's people vary on
+                return None
+            with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
+                found[out] = trained.score_samples(test)
+            tick()
+        return found
+
+    def total(self, values: Floats) -> tuple[float, float]:
+        """The sum over people, and its standard error."""
+        weights = self.design.weights
+        centred = values - np.average(values, weights=weights)
+        return float(weights @ values), float(np.linalg.norm(self.design.root(centred[:, None])))

@@ -107,9 +107,8 @@ class RBFClassifier(ClassifierMixin, RBFNetwork):
 
     def _restore(self, fitted: dict[str, Any]) -> None:
         super()._restore(fitted)
-        slope, offsets = fitted["calibration"]
         self.classes_ = np.array(fitted["classes"])
-        self.calibration_ = Calibration(slope, np.array(offsets))
+        self.calibration_ = Calibration(*map(np.array, fitted["calibration"]))
 
 
 def _typed(labels: np.ndarray) -> np.ndarray:

@@ -1,9 +1,8 @@
-"""What `RBFRegressor` and `RBFClassifier` share: options, fitting, streaming and the model file."""
+"""What `RBFRegressor` and `RBFClassifier` share: fitting, streaming and the model file."""
 
-import numbers as abstract
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -13,9 +12,9 @@ from latentia.data.limits import MAX_ROWS
 from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.threads import one_thread
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.models.base import Model, named, warn
+from latentia.models.base import named, warn
 from latentia.models.rbf_net_inputs import Batch, Inputs
-from latentia.rbf import options as choices
+from latentia.models.rbf_net_options import RBFOptions
 from latentia.rbf.basis import Network
 from latentia.rbf.learners import holds_a_row, learn, new_stream
 from latentia.rbf.options import SEQUENTIAL, Options
@@ -34,77 +33,34 @@ def streams(model: "RBFNetwork") -> bool:
     return True
 
 
-class RBFNetwork(Model):
+class RBFNetwork(RBFOptions):
     """A Gaussian RBF network. Subclasses say how their targets become its outputs."""
 
     analysis = "rbf"
     classifies: ClassVar[bool]
     targets_: list[str]
-
-    def __init__(
-        self,
-        learner: choices.Learner = "auto",
-        *,
-        n_units: int | None = None,
-        centres: choices.Centres | None = None,
-        widths: choices.WidthRule | float | None = None,
-        overlap: float | None = None,
-        penalty: float | None = None,
-        training: choices.Training | None = None,
-        learning_rate: float | None = None,
-        epochs: int | None = None,
-        tolerance: float | None = None,
-        memory: int | None = None,
-        raw_units: bool = False,
-        categorical: Sequence[str | int] = (),
-        random_state: Any = 0,
-    ) -> None:
-        self.learner = learner
-        self.n_units = n_units
-        self.centres = centres
-        self.widths = widths
-        self.overlap = overlap
-        self.penalty = penalty
-        self.training = training
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.tolerance = tolerance
-        self.memory = memory
-        self.raw_units = raw_units
-        self.categorical = categorical
-        self.random_state = random_state
+    loss_curve_: list[float]
+    validation_curve_: list[float]
+    error_reductions_: list[float]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from scratch. Whole-number weights count rows; any others are relative."""
         columns = self._columns(X, fitting=True, text=True)
         weights = frequency_weights(sample_weight, len(columns[0].values), "sample_weight")
         counts, sampling = (np.sign(weights), weights) if (weights % 1).any() else (weights, None)
-        warn(self.fit_columns(columns, y, counts, sampling).findings_)
+        warn(self._fit(columns, y, counts, sampling).findings_)
         return self
 
-    def fit_columns(
-        self, columns: Sequence[Column], y: Any, counts: Floats, sampling: Floats | None
-    ) -> Self:
-        """`fit` for an analysis, whose rows may have both a frequency and a sampling weight."""
-        options, rng = self._options(), np.random.default_rng(self._seed())
-        targets, known, findings = self._known(y, len(counts), fitting=True)
-        counts = counts * known
-        weights, used = counts if sampling is None else counts * sampling, counts > 0
-        self._learn_coding(columns, targets, weights, None)
-        if counts.sum() < 2:
-            raise DataError("one-row", rows=int(counts.sum()))
-        x, y = self.inputs_.encode(columns)[0][used], self._coded(targets[used])
-        rows = Rows.merged(x, y, counts[used], None if sampling is None else sampling[used])
-        with one_thread():
-            self._stream, self._opening = self._new_stream(options, y.shape[1]), None
-            learned = learn(rows, options, self.classifies, self._stream, rng)
-            self._adopt(learned, rows.at_most(PROBED_ROWS, rng))
-        self.holds_rows_ = self.learner in SEQUENTIAL or (
-            self.learner != "auto" and holds_a_row(learned.network.centres, rows.x)
-        )
-        self.n_samples_ = int(counts.sum())
-        self.findings_ = [*findings, *learned.findings]
-        return self
+    def fit_sample(self, X: Any, y: Any, counts: Floats, sampling: Floats | None) -> Self:
+        """`fit` for an analysis: rows have a frequency and a sampling weight, and nothing warns."""
+        return self._fit(self._columns(X, fitting=True, text=True), y, counts, sampling)
+
+    def evaluate(self, x: Floats) -> Floats:
+        """The expected targets or the probabilities, for rows that ``inputs_`` has encoded."""
+        return self.expected(self.network_.outputs(x))
+
+    def expected(self, outputs: Floats) -> Floats:
+        raise NotImplementedError
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file that `latentia.load` reads, with a warning if it holds training rows."""
@@ -146,6 +102,29 @@ class RBFNetwork(Model):
         tags.input_tags.string = True
         return tags
 
+    def _fit(
+        self, columns: Sequence[Column], y: Any, counts: Floats, sampling: Floats | None
+    ) -> Self:
+        options, rng = self._options(), np.random.default_rng(self._seed())
+        targets, known, findings = self._known(y, len(counts), fitting=True)
+        counts = counts * known
+        weights, used = counts if sampling is None else counts * sampling, counts > 0
+        self._learn_coding(columns, targets, weights, None)
+        if counts.sum() < 2:
+            raise DataError("one-row", rows=int(counts.sum()))
+        x, y = self.inputs_.encode(columns)[0][used], self._coded(targets[used])
+        rows = Rows.merged(x, y, counts[used], None if sampling is None else sampling[used])
+        with one_thread():
+            self._stream, self._opening = self._new_stream(options, y.shape[1]), None
+            learned = learn(rows, options, self.classifies, self._stream, rng)
+            self._adopt(learned, rows.at_most(PROBED_ROWS, rng))
+        self.holds_rows_ = self.learner in SEQUENTIAL or (
+            self.learner != "auto" and holds_a_row(learned.network.centres, rows.x)
+        )
+        self.n_samples_ = int(counts.sum())
+        self.findings_ = [*findings, *learned.findings]
+        return self
+
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> list[Finding]:
         """Until `WARM_UP` rows have come they are kept, and learned anew with better scaling."""
         options, first = self._options(), not self.__sklearn_is_fitted__()
@@ -162,7 +141,7 @@ class RBFNetwork(Model):
             self._coded(batch.targets)  # a refusal must leave the stream as it was
         if first or opening:
             batch = opening.joined(batch) if opening else batch
-            self._learn_coding(*batch, np.ones(len(batch.targets)), classes)
+            self._learn_coding(batch.columns, batch.targets, np.ones(len(batch.targets)), classes)
         (x, doubts), y = self.inputs_.encode(batch.columns), self._coded(batch.targets)
         if first or opening:
             self._stream, self.n_samples_ = self._new_stream(options, y.shape[1]), 0
@@ -183,29 +162,6 @@ class RBFNetwork(Model):
         x, findings = self.inputs_.encode(columns)
         warn(findings)
         return self.network_.outputs(x)
-
-    def _options(self) -> Options:
-        self._require_choice("learner", get_args(choices.Learner))
-        self._require_choice("centres", (None, *get_args(choices.Centres)))
-        self._require_choice("training", (None, *get_args(choices.Training)))
-        self._require_choice("raw_units", (False, True))
-        if isinstance(self.widths, str):
-            self._require_choice("widths", get_args(choices.WidthRule))
-        for option, (low, high) in choices.COUNTS.items():
-            if getattr(self, option) is not None:
-                self._require_count(option, low, high)
-        for option, (low, high) in choices.AMOUNTS.items():
-            value = getattr(self, option)
-            named_rule = option == "widths" and isinstance(value, str)
-            number = isinstance(value, abstract.Real) and low <= float(value) <= high
-            if not (value is None or named_rule or number):
-                raise SettingsError(
-                    "rbf-amount", option=option, value=repr(value), low=low, high=high
-                )
-        options = Options(**{name: getattr(self, name) for name in Options._fields})
-        if problems := options.conflicts():
-            raise SettingsError("settings-invalid", problems=problems)
-        return options
 
     def _known(self, y: Any, n_rows: int, fitting: bool) -> tuple[Any, Booleans, list[Finding]]:
         if y is None:

@@ -120,7 +120,7 @@ class RBFRegressor(RegressorMixin, RBFNetwork):
         values = numbers(columns)
         for column, own in zip(columns, values.T, strict=True):
             check_size(column.name, own)
-        return values, ~np.isnan(values).any(axis=1), names
+        return values, ~np.isnan(values.sum(axis=1)), names
 
     def _learn_targets(self, targets: Floats, weights: Floats, classes: None) -> None:
         scales = Coding.learn([Column("", y, "number") for y in targets.T], weights, ()).numeric

@@ -5,16 +5,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 from latentia.rbf.basis import Network, Powers
 from latentia.rbf.centres import BLENDED, blended, forward_selection, kmeans, owners
 from latentia.rbf.evidence import Evidence, Shape
+from latentia.rbf.residuals import interacting, rippling
 from latentia.rbf.rows import Learned, Rows, Trial
 
 FIRST_UNITS, MOST_UNITS = 32, 256
 FIRST_EVALUATIONS, LATER_EVALUATIONS = 120, 40
 WORTHWHILE = 0.02  # in loss per person, which is about 2% of the error
+LUCK = 5.0  # in log evidence
 SHAPING_ROWS = 20_000  # the hidden layer is learned from so many, the output weights from all
+MOST_RESTARTS = 3
+LOOSE, TIGHT = 2.0, 300.0  # the precision of the prior on each input's own log scale
 STRIDE = 3.0  # centres take longer steps than the logs of the scales
 
 
@@ -36,10 +40,10 @@ def automatic_network(
     centred = rows._replace(y=rows.y - bias)
     search = _Search(centred.at_most(SHAPING_ROWS, rng), classes, rng)
     most = max(min(most or MOST_UNITS, int(rows.counts.sum()) // 3), 1)
-    fit = search.first(min(FIRST_UNITS, most))
+    fit = search.sharpened(search.first(min(FIRST_UNITS, most)), most)
     while (extra := min(len(fit.centres), most - len(fit.centres))) > len(fit.centres) // 4:
-        larger = search.grown(fit, extra)
-        if not larger.loss < fit.loss - WORTHWHILE:
+        larger = search.better(fit, search.grown(fit, extra))
+        if larger is fit:
             break
         fit = larger
 
@@ -55,28 +59,47 @@ class _Search:
         self.rows, self.rng, self.d = rows, rng, rows.x.shape[1]
         outputs = rows.y.shape[1] - classes
         # Class labels say little about each input, so their scales are held close together.
-        self.hold = (300 if classes else 2) / outputs / rows.n
+        self.loose = LOOSE / outputs / rows.n
+        self.hold = TIGHT / outputs / rows.n if classes else self.loose
         # With few rows for each input, freely moving centres would fit the noise.
         self.evidence = Evidence(rows, float(np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)))
+
+    def better(self, fit: _Fit, rival: _Fit) -> _Fit:
+        """The rival, if it gains enough to matter and more than a small sample gives by luck."""
+        return rival if rival.loss < fit.loss - max(WORTHWHILE, LUCK / self.rows.n) else fit
 
     def first(self, count: int) -> _Fit:
         """Start with wide units, and try narrow ones too if those explain little.
 
         To wide units a quickly varying target looks like noise, and no gradient says otherwise.
         """
-        rows, centres = self.rows, kmeans(self.rows, count, self.rng)
-        lonely = np.bincount(owners(np.unique(rows.x, axis=0), centres), minlength=len(centres))
-        centres[lonely < BLENDED] = blended(centres[lonely < BLENDED], rows.x)
+        centres = self._clusters(count, 1.0)
 
-        def start(penalty: float, scale: float) -> _Fit:
-            head = np.r_[np.log([penalty, scale / np.sqrt(self.d)]), np.zeros(self.d)]
-            return self.climb(centres, head, FIRST_EVALUATIONS)
+        def head(penalty: float, scale: float) -> Floats:
+            return np.r_[np.log([penalty, scale / np.sqrt(self.d)]), np.zeros(self.d)]
 
-        wide, variance = start(0.03, 0.7), rows.mean(rows.y**2).sum()
-        if np.exp(2 * wide.loss) < variance / 4:
-            return wide
-        narrow = start(1.0, 5.0)
-        return narrow if narrow.loss < wide.loss - WORTHWHILE else wide
+        wide = self.climb(centres, head(0.03, 0.7), FIRST_EVALUATIONS)
+        return (
+            wide if self._unexplained(wide) < 1 / 4 else self._challenged(wide, centres, head(1, 5))
+        )
+
+    def sharpened(self, fit: _Fit, most: int) -> _Fit:
+        """Start again on the few inputs along which the residuals still show a pattern."""
+        residuals, count = self.evidence.solve(fit.shape)[1], len(fit.centres)
+        if self._unexplained(fit) > 1 / 2 and (pair := interacting(self.rows, residuals)):
+            fit = self._restarted(fit, count, np.isin(np.arange(self.d), pair), 0.7)
+            residuals = self.evidence.solve(fit.shape)[1]
+        least = 0.0
+        for _ in range(MOST_RESTARTS):
+            if (one := rippling(self.rows, residuals, least, self.rng)) is None:
+                break
+            narrow = (fit.shape.scales > 1) & (self._unexplained(fit) < 0.9)
+            narrow[one] = True
+            # At this scale neighbouring units overlap across the usual range of z-scores.
+            fit = self._restarted(fit, count, narrow, count ** (1 / narrow.sum()) / 5)
+            # Only a ripple that is most of the error is worth still more units.
+            residuals, count, least = self.evidence.solve(fit.shape)[1], min(2 * count, most), 0.5
+        return fit
 
     def grown(self, fit: _Fit, extra: int) -> _Fit:
         """Add the units that orthogonal least squares picks, and climb again."""
@@ -85,9 +108,13 @@ class _Search:
         powers = Powers(rows.x)
         new, old = (powers.activations(some, scales**2) * rows.root for some in (pool, centres))
         chosen, _ = forward_selection(new, rows.y * rows.root, extra, old)
-        if not chosen:
+        if chosen:
+            return self.climb(np.vstack([centres, pool[chosen]]), fit.head, LATER_EVALUATIONS)
+        if extra < len(centres):  # too few to make up for narrower units
             return fit
-        return self.climb(np.vstack([centres, pool[chosen]]), fit.head, LATER_EVALUATIONS)
+        # The units are so wide that no other differs from them within rounding, so narrow them.
+        head = fit.head + np.r_[2.0, 1.0, np.zeros(self.d)]
+        return self.climb(np.vstack([centres, pool[:extra]]), head, LATER_EVALUATIONS)
 
     def climb(self, centres: Floats, head: Floats, evaluations: int) -> _Fit:
         free = np.full(centres.size, np.inf)
@@ -110,6 +137,38 @@ class _Search:
         own = fit.head[2:]
         gradient = np.r_[penalty, scales.sum(), scales + self.hold * own, STRIDE * moves.ravel()]
         return loss + self.hold * (own @ own) / 2, gradient
+
+    def _restarted(self, fit: _Fit, count: int, chosen: Booleans, scale: float) -> _Fit:
+        """The better of ``fit`` and a new one that at first sees little but the chosen inputs."""
+        faint = 0.2 / np.sqrt(self.d)
+        scales = np.where(chosen, scale, np.clip(fit.shape.scales, faint / 4, faint))
+        logs, held = np.log(scales), self.hold
+        if self._unexplained(fit) > 1 / 2:
+            self.hold = self.loose  # a few inputs may decide a class, and the others drown them
+        common = max(np.median(logs), logs.max() - 3.5)  # within the bounds of `climb`
+        head = np.r_[np.log(0.3), common, logs - common]
+        best = self._challenged(fit, self._clusters(count, scales), head)
+        self.hold = held if best is fit else self.hold
+        return best
+
+    def _challenged(self, fit: _Fit, centres: Floats, head: Floats) -> _Fit:
+        """Give another start a short climb, and the rest only if it has then taken the lead."""
+        rival = self.better(fit, self.climb(centres, head, LATER_EVALUATIONS))
+        if rival is fit or len(centres) > FIRST_UNITS:
+            return rival
+        return self.climb(rival.centres, rival.head, FIRST_EVALUATIONS - LATER_EVALUATIONS)
+
+    def _unexplained(self, fit: _Fit) -> float:
+        """About the share of the targets' variance that new rows would show to be left."""
+        return np.exp(2 * fit.loss) / (self.rows.mean(self.rows.y**2).sum() or 1)
+
+    def _clusters(self, count: int, scales: Floats | float) -> Floats:
+        """k-means centres, none of which stands for fewer than three different rows."""
+        x = self.rows.x * scales
+        centres = kmeans(self.rows._replace(x=x), count, self.rng)
+        sizes = np.bincount(owners(np.unique(x, axis=0), centres), minlength=len(centres))
+        centres[sizes < BLENDED] = blended(centres[sizes < BLENDED], x)
+        return centres / scales
 
     def _fit(self, theta: Floats, loss: float = np.nan) -> _Fit:
         head, centres = np.split(theta, [self.d + 2])

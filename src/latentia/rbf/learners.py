@@ -21,7 +21,7 @@ POOR = 0.98  # of the error of always predicting the mean
 def new_stream(options: Options, inputs: int, variables: int, outputs: int) -> RAN | None:
     """The empty sequential learner, if the options name one. Dummies share their variable."""
     kind = STREAMS.get(options.learner)
-    return kind and kind(inputs, outputs, float(np.sqrt(2 * variables)), options)
+    return None if kind is None else kind(inputs, outputs, float(np.sqrt(2 * variables)), options)
 
 
 def learn(
@@ -56,4 +56,4 @@ def learn(
 
 def holds_a_row(centres: Floats, x: Floats) -> bool:
     """Whether some centre is the inputs of a training row, or as good as."""
-    return bool(KDTree(centres).query(x, distance_upper_bound=1e-3)[0].min() < np.inf)
+    return bool(np.isfinite(KDTree(centres).query(x, distance_upper_bound=1e-3)[0]).any())

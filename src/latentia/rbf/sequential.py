@@ -6,7 +6,7 @@ Their defaults suit standardised inputs and targets. Nothing in them grows with 
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.linalg import qr_delete, qr_insert, solve_triangular
+from scipy.linalg import qr, qr_delete, qr_insert, solve_triangular
 from scipy.linalg.blas import dsymm, dsyrk
 
 from latentia.engine.protocols import Booleans, Floats
@@ -213,7 +213,7 @@ class GIRAN(RAN):
         rows = np.column_stack([np.ones(len(inputs)), self.network.hidden(inputs), targets])
         rows *= self.fade ** np.arange(len(rows))[::-1, None]
         prior = np.sqrt(self.ridge) * np.eye(len(self.widths) + 1, rows.shape[1])
-        self._solve(np.linalg.qr(np.vstack([rows, prior]), mode="r"))
+        self._solve(qr(np.vstack([rows, prior]), mode="r", check_finite=False)[0])
 
     def _update(self, offsets: Floats, hidden: Floats, error: Floats) -> None:
         k, row = len(self.factor), np.concatenate([[1], hidden, self.recent[-1, 1]])

@@ -1,0 +1,157 @@
+"""How well people were predicted by networks that had not seen them."""
+
+from latentia.report.charts import BarChart, LineChart, Panels, Points, Series
+from latentia.report.document import Block, Cell, Figure, Table, fixed, percent
+from latentia.report.profiles.cells import suited, suited_to_errors
+from latentia.report.profiles.view import Record
+from latentia.report.rbf.subject import Subject
+
+MOST_PANELS, MOST_BARS = 6, 25
+
+
+def findings_sentences(subject: Subject, found: Record) -> list[str]:
+    """The result in figures, then the comparison with the linear model."""
+    say, (own, linear, constant) = subject.say, found["methods"].values()
+    if subject.classes:
+        shares = [percent(one["accuracy"]) for one in (own, linear, constant)]
+        values = dict(zip(("own", "linear", "constant"), map(str, shares), strict=True))
+        figures = [say("found-classes", target=subject.target_labels[0], **values)]
+    else:
+        figures = []
+        for i, target in enumerate(subject.target_labels):
+            show = suited(constant["rmse"][i] / 10)
+            r2, linear_r2 = (str(fixed(one["r2"][i], 3)) for one in (own, linear))
+            errors = {"rmse": str(show(own["rmse"][i])), "linear": str(show(linear["rmse"][i]))}
+            figures.append(
+                say("found-numbers", target=target, r2=r2, linear_r2=linear_r2, **errors)
+            )
+    return [*figures, say(f"verdict-{found['verdict']}", linear=_linear(subject))]
+
+
+def gain_sentence(subject: Subject, found: Record) -> str:
+    gain = found["gain"]
+    show = suited_to_errors([gain["value"]], [gain["se"]], 3)
+    interval = subject.words.interval(show(gain["lower"]), show(gain["upper"]))
+    code = "gain-classes" if subject.classes else "gain-numbers"
+    return subject.say(code, value=str(show(gain["value"])), interval=interval)
+
+
+def leading_sentence(subject: Subject, found: Record) -> str | None:
+    clear = [i for i in _ranked(found) if found["importance"]["lower"][i] > 0][:3]
+    if len(subject.inputs) < 2 or not clear or found["verdict"] == "none":
+        return None
+    return subject.say("leading", inputs=[subject.label(subject.inputs[i]) for i in clear])
+
+
+def error_table(subject: Subject, found: Record, note: str) -> Table:
+    say, methods = subject.say, found["methods"]
+    names = [
+        say("method-network"),
+        _linear(subject).capitalize(),
+        say(f"constant-{_kind(subject)}"),
+    ]
+    rows: list[list[Cell]] = []
+    if subject.classes:
+        header = subject.each("method", "accuracy", "balanced", "auc", "log-loss")
+        for name, (method, one) in zip(names, methods.items(), strict=True):
+            # A constant that differs a little from fold to fold has no ranking worth the name.
+            auc = None if method == "constant" else fixed(one["auc"], 3)
+            shares = percent(one["accuracy"]), percent(one["balanced_accuracy"])
+            rows.append([name, *shares, auc, fixed(one["log_loss"], 3)])
+    else:
+        header = [*subject.each("target", "method"), "RMSE", "MAE", "R²"]
+        for i, target in enumerate(subject.target_labels):
+            show = suited(methods["network"]["rmse"][i] / 10)
+            for name, one in zip(names, methods.values(), strict=True):
+                errors = show(one["rmse"][i]), show(one["mae"][i]), fixed(one["r2"][i], 3)
+                rows.append([target if name == names[0] else "", name, *errors])
+    title = say("error-title", folds=found["folds"])
+    return Table("error", title, header, rows, note, text_columns=1 if subject.classes else 2)
+
+
+def accuracy_blocks(subject: Subject, found: Record, note: str) -> list[Block]:
+    words = subject.words
+    note = words.prose(note, subject.say(f"error-note-{_kind(subject)}"))
+    return [
+        words.heading("rbf-accuracy"),
+        words.paragraph(
+            subject.say("validation", folds=found["folds"]), gain_sentence(subject, found)
+        ),
+        error_table(subject, found, note),
+        *(_class_blocks(subject, found) if subject.classes else [_scatter(subject, found)]),
+    ]
+
+
+def importance_blocks(subject: Subject, found: Record, note: str) -> list[Block]:
+    if len(subject.inputs) < 2:
+        return []
+    say, order = subject.say, _ranked(found)
+    labels = [subject.label(subject.inputs[i]) for i in order]
+    value, lower, upper = (
+        [found["importance"][k][i] for i in order] for k in ("value", "lower", "upper")
+    )
+    shares = [subject.network["relevance"][i] for i in order]
+    rows: list[list[Cell]] = [
+        [label, fixed(v, 3), subject.words.interval(fixed(low, 3), fixed(high, 3)), percent(share)]
+        for label, v, low, high, share in zip(labels, value, lower, upper, shares, strict=True)
+    ]
+    loss, title = say(f"importance-{_kind(subject)}"), say("importance-title")
+    header = [say("input"), loss, "95% CI", say("sensitivity")]
+    bars = Series("", value[:MOST_BARS], lower[:MOST_BARS], upper[:MOST_BARS])
+    first = say("first-of", shown=MOST_BARS) if len(order) > MOST_BARS else None
+    full_note = subject.words.prose(note, say("importance-note"), say("sensitivity-note"))
+    chart = BarChart(labels[:MOST_BARS], [bars], loss)
+    return [
+        subject.words.heading("rbf-relevance"),
+        Table("relevance", title, header, rows, full_note),
+        Figure("importance", title, chart, subject.words.prose(say("importance-bars"), first)),
+    ]
+
+
+def _scatter(subject: Subject, found: Record) -> Figure:
+    say, charts = subject.say, []
+    for target, cells in zip(subject.target_labels, found["scatter"][:MOST_PANELS], strict=False):
+        title = target if len(subject.targets) > 1 else ""
+        dots = Points(say("people"), cells["predicted"], cells["observed"], cells["count"])
+        line = [Series(say("perfect"), cells["limits"])]
+        chart = LineChart(
+            cells["limits"], line, say("predicted"), say("observed"), title=title, points=[dots]
+        )
+        charts.append(chart)
+    title = say("scatter-title", targets=subject.target_labels[:MOST_PANELS])
+    return Figure("predicted", title, Panels(charts), say("scatter-note"))
+
+
+def _class_blocks(subject: Subject, found: Record) -> list[Block]:
+    say, classes, confusion = subject.say, subject.classes, found["confusion"]
+    rows: list[list[Cell]] = [
+        [name, *map(round, counts), percent(recall)]
+        for name, counts, recall in zip(
+            classes, confusion["counts"], confusion["recall"], strict=True
+        )
+    ]
+    rows.append([say("precision"), *map(percent, confusion["precision"]), ""])
+    header = [say("observed"), *classes, say("recall")]
+    groups = [("", 1), (say("predicted"), len(classes)), ("", 1)]
+    table = Table("confusion", say("confusion-title"), header, rows, say("confusion-note"), groups)
+
+    what = say("calibration-two", name=classes[1]) if len(classes) == 2 else say("calibration-many")
+    dots = Points(
+        say("groups"), found["calibration"]["predicted"], found["calibration"]["observed"]
+    )
+    line = [Series(say("perfect"), [0, 1])]
+    chart = LineChart([0.0, 1.0], line, what, say("observed-share"), points=[dots])
+    return [table, Figure("calibration", say("calibration-title"), chart, say("calibration-note"))]
+
+
+def _ranked(found: Record) -> list[int]:
+    values = found["importance"]["value"]
+    return sorted(range(len(values)), key=lambda i: -values[i])
+
+
+def _kind(subject: Subject) -> str:
+    return "classes" if subject.classes else "numbers"
+
+
+def _linear(subject: Subject) -> str:
+    return subject.say(f"linear-{_kind(subject)}")

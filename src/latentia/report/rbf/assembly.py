@@ -1,0 +1,136 @@
+"""The order of the sections: in the report, on the terminal, and for a model alone."""
+
+from latentia.messages import Language
+from latentia.models.rbf_net import RBFNetwork
+from latentia.report.charts import BarChart, Series
+from latentia.report.document import (
+    Block,
+    Document,
+    Figure,
+    Notice,
+    Paragraph,
+    Table,
+    labels,
+    percent,
+)
+from latentia.report.profiles.manuscript import Exhibits
+from latentia.report.profiles.sample import reading, sample_blocks, sample_sentences
+from latentia.report.profiles.view import Record, View, Words
+from latentia.report.rbf import accuracy, shape
+from latentia.report.rbf.methods import WORKS, learner_sentences
+from latentia.report.rbf.subject import Subject
+from latentia.report.references import Citations
+from latentia.study.rbf.portrait import portrait
+from latentia.study.rbf.scoring import class_names
+from latentia.study.results import plain
+
+
+def rbf_document(results: Record, lang: Language = "en") -> Document:
+    """The answer first, then the evidence, then a draft of the paper."""
+    (view, subject), cite = _read(results, lang), Citations(lang, WORKS)
+    say, found = view.say, results["validation"]
+    training = learner_sentences(subject, cite)
+    data = [say.heading("data"), reading(view), say.paragraph(*sample_sentences(view))]
+    blocks = [
+        say.heading("answer"),
+        _answer(view, subject),
+        *view.warnings(),
+        *(sample_blocks(view) if results["description"] else data),
+        *accuracy.accuracy_blocks(subject, found, view.note()),
+        *accuracy.importance_blocks(subject, found, view.note()),
+        say.heading("rbf-network"),
+        say.paragraph(subject.say("idea"), *training),
+        *shape.surface_blocks(subject, results["observed"]),
+        *shape.curve_blocks(subject, results["curves"]),
+        *shape.training_blocks(subject),
+    ]
+    blocks += _manuscript(view, subject, training, Exhibits(labels(blocks, lang)))
+    blocks += [say.heading("references"), *map(Paragraph, cite.entries())]
+    subtitle = [results["data"]["source"]["file"], f"latentia {results['latentia']}"]
+    return Document(subject.say("title"), " · ".join(filter(None, subtitle)), lang, blocks)
+
+
+def rbf_summary(results: Record, lang: Language = "en") -> list[Block]:
+    view, subject = _read(results, lang)
+    table = accuracy.error_table(subject, results["validation"], view.note())
+    return [reading(view), table, _answer(view, subject), *view.warnings()]
+
+
+def rbf_model_document(model: RBFNetwork, lang: Language = "en") -> Document:
+    """Without its data a network shows its shape, but not how well it predicts."""
+    words, names, cite = Words(lang, "rbf"), model.inputs_.coding.names, Citations(lang, WORKS)
+    network, levels = plain(portrait(model)), (model.recipe_ or {}).get("levels", {})
+    subject = Subject(
+        words, network, model.get_params(), names, model.targets_, class_names(model), levels, str
+    )
+    say, ranked = subject.say, sorted(zip(model.relevance_, names, strict=True), reverse=True)
+    rows = [[name, percent(share)] for share, name in ranked]
+    shares, shown = zip(*ranked[: accuracy.MOST_BARS], strict=True)
+    title, note = say("importance-title"), say("sensitivity-note")
+    blocks = [
+        words.paragraph(*learner_sentences(subject, cite)),
+        *shape.surface_blocks(subject, None),
+        Table("relevance", title, subject.each("input", "sensitivity"), rows, note),
+        Figure("importance", title, BarChart(shown, [Series("", shares)], say("sensitivity"))),
+        *shape.training_blocks(subject),
+        *(Notice(one.message(lang), "warning") for one in model.findings_ + model.disclosures()),
+        *map(Paragraph, cite.entries()),
+    ]
+    return Document(say("title"), "", lang, blocks)
+
+
+def _read(results: Record, lang: Language) -> tuple[View, Subject]:
+    # The shared sample section asks whether indicators became z-scores, and there are none.
+    view = View({**results, "settings": results["settings"] | {"standardize": False}}, lang)
+    parts = (results[key] for key in ("inputs", "targets", "class_names", "levels"))
+    inputs, targets, classes, levels = parts
+    subject = Subject(
+        view.say, view.chosen, view.settings, inputs, targets, classes, levels, view.label
+    )
+    return view, subject
+
+
+def _answer(view: View, subject: Subject) -> Paragraph:
+    found = view["validation"]
+    return view.say.paragraph(
+        subject.say("answer", units=view.k, n=view.n),
+        *accuracy.findings_sentences(subject, found),
+        subject.say(f"advice-{found['verdict']}"),
+        accuracy.leading_sentence(subject, found),
+    )
+
+
+def _manuscript(view: View, subject: Subject, training: list[str], see: Exhibits) -> list[Block]:
+    say, words, found = subject.say, view.say, view["validation"]
+    several, named = len(subject.inputs) > 1, len(subject.inputs) <= 12
+    inputs = view.labels(subject.inputs) if named else say("inputs-in", see=see)
+    model = say(
+        "methods-model", targets=subject.target_labels, inputs=inputs, version=view["latentia"]
+    )
+    coding = [
+        None if view.settings["raw_units"] else say("methods-scaled"),
+        say("methods-dummies") if subject.levels else None,
+        say("methods-gaps") if view["data"]["rows_incomplete"] else None,
+    ]
+    kind = "classes" if subject.classes else "numbers"
+    checks = [
+        say("methods-validation", folds=found["folds"], seed=view.settings["seed"]),
+        say(f"methods-baseline-{kind}"),
+        say("methods-importance") if several else None,
+    ]
+    return [
+        words.heading("manuscript"),
+        Notice(say("manuscript-advice")),
+        words.heading("methods", 2),
+        words.paragraph(*sample_sentences(view)),
+        words.paragraph(model, *coding, *training),
+        words.paragraph(*checks),
+        words.heading("results", 2),
+        words.paragraph(
+            say("results-error", see=see),
+            *accuracy.findings_sentences(subject, found),
+            accuracy.gain_sentence(subject, found),
+            say("results-importance", see=see) if several else None,
+            accuracy.leading_sentence(subject, found),
+        ),
+    ]

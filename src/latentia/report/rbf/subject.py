@@ -1,0 +1,41 @@
+"""A network as the report speaks of it: in one language, with labels in place of names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from latentia.report.profiles.view import Record, Words
+
+
+@dataclass(frozen=True)
+class Subject:
+    """``network`` is its portrait. ``levels`` has the labels of categorical inputs' codes."""
+
+    words: Words
+    network: Record
+    options: Record
+    inputs: Sequence[str]
+    targets: Sequence[str]
+    classes: Sequence[str]
+    levels: Mapping[str, Mapping[str, str]]
+    label: Callable[[str], str]
+
+    def say(self, code: str, /, **values: Any) -> str:
+        return self.words(f"rbf-{code}", **values)
+
+    def each(self, *codes: str) -> list[str]:
+        return [self.say(code) for code in codes]
+
+    @property
+    def target_labels(self) -> list[str]:
+        return [self.label(name) for name in self.targets]
+
+    @property
+    def shown_outputs(self) -> list[tuple[int, str]]:
+        """The position and name of each output. Of two classes, the second says everything."""
+        return list(enumerate(self.classes or self.target_labels))[len(self.classes) == 2 :]
+
+    def positions(self, axis: Record) -> list[Any]:
+        """An input's values along an axis, with categories by their labels."""
+        known = self.levels.get(axis["name"], {})
+        return [known.get(value, value) for value in axis["values"]]

@@ -12,12 +12,17 @@ from latentia.engine.em import ascend
 from latentia.engine.mixture import Mixture
 from latentia.engine.sample import Sample
 from latentia.families.categorical import Categorical
+from latentia.families.categorical_network import CategoricalNetwork
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.full_gaussian import FullGaussian
+from latentia.families.gaussian_network import GaussianNetwork
+from latentia.families.ordinal import Ordinal
+from latentia.families.poisson import Poisson
 from latentia.gates.constant import ConstantGate
 from latentia.gates.rbf import RBFGate
 
 K, ITEMS, STARTS = 3, 4, 4
+GRAPH = (2,), (0, 3), (), (2,)  # each item's parents
 RBF = RBFGate(K, 2, ((0.5, 0.3, 0.2), (0.6, 0.4)))
 GATES = {
     "constant": ConstantGate(K),
@@ -33,6 +38,11 @@ FAMILIES = {
     "varying, equal": FullGaussian(K, ITEMS, False, True, np.eye(ITEMS)),
     "varying, varying": FullGaussian(K, ITEMS, False, False, np.eye(ITEMS)),
     "categorical": Categorical(K, (2, 3, 4, 2)),
+    "ordinal": Ordinal(K, (2, 3, 5, 4)),
+    "counts": Poisson(K, ITEMS),
+    "categorical network": CategoricalNetwork(K, (2, 3, 4, 2), GRAPH),
+    "equal network": GaussianNetwork(K, ITEMS, True, True, np.eye(ITEMS), GRAPH),
+    "varying network": GaussianNetwork(K, ITEMS, False, False, np.eye(ITEMS), GRAPH),
 }
 PAIRS = {f"{g} / {f}": Mixture(GATES[g], FAMILIES[f]) for g in GATES for f in FAMILIES}
 IMPROVABLE = {name: pair for name, pair in PAIRS.items() if hasattr(pair.gate, "improve")}
@@ -173,7 +183,9 @@ def test_draws_have_the_models_moments(mixture):
         error = 5 / len(own) ** 0.5
         if isinstance(family, Categorical):
             shares = np.concatenate([np.bincount(item) for item in own.T.astype(int)]) / len(own)
-            assert shares == pytest.approx(np.exp(params[0, k]), abs=0.5 * error)
+            assert shares == pytest.approx(family.marginals(params)[0, k], abs=0.5 * error)
+        elif isinstance(family, Poisson):
+            assert own.mean(axis=0) == pytest.approx(np.exp(params[0, k]), abs=1.1 * error)
         else:
             means, covariances = family.moments(params)
             assert own.mean(axis=0) == pytest.approx(means[0, k], abs=1.1 * error)

@@ -63,7 +63,7 @@ class GaussianNetwork(FullGaussian):
         for j, own in enumerate(self.parents):
             if own:
                 inverse = invert(covariances[..., own, :][..., own])[0]
-                to_residual[..., j, own] = -np.vecdot(inverse, covariances[..., j, None, own])
+                to_residual[..., j, own] = -np.vecdot(inverse, covariances[..., [j], :][..., own])
         return to_residual, np.vecdot(to_residual @ covariances, to_residual)
 
     def _implied(self, to_residual: Floats, variances: Floats) -> Floats:

@@ -146,8 +146,6 @@ class LatentMixture(DensityMixin, ComponentModel):
             columns = self._columns(X, fitting=True, text=self.takes_text)
             path, findings = self.path(columns, weights, _labels(y, len(columns[0].values)))
             k = len(path.data.labels) or int(self.n_components)
-            if path.table:
-                path.require_rows(k)  # before a graph is learned for it
             self._adopt(path.at(k), k, findings)
         return self.findings_
 

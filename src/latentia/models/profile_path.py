@@ -11,7 +11,7 @@ from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Family, Floats
 from latentia.engine.search import SAME_MAXIMUM, Effort, Fit, polish, refit, search
 from latentia.engine.starts import start_from
-from latentia.families.categorical import BOUNDARY
+from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY
 from latentia.gates.constant import ConstantGate
 from latentia.inference.identification import unidentified
 from latentia.messages import Finding, FitError
@@ -19,6 +19,7 @@ from latentia.models.indicators import Indicators
 from latentia.models.measurement import Components, Measurement, Structure
 
 YARDSTICK = Effort(random=12, grown=0, rounds=0, finalists=1)
+CREEPING = 5e-4
 ALL_KNOWN = Effort(random=2, grown=0, rounds=0, finalists=3)
 
 
@@ -73,7 +74,8 @@ class ProfilePath:
         """The best fit with ``k`` profiles, on the standardised indicators."""
         if len(self.data.sample) <= k and self.data.known is None:
             raise FitError("too-few-patterns", k=k, patterns=len(self.data.sample))
-        if (k > 1 and (self.structure != Structure() or self.data.levels)) or self.structure.edges:
+        needs_rows = self.structure != Structure() or self.data.levels
+        if (k > 1 and needs_rows and not self.data.labels) or self.structure.edges:
             self.require_rows(k)
         fit, to_beat = self._searched(k)
         if fit.loglik > to_beat - SAME_MAXIMUM:
@@ -175,7 +177,22 @@ class ProfilePath:
             guess = _stacked(guess, start_from(mixture, sample, labelled.astype(float)))
             effort = ALL_KNOWN if labelled.sum() == len(sample) else effort
         fit = search(mixture, [sample], effort, rng, [smaller] if smaller else None, guess)[0]
-        return polish(fit, sample, by_size=self.data.known is None)
+        return self._settled(polish(fit, sample, by_size=self.data.known is None))
+
+    def _settled(self, fit: Fit) -> Fit:
+        """Put on the boundary what creeps towards it. Left just short, it would look unidentified."""
+        if not fit.found:
+            return fit
+        params, creeping = fit.mixture.unpack(fit.theta.copy()), False
+        for kind, logs in self.measurement.split(params[1]).items():
+            if kind in ("nominal", "count"):
+                near = (logs > np.log(BOUNDARY)) & (logs < np.log(CREEPING))
+                logs[near], creeping = np.log(SMALLEST_PROBABILITY), creeping or near.any()
+        if not creeping:
+            return fit
+        moved = replace(fit, theta=fit.mixture.pack(*params))
+        moved = polish(moved, self.data.sample, by_size=self.data.known is None)
+        return moved if moved.loglik > fit.loglik - 1e-7 else fit
 
     @np.errstate(all="ignore")
     def _collapse(self, fit: Fit) -> FitError:

@@ -5,14 +5,17 @@ Trained centres are no averages of anything, so a network is explained by its pr
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, logit
+from scipy.stats import t as student
 
 from latentia.data.predictors import Coding, Nominal
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.gates.rbf import RBFGate
-from latentia.inference.uncertainty import Estimate, Resampled
+from latentia.inference.uncertainty import Estimate
 
 GRID = 25
 SURFACE_GRID = 17
@@ -21,7 +24,7 @@ STEP = 0.05  # standard deviations to either side, for a marginal effect
 
 @dataclass(frozen=True)
 class Explainer:
-    """``theta`` is the gate's parameters, ``draws`` those from resamples, ``people`` whom to average."""
+    """Averages over ``people``. ``theta`` is the gate's parameters; ``draws``, resamples'."""
 
     gate: RBFGate
     coding: Coding  # of the gate's own predictors
@@ -42,26 +45,22 @@ class Explainer:
             ends = central if np.ptp(central) else ends
         return np.linspace(*ends, points)
 
-    def positions(self, column: int, points: int = GRID) -> Sequence[str] | Floats:
-        """`grid` in the user's terms."""
-        predictor = self.coding.coded[column]
-        if isinstance(predictor, Nominal):
-            return predictor.levels
-        return self.grid(column, points) * predictor.sd + predictor.mean
-
     def curve(self, column: int) -> Estimate:
         """Profile probabilities with one predictor set for everyone, shape (profiles, grid)."""
         tables = [self._set({column: value}) for value in self.grid(column)]
-        return self._resampled.estimate(lambda theta: self._averages(theta, tables))
+        averages = self._averages(tables)
+        # On the logit scale the limits stay between 0 and 1, and lean away from both.
+        limits = _estimate(logit(np.clip(averages, 1e-9, 1 - 1e-9)))
+        return _estimate(averages)._replace(lower=expit(limits.lower), upper=expit(limits.upper))
 
     def surface(self, first: int, second: int) -> Floats:
         """The same with two predictors set, shape (profiles, second's grid, first's grid)."""
         across, down = (self.grid(column, SURFACE_GRID) for column in (first, second))
         tables = [self._set({first: a, second: b}) for b in down for a in across]
-        return self._averages(self.theta, tables)[0].reshape(-1, len(down), len(across))
+        return self._averages(tables, resampled=False)[0].reshape(-1, len(down), len(across))
 
     def effects(self, column: int) -> Estimate:
-        """Average marginal effects: per standard deviation, or of each category against the first."""
+        """Average marginal effects: per standard deviation, or each category against the first."""
         if isinstance(self.coding.coded[column], Nominal):
             tables, width = [self._set({column: value}) for value in self.grid(column)], 1.0
         else:
@@ -69,16 +68,19 @@ class Explainer:
             tables, width = [self._set({column: own + step}) for step in (-STEP, STEP)], 2 * STEP
             # A person without a value has no slope, and must not count as a slope of zero.
             width *= np.average(~np.isnan(own), weights=self.people.weights) or np.nan
+        averages = self._averages(tables)
+        return _estimate((averages[..., 1:] - averages[..., :1]) / width)
 
-        def quantity(theta: Floats) -> Floats:
-            averages = self._averages(theta, tables)
-            return (averages[..., 1:] - averages[..., :1]) / width
+    @cached_property
+    def _shares(self) -> Floats:
+        """Each person's share of an average, and then their share in each resample.
 
-        return self._resampled.estimate(quantity)
-
-    @property
-    def _resampled(self) -> Resampled:
-        return Resampled(self.theta, self.draws)
+        The people are a sample too, and in a large study they are the greater source of error.
+        """
+        weights = self.people.weights
+        drawn = np.random.default_rng(0).gamma(weights, size=(len(self.draws), len(weights)))
+        shares = np.vstack([weights, drawn])
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def _set(self, values: dict[int, Floats]) -> Floats:
         x = self.people.x.copy()
@@ -86,8 +88,18 @@ class Explainer:
             x[:, column] = value
         return x
 
-    def _averages(self, theta: Floats, tables: Sequence[Floats]) -> Floats:
-        natural = self.gate.natural(self.gate.unpack(theta))
-        weights = self.people.weights / self.people.n
+    def _averages(self, tables: Sequence[Floats], resampled: bool = True) -> Floats:
+        """Shape (the estimate and then the resamples, profiles, tables)."""
+        theta = np.vstack([self.theta, self.draws]) if resampled else self.theta
+        natural, shares = self.gate.natural(self.gate.unpack(theta)), self._shares[: len(theta)]
         logs = (self.gate.forward(natural, self.gate.prepare(x)).log_density for x in tables)
-        return np.stack([np.exp(one) @ weights for one in logs], axis=-1)
+        return np.concatenate([np.exp(one) @ shares[..., None] for one in logs], axis=-1)
+
+
+def _estimate(values: Floats) -> Estimate:
+    """The first row, with t limits from the others. Percentiles of so few would be too narrow."""
+    value, draws = values[0], values[1:]
+    if len(draws) < 2:
+        return Estimate(value, *np.full((3, *value.shape), np.nan))
+    se, t = draws.std(axis=0, ddof=1), student.ppf(0.975, len(draws) - 1)
+    return Estimate(value, se, value - t * se, value + t * se)

@@ -11,6 +11,7 @@ from latentia.data.arrays import Column
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
 from latentia.models import rivals
+from latentia.models.indicators import Indicators
 from latentia.models.profile_path import ProfilePath
 from latentia.models.rbf_lpa import unexplained
 from latentia.models.training import Training
@@ -48,36 +49,38 @@ class HeldOut:
     complete: bool  # whether the training people supported all K profiles
 
 
-def held_out(task: Task, fold: tuple[ProfilePath, Floats], used: np.ndarray) -> HeldOut:
-    """Fit every method to one fold's training people."""
+def held_out(task: Task, fold: tuple[ProfilePath, Floats], people: Indicators) -> HeldOut:
+    """Fit every method to one fold's training people. ``people`` are those of all folds."""
     path, shares = fold
     rows, k = np.flatnonzero(shares), path.largest(task.k)[0]
     training = Training(path, k, task.columns, task.nominal, frozen=task.frozen)
-    x, values = training.x[used][rows], path.data.values[used][rows]
+    x, values = training.x[people.used][rows], people.values[people.used][rows]
     rungs = {
         "one_step": training.best([0]),
         "nonlinear": training.best([1, 3]),
         "rbf_lpa": training.best(),
-        "rbf_lpa_direct": training.with_direct_effects(training.best()),
     }
+    if path.measurement.continuous:
+        rungs["rbf_lpa_direct"] = training.with_direct_effects(training.best())
     networks = {name: training.network(rung) for name, rung in rungs.items()}
     predictions = {name: rivals.of_network(one, x, values) for name, one in networks.items()}
     predictions |= rivals.of_profiles(training, x, values)
     predictions["ridge"] = rivals.of_ridge(training, x, values)
 
-    own, rng, losses = (
-        "rbf_lpa_direct" if task.direct_effects else "rbf_lpa",
-        np.random.default_rng(path.seed),
-        {},
-    )
+    own, losses = "rbf_lpa_direct" if task.direct_effects else "rbf_lpa", {}
+    rng, weights = np.random.default_rng(path.seed), shares[rows] * people.rows.weights[rows]
     for i, predictor in enumerate(training.coding.coded):
         shuffled = np.tile(x, (SHUFFLES, 1))
-        shuffled[:, i] = np.concatenate([rng.permutation(x[:, i]) for _ in range(SHUFFLES)])
+        shuffled[:, i] = np.concatenate([_shuffle(x[:, i], weights, rng) for _ in range(SHUFFLES)])
         logliks = networks[own].evaluate(shuffled, np.tile(values, (SHUFFLES, 1)))[1]
-        losses[predictor.name] = predictions[own].loglik - logliks.reshape(SHUFFLES, -1).mean(
-            axis=0
-        )
+        losses[predictor.name] = predictions[own].loglik - logliks.reshape(SHUFFLES, -1).mean(0)
     return HeldOut(rows, shares[rows], predictions, losses, k == task.k)
+
+
+def _shuffle(values: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
+    """A permutation if the weights are equal; otherwise each value recurs as its weight says."""
+    marks = (np.arange(len(values)) + rng.random()) * weights.mean()
+    return rng.permutation(values[np.searchsorted(weights.cumsum()[:-1], marks)])
 
 
 def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) -> dict[str, Any]:
@@ -87,11 +90,13 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
     own = Design(
         own.frequency * np.concatenate([f.shares for f in results]), own.sampling, own.cluster
     )
-    observed, weights = path.data.values[path.data.used][rows], own.weights
+    observed = path.measurement.observed(path.data.values[path.data.used][rows])
+    weights = own.weights
 
     def mean(values: Floats) -> dict[str, float]:
-        value = weights @ values / own.n
-        return {"value": value, "se": np.linalg.norm(own.root((values - value)[:, None])) / own.n}
+        value = float(weights @ values / own.n)
+        root = own.root((values - value)[:, None])
+        return {"value": value, "se": float(np.linalg.norm(root) / own.n)}
 
     scores: dict[str, dict[str, Floats]] = defaultdict(dict)
     for name in results[0].predictions:
@@ -105,6 +110,7 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
         return mean(scores[score][name] - scores[score][over])
 
     def simplest(score: str, names: Sequence[str]) -> str:
+        names = [name for name in names if name in scores[score]]
         best = max(
             names, key=lambda name: np.nan_to_num(mean(scores[score][name])["value"], nan=-np.inf)
         )
@@ -113,10 +119,11 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
 
     curved = gain("loglik", "nonlinear", "one_step")
     verdict = np.sign(curved["value"]) * (abs(curved["value"]) > CLEARLY * curved["se"])
-    importance = [
-        {"variable": name, **mean(np.concatenate([fold.losses[name] for fold in results]))}
+    losses = {
+        name: mean(np.concatenate([fold.losses[name] for fold in results]))
         for name in results[0].losses
-    ]
+    }
+    ranking = sorted(losses, key=lambda name: -losses[name]["value"])
     return {
         "folds": len(results),
         "methods": [
@@ -124,10 +131,11 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
             | {score: mean(scores[score][name])["value"] for score in scores}
             | {f"{score}_minus_rbf_lpa": gain(score, name, "rbf_lpa") for score in scores}
             for name in METHODS
+            if name in scores["r2"]
         ],
         "ceiling_r2": mean(scores["r2"]["ceiling"])["value"],
         "for_membership": simplest("loglik", FOR_MEMBERSHIP),
         "for_scores": simplest("r2", FOR_SCORES),
         "nonlinear_gain": curved | {"verdict": {1: "better", -1: "worse"}.get(verdict, "unclear")},
-        "importance": sorted(importance, key=lambda entry: -entry["value"]),
+        "importance": [{"variable": name, **losses[name]} for name in ranking],
     }

@@ -18,7 +18,7 @@ from latentia.models.validation import folds
 from latentia.study.comparison import Task, held_out, summarised
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
-from latentia.study.settings import ProfileSettings
+from latentia.study.settings import MixtureSettings
 
 PEOPLE = 400  # curves are averaged over a sample of this size
 CURVES = 12  # predictors at most, the most important first
@@ -31,7 +31,7 @@ def network_study(
     task: Task,
     design: Design,
     prepared: Prepared,
-    settings: ProfileSettings,
+    settings: MixtureSettings,
     progress: Progress,
 ) -> tuple[RBFLPA, dict[str, Any]]:
     """The model to save, and the network's part of the results."""
@@ -42,7 +42,7 @@ def network_study(
 
     comparison = None
     if settings.folds:
-        work = partial(held_out, task, used=path.data.used)
+        work = partial(held_out, task, people=path.data)
         parts = list(folds(path, design, settings.folds))
         results = each(
             work, parts, lambda done: progress("stage-network", 1 + done, 1 + len(parts))
@@ -79,11 +79,12 @@ def _drift(model: RBFLPA, training: Training) -> dict[str, Any]:
     """How far stage 2 moved the profiles, in standard deviations and in people."""
     data = training.path.data
     values, weights = data.values[data.used], data.rows.weights
-    moves = np.abs(model.means_ - model.profiles_.means_) / data.scale.spread
+    own, moved = training.path.measurement, model.components_.outputs
+    moves = np.abs(moved - model.profiles_.components_.outputs) / own.spreads(values, weights)
     before = model.profiles_.evaluate(values)[0].argmax(axis=1)
     after = model.network_.evaluate(training.x[data.used], values)[0].argmax(axis=1)
     return {
-        "means": model.means_,
+        "means": moved,
         "average": float(moves.mean()),
         "largest": float(moves.max()),
         "assignments_kept": float(np.average(before == after, weights=weights)),
@@ -117,10 +118,12 @@ def _explanation(explainer: Explainer, ranking: list[str], prepared: Prepared) -
     order = sorted(range(len(coded)), key=lambda i: ranking.index(coded[i].name))
 
     def axis(column: int, *points: int) -> dict[str, Any]:
-        name, positions = coded[column].name, explainer.positions(column, *points)
-        if isinstance(coded[column], Nominal):
-            return {"variable": name, "levels": prepared.level_labels(name, positions), "x": None}
-        return {"variable": name, "levels": None, "x": positions}
+        predictor, name = coded[column], coded[column].name
+        if isinstance(predictor, Nominal):
+            levels = prepared.level_labels(name, predictor.levels)
+            return {"variable": name, "levels": levels, "x": None}
+        x = explainer.grid(column, *points) * predictor.sd + predictor.mean
+        return {"variable": name, "levels": None, "x": x}
 
     def effect(column: int) -> dict[str, Any]:
         entry = {key: value for key, value in axis(column).items() if key != "x"}
@@ -132,9 +135,10 @@ def _explanation(explainer: Explainer, ranking: list[str], prepared: Prepared) -
     surface, numeric = None, [i for i in order if not isinstance(coded[i], Nominal)]
     if len(numeric) >= 2:
         surface = {
-            key: axis(i, SURFACE_GRID) for key, i in zip(("across", "down"), numeric, strict=False)
+            "across": axis(numeric[0], SURFACE_GRID),
+            "down": axis(numeric[1], SURFACE_GRID),
+            "probabilities": explainer.surface(*numeric[:2]),
         }
-        surface["probabilities"] = explainer.surface(*numeric[:2])
     return {
         "curves": [axis(i) | {"probabilities": explainer.curve(i)} for i in order[:CURVES]],
         "marginal_effects": [effect(i) for i in order],

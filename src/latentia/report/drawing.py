@@ -14,22 +14,28 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
+from latentia.report.biplot import draw_biplot
 from latentia.report.canvas import Canvas, house_style
 from latentia.report.charts import (
     BarChart,
+    Biplot,
     Chart,
     HeatMap,
     ItemMap,
     LineChart,
+    LinkDiagram,
     NetworkDiagram,
     Panels,
     Positions,
     Series,
+    StackedBars,
     Values,
 )
+from latentia.report.class_drawing import draw_links, draw_stacked
 from latentia.report.diagram import draw_network
 from latentia.report.document import fixed, plain
 from latentia.report.item_map import draw_item_map
+from latentia.report.points import draw_points
 from latentia.report.typesetting import abridge, wrap
 
 Format = Literal["png", "svg", "pdf"]
@@ -45,6 +51,7 @@ COLOURS += ["#882255", "#999933", "#332288"]
 MARKERS = "os^DvPX<>*h"
 DASHES = [(), (4, 1.6), (1, 1.3), (5, 1.4, 1, 1.4), (9, 2), (3, 1.2, 1, 1.2, 1, 1.2), (2, 3)]
 HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "||||", "++++"]
+TICKS = MaxNLocator(5, steps=[1, 2, 5, 10])  # of a surface's colour bar
 
 # Without dates, the same chart gives the same bytes.
 METADATA = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -70,18 +77,27 @@ def draw(chart: Chart) -> Canvas:
     if isinstance(chart, NetworkDiagram):
         with house_style():
             return draw_network(chart)
+    if isinstance(chart, Biplot):
+        with house_style():
+            return draw_biplot(chart, WIDTH, COLOURS[0])
     if isinstance(chart, ItemMap):
         with house_style():
             return draw_item_map(chart, WIDTH, COLOURS[0])
+    if isinstance(chart, StackedBars | LinkDiagram):
+        with house_style():
+            return draw_stacked(chart) if isinstance(chart, StackedBars) else draw_links(chart)
     charts = chart.charts if isinstance(chart, Panels) else [chart]
     # Rows of labels need width, so such panels stand at most two abreast.
     curves = all(not isinstance(c, BarChart) and not _labelled(c.x) for c in charts)
-    n_columns = min(len(charts), 3 if curves and len(charts) > 4 else 2)
+    # Maps on one scale share its colour bar, which leaves room for three of them.
+    scales = {(c.limits, c.value_label) if isinstance(c, HeatMap) else (None, "") for c in charts}
+    shared = curves and len(scales) == 1 and all(limits for limits, _ in scales)
+    n_columns = min(len(charts), 3 if curves and len(charts) > (2 if shared else 4) else 2)
     n_rows = math.ceil(len(charts) / n_columns)
 
     with house_style():
         figure = Canvas(dpi=100, layout="constrained")
-        painter = _Painter(WIDTH / n_columns)
+        painter = _Painter(WIDTH / n_columns, len(charts) if shared else 1)
         height = 0.0
         for index, one in enumerate(charts):
             axes = figure.add_subplot(n_rows, n_columns, index + 1)
@@ -96,11 +112,15 @@ class _Painter:
     """Paints panels of one width. Each method returns the height that it needs, in inches."""
 
     width: float
+    maps_to_a_bar: int
     legend: dict[tuple[str, int], Any] = field(default_factory=dict)
+    maps: list[tuple[Axes, str]] = field(default_factory=list)  # that wait for a colour bar
 
     def paint(self, axes: Axes, chart: LineChart | BarChart | HeatMap) -> float:
         axes.set_title(self._caption(chart.title))
         title = 2 * LINE if chart.title else 0
+        for points in getattr(chart, "points", ()):
+            self.legend[points.name, -1] = draw_points(axes, points)
         match chart:
             case LineChart():
                 return self._lines(axes, chart) + title
@@ -145,7 +165,7 @@ class _Painter:
                 dashes=DASHES[n % len(DASHES)],
                 linewidth=1.3,
                 marker=MARKERS[n % len(MARKERS)],
-                markersize=4.5,
+                markersize=0 if chart.points and len(chart.series) == 1 else 4.5,
                 markerfacecolor="white" if n % 2 else colour,
                 markevery=(0.03 * n, 0.3) if smooth and len(x) > 12 else None,
             )
@@ -208,15 +228,25 @@ class _Painter:
         x, y = (np.arange(len(v)) if _labelled(v) else _floats(v) for v in (chart.x, chart.y))
         # Only a matrix may have two hues: in grey, its printed numbers tell the signs apart.
         shades = "RdBu_r" if signed else "Blues" if _labelled(chart.x) else "viridis"
-        mesh = axes.pcolormesh(
-            x, y, values, cmap=shades, vmin=low, vmax=high, rasterized=values.size > 900
-        )
-        scale = axes.figure.colorbar(mesh, ax=axes, aspect=30, pad=0.03)
-        scale.set_label(self._caption(chart.value_label, 0.6))
+        surface = not _labelled(chart.x) and not _labelled(chart.y)
+        # As vectors, the cells of a surface would show seams.
+        raster = surface or values.size > 900
+        mesh = axes.pcolormesh(x, y, values, cmap=shades, vmin=low, vmax=high, rasterized=raster)
+        if surface and min(values.shape) > 2 and low < high:
+            # Shades alone cannot be read off in grey. The lines lie at the colour bar's ticks.
+            axes.contour(x, y, values, TICKS.tick_values(low, high), colors="w", linewidths=0.6)
         axes.set_xlabel(self._caption(chart.x_label))
-        axes.set_ylabel(self._caption(chart.y_label, 0.6))
+        if not self.maps or self.maps[-1][1] != chart.y_label or len(self.maps) % 3 == 0:
+            axes.set_ylabel(self._caption(chart.y_label, 0.6 if self.maps_to_a_bar == 1 else 0.8))
+        self.maps.append((axes, chart.y_label))
+        if len(self.maps) == self.maps_to_a_bar:
+            owners, self.maps = [one for one, _ in self.maps], []
+            ticks = TICKS.tick_values(low, high) if surface else None
+            scale = axes.figure.colorbar(mesh, ax=owners, aspect=30, pad=0.03, ticks=ticks)
+            scale.set_label(self._caption(chart.value_label, 0.6))
 
         height = self._label_rows(axes, chart.y, 0.26) if _labelled(chart.y) else 0.7 * self.width
+        height = max(height, 1.9) if self.maps_to_a_bar > 1 else height
         if _labelled(chart.x):
             height += self._label_columns(axes, chart.x, share=0.55)
         size = min(8, 15 * self.width / len(x))
@@ -232,7 +262,7 @@ class _Painter:
         name = series[index].name
         key = name, sum(earlier.name == name for earlier in series[:index])
         self.legend.setdefault(key, None)
-        return key, list(self.legend).index(key)
+        return key, [one for one in self.legend if one[1] >= 0].index(key)  # points have -1
 
     def _caption(self, text: str, share: float | None = None) -> str:
         return abridge(text, (share or 0.75) * self.width * LETTERS_PER_INCH, 2)

@@ -7,7 +7,7 @@ from latentia.report.charts import BarChart, HeatMap, LineChart, NetworkDiagram,
 from latentia.report.document import Block, Cell, Figure, Paragraph, Table, fixed, percent
 from latentia.report.network.subject import Subject
 
-MOST_BARS = 20
+MOST_BARS = 12
 PANELS = 6  # in one figure of curves, so that it fits on a page with its caption
 PROBABILITY = (0.0, 1.0)
 
@@ -46,7 +46,7 @@ def drift(subject: Subject) -> list[Block]:
     if network["frozen"]:
         return [Paragraph(say("drift-frozen", kept=kept))]
     text = say("drift", kept=kept, average=moved["average"], largest=moved["largest"])
-    columns = zip(subject.results["indicators"], zip(*moved["means"], strict=True), strict=True)
+    columns = zip(subject.results["outputs"], zip(*moved["means"], strict=True), strict=True)
     table = Table(
         "network-means",
         say("means-title"),
@@ -67,7 +67,10 @@ def _importance(subject: Subject) -> Figure:
     )
     labels = [subject.label(entry["variable"]) for entry in shown]
     chart = BarChart(labels, [Series("", values, lower, upper)], say("importance-axis"))
-    note = subject.join(say("importance-note"), _first_of(subject, len(shown), len(everyone)))
+    direct = say("importance-direct") if subject.network["direct_effects"] else ""
+    note = subject.join(
+        say("importance-note"), direct, _first_of(subject, len(shown), len(everyone))
+    )
     return Figure("network-importance", say("importance-title"), chart, note)
 
 

@@ -1,0 +1,243 @@
+"""The evidence in docs/rbf-lpa.md, as Markdown tables. About nine CPU minutes on one thread.
+
+python benchmarks/rbf_lpa.py [cases] [noise] [simulations] [bands] [verdicts] [scaling]
+
+The first two parts read ../shared/prediction, and are skipped without it.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import redirect_stderr
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rbf_worlds import SHAPES, World, r2
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
+
+from latentia import RBFLPA, LatentiaWarning, LatentProfiles, analyze
+from latentia.data.arrays import columns_of
+from latentia.inference.design import Design
+from latentia.models import rivals
+from latentia.models.profile_path import ProfilePath
+from latentia.models.training import Training
+from latentia.study.comparison import Task, held_out, summarised
+
+FOLDER = Path(__file__).resolve().parents[2] / "shared/prediction"
+Case = tuple[dict[str, Any], pd.DataFrame, np.ndarray, list[np.ndarray]]
+
+
+def show(title: str, rows: Mapping[str, Mapping[str, Any]]) -> None:
+    header = list(next(iter(rows.values())))
+    print(f"\n{title}\n\n| | {' | '.join(header)} |\n|{'---|' * (len(header) + 1)}")
+    for name, row in rows.items():
+        cells = (f"{value:z.3f}" if isinstance(value, float) else value for value in row.values())
+        print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
+
+
+def shared_cases() -> Iterator[tuple[str, Case]]:
+    for case in json.loads((FOLDER / "cases.json").read_text(encoding="utf-8")):
+        table = pd.read_csv(FOLDER / case["file"])
+        x, y = table[case["predictors"]], table[case["indicators"]].to_numpy(float)
+        tests = [(table["fold"] == fold).to_numpy() for fold in range(5)]
+        yield Path(case["file"]).stem.removeprefix("sim_"), (case, x, y, tests)
+
+
+def as_a_user(case: dict, x: pd.DataFrame, y: np.ndarray, tests: Sequence[np.ndarray]) -> dict:
+    """Cross-validate the public estimator with its defaults."""
+    predicted, inside, seconds = np.empty_like(y), np.empty((2, *y.shape)), []
+    for test in tests:
+        model = RBFLPA(case["k"], variances=case["variances"], categorical=case["categorical"])
+        start = time.process_time()
+        model.fit(x[~test], y[~test])
+        seconds.append(time.process_time() - start)
+        predicted[test] = model.predict(x[test])
+        for hits, coverage in zip(inside, (0.8, 0.9), strict=True):
+            lower, upper = model.predict_interval(x[test], coverage)
+            hits[test] = (lower <= y[test]) & (y[test] <= upper)
+    coverages = {"80% intervals": inside[0].mean(), "90% intervals": inside[1].mean()}
+    return {"r2": r2(y, predicted), **coverages, "slowest fit (s)": f"{max(seconds):.2f}"}
+
+
+def compared(case: dict, x: pd.DataFrame, y: np.ndarray, tests: Sequence[np.ndarray]) -> dict:
+    """The comparison that a report shows, on the case's own folds."""
+    path = _path(y, case["k"], case["variances"])
+    task = Task(case["k"], columns_of(x), case["categorical"], False, False)
+    folds = [(_path(y, case["k"], case["variances"], 1.0 - test), 1.0 * test) for test in tests]
+    results = [held_out(task, fold, path.data) for fold in folds]
+    return summarised(results, path, Design(np.ones(len(y))))
+
+
+def boosted(case: dict, x: pd.DataFrame, y: np.ndarray, tests: Sequence[np.ndarray]) -> float:
+    z, predicted = pd.get_dummies(x, columns=case["categorical"]).to_numpy(float), np.empty_like(y)
+    for test in tests:
+        for i, column in enumerate(y.T):
+            trees = HistGradientBoostingRegressor(max_depth=4, early_stopping=True, random_state=0)
+            predicted[test, i] = trees.fit(z[~test], column[~test]).predict(z[test])
+    return r2(y, predicted)
+
+
+def cases() -> None:
+    tables: dict[str, dict[str, dict]] = {"R²": {}, "Log-likelihood": {}, "Use": {}}
+    for name, data in shared_cases():
+        found, own = compared(*data), as_a_user(*data)
+        methods = {entry["method"]: entry for entry in found["methods"]}
+        tables["R²"][name] = {method: entry["r2"] for method, entry in methods.items()}
+        tables["R²"][name] |= {"boosting": boosted(*data), "ceiling": found["ceiling_r2"]}
+        tables["Log-likelihood"][name] = {
+            method: "{value:z.3f} ({se:.3f})".format(**entry["loglik_minus_rbf_lpa"])
+            for method, entry in methods.items()
+            if method != "rbf_lpa"
+        }
+        tables["Use"][name] = {"N": len(data[2]), "K": data[0]["k"]} | own
+        tables["Use"][name] |= {"nonlinear gate": found["nonlinear_gain"]["verdict"]}
+        del tables["Use"][name]["r2"]
+    show("Held-out R²", _turned(tables["R²"]))
+    show("Log-likelihood per person minus RBF-LPA's (paired SE)", tables["Log-likelihood"])
+    show("Coverage, time and verdict", tables["Use"])
+
+
+def noise() -> None:
+    rows = {}
+    for name, (case, x, y, tests) in shared_cases():
+        for seed in range(5) if name in ("hsb2", "null") else ():
+            extra = pd.DataFrame(np.random.default_rng(seed).normal(size=(len(x), 25)))
+            found = as_a_user(case, x.join(extra.add_prefix("noise")), y, tests)
+            rows.setdefault(name, {})[f"seed {seed}"] = found["r2"]
+    show("Held-out R² with 25 noise predictors", rows)
+
+
+def simulations() -> None:
+    """One factor at a time, from N = 500, separation 3.5 and two noise predictors."""
+    settings = [(shape, 500, 3.5, extra) for extra in (2, 25) for shape in SHAPES]
+    for shape in ("linear", "ring", "interaction"):
+        settings += [(shape, 150, 3.5, 2), (shape, 2000, 3.5, 2), (shape, 500, 2.0, 2)]
+    rows = {}
+    for shape, n, separation, extra in sorted(settings, key=lambda one: SHAPES.index(one[0])):
+        runs = [_simulated(World(shape, seed, separation, extra), n) for seed in range(8)]
+        means = {method: np.mean([run[method] for run in runs]) for method in runs[0]}
+        rows[f"{shape}, {n}, {separation:g}, {extra}"] = means
+    show("R² on 4,000 new people (shape, N, separation, noise predictors), mean of 8", rows)
+
+
+def _simulated(world: World, n: int) -> dict[str, float]:
+    (x, y), (new_x, new_y) = world.draw(n), world.draw(4000, sample=1)
+    training = Training(_path(y), 3, columns_of(x), {"group"})
+    coded = training.coding.encode(columns_of(new_x))[0]
+    rungs = {
+        "one_step": training.best([0]),
+        "no short lists": next(rung for rung in training.rungs if len(rung.kept) == x.shape[1]),
+        "rbf_lpa": training.best(),
+    }
+    predicted = {
+        "ridge": rivals.of_ridge(training, coded, new_y).expected,
+        "two_step_soft": rivals.of_profiles(training, coded, new_y)["two_step_soft"].expected,
+        **{name: training.network(rung).expected(coded) for name, rung in rungs.items()},
+        "truth": world.gate(new_x) @ world.means,
+    }
+    return {name: r2(new_y, values) for name, values in predicted.items()}
+
+
+def bands() -> None:
+    rows = {}
+    for shape, n, count in (("linear", 500, 40), ("linear", 4000, 15), ("curved", 500, 20)):
+        covered = [_covered(World(shape, seed), n) for seed in range(count)]
+        error = np.std(covered, ddof=1) / np.sqrt(count)
+        rows[f"{shape}, N = {n}"] = {"studies": count, "coverage": np.mean(covered), "SE": error}
+    show("Pointwise coverage of the true curves by the 95% bands", rows)
+
+
+def _covered(world: World, n: int) -> float:
+    network, people, hits = _studied(world, n, folds=0), world.draw(2000, sample=1)[0], []
+    distances = ((np.array(network["drift"]["means"])[:, None] - world.means) ** 2).sum(axis=2)
+    for curve in network["curves"]:
+        if curve["variable"] in ("x0", "x1", "x2"):
+            tables = (people.assign(**{curve["variable"]: value}) for value in curve["x"][::3])
+            truth = np.array([world.gate(x).mean(axis=0) for x in tables]).T[distances.argmin(1)]
+            low, high = (
+                np.array(curve["probabilities"][end])[:, ::3] for end in ("lower", "upper")
+            )
+            hits.append((low <= truth) & (truth <= high))
+    return float(np.mean(hits))
+
+
+def verdicts() -> None:
+    rows = {}
+    for shape, count in (("null", 30), ("linear", 30), ("curved", 10), ("interaction", 10)):
+        found = [_studied(World(shape, seed), 400, bands=0)["comparison"] for seed in range(count)]
+        rows[shape] = {
+            "studies": count,
+            '"nonlinear is better"': sum(c["nonlinear_gain"]["verdict"] == "better" for c in found),
+            "RBF-LPA advised": sum(c["for_membership"] == "rbf_lpa" for c in found),
+            "no predictors advised": sum(c["for_membership"] == "no_predictors" for c in found),
+        }
+    show("Verdicts at N = 400", rows)
+
+
+def scaling() -> None:
+    """Each size runs in a process of its own, so that the peak memory is its own."""
+    found = {}
+    for n in (10_000, 100_000):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            found[n] = pool.apply(_timed, (n,))
+    rows = {
+        f"{n:,}": {"CPU (s)": f"{s:.1f}", "ratio": f"{s / found[10_000][0]:.1f}", "peak (MB)": peak}
+        for n, (s, peak) in found.items()
+    }
+    show("One fit with 20 predictors", rows)
+
+
+def _timed(n: int) -> tuple[float, int]:
+    x, y = World("curved", 0, noise=16).draw(n)
+    start = time.process_time()
+    with threadpool_limits(1):
+        RBFLPA(3).fit(x, y)
+    kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # as Linux counts it
+    return time.process_time() - start, kilobytes // 1024
+
+
+def _path(y: np.ndarray, k: int = 3, variances: Any = "equal", weights: Any = None) -> ProfilePath:
+    model = LatentProfiles(k, variances=variances, n_starts=20)
+    return model.path(columns_of(y, prefix="y"), weights)[0]
+
+
+def _studied(world: World, n: int, **options: Any) -> dict[str, Any]:
+    x, y = world.draw(n)
+    answers = pd.DataFrame(y).add_prefix("y")
+    options |= {"indicators": list(answers), "predictors": list(x), "k": [3], "blrt": 0}
+    with redirect_stderr(StringIO()):  # the progress display
+        return analyze(x.join(answers), starts=20, **options)["network"]
+
+
+def _turned(rows: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {
+        key: {name: row[key] for name, row in rows.items()} for key in next(iter(rows.values()))
+    }
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (cases, noise, simulations, bands, verdicts, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
+    chosen = parser.parse_args().parts or list(parts)
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"unknown part: {', '.join(unknown)}")
+    warnings.simplefilter("ignore", LatentiaWarning)
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+    with threadpool_limits(1):
+        for name in chosen:
+            if FOLDER.is_dir() or name not in ("cases", "noise"):
+                parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -18,7 +18,7 @@ from latentia.engine.starts import grown_starts, random_starts, start_from
 RACE_ROWS = 10_000  # larger samples are raced on a subsample and finished on all rows
 # Each heat is (cycles, share of the starts that run in it).
 HEATS = ((7, 1.0), (12, 0.4), (40, 0.12))
-FINISH_CYCLES = 1000
+FINAL_CYCLES, FINISH_CYCLES = 25, 1000
 SAME_MAXIMUM = 0.01  # log-likelihoods this close count as one solution
 
 
@@ -185,8 +185,11 @@ class _Race:
             runners = int(np.ceil(share * self.field))
             self._advance(~self.converged, runners, self.tracks, cycles, noise, rough=True)
         everyone = np.ones(len(self.theta), dtype=bool)
-        tolerance += 1e-12 * self.samples[0].n
-        finished = self._advance(everyone, finalists, self.samples, FINISH_CYCLES, tolerance)
+        tolerance += 1e-9 * self.samples[0].n
+        ran = self._advance(everyone, finalists, self.samples, FINAL_CYCLES, tolerance)
+        # Those still climbing are on a nearly flat ridge, which only the leaders follow to its end.
+        leaders = self._advance(ran, -(-finalists // 3), self.samples, FINISH_CYCLES, tolerance)
+        finished = leaders | (ran & self.converged & ~self.discarded)
         return {int(i): self._fit(self.source == i, finished) for i in np.unique(self.source)}
 
     def _advance(

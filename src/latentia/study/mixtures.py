@@ -122,7 +122,7 @@ class MixtureStudy(Generic[SettingsT]):
         record = prepared.record(head | body, roles, data.values, data.used)
         scores = scored_table(
             prepared.original,
-            {scale.name: scale.values for scale in prepared.scales},
+            prepared.added,
             class_columns(found.posteriors, data.used, analysis=settings.analysis),
             names,
             settings.lang,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from latentia import __version__
-from latentia.data.arrays import Column, columns_of, frequency_weights, numbers
+from latentia.data.arrays import Column, columns_of, frequency_weights, has_answer, numbers
 from latentia.data.columns import select_columns
 from latentia.data.exclusions import excluded_rows
 from latentia.data.limits import MAX_ROWS
@@ -19,6 +19,7 @@ from latentia.data.source import Source, source_of, with_source
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.study.factor_scores import fit_factor_scores, with_factor_scores
 from latentia.study.results import FORMAT, plain, worded
 from latentia.study.settings import ScaleSettings, Settings
 
@@ -37,6 +38,13 @@ class Prepared:
     exclusions: list[dict[str, Any]]
     scales: list[Scale]
     findings: list[Finding] = field(default_factory=list)
+    factor_scores: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def added(self) -> dict[str, Floats]:
+        """The scales and factor scores, for the file of scores."""
+        names = self.table.columns[self.original.shape[1] :]
+        return {name: self.table[name].to_numpy() for name in names}
 
     @property
     def source(self) -> Source:
@@ -108,7 +116,8 @@ class Prepared:
             | {"items": scale.items, "reverse": scale.reversed, "min_answered": scale.min_answered}
             for given, scale in zip(self.settings.scales, self.scales, strict=True)
         ]
-        return {"missing": self.settings.missing, "keep": self.settings.keep, "scales": scales}
+        codes = {"missing": self.settings.missing, "keep": self.settings.keep}
+        return codes | {"scales": scales, "factor_scores": self.factor_scores}
 
     def record(
         self, body: dict[str, Any], roles: dict[str, list[str]], values: Floats, used: Booleans
@@ -130,6 +139,7 @@ class Prepared:
             "labels": {name: source.labels[name] for name in names if name in source.labels},
             "rows": len(used),
             "exclusions": self.exclusions,
+            "factor_scores": self.factor_scores,
             "rows_used": used.sum(),
             "rows_incomplete": gaps.any(axis=1).sum(),
             "missing_share": gaps.mean(),
@@ -162,7 +172,7 @@ class Prepared:
 
 
 def prepare(frame: pd.DataFrame, settings: Settings) -> Prepared:
-    """Apply the exclusions in order, then score the scales."""
+    """Apply the exclusions in order, then score the scales and the factors."""
     source = source_of(frame)
     table = with_source(frame.rename(columns=str).reset_index(drop=True), source)
     included, exclusions = np.ones(len(table), dtype=bool), []
@@ -177,7 +187,16 @@ def prepare(frame: pd.DataFrame, settings: Settings) -> Prepared:
         table, settings.scales, keep=settings.keep, excluded=int((~included).sum())
     )
     findings = [*source.findings, *scale_findings(scales)]
-    return Prepared(frame, table, settings, included, exclusions, scales, findings)
+    prepared = Prepared(frame, table, settings, included, exclusions, scales, findings)
+    for given in settings.factor_scores:
+        design, rows = prepared.design(has_answer(prepared.numbers(prepared.select(given.items))))
+        weights = np.zeros(len(rows))
+        weights[rows] = design.weights
+        record, doubts = fit_factor_scores(prepared.table, given, weights, settings.keep)
+        prepared.table = with_factor_scores(prepared.table, record)
+        prepared.factor_scores.append(record)
+        prepared.findings += doubts
+    return prepared
 
 
 def with_scales(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentia.data.arrays import columns_of, has_answer
+from latentia.data.arrays import columns_of, has_answer, numbers
 from latentia.data.columns import find_column
 from latentia.data.screening import CUSTOMARY_CODES
 from latentia.data.source import source_of, with_labels, with_source
@@ -16,6 +16,7 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding, Language, say
 from latentia.models.latent_mixture import LatentMixture
 from latentia.models.rbf_lpa import RBFLPA
+from latentia.study.factor_scores import with_factor_scores
 from latentia.study.preparation import scale_findings, with_columns, with_scales
 from latentia.study.settings import ScaleSettings
 
@@ -91,7 +92,15 @@ def prepared_anew(
             known.add(scale["name"])
     table, scales = with_scales(table, wanted, keep=keep, screen=len(table) >= ENOUGH_TO_SCREEN)
     findings = [*source.findings, *scale_findings(scales)]
-    return table, {scale.name: scale.values for scale in scales}, findings
+    added = {scale.name: scale.values for scale in scales}
+    for record in recipe.get("factor_scores", []):
+        if known.isdisjoint(record["names"]) and known.issuperset(items := record["items"]):
+            usual = np.array(record["centre"]), np.array(record["spread"])
+            findings += far_answers(numbers(columns_of(table[items])), items, *usual, keep)
+            table = with_factor_scores(table, record)
+            added |= {name: table[name].to_numpy() for name in record["names"]}
+            known.update(record["names"])
+    return table, added, findings
 
 
 def score_new(

@@ -65,6 +65,14 @@ class ScaleSettings(_Strict):
     min_answered: int | None = Field(None, ge=1)
 
 
+class FactorScoreSettings(_Strict):
+    """Factor scores. ``markers`` gives each factor a name and a typical item."""
+
+    items: Names = Field(min_length=1)
+    markers: dict[str, str] = Field(min_length=1, max_length=MOST_COMPONENTS)
+    rotation: Literal["oblimin", "geomin", "promax", "varimax", "quartimax", "equamax"] = "oblimin"
+
+
 class ClassSettings(_Strict):
     """A class's name, and the means by which a refit recognises the class."""
 
@@ -95,6 +103,7 @@ class Settings(_Strict):
     out: str | None = None
     scores_as: Annotated[list[Literal["xlsx", "sav"]], BeforeValidator(_listed)] = []
     scales: list[ScaleSettings] = []
+    factor_scores: list[FactorScoreSettings] = []
 
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:

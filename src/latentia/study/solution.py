@@ -16,6 +16,8 @@ from latentia.inference.continuum import ONE_DIMENSIONAL, dimension_share, resid
 from latentia.inference.criteria import criteria
 from latentia.inference.uncertainty import Estimate, Quantity, Uncertainty, bounded
 from latentia.messages import Finding, LatentiaError, SettingsError
+from latentia.models.factor_analysis import FactorAnalysis
+from latentia.models.factor_items import Items
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Measurement, Structure
 from latentia.models.profile_path import ProfilePath
@@ -146,6 +148,7 @@ def continuum(enumeration: Enumeration, k: int, findings: list[Finding]) -> dict
         "share": share,
         "threshold": ONE_DIMENSIONAL,
         "one_normal_bic": _one_normal_bic(path.data),
+        "one_factor_bic": _one_factor_bic(path.data),
         "residual_correlations": residuals,
     }
 
@@ -177,6 +180,14 @@ def _bootstrapped(enumeration: Enumeration, k: int, draws: int, findings: list[F
     if len(found.draws) < 0.95 * draws:
         findings.append(Finding("resamples-lost", {"kept": len(found.draws), "draws": draws}))
     return found
+
+
+def _one_factor_bic(data: Indicators) -> float:
+    """The BIC of one continuous factor, if there are enough indicators to identify it."""
+    try:
+        return FactorAnalysis(1).fit_items(Items(data.names, data.values, data.weights)).bic_
+    except LatentiaError:
+        return np.nan
 
 
 def _one_normal_bic(data: Indicators) -> float:

@@ -40,7 +40,8 @@ def read_study(path: Path) -> dict[str, Any]:
 def study_text(settings: Settings) -> str:
     """Every setting with a value, defaults included, so that a later release repeats the run."""
     values = {k: v for k, v in settings.model_dump().items() if v not in (None, [], {})}
-    tables = {key: values.pop(key) for key in ("scales", "classes") if key in values}
+    listed = "scales", "factor_scores", "classes"
+    tables = {key: values.pop(key) for key in listed if key in values}
     lines = [f"# {say('study-heading', settings.lang)}", *_pairs(values)]
     for key, entries in tables.items():
         if key == "classes":

@@ -11,6 +11,9 @@ def continuum_blocks(view: View) -> list[Block]:
     blocks: list[Block] = [say.heading("continuum")]
     why_three = say("continuum-three") if view.k == 2 and found["share"] is not None else None
     blocks.append(say.paragraph(why_three, continuum_sentence(view)))
+    if (factor := found["one_factor_bic"]) is not None:
+        bics = {"factor": str(fixed(factor)), "profiles": str(fixed(view.chosen["bic"]))}
+        blocks.append(say.paragraph(say("continuum-factor", **bics)))
     if (normal := found["one_normal_bic"]) is not None:
         bics = {"normal": str(fixed(normal)), "profiles": str(fixed(view.chosen["bic"]))}
         blocks.append(say.paragraph(say("continuum-normal", **bics)))

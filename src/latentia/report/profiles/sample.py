@@ -48,6 +48,8 @@ def sample_sentences(view: View) -> list[str]:
     for key in ("weights", "cluster"):
         if settings[key]:
             found.append(say(f"rows-{key}", column=settings[key]))
+    for scored in data.get("factor_scores", []):
+        found.append(say("factor-scores", count=len(scored["items"]), **scored))
     if settings.get("standardize"):
         found.append(say("rows-standardised"))
     return found

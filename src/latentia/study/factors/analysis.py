@@ -7,25 +7,28 @@ import numpy as np
 import pandas as pd
 
 from latentia.data.arrays import has_answer
-from latentia.data.limits import MOST_COMPONENTS, MOST_VARIABLES
+from latentia.data.limits import MOST_VARIABLES
+from latentia.data.screening import CUSTOMARY_CODES
 from latentia.engine.protocols import Floats
 from latentia.engine.threads import one_thread
-from latentia.factor.adequacy import Adequacy, adequacy, parallel_analysis, residual_size
-from latentia.factor.extraction import most_factors
-from latentia.factor.rotation import NORMALIZED, rotate
+from latentia.factor.adequacy import Adequacy, adequacy, parallel_analysis
+from latentia.factor.rotation import NORMALIZED
 from latentia.inference.design import Design
 from latentia.inference.reliability import Harman, cronbach_alpha
 from latentia.messages import DataError, Finding, FitError, SettingsError
 from latentia.models.factor_analysis import FactorAnalysis, require_identified
 from latentia.models.factor_items import Items
 from latentia.study.description import describe_sample
+from latentia.study.factors.number import candidates, fit_record, suggest, unrotated
 from latentia.study.factors.scoring import factor_scores, with_factors
 from latentia.study.factors.settings import FactorSettings
 from latentia.study.factors.solution import describe_solution, score_cloud
 from latentia.study.preparation import Prepared, prepare
 from latentia.study.results import Progress, Results, plain
+from latentia.study.scoring import FAR
 
 LOW_KMO = 0.6
+UNLIKE_UNITS = 4  # items whose standard deviations differ this many times make no sum score
 FEW_PEOPLE, PEOPLE_PER_ITEM = 100, 5
 
 
@@ -44,9 +47,9 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
         progress("stage-correlations", 1, 1)
         findings += _doubts(items, settings, suitability, parallel.suggested)
 
-        fits = _candidates(items, settings, parallel.suggested, findings, progress)
-        k, by = (settings.chosen, "user") if settings.chosen else _suggest(fits, parallel.suggested)
-        model = _model(settings, k).set_params(
+        fits = candidates(items, settings, parallel.suggested, findings, progress)
+        k, by = (settings.chosen, "user") if settings.chosen else suggest(fits, parallel.suggested)
+        model = unrotated(settings, k).set_params(
             rotation=settings.turn,
             normalize=settings.kaiser,
             target=target,
@@ -59,15 +62,21 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
                 raise FitError("factors-dropped-named", k=k, kept=model.n_factors_)
             findings.append(Finding("factors-dropped", {"k": k, "kept": model.n_factors_}))
             k = model.n_factors_
-            fits[k] = _model(settings, k).fit_items(items)
-        recipe = {"factor_names": settings.factor_names, "scoring": settings.scoring}
+            fits[k] = unrotated(settings, k).fit_items(items)
+        recipe: dict[str, Any] = {
+            "factor_names": settings.factor_names,
+            "scoring": settings.scoring,
+        }
+        # Extreme scores that passed as real here must not be taken for codes by `predict`.
+        far = np.abs(items.scale.standardise(items.values)) > FAR - 1
+        recipe["keep"] = sorted({*settings.keep, *CUSTOMARY_CODES.intersection(items.values[far])})
         model.recipe_ = plain(prepared.recipe() | recipe)
         scores = np.full((len(values), k), np.nan)
         scores[items.used] = factor_scores(model, items.values)
         solution = _solution(model, items, design, findings)
         description = describe_sample(prepared, names, items.used, design.frequency)
 
-    rows = [_fit(fits[count], matrix) for count in sorted(fits)]
+    rows = [fit_record(fits[count], matrix) for count in sorted(fits)]
     rated = [row for row in rows if np.isfinite(row["bic"])]
     eigenvalues = parallel.eigenvalues
     pearson = np.linalg.eigvalsh(items.pearson.correlations.matrix)
@@ -93,7 +102,7 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
         "gaps": "none" if items.complete else _gaps(items, settings),
         "solution": solution
         | {
-            "fit": _fit(model, matrix),
+            "fit": fit_record(model, matrix),
             "rotation": settings.turn if k > 1 else "none",
             "kaiser": settings.turn in NORMALIZED if settings.kaiser is None else settings.kaiser,
             "strength": model.strength_,
@@ -103,8 +112,7 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
         | {"harman": Harman(pearson[-1] / len(names), int((pearson > 1).sum()), round(design.n))},
     }
     record = prepared.record(body, {"indicators": names}, values, items.used)
-    added = {scale.name: scale.values for scale in prepared.scales}
-    table = with_factors(frame, added, scores, settings.factor_names, settings.lang)
+    table = with_factors(frame, prepared.added, scores, settings.factor_names, settings.lang)
     return Results(record, model, table, pd.DataFrame(items.values, columns=names), settings)
 
 
@@ -174,67 +182,6 @@ def _doubts(items: Items, settings: FactorSettings, found: Adequacy, count: int)
     return [Finding(code, evidence) for holds, code in doubts if holds]
 
 
-def _model(settings: FactorSettings, k: int) -> FactorAnalysis:
-    return FactorAnalysis(
-        k,
-        method=settings.method,
-        correlations=settings.correlations,
-        n_starts=settings.starts,
-        keep_codes=tuple(settings.keep),
-        random_state=settings.seed,
-    )
-
-
-def _candidates(
-    items: Items,
-    settings: FactorSettings,
-    suggested: int,
-    findings: list[Finding],
-    progress: Progress,
-) -> dict[int, FactorAnalysis]:
-    """Unrotated fits. By default they run to five factors, or to one more than is wanted."""
-    size, fits, refusals = len(items.names), {}, []
-    most = min(size if settings.method == "pca" else most_factors(size), MOST_COMPONENTS)
-    ks = settings.k or range(1, min(max(5, suggested + 1, (settings.chosen or 0) + 1), most) + 1)
-    for done, k in enumerate(ks):
-        progress("stage-factors", done, len(ks))
-        try:
-            fits[k] = _model(settings, k).fit_items(items)
-        except FitError as refusal:
-            if k in (settings.chosen, ks[0]):
-                raise
-            refusals.append(refusal.finding)
-    progress("stage-factors", 1, 1)
-    findings += refusals[:1]  # the first explains the rest
-    return fits
-
-
-def _suggest(fits: dict[int, FactorAnalysis], parallel: int) -> tuple[int, str]:
-    """Follow parallel analysis, passing over solutions with a factor of one item or none."""
-    nearest = min(fits, key=lambda count: abs(count - parallel))
-    for k in sorted((count for count in fits if count <= nearest), reverse=True):
-        main = np.abs(rotate(fits[k].loadings_, "oblimin").loadings).argmax(axis=1)
-        if np.bincount(main, minlength=k).min() >= 2:
-            return k, "parallel" if k == nearest else "fewer"
-    return nearest, "parallel"
-
-
-def _fit(model: FactorAnalysis, matrix: Floats) -> dict[str, Any]:
-    criteria = {
-        name: getattr(model, f"{name}_") for name in ("n_parameters", "aic", "bic", "sabic")
-    }
-    return {
-        "k": model.n_factors_,
-        "loglik": model.loglik_ if np.isfinite(model.bic_) else None,
-        **criteria,
-        **model.fit_indices_._asdict(),
-        "rmsr": residual_size(matrix, model.structure_ @ model.loadings_.T),
-        "explained": model.communalities_.mean(),
-        "heywood": model.heywood_,
-        "converged": model.converged_,
-    }
-
-
 def _gaps(items: Items, settings: FactorSettings) -> str:
     """How incomplete rows entered the chosen solution."""
     if settings.correlations == "polychoric":
@@ -249,8 +196,12 @@ def _solution(
 ) -> dict[str, Any]:
     solution, alphas = describe_solution(model), []
     for factor, own in enumerate(solution["members"]):
-        keyed = items.values[:, own] * np.sign(model.loadings_[own, factor])
-        alphas.append(cronbach_alpha(keyed, design.frequency).value if len(own) > 1 else None)
+        keyed, spread = (
+            items.values[:, own] * np.sign(model.loadings_[own, factor]),
+            model.scale_[own],
+        )
+        summable = len(own) > 1 and spread.max() < UNLIKE_UNITS * spread.min()
+        alphas.append(cronbach_alpha(keyed, design.frequency).value if summable else None)
     if thin := [i for i, own in enumerate(solution["members"], 1) if len(own) < 3]:
         findings.append(Finding("thin-factors", {"factors": thin}))
     return solution | {"alphas": alphas}

@@ -1,0 +1,65 @@
+"""Factor scores as variables of any analysis: a study file's ``[[factor_scores]]``."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from latentia.data.arrays import columns_of, has_answer, numbers
+from latentia.data.columns import select_columns
+from latentia.data.source import source_of, with_source
+from latentia.engine.protocols import Floats
+from latentia.factor.scores import posterior
+from latentia.messages import Finding, SettingsError
+from latentia.models.factor_analysis import FactorAnalysis
+from latentia.models.factor_items import Items
+from latentia.study.results import plain
+from latentia.study.settings import FactorScoreSettings
+
+
+def fit_factor_scores(
+    table: pd.DataFrame, given: FactorScoreSettings, weights: Floats, keep: Collection[float]
+) -> tuple[dict[str, Any], list[Finding]]:
+    """The fitted model as plain data. Each name's marker item picks its factor, and its sign."""
+    names, markers = select_columns(table, given.items), []
+    for name, selector in given.markers.items():
+        if name in table.columns:
+            raise SettingsError("factor-name-taken", name=name)
+        found = select_columns(table, [selector])
+        if len(found) > 1 or found[0] not in names:
+            raise SettingsError("factor-marker", name=name, selector=selector)
+        markers.append(names.index(found[0]))
+    items = Items(names, numbers(columns_of(table[names])), weights)
+    findings = items.screen(keep)
+    model = FactorAnalysis(len(markers), given.rotation).fit_items(items)
+
+    own = model.loadings_[markers]
+    order = linear_sum_assignment(-np.abs(own))[1]
+    for name, marker, row, factor in zip(given.markers, markers, own, order, strict=True):
+        if np.abs(row).argmax() != factor:
+            raise SettingsError("factor-marker-shared", name=name, column=names[marker])
+    shuffle = np.eye(len(order))[:, order] * np.sign(own[range(len(order)), order])
+    record = {
+        "names": list(given.markers),
+        "items": names,
+        "rotation": given.rotation,
+        "explained": model.communalities_.mean(),
+        "centre": model.mean_,
+        "spread": model.scale_,
+        "loadings": model.loadings_ @ shuffle,
+        "uniquenesses": model.uniquenesses_,
+        "correlations": shuffle.T @ model.factor_correlations_ @ shuffle,
+    }
+    return plain(record), findings + model.findings_
+
+
+def with_factor_scores(table: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
+    """Add a column of regression scores for each factor, blank where no item was answered."""
+    values = numbers(columns_of(table[record["items"]]))
+    model = (np.array(record[key]) for key in ("loadings", "uniquenesses", "correlations"))
+    scores = posterior((values - record["centre"]) / record["spread"], *model).means
+    scores[~has_answer(values)] = np.nan
+    added = dict(zip(record["names"], scores.T, strict=True))
+    return with_source(table.assign(**added), source_of(table))

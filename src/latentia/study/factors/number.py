@@ -1,0 +1,77 @@
+"""The solutions for each number of factors, and which to suggest."""
+
+from typing import Any
+
+import numpy as np
+
+from latentia.data.limits import MOST_COMPONENTS
+from latentia.engine.protocols import Floats
+from latentia.factor.adequacy import residual_size
+from latentia.factor.extraction import most_factors
+from latentia.factor.rotation import rotate
+from latentia.messages import Finding, FitError
+from latentia.models.factor_analysis import FactorAnalysis
+from latentia.models.factor_items import Items
+from latentia.study.factors.settings import FactorSettings
+from latentia.study.results import Progress
+
+
+def unrotated(settings: FactorSettings, k: int) -> FactorAnalysis:
+    return FactorAnalysis(
+        k,
+        method=settings.method,
+        correlations=settings.correlations,
+        n_starts=settings.starts,
+        keep_codes=tuple(settings.keep),
+        random_state=settings.seed,
+    )
+
+
+def candidates(
+    items: Items,
+    settings: FactorSettings,
+    suggested: int,
+    findings: list[Finding],
+    progress: Progress,
+) -> dict[int, FactorAnalysis]:
+    """Unrotated fits. By default they run to five factors, or to one more than is wanted."""
+    size, fits, refusals = len(items.names), {}, []
+    most = min(size if settings.method == "pca" else most_factors(size), MOST_COMPONENTS)
+    ks = settings.k or range(1, min(max(5, suggested + 1, (settings.chosen or 0) + 1), most) + 1)
+    for done, k in enumerate(ks):
+        progress("stage-factors", done, len(ks))
+        try:
+            fits[k] = unrotated(settings, k).fit_items(items)
+        except FitError as refusal:
+            if k in (settings.chosen, ks[0]):
+                raise
+            refusals.append(refusal.finding)
+    progress("stage-factors", 1, 1)
+    findings += refusals[:1]  # the first explains the rest
+    return fits
+
+
+def suggest(fits: dict[int, FactorAnalysis], parallel: int) -> tuple[int, str]:
+    """Follow parallel analysis, passing over solutions with a factor of one item or none."""
+    nearest = min(fits, key=lambda count: abs(count - parallel))
+    for k in sorted((count for count in fits if count <= nearest), reverse=True):
+        main = np.abs(rotate(fits[k].loadings_, "oblimin").loadings).argmax(axis=1)
+        if np.bincount(main, minlength=k).min() >= 2:
+            return k, "parallel" if k == nearest else "fewer"
+    return nearest, "parallel"
+
+
+def fit_record(model: FactorAnalysis, matrix: Floats) -> dict[str, Any]:
+    criteria = {
+        name: getattr(model, f"{name}_") for name in ("n_parameters", "aic", "bic", "sabic")
+    }
+    return {
+        "k": model.n_factors_,
+        "loglik": model.loglik_ if np.isfinite(model.bic_) else None,
+        **criteria,
+        **model.fit_indices_._asdict(),
+        "rmsr": residual_size(matrix, model.structure_ @ model.loadings_.T),
+        "explained": model.communalities_.mean(),
+        "heywood": model.heywood_,
+        "converged": model.converged_,
+    }

@@ -165,7 +165,7 @@ class _Painter:
                 dashes=DASHES[n % len(DASHES)],
                 linewidth=1.3,
                 marker=MARKERS[n % len(MARKERS)],
-                markersize=0 if chart.points and len(chart.series) == 1 else 4.5,
+                markersize=0 if smooth and len(chart.series) == 1 else 4.5,
                 markerfacecolor="white" if n % 2 else colour,
                 markevery=(0.03 * n, 0.3) if smooth and len(x) > 12 else None,
             )

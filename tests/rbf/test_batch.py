@@ -253,13 +253,13 @@ def test_gradient_of_the_evidence_over_several_blocks(rng, differences):
     assert np.r_[scales, penalty, moves.ravel()] == pytest.approx(expected, abs=1e-7)
 
 
-def test_slopes_of_a_network(rows, rng, differences):
-    parts = rng.uniform(1, 2, 5), rng.normal(size=(5, 2)), np.zeros(2), np.array([0.5, 1, 2])
-    network = Network(rows.x[::8], *parts)
+def test_exchanging_inputs_is_predicting_the_mixed_rows(rows, rng):
+    parts = rng.uniform(1, 2, 5), rng.normal(size=(5, 2)), np.ones(2), np.array([0.5, 1, 2])
+    network, other = Network(rows.x[::8], *parts), rows.x[::-1]
+    groups = np.array([[True, False, True], [False, True, False]])
 
-    slopes = differences(lambda x: network.outputs(x[None])[0], rows.x[3])
-
-    assert network.squared_slopes(rows.x)[3] == pytest.approx((slopes**2).sum(axis=1), abs=1e-7)
+    for group, outputs in zip(groups, network.exchanged(rows.x, other, groups), strict=True):
+        assert outputs == pytest.approx(network.outputs(np.where(group, other, rows.x)))
 
 
 def test_folds_hold_everybody_out_once(rows, rng):

@@ -11,7 +11,7 @@ import latentia as lt
 from latentia.inference.design import Design
 from latentia.report.drawing import draw
 from latentia.report.html import html_page
-from latentia.study.rbf.validation import mean_of
+from latentia.study.rbf.validation import Validation
 
 
 @pytest.fixture
@@ -99,10 +99,16 @@ def test_errors_of_classes_follow_from_the_held_out_predictions(latentia, table)
     )
 
 
-def test_the_standard_error_of_the_gain_is_that_of_a_paired_comparison(table):
-    values = table["score"].to_numpy()
+def test_the_standard_error_of_a_gain_in_r2_matches_the_bootstrap(rng):
+    y = rng.normal(size=(2000, 1))
+    spread, gains = y**2, (0.8 * y + rng.normal(0, 0.4, y.shape)) ** 2 - 0.1
+    found = Validation(None, Design(np.ones(2000)), y, {}, {}, spread, None, None, [])
 
-    assert mean_of(values, Design(np.ones(150)))["se"] == pytest.approx(values.std() / 150**0.5)
+    estimate = found.mean_of(gains)
+
+    draws = [gains[i].sum() / spread[i].sum() for i in rng.integers(2000, size=(1000, 2000))]
+    assert estimate["value"] == pytest.approx([gains.sum() / spread.sum()])
+    assert estimate["se"] == pytest.approx([np.std(draws)], rel=0.07)  # 3 SE of 1,000 draws
 
 
 def test_noise_gets_no_praise_and_a_line_gets_the_linear_model(table):

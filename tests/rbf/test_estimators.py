@@ -125,24 +125,32 @@ def test_output_weights_come_from_all_rows_when_the_shape_comes_from_some(rng, m
 )
 @quietly
 def test_probabilities_of_a_rare_class_are_calibrated(rng, options):
-    x = rng.normal(size=(6000, 2))
-    truth = expit(-2.5 + x[:, 0] + 0.7 * x[:, 1] ** 2)
-    y = rng.random(6000) < truth
+    thirds, gains = [], []
+    for x in rng.normal(size=(3, 6000, 2)):
+        truth = expit(-2.5 + x[:, 0] + 0.7 * x[:, 1] ** 2)
+        y = rng.random(6000) < truth
+        p = RBFClassifier(**options).fit(x[:1000], y[:1000]).predict_proba(x[1000:])[:, 1]
+        y, truth = y[1000:], truth[1000:]
+        thirds.append([(p[i].mean(), truth[i].mean()) for i in np.array_split(p.argsort(), 3)])
+        constant, own, best = (log_loss(y, q) for q in (np.full(5000, y.mean()), p, truth))
+        gains.append((constant - own) / (constant - best))
 
-    p = RBFClassifier(**options).fit(x[:1000], y[:1000]).predict_proba(x[1000:])[:, 1]
+    promised, shares = np.mean(thirds, axis=0).T
+    # Three standard errors of a share among the rows that calibrated each third.
+    rows = 500 if options.get("learner") == "ranekf" else 1000
+    assert (abs(promised - shares) < 3 * np.sqrt(shares * (1 - shares) / rows)).all()
+    assert min(gains) > 0.5
 
-    gain, possible = (
-        log_loss(y[1000:], np.full(5000, y.mean())) - log_loss(y[1000:], q)
-        for q in (p, truth[1000:])
-    )
-    assert gain > possible / 2
-    for third in np.array_split(np.argsort(p), 3):
-        share = truth[1000:][third].mean()
-        # Three standard errors of a share among a third of the rows that calibrated it.
-        error = np.sqrt(
-            share * (1 - share) / ((500 if options.get("learner") == "ranekf" else 1000) / 3)
-        )
-        assert p[third].mean() == pytest.approx(share, abs=3 * error)
+
+@quietly
+def test_overlapping_classes_are_not_predicted_with_overconfidence(rng):
+    excess = []
+    for x in rng.normal(size=(4, 3300, 2)):
+        y = np.digitize(np.sin(2 * x[:, 0]) - x[:, 1] ** 2 / 2 + rng.normal(0, 0.6, 3300), [-1, 0])
+        p = RBFClassifier().fit(x[:300], y[:300]).predict_proba(x[300:])
+        excess.append(p.max(axis=1).mean() - np.mean(p.argmax(axis=1) == y[300:]))
+
+    assert abs(np.mean(excess)) < 0.03  # about two standard errors of an accuracy on 1,200 rows
 
 
 @quietly

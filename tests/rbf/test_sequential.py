@@ -174,6 +174,18 @@ def test_a_stream_of_classes_can_start_with_one(rng):
     assert model.to_json() == before
 
 
+@pytest.mark.parametrize("kind", [RBFRegressor, RBFClassifier])
+def test_a_batch_without_targets_changes_nothing(kind, rng):
+    x = pd.DataFrame({"a": rng.normal(size=60), "b": rng.choice(["u", "v"], 60)})
+    model = kind("ran").partial_fit(x, 1.0 * (x["a"] > 0))
+    before = model.predict(x)
+
+    with pytest.warns(LatentiaWarning, match="3 row.s. lack a target"):
+        model.partial_fit(x[:3], np.full(3, np.nan))
+
+    assert np.array_equal(model.predict(x), before)
+
+
 def test_what_a_stream_refuses(rng):
     x = rng.normal(size=(60, 2))
     model = RBFRegressor("ran").partial_fit(x, x[:, 0])

@@ -22,7 +22,7 @@ from latentia.rbf.rows import Learned, Rows, Trial
 from latentia.rbf.sequential import RAN
 
 WARM_UP = 50  # rows of a stream, after which its scaling is fixed
-PROBED_ROWS = 1_000
+PROBED_ROWS = 300  # that relevance is measured on
 _CURVES = "loss_curve", "validation_curve", "error_reductions"
 
 

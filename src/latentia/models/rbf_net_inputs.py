@@ -10,12 +10,13 @@ import pandas as pd
 from latentia.data.arrays import Column, numbers
 from latentia.data.limits import MOST_CATEGORIES
 from latentia.data.predictors import Coding, Nominal, Numeric, screen_predictors
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding
 from latentia.rbf.basis import Network
 
 FARTHEST = 1e6  # standard deviations; no unit responds there, and squares stay finite
 LARGEST = 1e100
+FEWEST_PAIRS = 300
 
 
 class Coded(NamedTuple):
@@ -86,18 +87,23 @@ class Inputs:
         predictors = (changed.get(one.name, one) for one in self.coding.predictors)
         return replace(self, coding=Coding(tuple(predictors)))
 
-    def shares(self, network: Network, x: Floats, weights: Floats) -> Floats:
-        """Each variable's share of the network's sensitivity at the rows ``x``.
+    @property
+    def groups(self) -> Booleans:
+        """Shape (variables, coded inputs): which columns of `encode` each variable fills."""
+        return np.equal.outer(self.coding.names, [one.owner for one in self.coded])
 
-        That is the mean squared derivative of the outputs, times the variance of the input.
-        """
-        totals = dict.fromkeys(self.coding.names, 0.0)
-        if len(x):
-            weights = weights / weights.sum()
-            parts = (weights @ network.squared_slopes(x)) * (weights @ (x - weights @ x) ** 2)
-            for one, part in zip(self.coded, parts, strict=True):
-                totals[one.owner] += part
-        return np.array(list(totals.values())) / (sum(totals.values()) or 1)
+    def shares(self, network: Network, x: Floats, weights: Floats) -> Floats:
+        """Each variable's share of the squared change in the outputs that shuffling it causes."""
+        if len(x) < 2:
+            return np.zeros(len(self.coding.names))
+        copies = max(FEWEST_PAIRS // len(x), 1)  # or one shuffle of few rows would be mere luck
+        x, weights = np.tile(x, (copies, 1)), np.tile(weights, copies)
+        # Always the same shuffle, so that a stream's saved state need not hold a generator.
+        order, before = np.random.default_rng(0).permutation(len(x)), network.outputs(x)
+        changed = network.exchanged(x, x[order], self.groups)
+        squares = np.array([np.square(after - before).sum(axis=1) for after in changed])
+        totals = squares @ (weights * weights[order])
+        return totals / (totals.sum() or 1)
 
     def record(self) -> list[dict[str, Any]]:
         return [asdict(one) for one in self.coding.predictors]

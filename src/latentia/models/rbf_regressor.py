@@ -69,7 +69,7 @@ class RBFRegressor(RegressorMixin, RBFNetwork):
     coded_inputs_
         The columns of ``centres_`` and ``widths_``: numbers, categories, then flags for gaps.
     relevance_
-        Each input's share of the network's sensitivity.
+        Each input's share of the change in the outputs that shuffling it causes.
     error_reductions_
         Each unit's error-reduction ratio, after orthogonal least squares.
     loss_curve_, validation_curve_

@@ -61,8 +61,9 @@ class _Search:
         # Class labels say little about each input, so their scales are held close together.
         self.loose = LOOSE / outputs / rows.n
         self.hold = TIGHT / outputs / rows.n if classes else self.loose
-        # With few rows for each input, freely moving centres would fit the noise.
-        self.evidence = Evidence(rows, float(np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)))
+        # Freely moving centres would fit the noise of few rows, or of labels, which are all noisy.
+        tau = 1.0 if classes else np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)
+        self.evidence = Evidence(rows, float(tau))
 
     def better(self, fit: _Fit, rival: _Fit) -> _Fit:
         """The rival, if it gains enough to matter and more than a small sample gives by luck."""

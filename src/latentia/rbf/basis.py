@@ -5,13 +5,13 @@ through one matrix product, and one more carries any loss back to their centres 
 RBF-LPA's gate and the plain networks both rest on that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 
 LOWEST_EXPONENT = -100.0  # as good as zero, and far from the slow subnormal numbers
 BLOCK_CELLS = 2**17
@@ -84,14 +84,17 @@ class Network(NamedTuple):
         parts = [self.hidden(x[rows]) @ self.weights for rows in blocks(len(x), len(self.widths))]
         return np.vstack(parts) + self.bias
 
-    def squared_slopes(self, x: Floats) -> Floats:
-        """Shape (rows, inputs): the squared derivatives for each input, summed over outputs."""
-        hidden, total = self.hidden(x) / self.widths**2, np.zeros(x.shape)
-        for weights in self.weights.T:
-            total += (
-                hidden @ (weights[:, None] * self.centres) - x * (hidden @ weights)[:, None]
-            ) ** 2
-        return total * np.power(self.scales, 4)
+    def exchanged(self, x: Floats, other: Floats, groups: Iterable[Booleans]) -> Iterator[Floats]:
+        """The outputs when one group of inputs at a time takes its values from ``other`` rows."""
+        x, other, centres = x * self.scales, other * self.scales, self.centres * self.scales
+        halves = -0.5 / self.widths**2
+        exponents = squared_distances(x, centres) * halves
+        for group in groups:
+            old, new = x[:, group], other[:, group]
+            change = np.column_stack([old - new, np.vecdot(new - old, new + old)])
+            change = change @ (np.vstack([2 * centres.T[group], np.ones(len(halves))]) * halves)
+            change += exponents
+            yield _exp(change) @ self.weights + self.bias
 
 
 def _exp(exponents: Floats) -> Floats:

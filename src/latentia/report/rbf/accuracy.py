@@ -90,16 +90,15 @@ def importance_blocks(subject: Subject, found: Record, note: str) -> list[Block]
     value, lower, upper = (
         [found["importance"][k][i] for i in order] for k in ("value", "lower", "upper")
     )
-    shares = [subject.network["relevance"][i] for i in order]
     rows: list[list[Cell]] = [
-        [label, fixed(v, 3), subject.words.interval(fixed(low, 3), fixed(high, 3)), percent(share)]
-        for label, v, low, high, share in zip(labels, value, lower, upper, shares, strict=True)
+        [label, fixed(v, 3), subject.words.interval(fixed(low, 3), fixed(high, 3))]
+        for label, v, low, high in zip(labels, value, lower, upper, strict=True)
     ]
     loss, title = say(f"importance-{_kind(subject)}"), say("importance-title")
-    header = [say("input"), loss, "95% CI", say("sensitivity")]
+    header = [say("input"), loss, "95% CI"]
     bars = Series("", value[:MOST_BARS], lower[:MOST_BARS], upper[:MOST_BARS])
     first = say("first-of", shown=MOST_BARS) if len(order) > MOST_BARS else None
-    full_note = subject.words.prose(note, say("importance-note"), say("sensitivity-note"))
+    full_note = subject.words.prose(note, say("importance-note"))
     chart = BarChart(labels[:MOST_BARS], [bars], loss)
     return [
         subject.words.heading("rbf-relevance"),

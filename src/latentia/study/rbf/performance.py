@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from latentia.engine.protocols import Floats
-from latentia.study.rbf.validation import METHODS, Validation, mean_of
+from latentia.study.rbf.validation import METHODS, Validation, log_losses
 
 CELLS = 50  # along each side of the grid that stands in for a scatter plot
 SMALLEST_GROUP = 5
@@ -19,7 +19,6 @@ def performance(found: Validation, classes: bool) -> dict[str, Any]:
         verdict = "none"
     else:
         verdict = "better" if gain["lower"] > 0 else "worse" if gain["upper"] < 0 else "alike"
-    measured = ~np.isnan(found.shuffled[:, 0])
     shown = _class_pictures if classes else _scatter
     return {
         "folds": len(found.units),
@@ -27,7 +26,7 @@ def performance(found: Validation, classes: bool) -> dict[str, Any]:
         "methods": {name: measure(found.y, found.predicted[name], weights) for name in METHODS},
         "gain": gain,
         "verdict": verdict,
-        "importance": mean_of(found.shuffled[measured].astype(float), found.design.take(measured)),
+        "importance": found.mean_of(found.shuffled, found.measured),
         **shown(found.y, found.predicted["network"], weights),
     }
 
@@ -43,7 +42,7 @@ def group_means(by: Floats, values: Floats, weights: Floats, most: int) -> Float
 
 def _gain(found: Validation, method: str, over: str) -> dict[str, float]:
     """How much lower a method's loss is, person by person."""
-    mean = mean_of(found.losses[over] - found.losses[method], found.design)
+    mean = found.mean_of(found.losses[over] - found.losses[method])
     return {key: float(values[0]) for key, values in mean.items()}
 
 
@@ -61,7 +60,7 @@ def _classification(y: Floats, predicted: Floats, weights: Floats) -> dict[str, 
         "accuracy": np.trace(counts) / counts.sum(),
         "balanced_accuracy": np.mean(np.diag(counts) / counts.sum(axis=1)),
         "auc": roc_auc_score(y, predicted, sample_weight=weights),
-        "log_loss": -np.average(np.log(np.maximum(np.vecdot(y, predicted), 1e-15)), 0, weights),
+        "log_loss": np.average(log_losses(predicted, y), 0, weights),
     }
 
 

@@ -38,12 +38,12 @@ def curves(
     if len(x) > AVERAGED_ROWS:
         drawn = np.random.default_rng(seed).choice(len(x), AVERAGED_ROWS, p=weights / weights.sum())
         x, weights = x[drawn], np.ones(AVERAGED_ROWS)
-    owners, found = np.array([one.owner for one in model.inputs_.coded]), []
+    groups, found = dict(zip(model.inputs_.coding.names, model.inputs_.groups, strict=True)), []
     predictors = {one.name: one for one in model.inputs_.coding.predictors}
     for name in names[:MOST_CURVES]:
         values = _values(predictors[name], CURVE_POINTS)
         settings = _encoded(model, {name: values})
-        predictions = (model.evaluate(np.where(owners == name, one, x)) for one in settings)
+        predictions = (model.evaluate(np.where(groups[name], one, x)) for one in settings)
         means = [np.average(predicted, 0, weights) for predicted in predictions]
         found.append({"name": name, "values": values, "predicted": np.transpose(means)})
     return found

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.messages import DataError
-from latentia.models.rbf_net import RBFNetwork
 from latentia.models.ridge import ridge
 from latentia.study.rbf.task import Task
 from latentia.study.results import Progress
@@ -26,9 +26,24 @@ class Validation(NamedTuple):
     design: Design
     y: Floats
     predicted: dict[str, Floats]
-    losses: dict[str, Floats]
-    shuffled: Floats  # how much each input's shuffling added to the loss; NaN if not measured
+    losses: dict[str, Floats]  # with a column for each numeric target
+    spread: Floats  # what the losses are shares of: the squared deviations, or 1 for classes
+    measured: Integers  # the people among whom inputs were shuffled
+    shuffled: Floats  # (measured, inputs, targets): how much that added to their losses
     units: list[int]
+
+    def mean_of(self, values: Floats, people: Any = ...) -> dict[str, Any]:
+        """A loss, or a difference of two, over ``people``, with its standard error and 95% limits.
+
+        For numbers it is a share of a variance that is estimated too; hence the delta method.
+        """
+        design, spread = self.design.take(people), self.spread[people][:, None]
+        values = values.reshape(len(spread), -1, spread.shape[-1])
+        variance = np.average(spread, 0, design.weights)
+        shares = np.average(values, 0, design.weights) / variance
+        influence = ((values - shares * spread) / variance).mean(axis=2)
+        mean, se = shares.mean(axis=1), np.linalg.norm(design.root(influence), axis=0) / design.n
+        return {"value": mean, "se": se, "lower": mean - Z * se, "upper": mean + Z * se}
 
 
 def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
@@ -38,16 +53,13 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
     row = row.repeat(frequency[row].astype(int))
     design = Design(np.ones(len(frequency)), task.design.sampling, task.design.cluster).take(row)
     y, fold = task.y[row], _folds(task, row, design, rng)
-    variance = np.average((y - np.average(y, 0, design.weights)) ** 2, 0, design.weights)
+    spread = np.ones((len(y), 1)) if task.classes else (y - np.average(y, 0, design.weights)) ** 2
 
     def loss(predicted: Floats, y: Floats) -> Floats:
-        """The log loss, or the squared error as a share of the variance."""
-        if task.classes:
-            return -np.log(np.maximum(np.vecdot(predicted, y), 1e-15))
-        return ((predicted - y) ** 2 / variance).mean(axis=1)
+        return log_losses(predicted, y)[:, None] if task.classes else (predicted - y) ** 2
 
     predicted, units = {method: np.empty_like(y) for method in METHODS}, []
-    shuffled, count = np.full((len(row), len(task.columns)), np.nan, np.float32), fold.max() + 1
+    measured, shuffled, count = [], [], fold.max() + 1
     for number in range(count):
         progress("stage-rbf-folds", number, count)
         held = np.flatnonzero(fold == number)
@@ -61,21 +73,22 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
         units.append(model.n_units_)
 
         some = rng.permutation(held)[: SHUFFLED_PEOPLE // count]
+        x, rises = coded[row[some]], []
+        before = loss(predicted["network"][some], y[some])
         repeats = min(SHUFFLED_PEOPLE // count // len(some), MOST_SHUFFLES)
-        spoiled = [loss(p, y[some]) for p in _shuffles(model, coded[row[some]], repeats, rng)]
-        spoiled = np.reshape(spoiled, (len(task.columns), repeats, -1)).mean(axis=1)
-        shuffled[some] = (spoiled - loss(predicted["network"][some], y[some])).T
+        for shift in rng.integers(1, max(len(x), 2), repeats):
+            changed = model.network_.exchanged(x, np.roll(x, shift, axis=0), model.inputs_.groups)
+            rises.append([loss(model.expected(outputs), y[some]) - before for outputs in changed])
+        measured.append(some)
+        shuffled.append(np.mean(rises, axis=0).swapaxes(0, 1))
     progress("stage-rbf-folds", count, count)
     losses = {method: loss(values, y) for method, values in predicted.items()}
-    return Validation(row, design, y, predicted, losses, shuffled, units)
+    importance = np.concatenate(measured), np.concatenate(shuffled)
+    return Validation(row, design, y, predicted, losses, spread, *importance, units)
 
 
-def mean_of(values: Floats, design: Design) -> dict[str, Any]:
-    """The weighted mean over people, with its standard error and 95% limits."""
-    values = values.reshape(len(values), -1)
-    mean = np.average(values, 0, design.weights)
-    se = np.linalg.norm(design.root(values - mean), axis=0) / design.n
-    return {"value": mean, "se": se, "lower": mean - Z * se, "upper": mean + Z * se}
+def log_losses(predicted: Floats, y: Floats) -> Floats:
+    return -np.log(np.maximum(np.vecdot(predicted, y), 1e-15))
 
 
 def _folds(task: Task, row: Integers, design: Design, rng: np.random.Generator) -> Integers:
@@ -95,22 +108,11 @@ def _folds(task: Task, row: Integers, design: Design, rng: np.random.Generator) 
 
 def _linear(task: Task, x: Floats, weights: Floats) -> Floats:
     """Ridge or logistic regression on the rows that have weight, and its predictions for all."""
+    train = weights > 0
     if task.settings.raw_units:
-        x = x / np.maximum(
-            x[weights > 0].std(axis=0), 1e-300 + (np.ptp(x[weights > 0], axis=0) == 0)
-        )
+        x = StandardScaler().fit(x[train]).transform(x)
     if not task.classes:
         scale = task.y.std(axis=0)
         return ridge(x, task.y / scale, weights).predict(x) * scale
-    train = weights > 0
     model = LogisticRegression(max_iter=2000)
     return model.fit(x[train], task.y[train].argmax(axis=1), weights[train]).predict_proba(x)
-
-
-def _shuffles(model: RBFNetwork, x: Floats, repeats: int, rng: np.random.Generator) -> list[Floats]:
-    """Predictions with one input at a time passed on to other people, who are in random order."""
-    owners, found = np.array([one.owner for one in model.inputs_.coded]), []
-    for name in model.inputs_.coding.names:
-        for shift in rng.integers(1, max(len(x), 2), repeats):
-            found.append(model.evaluate(np.where(owners == name, np.roll(x, shift, axis=0), x)))
-    return found

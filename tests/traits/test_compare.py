@@ -42,7 +42,9 @@ def test_the_true_account_wins(truth, binary, winner):
     assert (best["account"], best["k"], best["factors"]) == winner
     assert results["verdict"] == truth
     assert best["loglik"] == pytest.approx(results.model.score_samples(table).sum())
-    assert all(model["heldout"] < model["loglik"] for model in results["models"])
+    validated = [model for model in results["models"] if model["heldout"]]
+    assert len(validated) >= 4
+    assert all(model["heldout"] < model["loglik"] for model in validated)
     assert "BIC" in repr(lt.summary(results, "zh"))
 
 

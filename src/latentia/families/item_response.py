@@ -173,10 +173,10 @@ class ItemResponse:
         blocks = (_flat(by_row) * expected) @ _flat(by_row).swapaxes(2, 3)
         if self.guesses.any():
             blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
-        outward = self.unpack(self.collect(scores)) * table > 0
-        moves = (self.index >= 0) & ~(self._steep(table) & outward)
-        blocks = blocks * moves[..., None] * moves[:, :, None] + 1e-9 * np.eye(table.shape[2])
-        step = self._solve(np.nan_to_num(blocks), np.nan_to_num(scores) * moves)
+        step, steep = self._solve(blocks, scores, self.index >= 0), self._steep(table)
+        held = steep & ((steep * step * table).sum(axis=2, keepdims=True) > 0)
+        if held.any():
+            step = self._solve(blocks, scores, (self.index >= 0) & ~held)
 
         def height(trial: Floats) -> Floats:
             return np.vecdot(_flat(self.natural(trial)), _flat(statistics))
@@ -241,8 +241,11 @@ class ItemResponse:
         steep = np.linalg.norm(table[..., : self.n_traits], axis=2, keepdims=True) >= STEEPEST
         return steep & (np.arange(table.shape[2]) < self.n_traits)
 
-    def _solve(self, blocks: Floats, scores: Floats) -> Floats:
-        """Item by item, unless they share a parameter."""
+    def _solve(self, blocks: Floats, scores: Floats, moves: Booleans) -> Floats:
+        """The step of the cells that may move: item by item, unless they share a parameter."""
+        both = moves[..., None] & moves[..., None, :] & np.isfinite(blocks)
+        blocks = np.where(both, blocks, 0) + 1e-9 * np.eye(blocks.shape[-1])
+        scores = scores * moves
         if self.n_parameters == (self.index >= 0).sum():
             step = np.linalg.solve(blocks, scores[..., None])[..., 0]
             return step / np.maximum(np.abs(step).max(axis=2, keepdims=True) / LONGEST_STEP, 1)

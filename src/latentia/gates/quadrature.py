@@ -62,9 +62,11 @@ class QuadratureGate:
         return theta.reshape(len(theta), self.n_groups - 1, self._powers.shape[1])
 
     def natural(self, tilts: Floats) -> Floats:
+        if self.n_groups == 1:
+            return self._standard.repeat(len(tilts), axis=0)
         logs = np.zeros((len(tilts), self.n_components, self.n_groups))
         logs[..., 1:] = self._powers @ tilts.swapaxes(1, 2)
-        return log_softmax(logs - (self.nodes**2).sum(axis=1, keepdims=True) / 2, axis=1)
+        return log_softmax(logs + self._standard, axis=1)
 
     def forward(self, natural: Floats, features: Floats) -> Pass:
         if self.n_groups == 1:
@@ -93,6 +95,10 @@ class QuadratureGate:
     def _matching(self, sizes: Floats) -> Floats:
         means, variances = self.moments(sizes[..., 1:])
         return np.concatenate([means / variances, -0.5 / variances], axis=2)
+
+    @cached_property
+    def _standard(self) -> Floats:
+        return np.log(normal_weights(self.nodes))[None, :, None]
 
     @cached_property
     def _powers(self) -> Floats:

@@ -19,13 +19,14 @@ from latentia.messages import FitError
 OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distribution function
 # Nodes along each axis, by the number of traits. The starts race on the first grid, and the winner
 # moves on from the second until the next one changes its log-likelihood by less than the accuracy.
-GRIDS = {1: (41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
+GRIDS = {1: (31, 41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
 ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
+FINISH = {1: (400, 1e-7), 2: (400, 1e-8), 3: (100, 1e-5)}  # cycles, and the gain at which they stop
 RACE_ROWS = 10_000
 
 
 class TraitFit(NamedTuple):
-    """``grid_error`` is what a finer grid would add to ``loglik``, which omits the prior."""
+    """``loglik`` omits the prior. ``grid_error`` is how it differs between the last two grids."""
 
     family: ItemResponse
     table: Floats
@@ -50,35 +51,37 @@ def search(
     )
     theta = np.vstack([_start(family, sample, loadings + one) for one in scatter])
 
-    few = sample.thinned(RACE_ROWS, rng) if starts > 1 else sample
-    race = _climb(family, few, theta, 60, max(1e-3, few.n * 1e-6), rough=True)
-    order = np.argsort(-race.loglik, kind="stable")
-    # Float32 and a loose stop leave starts on one hill some way apart.
-    n_replicated = int((race.loglik > race.loglik.max() - max(0.5, few.n * 1e-4)).sum())
-    theta = race.theta[order[:1]]
+    def check(theta: Floats, place: int) -> tuple[float, float]:
+        """The log-likelihood on one of the finer grids, and what the next would add."""
+        heights = []
+        for points in finer[place : place + 2]:
+            mixture = trait_mixture(replace(family, nodes=grid(k, points), prior_share=0))
+            heights.append(float(mixture.expect(mixture.unpack(theta), [sample]).loglik[0]))
+        return heights[0], heights[1] - heights[0]
 
-    def height(points: int) -> float:
-        mixture = trait_mixture(replace(family, nodes=grid(k, points), prior_share=0))
-        return float(mixture.expect(mixture.unpack(theta), [sample]).loglik[0])
-
-    def coarse_by(place: int) -> float:
-        return height(finer[place + 1]) - height(finer[place])
-
-    place, accuracy = 0, ACCURACY[k] * max(1, sample.n / 10_000)
-    while place < len(finer) - 2 and abs(coarse_by(place)) > accuracy:
-        place += 1
+    place, accuracy, n_replicated = 0, ACCURACY[k] * max(1, sample.n / 10_000), 1
+    if k > 1 or starts > 1:
+        few = sample.thinned(RACE_ROWS, rng)
+        race = _climb(family, few, theta, 60, max(1e-3, few.n * 1e-6), rough=True)
+        # Float32 and a loose stop leave starts on one hill some way apart.
+        n_replicated = int((race.loglik > race.loglik.max() - max(0.5, few.n * 1e-4)).sum())
+        theta = race.theta[[race.loglik.argmax()]]
+        while place < len(finer) - 2 and abs(check(theta, place)[1]) > accuracy:
+            place += 1
     while True:
         family = replace(family, nodes=grid(k, finer[place]))
-        end = _climb(family, sample, theta, 400 if k < 3 else 100, 1e-8 if k < 3 else 1e-5)
-        theta = end.theta
-        if abs(error := coarse_by(place)) <= accuracy or place == len(finer) - 2:
+        end = _climb(family, sample, theta, *FINISH[k])
+        theta, (loglik, error) = end.theta, check(end.theta, place)
+        if abs(error) <= accuracy or place == len(finer) - 2:
             break
         place += 1
 
     table = family.unpack(theta)
     table[..., :k] *= np.where(table[..., :k].sum(axis=1) < 0, -1, 1)
+    if k == 1:  # here the finer grid costs nothing, and suits new people who answer more items
+        loglik, place = loglik + error, place + 1
     settled = bool(end.converged[0])
-    return TraitFit(family, table, height(finer[place]), settled, finer[place], error, n_replicated)
+    return TraitFit(family, table, loglik, settled, finer[place], error, n_replicated)
 
 
 def _climb(

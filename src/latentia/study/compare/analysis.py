@@ -47,12 +47,16 @@ def run(frame: pd.DataFrame, settings: CompareSettings, progress: Progress) -> R
         for one in rivals
     ]
     if folds:
-        done, total = count(1), len(rivals) * settings.folds
+        spared = [one for one in rivals if one.side == "both"][1:]  # all but the best mixture
+        done, total = count(1), (len(rivals) - len(spared)) * settings.folds
 
         def tick() -> None:
             progress("stage-compare-folds", next(done), total)
 
-        scores = [folds.logliks(one.model, table, categories, tick) for one in rivals]
+        scores = [
+            None if one in spared else folds.logliks(one.model, table, categories, tick)
+            for one in rivals
+        ]
         progress("stage-compare-folds", 1, 1)
         scored = [(row, one) for row, one in zip(rows, scores, strict=True) if one is not None]
         scored.sort(key=lambda pair: -folds.total(pair[1])[0])
@@ -101,7 +105,7 @@ def _fit_all(
                 solved.append(one)
             else:
                 skipped += 1
-        if solved[1:] and min(solved, key=_bic) is ladder[-1]:
+        if solved[1:] and min(solved, key=_bic) is ladder[-1] and solved[0].side != "both":
             edges.append(ladder[-1])
         rivals += solved
     progress("stage-compare", 1, 1)
@@ -118,9 +122,13 @@ def _fit_all(
 
 
 def _past_best(mixture: Rival, smaller: list[Rival], others: list[Rival]) -> bool:
-    """Mixtures are slow, so they grow only while BIC falls, from a factor model with a solution."""
-    path = [one for one in others if (one.k, one.factors) == (1, mixture.factors)]
-    return not path or (bool(smaller) and min(path + smaller, key=_bic) is not smaller[-1])
+    """Mixtures are slow, so they grow only while BIC falls, and never outdo the best continuum
+    in their number of factors."""
+    continua = [one for one in others if one.side == "continuum"]
+    if not continua or mixture.factors > min(continua, key=_bic).factors:
+        return True
+    path = [one for one in continua if one.factors == mixture.factors] + smaller
+    return bool(smaller) and min(path, key=_bic) is not smaller[-1]
 
 
 def _bic(rival: Rival) -> float:

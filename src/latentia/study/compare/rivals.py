@@ -21,6 +21,7 @@ from latentia.models.validation import fold_shares
 from latentia.study.compare.settings import CompareSettings
 
 FOLD_STARTS = 10
+MOST_MIXED = 3  # classes of a factor mixture, whose starts cost many times a profile model's
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,10 @@ def ladders(
         return
     yield [Rival("factors", 1, q, FactorAnalysis(q, "oblimin", **common)) for q in factors]
     yield [Rival("profiles", k, 0, LatentProfiles(k, **search)) for k in settings.k]
+    brief: dict[str, Any] = common | {"n_starts": max(settings.starts // 10, 5)}
+    few = [k for k in several if k <= MOST_MIXED]
     for q in factors:
-        yield [Rival("mixture", k, q, FactorMixture(k, q, **search)) for k in several]
+        yield [Rival("mixture", k, q, FactorMixture(k, q, **brief)) for k in few]
 
 
 def fitted(model: Any, table: pd.DataFrame, weights: Floats) -> bool:

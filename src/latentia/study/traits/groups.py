@@ -85,6 +85,8 @@ def compare_groups(
     adjusted = with_false_discovery([test.p for test in tests])
     if differing := [names[t.item] for t, p in zip(tests, adjusted, strict=True) if p < 0.05]:
         findings.append(Finding("item-dif", {"columns": differing, "group": groups.name}))
+    if untested := [names[test.item] for test in tests if np.isnan(test.p)]:
+        findings.append(Finding("dif-untested", {"columns": untested}))
     return {
         "group": groups.name,
         "levels": groups.levels,

@@ -11,9 +11,9 @@ import numpy as np
 
 from latentia.engine.algebra import linear_pass
 from latentia.engine.categories import Categories
-from latentia.engine.protocols import Floats, Integers, Pass
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families import graph
-from latentia.families.categorical import Categorical
+from latentia.families.categorical import BOUNDARY, Categorical
 from latentia.families.elimination import Circuit, lay_out, run
 
 MOST_CELLS = 4096  # of a table that summing out missing answers may build
@@ -66,6 +66,14 @@ class CategoricalNetwork(Categorical):
             return direct.statistics(posteriors) + counts.T.reshape(natural.shape)
 
         return Pass(direct.log_density, statistics)
+
+    def pinned(self, logs: Floats) -> Booleans:
+        """Also the probabilities given answers that nobody in a component gives."""
+        tables, unused = self.tables(np.exp(logs[0])), np.zeros(logs.shape[1:], dtype=bool)
+        for parents, places in zip(self.parents, self._places, strict=True):
+            if parents:
+                unused[:, places] = (self._joint(tables, parents) < BOUNDARY)[..., None]
+        return super().pinned(logs) | unused[:, self._free].ravel()
 
     def sample(self, logs: Floats, components: Integers, rng: np.random.Generator) -> Floats:
         codes = np.zeros((len(components), len(self.levels)), np.intp)

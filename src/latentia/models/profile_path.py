@@ -180,7 +180,7 @@ class ProfilePath:
         return self._settled(polish(fit, sample, by_size=self.data.known is None))
 
     def _settled(self, fit: Fit) -> Fit:
-        """Put on the boundary what creeps towards it. Left just short, it would look unidentified."""
+        """Put on the boundary what creeps towards it. Just short, it would look unidentified."""
         if not fit.found:
             return fit
         params, creeping = fit.mixture.unpack(fit.theta.copy()), False

@@ -1,5 +1,6 @@
 """Two figures of a class model: how each class answers, and which indicators are linked."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,9 @@ def draw_stacked(chart: StackedBars) -> Canvas:
                     "in_layout": False,
                 }
                 axes.text(left + share / 2, row, text, ha="center", va="center", size=6.5, **look)
-        axes.set_title(abridge(title, letters * 0.9, 3), size=8)
+        if cell_len(title) > letters * 0.9:  # then the share in brackets gets a line of its own
+            title = re.sub(r" ?([(（][^(（]*)$", r"\n\1", title)
+        axes.set_title(abridge(title, max(letters * 0.9, 10), 3), size=8)
         axes.set(xlim=(0, 1), ylim=(len(labels) - 0.5, -0.5))
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
         first = index % n_columns == 0

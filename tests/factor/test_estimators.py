@@ -197,7 +197,7 @@ def test_bic_finds_the_numbers_of_components_and_factors_despite_gaps(isotropic)
     X = rng.normal(np.vstack(planes), 0.5)
     X[rng.random(X.shape) < 0.05] = np.nan
 
-    model = FactorMixture(range(1, 4), [1, 2, 3], isotropic=isotropic, n_starts=4).fit(X)
+    model = FactorMixture(range(1, 4), [1, 2, 3], isotropic=isotropic, n_starts=2).fit(X)
 
     assert (model.n_components_, model.n_factors_, len(model.selection_)) == (2, 2, 9)
     assert abs(np.corrcoef(model.predict(X), np.arange(300) < 150)[0, 1]) > 0.97
@@ -205,15 +205,26 @@ def test_bic_finds_the_numbers_of_components_and_factors_despite_gaps(isotropic)
     assert model.selection_[0]["bic"] == pytest.approx(single.bic_, abs=0.02)
 
 
-def test_a_component_does_not_shrink_onto_a_ceiling(items):
-    capped = items.iloc[:, :5].round().clip(1, 4)
-    try:
-        model = FactorMixture(2, 1, noise="varying", n_starts=10).fit(capped)
-    except LatentiaError as refusal:
-        spike = refusal.finding.code != "mixture-no-solution"
-    else:
-        spike = np.diagonal(model.covariances_, axis1=1, axis2=2).min() < 0.01
-    assert not spike
+def test_a_component_that_shrinks_onto_a_ceiling_is_no_solution(items):
+    with pytest.raises(LatentiaError, match="tied answers"):
+        FactorMixture(2, 1, noise="varying", n_starts=4).fit(items.iloc[:, :5].clip(upper=2.5))
+
+
+def test_a_real_component_may_be_tighter_than_the_floor(items):
+    tight = np.random.default_rng(0).normal(9, 0.02, (60, 5))
+    model = FactorMixture(2, 1, noise="varying", n_starts=4).fit(np.r_[items.iloc[:, :5], tight])
+
+    assert model.weights_[1] == pytest.approx(60 / 560, abs=1e-3)
+    assert "mixture-floor" in codes(model)
+
+
+def test_a_heywood_case_with_gaps_is_reached_and_named(holed):
+    close = holed.iloc[:, :4].assign(Q5=lambda t: (t.Q1 - t.Q2 + t.Q3).round())
+    direct, em = (FactorAnalysis(2, solver=solver).fit(close) for solver in ("auto", "em"))
+
+    assert direct.converged_
+    assert "Q5" in direct.heywood_
+    assert direct.loglik_ > em.loglik_ - 0.01
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from latentia.models.indicators import Scale
 Method = Literal["ml", "paf", "minres", "pca"]
 Correlations = Literal["pearson", "polychoric"]
 Sparsity = Literal["l1", "ard", "spike-slab"]
+ON_FLOOR = 1.02  # an iteration that stops this near the least uniqueness is held by it
 MOST_EXTRACTIONS = 500  # starts, which are compared pair by pair
 
 
@@ -198,8 +199,8 @@ class FactorAnalysis(LinearFactors):
         maximised, loglik = pearson and self.method == "ml", np.nan
         if items and maximised and not self.sparsity and (gaps or self.solver == "em"):
             starts = (self._starts if self.solver == "em" else self._extract)(scatter, count)
-            centre, solution, loglik = items.refine(starts, scale, floor)
-            pinned = solution.noise < floor * (1 + 1e-6)
+            centre, solution, loglik = items.refine(starts, scale, floor, em=self.solver == "em")
+            pinned = solution.noise < floor * ON_FLOOR
             # With gaps, the items' variances are best estimated by the model itself.
             loadings, noise, converged = extraction.canonical(solution)
             spread = np.sqrt(np.vecdot(loadings, loadings) + noise) if gaps else np.ones(size)
@@ -207,7 +208,7 @@ class FactorAnalysis(LinearFactors):
             scale = Scale(centre, scale.spread * spread)
         else:
             solution = self._extract(scatter, count)
-            pinned = solution.noise < floor * (1 + 1e-6)
+            pinned = solution.noise < floor * ON_FLOOR
 
         free, self.strength_ = n_loadings(size, count), np.nan
         findings = self._adopt(
@@ -215,7 +216,7 @@ class FactorAnalysis(LinearFactors):
         )
         if self.sparsity:
             free, findings = self._thin(scatter, n, solution)
-            pinned = self.uniquenesses_ < floor * (1 + 1e-6)
+            pinned = self.uniquenesses_ < floor * ON_FLOOR
         if pearson and np.isnan(loglik):
             if items and gaps:
                 loglik = float(items.weights @ self._log_density(items.values))

@@ -10,14 +10,17 @@ from latentia.data.arrays import Column, numbers
 from latentia.data.limits import MOST_COVARYING
 from latentia.data.screening import (
     NEARLY_SINGULAR,
+    SINGULAR,
     doubtful_columns,
     screen_columns,
     screen_dependence,
 )
 from latentia.engine.em import ascend
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Family, Floats
+from latentia.engine.protocols import Family, Floats, Integers
+from latentia.engine.quasi_newton import maximise
 from latentia.engine.sample import Sample
+from latentia.engine.search import FINISH_CYCLES
 from latentia.factor.extraction import Solution
 from latentia.factor.polychoric import polychoric, positive_definite
 from latentia.factor.scatter import LOG_2PI, Scatter
@@ -140,9 +143,10 @@ class Items:
         if not self.together.all():
             return None
         family = FullGaussian(1, size, True, True, scatter.matrix + 1e-6 * np.eye(size))
-        params, loglik, converged = self.climb(family, family.neutral(), scale)
+        theta, loglik, converged = _climb(family, family.neutral(), self._sample(scale), 300)
         if not converged:
             return None
+        params, loglik = family.unpack(theta), loglik + self.log_jacobian(scale)
         covariances = Scatter(params.covariances[0, 0])
         spread = np.sqrt(covariances.diagonal)
         scale = Scale(scale.restore(params.means[0, 0]), scale.spread * spread)
@@ -155,6 +159,9 @@ class Items:
             return self.saturated or self.filled
         self._require_pairs()
         pairwise = np.nan_to_num(reliability.correlations(self.values, self.weights).r)
+        copies = (np.abs(np.triu(pairwise, 1)) > 1 - SINGULAR) & (self.together > 20)
+        for pair in np.argwhere(copies):
+            raise DataError("singular-columns", columns=[self.names[i] for i in pair])
         return self._smoothed(pairwise)
 
     @cached_property
@@ -172,26 +179,28 @@ class Items:
         """Of uncorrelated items."""
         return float(-self.answered @ (np.log(self.scale.spread) + (LOG_2PI + 1) / 2))
 
-    def climb(self, family: Family, params: tuple, scale: Scale) -> tuple:
-        """EM for one component on the rows in ``scale``: parameters, log-likelihood, converged."""
-        mixture = Mixture(ConstantGate(1), family)
-        samples = [Sample(scale.standardise(self.values), weights=self.weights)]
-        theta = family.pack(params)
-        source = np.zeros(len(theta), np.intp)
-        end = ascend(mixture, samples, theta, source, cycles=3000, tolerance=1e-11 * self.n)
-        best = int(end.loglik.argmax())
-        loglik = end.loglik[best] - self.answered @ np.log(scale.spread)
-        return family.unpack(end.theta[[best]]), float(loglik), bool(end.converged[best])
-
     def refine(
-        self, starts: Solution, scale: Scale, floor: float, isotropic: bool = False
+        self, starts: Solution, scale: Scale, floor: float, *, isotropic: bool = False, em: bool
     ) -> tuple[Floats, Solution, float]:
-        """Full-information EM from ``starts``: the means, the best solution and its likelihood."""
+        """The full-information maximum: the means, the best solution and its log-likelihood.
+
+        EM crawls towards a Heywood case, so L-BFGS finishes unless ``em`` alone was asked for.
+        """
         params = as_params(starts)
-        family = LowRankGaussian(1, params, True, isotropic, floor)
-        params, loglik, converged = self.climb(family, params, scale)
-        means, loadings, noise = (a[0, 0].copy() for a in params)
-        return scale.restore(means), Solution(loadings, noise, converged), loglik
+        family, sample = LowRankGaussian(1, params, True, isotropic, floor), self._sample(scale)
+        theta, loglik, converged = _climb(family, params, sample, FINISH_CYCLES if em else 20)
+        if not (converged or em):
+            theta, loglik, converged = _finish(family, theta, sample)
+        means, loadings, noise = (a[0, 0].copy() for a in family.unpack(theta))
+        solution = Solution(loadings, noise, converged)
+        return scale.restore(means), solution, loglik + self.log_jacobian(scale)
+
+    def log_jacobian(self, scale: Scale) -> float:
+        """What takes a log-likelihood in ``scale`` to the items' units."""
+        return -float(self.answered @ np.log(scale.spread))
+
+    def _sample(self, scale: Scale) -> Sample:
+        return Sample(scale.standardise(self.values), weights=self.weights)
 
     def _clearly_independent(self) -> bool:
         if not self.complete:
@@ -218,3 +227,31 @@ def as_params(solution: Solution) -> LowRankParams:
     loadings = solution.loadings.reshape(-1, 1, *solution.loadings.shape[-2:])
     noise = solution.noise.reshape(loadings.shape[:-1])
     return LowRankParams(np.zeros_like(noise), loadings, noise)
+
+
+def _climb(
+    family: Family, params: tuple, sample: Sample, cycles: int
+) -> tuple[Floats, float, bool]:
+    """The best of the one-component starts ``params`` after EM, its height, and if it converged."""
+    mixture, theta = Mixture(ConstantGate(1), family), family.pack(params)
+    source = np.zeros(len(theta), np.intp)
+    end = ascend(mixture, [sample], theta, source, cycles=cycles, tolerance=1e-11 * sample.n)
+    best = int(end.loglik.argmax())
+    return end.theta[[best]], float(end.loglik[best]), bool(end.converged[best])
+
+
+def _finish(family: LowRankGaussian, theta: Floats, sample: Sample) -> tuple[Floats, float, bool]:
+    """As `_climb`, by L-BFGS over noise = floor · cosh(u), which cannot pass the floor."""
+    mixture = Mixture(ConstantGate(1), family)
+    own = np.arange(theta.size) >= family.layout.bounds[2]
+
+    def packed(u: Floats) -> Floats:
+        return np.where(own, np.log(family.floor * np.cosh(u)), u)
+
+    def objective(u: Floats, _: Integers) -> tuple[Floats, Floats]:
+        loglik, gradient = mixture.gradient(packed(u), [sample])
+        return loglik, gradient * np.where(own, np.tanh(u), 1)
+
+    start = np.where(own, np.arccosh(np.maximum(np.exp(theta) / family.floor, 1.1)), theta)
+    end = maximise(objective, start, evaluations=3000, tolerance=1e-10 * sample.n)
+    return packed(end.theta), float(end.value[0]), bool(end.converged[0])

@@ -46,7 +46,7 @@ class FactorMixture(NumericModel):
     ----------
     weights_, means_, loadings_, uniquenesses_
         With the components on the first axis, in the columns' units. Each component's loadings are
-        orthogonal, largest first.
+        orthogonal once standardised (if isotropic, as they are), largest first.
     n_components_, n_factors_, selection_
         What was chosen, and a record of each model that has a solution.
     loglik_, n_parameters_, n_samples_, aic_, bic_, sabic_, entropy_
@@ -163,7 +163,7 @@ class FactorMixture(NumericModel):
         ks, size, seed = self._counts("n_components"), len(items.names), self._seed()
         scale = items.common_scale if self.isotropic else items.scale
         sample = Sample(scale.standardise(items.values), weights=items.weights).collapsed()
-        jacobian = -float(items.answered @ np.log(scale.spread))
+        jacobian = items.log_jacobian(scale)
         fits, rows, refusals = [], [], []
         for q in self._counts("n_factors"):
             if q >= size:
@@ -217,16 +217,29 @@ class FactorMixture(NumericModel):
                 yield None
                 continue
             rng = np.random.default_rng([seed, k, q])
-            smaller = [polish(search(mixture, [sample], effort, rng, smaller, guess)[0], sample)]
-            yield smaller[0] if smaller[0].loglik > to_beat - SAME_MAXIMUM else None
-            to_beat = max(to_beat, smaller[0].loglik)
+            fit = polish(search(mixture, [sample], effort, rng, smaller, guess)[0], sample)
+            sound = fit.loglik > to_beat - SAME_MAXIMUM and not self._on_ties(fit, sample)
+            yield fit if sound else None
+            smaller, to_beat = [fit], fit.loglik if sound else to_beat
+
+    def _on_ties(self, fit: Fit, sample: Sample) -> bool:
+        """Whether a component is mostly people with one answer, kept finite by the floor alone."""
+        _, loadings, noise = (a[0] for a in fit.mixture.unpack(fit.theta)[1])
+        members = fit.mixture.posteriors(fit.theta, sample)[0].T * sample.weights
+        for k, item in np.argwhere((loadings**2).sum(axis=2) + noise < 1.5 * self.min_uniqueness):
+            seen = ~np.isnan(sample.y[:, item])
+            answer = np.unique(sample.y[seen, item], return_inverse=True)[1]
+            counts = np.bincount(answer, members[k, seen])
+            if counts.max() > counts.sum() / 2 and not self.isotropic:
+                return True
+        return False
 
     def _adopt(self, fit: Fit, scale: Scale) -> list[Finding]:
         log_shares, params = fit.mixture.unpack(fit.theta)
         means, loadings, noise = (a[0] for a in params)
         self.weights_, self.means_ = np.exp(log_shares[0]), scale.restore(means)
-        loadings = loadings * scale.spread[:, None]
-        self.loadings_ = np.array([rotate(one, "principal").loadings for one in loadings])
+        loadings = np.array([rotate(one, "principal").loadings for one in loadings])
+        self.loadings_ = loadings * scale.spread[:, None]
         self.uniquenesses_, self.scale_ = noise * scale.spread**2, scale.spread
         self.converged_, self.n_starts_ = fit.converged, fit.n_starts
         self.n_replicated_ = fit.n_replicated

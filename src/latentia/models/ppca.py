@@ -86,7 +86,8 @@ class PPCA(LinearFactors):
             else:
                 start = probabilistic_components(scatter, count)
             start = start._replace(noise=np.maximum(start.noise, 1e-3))
-            centre, solution, loglik = items.refine(start, scale, NO_NOISE, isotropic=True)
+            # One noise for all columns makes no Heywood case, so EM does not crawl.
+            centre, solution, loglik = items.refine(start, scale, NO_NOISE, isotropic=True, em=True)
 
         free = min(n_loadings(size, count) + 1, size * (size + 1) // 2)
         self._set_likelihood(loglik, size + free, items.n)

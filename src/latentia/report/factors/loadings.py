@@ -96,7 +96,8 @@ class Loadings:
 
     def _cells(self, key: str, item: int) -> list[Cell]:
         row = self.solution[key][item]
-        return ["" if abs(v) < self.hide else self._number(v, max(map(abs, row))) for v in row]
+        hide = self.hide if key == "loadings" else 0
+        return ["" if abs(v) < hide else self._number(v, max(map(abs, row))) for v in row]
 
     def _drawn(self) -> tuple[list[int], str | None]:
         """The items with the largest communalities, if there are too many to show."""

@@ -23,7 +23,7 @@ def adequacy_blocks(view: ItemView) -> list[Block]:
         if kmo < LOW_ITEM_KMO
     ]
     row = [fixed(found["kmo"], 3), fixed(found["chi_square"]), found["df"], p_value(found["p"])]
-    rough = view.settings["correlations"] == "polychoric" or view["gaps"] != "none"
+    rough = view["gaps"] != "none"
     note = view.note(own("adequacy-note"), own("adequacy-rough") if rough else None)
     groups = [("", 1), (own("sphericity"), 3)]
     return [

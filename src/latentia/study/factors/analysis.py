@@ -42,7 +42,9 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
     with one_thread():
         progress("stage-correlations", 0, 1)
         matrix, sizes = _correlations(items, design, settings)
-        suitability = adequacy(matrix, items.n)
+        # A smoothed matrix is nearly singular, which would sink the KMO measure.
+        pearson = (items.filled if items.pearson.smoothed else items.pearson).correlations.matrix
+        suitability = adequacy(pearson, items.n)
         parallel = parallel_analysis(matrix, sizes, settings.parallel, settings.seed)
         progress("stage-correlations", 1, 1)
         findings += _doubts(items, settings, suitability, parallel.suggested)
@@ -79,7 +81,7 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
     rows = [fit_record(fits[count], matrix) for count in sorted(fits)]
     rated = [row for row in rows if np.isfinite(row["bic"])]
     eigenvalues = parallel.eigenvalues
-    pearson = np.linalg.eigvalsh(items.pearson.correlations.matrix)
+    roots = np.linalg.eigvalsh(pearson)
     body = {
         "n": round(design.n),
         "chosen": k,
@@ -109,7 +111,7 @@ def run(frame: pd.DataFrame, settings: FactorSettings, progress: Progress) -> Re
             "cloud": score_cloud(scores[items.used], items.weights),
         },
         "description": description
-        | {"harman": Harman(pearson[-1] / len(names), int((pearson > 1).sum()), round(design.n))},
+        | {"harman": Harman(roots[-1] / len(names), int((roots > 1).sum()), round(design.n))},
     }
     record = prepared.record(body, {"indicators": names}, values, items.used)
     table = with_factors(frame, prepared.added, scores, settings.factor_names, settings.lang)

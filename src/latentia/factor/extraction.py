@@ -80,6 +80,9 @@ def minimum_residual(scatter: Scatter, count: int, floor: float, starts: Solutio
 
 def maximum_likelihood(scatter: Scatter, count: int, floor: float, starts: Solution) -> Solution:
     """The best maximum from `distinct_starts`."""
+    if scatter.size <= DENSE and np.abs(scatter.matrix - np.eye(scatter.size)).max() < 1e-12:
+        # A factor on a single item would fit these as well, and mean nothing.
+        return Solution(np.zeros((scatter.size, count)), np.ones(scatter.size))
     if starts.converged:
         return canonical(Solution(starts.loadings[0], starts.noise[0]))
 

@@ -6,10 +6,11 @@ Weights are frequencies: a weight of 3 is the same row three times. What is unde
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import betainc
 
 from latentia.engine.protocols import Floats, Integers
+from latentia.factor.extraction import distinct_starts, maximum_likelihood
+from latentia.factor.scatter import Scatter
 
 SMALLEST_UNIQUENESS = 0.005  # as in R's factanal
 ROUNDING = 1e-10  # a sum of squares this much smaller than its terms is zero
@@ -110,8 +111,9 @@ def mcdonald_omega(items: Floats, weights: Floats) -> Reliability:
     correlation, sd = standardised(covariance)
     if not 3 <= len(sd) < n:
         return Reliability(np.nan, n)
-    loadings, uniquenesses = _one_factor(correlation)
-    common = (sd @ loadings) ** 2
+    problem = Scatter(correlation), 1, SMALLEST_UNIQUENESS
+    loadings, uniquenesses, _ = maximum_likelihood(*problem, distinct_starts(*problem, 20, 0))
+    common = (sd @ loadings[:, 0]) ** 2
     return Reliability(float(common / (common + sd**2 @ uniquenesses)), n)
 
 
@@ -156,33 +158,6 @@ def standardised(covariance: Floats) -> tuple[Floats, Floats]:
     varies = covariance.diagonal() > 0
     sd = np.sqrt(covariance.diagonal()[varies])
     return covariance[np.ix_(varies, varies)] / np.outer(sd, sd), sd
-
-
-def _one_factor(correlation: Floats) -> tuple[Floats, Floats]:
-    """Loadings and uniquenesses. The best loadings for given uniquenesses are an eigenvector."""
-
-    def discrepancy(log_psi: Floats) -> tuple[float, Floats]:
-        # Without the constant log|R|, so that a copied item (a singular R) does no harm.
-        psi = np.exp(log_psi)
-        strength, scaled = factor(psi)
-        value = np.sum(log_psi + 1 / psi) + np.log1p(strength) - strength
-        return value, 1 - 1 / psi + scaled**2
-
-    def factor(psi: Floats) -> tuple[float, Floats]:
-        values, vectors = np.linalg.eigh(correlation / np.sqrt(np.outer(psi, psi)))
-        strength = max(values[-1] - 1, 0.0)
-        return strength, vectors[:, -1] * np.sqrt(strength)
-
-    # A scale with several facets has a maximum near each, so the leading components each start.
-    values, vectors = np.linalg.eigh(correlation)
-    starts = np.clip(1 - (vectors**2 * values).T[-3:], 0.1, 1)
-    bounds = [(np.log(SMALLEST_UNIQUENESS), 0.0)] * len(correlation)
-    fits = [
-        minimize(discrepancy, np.log(start), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
-        for start in [np.ones(len(correlation)), *starts]
-    ]
-    psi = np.exp(min(fits, key=lambda fit: round(fit.fun, 8)).x)
-    return factor(psi)[1] * np.sqrt(psi), psi
 
 
 def _ratio(top: Floats | float, bottom: Floats | float) -> Floats:

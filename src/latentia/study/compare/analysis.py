@@ -80,7 +80,7 @@ def run(frame: pd.DataFrame, settings: CompareSettings, progress: Progress) -> R
     scored = score_new(
         best.model, prepared.table[names].where(pd.Series(used), axis=0), [], settings.lang
     )
-    added = {scale.name: scale.values for scale in prepared.scales}
+    added: dict[str, Any] = prepared.added
     added |= {name: scored.table[name] for name in scored.added}
     record = prepared.record(body, {"indicators": names}, values, used)
     return Results(record, best.model, with_columns(frame, added)[0], table, settings)

@@ -85,7 +85,7 @@ def _scores(
     prepared.findings += doubts
     held_out = np.full_like(predicted, np.nan)
     held_out[used] = pd.DataFrame(found.predicted["network"]).groupby(found.row).mean()
-    added: dict[str, Any] = {scale.name: scale.values for scale in prepared.scales}
+    added: dict[str, Any] = prepared.added
     added |= prediction_columns(model, predicted, "predicted")
     return with_columns(prepared.original, added | prediction_columns(model, held_out, "heldout"))[
         0

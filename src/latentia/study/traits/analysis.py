@@ -79,7 +79,7 @@ def run(frame: pd.DataFrame, settings: TraitSettings, progress: Progress) -> Res
         rows = Sample(codes[used], weights=design.weights)
         body["dif"] = groups and compare_groups(model, rows, groups, findings, progress)
 
-    scales = {scale.name: scale.values for scale in prepared.scales}
+    scales = prepared.added
     roles = {"indicators": names, **chosen, "groups": [groups.name] if groups else []}
     return Results(
         prepared.record(body, roles, values, used),

@@ -48,7 +48,7 @@ for (k in 1:5) {
 """
 
 
-def speed(options):
+def speed(options: argparse.Namespace) -> None:
     columns, ours = columns_of(pd.read_csv(ELECTION).iloc[:, :12]), {}
     for starts in (20, 100):
         model, began = lt.LatentClasses(n_starts=starts), time.process_time()
@@ -76,7 +76,7 @@ def speed(options):
             print(f"  scaled to {starts} starts: {scaled:.0f} s, {scaled / own:.1f} times ours")
 
 
-def world(seed, copying, n=1000):
+def world(seed: int, copying: float, n: int = 1000) -> pd.DataFrame:
     """Two classes answer eight binary items with probability 0.25 or 0.75."""
     rng = np.random.default_rng(seed)
     y = rng.random((n, 8)) < np.where(rng.random((n, 1)) < 0.5, 0.75, 0.25)
@@ -84,7 +84,7 @@ def world(seed, copying, n=1000):
     return pd.DataFrame(y.astype(float), columns=list("abcdefgh"))
 
 
-def links(options):
+def links(options: argparse.Namespace) -> None:
     """Items b and f copy a and e half the time. K is chosen from 1 to 4 as the command does."""
     for dependence in ("none", "tree", "network"):
         chosen, both, only, began = Counter(), 0, 0, time.process_time()
@@ -101,7 +101,7 @@ def links(options):
         print(f"two classes and both pairs in {both}, and no other link in {only}")
 
 
-def size(options):
+def size(options: argparse.Namespace) -> None:
     """How often the tests at 5% reject a model that is true. A twentieth of the answers is lost."""
     runs, table, pair, any_pair = options.runs or 200, [], [], []
     for seed in range(runs):

@@ -176,7 +176,8 @@ class RBFLPA(ComponentModel):
         return self._shaped(self.network_.sample(x, rng))
 
     @property
-    def analysis(self) -> str:
+    def analysis(self) -> str:  # ty: ignore[incompatible-property-override]
+        """That of the first stage, which is known only once the indicators are."""
         return getattr(self, "profiles_", LatentProfiles).analysis
 
     @property

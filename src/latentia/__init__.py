@@ -28,25 +28,25 @@ _HOMES = {
     "LatentiaWarning": "messages",
 }
 
-if TYPE_CHECKING:
-    from latentia.data.reading import read_table
-    from latentia.messages import LatentiaError, LatentiaWarning
-    from latentia.models.latent_profiles import LatentProfiles
-    from latentia.models.rbf_lpa import RBFLPA
-    from latentia.models.storage import load
-    from latentia.report.api import analyze, plot, summary
+__all__ = sorted(_HOMES)
 
-__all__ = [
-    "RBFLPA",
-    "LatentProfiles",
-    "LatentiaError",
-    "LatentiaWarning",
-    "analyze",
-    "load",
-    "plot",
-    "read_table",
-    "summary",
-]
+if TYPE_CHECKING:
+    from latentia.data.reading import read_table as read_table
+    from latentia.messages import LatentiaError as LatentiaError
+    from latentia.messages import LatentiaWarning as LatentiaWarning
+    from latentia.models.factor_analysis import FactorAnalysis as FactorAnalysis
+    from latentia.models.factor_mixture import FactorMixture as FactorMixture
+    from latentia.models.latent_classes import LatentClasses as LatentClasses
+    from latentia.models.latent_profiles import LatentProfiles as LatentProfiles
+    from latentia.models.latent_traits import LatentTraits as LatentTraits
+    from latentia.models.ppca import PPCA as PPCA
+    from latentia.models.rbf_classifier import RBFClassifier as RBFClassifier
+    from latentia.models.rbf_lpa import RBFLPA as RBFLPA
+    from latentia.models.rbf_regressor import RBFRegressor as RBFRegressor
+    from latentia.models.storage import load as load
+    from latentia.report.api import analyze as analyze
+    from latentia.report.api import plot as plot
+    from latentia.report.api import summary as summary
 
 
 def __getattr__(name: str) -> Any:
@@ -56,4 +56,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return __all__

@@ -5,7 +5,6 @@ from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 from latentia import __version__
@@ -20,7 +19,6 @@ COMMANDS = {
     **{
         name: (("data",), import_module(f"latentia.cli.options.{name}").OPTIONS)
         for name in ANALYSES
-        if find_spec(f"latentia.cli.options.{name}")
     },
     "run": (("study",), {"output": OUTPUT}),
     "predict": (("model", "data"), {"reading": READING, "output": OUTPUT}),

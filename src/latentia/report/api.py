@@ -56,7 +56,7 @@ def analyze(table: Any, analysis: str = "profiles", **options: Any) -> Analysis:
     table
         A pandas, polars or Arrow table, or the path of a data file.
     analysis
-        Which analysis: "profiles".
+        "profiles", "classes", "factors", "traits", "compare" or "rbf".
     **options
         The keys of a study file, such as ``indicators=[...]`` and ``k=range(1, 7)``. With ``out``,
         the report's files are written to that folder.

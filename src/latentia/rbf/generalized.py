@@ -60,6 +60,8 @@ def _with_widths(rows: Rows, centres: Floats, options: Options, shared: float | 
         return fit(rule)
     nearest = neighbour_distances(centres, rows.spacing)
     overlaps = DESCENT_OVERLAPS if options.descends else OVERLAPS
+    if options.training == "full":
+        overlaps = overlaps[:1]
     tried = [options.overlap] if options.overlap else overlaps
     return min((fit(overlap * nearest) for overlap in tried), key=error)
 

@@ -212,6 +212,14 @@ def test_awkward_inputs_give_a_sound_fit(learner, rng):
     assert np.ptp(RBFRegressor(learner).fit(np.ones((9, 2)), a[:9]).predict(np.ones((3, 2)))) < 1e-9
 
 
+@quietly
+@pytest.mark.parametrize("options", [{"centres": "ols", "widths": "learned"}, {"training": "full"}])
+def test_nested_validation_survives_two_rows(options):
+    model = RBFClassifier("generalized", **options).fit([[0.0], [1.0]], ["a", "b"])
+
+    assert model.predict_proba([[0.5]])[0] == pytest.approx([0.5, 0.5], abs=0.2)
+
+
 def test_text_gaps_and_frames(rng):
     group, a = rng.choice(["甲", "乙", "丙"], 300), rng.normal(size=300)
     skipped = rng.random(300) < 0.2

@@ -61,6 +61,9 @@ class Rows(NamedTuple):
     def folds(self, count: int, rng: np.random.Generator) -> Iterator[tuple["Rows", "Rows"]]:
         """The training and the held-out people of each fold, dealt out one by one."""
         count, order = min(count, int(self.counts.sum())), rng.permutation(len(self.x))
+        if count < 2:  # a fold within a fold of a tiny table
+            yield self, self
+            return
         first = np.empty_like(self.counts)
         first[order] = np.cumsum(self.counts[order]) - self.counts[order]
         for fold in range(count):

@@ -127,7 +127,7 @@ def score_new(
         x, doubts = network.coding.encode(columns_of(table[x_names]))
         for doubt in doubts:
             if doubt.code == "far-input":
-                _refuse_codes(doubt, keep)
+                refuse_codes(doubt, keep)
         findings += doubts
         given, priors = has_answer(x), network.priors(x)
         scores |= assign(priors[given], given, "predicted_")
@@ -187,11 +187,11 @@ def far_answers(
         if len(far := column[np.abs(z) > FAR]):
             evidence = {"column": name, "count": len(far), "values": np.unique(far)[:5].tolist()}
             findings.append(Finding("far-answer", evidence))
-            _refuse_codes(findings[-1], keep)
+            refuse_codes(findings[-1], keep)
     return findings
 
 
-def _refuse_codes(doubt: Finding, keep: Sequence[float]) -> None:
+def refuse_codes(doubt: Finding, keep: Sequence[float]) -> None:
     for value in doubt.values["values"]:
         if value in CUSTOMARY_CODES and value not in keep:
             raise DataError("predict-code", column=doubt.values["column"], value=value)

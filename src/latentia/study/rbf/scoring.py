@@ -11,7 +11,7 @@ from latentia.engine.protocols import Floats
 from latentia.messages import DataError, Finding, Language
 from latentia.models.rbf_net import RBFNetwork
 from latentia.study.preparation import with_columns
-from latentia.study.scoring import Scored, _refuse_codes, found_columns, prepared_anew
+from latentia.study.scoring import Scored, refuse_codes, found_columns, prepared_anew
 
 
 def class_names(model: RBFNetwork) -> list[str]:
@@ -41,7 +41,7 @@ def predictions(
     x, doubts = model.inputs_.encode(columns)
     for doubt in doubts:
         if doubt.code == "far-input":
-            _refuse_codes(doubt, keep)
+            refuse_codes(doubt, keep)
     given = has_answer(model.inputs_.coding.encode(columns)[0])
     return np.where(given[:, None], model.evaluate(x), np.nan), doubts
 

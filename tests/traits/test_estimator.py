@@ -82,6 +82,14 @@ def test_an_unreversed_item_is_named_and_reversing_equals_recoding(kind, items):
     pd.testing.assert_frame_equal(turned.sum_score_table(), recoded.sum_score_table())
 
 
+def test_an_unreversed_item_is_named_among_two_traits(mirt):
+    table = mirt["traits2"]["answers"]
+
+    model = LatentTraits(2, n_starts=1, se=None).fit(table.assign(i6=2 - table["i6"]))
+
+    assert codes(model)["item-against"]["columns"] == ["i6"]
+
+
 def test_unused_categories_are_named_and_keep_their_points(items):
     items = items.replace({"Q1": {2: 1}, "Q2": {4: 3}})
 

@@ -156,7 +156,9 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Model):
                 self.errors_ = trait_estimates.standard_errors(
                     fit.family, normal, transform, self.rotation
                 )
-            findings += [*items.unused(), *doubts(items, fit, sample, normal, self.n_starts_)]
+            rotated = None if self.rotation in (None, "none") else self.loadings_
+            findings += items.unused()
+            findings += doubts(items, fit, rotated, sample, normal, self.n_starts_)
 
         self.loglik_, self.n_parameters_ = fit.loglik, fit.family.n_parameters
         self.n_samples_, self.converged_ = sample.n, fit.converged

@@ -12,17 +12,23 @@ from latentia.models.trait_search import ACCURACY, TraitFit, principal_loadings
 
 # A slope this steep is a loading of 0.98: the item all but repeats the others.
 STEEP = 0.7 * STEEPEST
-RARE = 5
+RARE, SALIENT = 5, 0.3
 
 
 def doubts(
-    items: Items, fit: TraitFit, sample: Sample, normal: Normal | None, starts: int
+    items: Items,
+    fit: TraitFit,
+    rotated: Floats | None,
+    sample: Sample,
+    normal: Normal | None,
+    starts: int,
 ) -> list[Finding]:
+    """``rotated`` are the loadings, if a rotation gave each item a trait of its own."""
     k, names = fit.family.n_traits, np.array(items.names, dtype=object)
     steep = np.linalg.norm(fit.table[0, :, :k], axis=1) >= STEEP
     counts = fit.family.categories.one_hot(sample.y) @ sample.weights
     flagged = {
-        "item-against": _against(fit, sample) if k == 1 else np.zeros(len(names), dtype=bool),
+        "item-against": _against(fit, rotated, sample),
         "item-steep": steep,
         "item-rare": np.minimum.reduceat(counts, fit.family.categories.first) < RARE,
     }
@@ -42,8 +48,12 @@ def doubts(
     return found
 
 
-def _against(fit: TraitFit, sample: Sample) -> Floats:
-    """The items that fall as the trait rises."""
+def _against(fit: TraitFit, rotated: Floats | None, sample: Sample) -> Floats:
+    """The items that fall as their trait rises."""
+    if fit.family.n_traits > 1:
+        if rotated is None:
+            return np.zeros(len(fit.family.levels), dtype=bool)
+        return np.array([max(row, key=abs) < -SALIENT for row in rotated])
     slopes = fit.table[0, :, 0]
     shared = np.bincount(fit.family.index[:, 0])[fit.family.index[:, 0]] > 1
     # A shared slope cannot show it, so such items are judged by their correlations.

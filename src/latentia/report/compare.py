@@ -70,7 +70,9 @@ def _view(results: Record, lang: Language) -> ItemView:
 
 def _answer(view: ItemView, results: Record) -> Paragraph:
     own, verdict = view.own, results["verdict"]
-    onward = None if verdict == "nothing" else own("next", command=results["command"])
+    best = view.models[0]
+    code = f"next-{best['account']}" if best["account"] in ("mixture", "ordered") else "next"
+    onward = None if verdict == "nothing" else own(code, command=results["command"], **best)
     return own.paragraph(own(f"verdict-{verdict}"), *_evidence(view), onward)
 
 

@@ -1,11 +1,21 @@
 import json
+import os
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from latentia.cli import main
+
+
+def pytest_configure():
+    """The tests already run one process to a core, where further threads and workers only spin."""
+    os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+    import_module("sklearn.ensemble")  # loads every threaded library, so that the limit finds it
+    threadpool_limits(1)
 
 
 @dataclass

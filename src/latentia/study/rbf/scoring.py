@@ -11,7 +11,7 @@ from latentia.engine.protocols import Floats
 from latentia.messages import DataError, Finding, Language
 from latentia.models.rbf_net import RBFNetwork
 from latentia.study.preparation import with_columns
-from latentia.study.scoring import Scored, refuse_codes, found_columns, prepared_anew
+from latentia.study.scoring import Scored, found_columns, prepared_anew, refuse_codes
 
 
 def class_names(model: RBFNetwork) -> list[str]:

@@ -221,3 +221,30 @@ def test_python_gives_the_commands_results(latentia, file, pupils):
     assert len(lt.plot(results).axes) == len(lt.plot(results.model).axes) == 1
     results.save("saved")
     assert latentia("run saved/study.toml --json").json["models"] == command["models"]
+
+
+def test_a_saved_study_remembers_which_codes_were_categories(latentia, pupils):
+    table = pupils.assign(town=pd.Categorical(pupils["school"] % 3))
+    results = lt.analyze(table, indicators="a:d", outcomes="town", k=3, blrt=0, out="saved")
+
+    assert results["outcomes"][0]["bch"]["levels"] == ["0", "1", "2"]
+    assert latentia("run saved/study.toml --json").json["outcomes"] == results["outcomes"]
+
+
+def test_headers_and_cells_that_look_like_markup_stay_text(latentia, pupils):
+    names = ["=1+1", "<script>x</script>", "a&b", "$_{x$"]
+    marked = pupils.rename(columns=dict(zip("abcd", names, strict=True)))
+    marked.assign(sex=marked["sex"].map({"boy": "=A1", "girl": "<blink>"})).to_csv(
+        "m.csv", index=False
+    )
+
+    chosen = [f"--indicators={name}" for name in names]
+    outcome = latentia("profiles m.csv --k 3 --blrt 0", chosen, NETWORK, "--scores-as xlsx --out o")
+
+    assert names[1] in outcome.out
+    written = texts("o")
+    for name in ("report.html", "report.docx", "tables.xlsx", "scores.xlsx"):
+        assert "&lt;script&gt;x" in written[name]
+        assert not any(tag in written[name] for tag in ("<script>", "<blink>", "<f>"))
+    cells = pd.read_csv("o/scores.csv", header=None, dtype=str).stack()
+    assert not cells.str.startswith("=").any()

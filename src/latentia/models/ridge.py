@@ -1,4 +1,4 @@
-"""Ridge regression of several outputs with gaps, its penalty chosen by generalised cross-validation."""
+"""Ridge regression of several outputs with gaps, tuned by generalised cross-validation."""
 
 from typing import NamedTuple
 

@@ -79,7 +79,7 @@ def second_stage(
 def evidence(
     mixture: Mixture[RBFGate], theta: Floats, sample: Sample, penalty: float
 ) -> tuple[float, float]:
-    """The gate's Laplace evidence, loglik - ½ θ′Aθ - ½ log det(I + A⁻¹F), and its effective size."""
+    """The Laplace evidence, loglik - ½ θ′Aθ - ½ log det(I + A⁻¹F), and the effective size."""
     gate, params = mixture.gate, mixture.unpack(theta)
     information = sum(
         gate.information(params[0], block.gate_features, block.weights)

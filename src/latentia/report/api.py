@@ -1,6 +1,6 @@
 """What the command line does, from Python."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,8 +38,15 @@ class Analysis(Results):
         """Write the files that the command writes. A table from memory is saved as data.csv."""
         if self.settings.data:
             save_outputs(self, Path(folder), [Path(self.settings.data)])
-        else:
-            save_outputs(self, Path(folder), [], ("data.csv", table_bytes(self.table, "csv")))
+            return
+        # A CSV file forgets column types and value labels, so the study file must state them.
+        categorical = list(
+            dict.fromkeys([*self.settings.categorical, *self["data"]["categorical"]])
+        )
+        stated = replace(
+            self, settings=self.settings.model_copy(update={"categorical": categorical})
+        )
+        save_outputs(stated, Path(folder), [], ("data.csv", table_bytes(self.table, "csv")))
 
     def __repr__(self) -> str:
         return as_text(summary_of(self, self.settings.lang), self.settings.lang)

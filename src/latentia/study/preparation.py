@@ -39,6 +39,7 @@ class Prepared:
     scales: list[Scale]
     findings: list[Finding] = field(default_factory=list)
     factor_scores: list[dict[str, Any]] = field(default_factory=list)
+    declared: set[str] = field(default_factory=set)  # categories by a setting, label or column type
 
     @property
     def added(self) -> dict[str, Floats]:
@@ -101,6 +102,8 @@ class Prepared:
             if finding.code == "constant-column":
                 raise DataError(finding.code, **finding.values)
         self.findings += findings
+        typed = {column.name for column in columns if column.kind == "category"}
+        self.declared |= (declared | typed) & nominal - set(continuous)
         return nominal - set(continuous)
 
     def level_labels(self, name: str, levels: Sequence[str]) -> list[str]:
@@ -140,6 +143,7 @@ class Prepared:
             "rows": len(used),
             "exclusions": self.exclusions,
             "factor_scores": self.factor_scores,
+            "categorical": sorted(self.declared),
             "rows_used": used.sum(),
             "rows_incomplete": gaps.any(axis=1).sum(),
             "missing_share": gaps.mean(),

@@ -30,7 +30,7 @@ class FactorSettings(Settings):
     parallel: int = Field(200, ge=20, le=MOST_DRAWS)
     factor_names: Names = Field([])
     scoring: Literal["regression", "bartlett"] = "regression"
-    hide: float = Field(0, ge=0, lt=1)
+    hide: float = Field(0.0, ge=0, lt=1)
 
     @property
     def chosen(self) -> int | None:

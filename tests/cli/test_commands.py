@@ -152,6 +152,19 @@ def test_a_refusal_names_its_cause_and_writes_nothing(latentia, file, words, nam
     assert [path.name for path in Path().iterdir()] == [file]
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "profiles p.csv --indicators a:d --predictors school",
+        "classes p.csv --indicators school sex",
+        "rbf p.csv --inputs school --target grade",
+    ],
+)
+def test_an_infinite_cell_does_not_turn_numbers_into_categories(latentia, pupils, words):
+    pupils.assign(school=(pupils["school"] % 4.0).mask(pupils.index == 1, np.inf)).to_csv("p.csv")
+    assert "row 2 contains 'inf'" in latentia(words).refusal
+
+
 def test_files_that_are_not_ours_are_never_replaced(latentia, file):
     Path("out").mkdir()
     Path("out/report.docx").write_text("my manuscript")

@@ -158,7 +158,8 @@ def _is_nominal(column: Column, categorical: Collection[str]) -> bool:
         return pd.Series(numbers([column])[:, 0]).nunique() <= 2
     answers = pd.Series(column.values).dropna()
     # Mostly numbers is a numeric column with a slip in it, which `numbers` then points out.
-    return not 0.5 < pd.to_numeric(answers.astype(str), errors="coerce").notna().mean() < 1
+    parsed = pd.to_numeric(answers.astype(str), errors="coerce")
+    return not 0.5 < parsed.abs().lt(np.inf).mean() < 1
 
 
 def _categories(column: Column) -> tuple[NDArray[np.intp], list[str]]:

@@ -15,11 +15,11 @@ from latentia.report.document import (
     fixed,
     labels,
 )
+from latentia.report.item_view import ItemView
 from latentia.report.profiles.manuscript import Exhibits
 from latentia.report.profiles.sample import reading, sample_sentences
 from latentia.report.profiles.view import Record
 from latentia.report.references import Citations
-from latentia.report.traits.view import ItemView
 
 
 def compare_document(results: Record, lang: Language = "en") -> Document:

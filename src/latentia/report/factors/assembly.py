@@ -4,6 +4,7 @@ from latentia.messages import Language
 from latentia.report.document import Block, Bullets, Document, Notice, Paragraph, Table, labels
 from latentia.report.factors import number
 from latentia.report.factors.loadings import Loadings
+from latentia.report.item_view import ItemView
 from latentia.report.profiles.cells import p_in_text
 from latentia.report.profiles.manuscript import Exhibits
 from latentia.report.profiles.sample import (
@@ -14,7 +15,6 @@ from latentia.report.profiles.sample import (
 )
 from latentia.report.profiles.view import Record
 from latentia.report.references import Citations, Work
-from latentia.report.traits.view import ItemView
 
 MOST_CORRELATED = 12  # items whose correlations still fit across a page
 MOST_NAMED = 6

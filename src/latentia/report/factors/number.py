@@ -2,9 +2,9 @@
 
 from latentia.report.charts import LineChart, Series
 from latentia.report.document import Block, Cell, Figure, Table, fixed, p_value, percent
+from latentia.report.item_view import ItemView
 from latentia.report.profiles.cells import p_in_text
 from latentia.report.profiles.view import Record
-from latentia.report.traits.view import ItemView
 
 LOW_ITEM_KMO = 0.5
 MOST_PLOTTED = 20

@@ -2,10 +2,10 @@
 
 from latentia.report.charts import ItemMap
 from latentia.report.document import Block, Cell, Figure, Paragraph, Table, fixed, p_value
+from latentia.report.item_view import ItemView
 from latentia.report.profiles.cells import ALPHA, p_in_text
 from latentia.report.profiles.view import Record
 from latentia.report.traits.items import MOST_DRAWN
-from latentia.report.traits.view import ItemView
 
 
 def statistic_name(view: ItemView) -> str:

@@ -1,12 +1,12 @@
 """The plain answer, draft Methods and Results, and the works that they cite."""
 
 from latentia.report.document import Block, Notice, Paragraph, fixed
+from latentia.report.item_view import ItemView
 from latentia.report.profiles.manuscript import Exhibits
 from latentia.report.profiles.sample import sample_sentences
 from latentia.report.references import Citations, Work
 from latentia.report.traits.checks import anchor_sentence, fit_sentence, flagged, statistic_name
 from latentia.report.traits.items import model_names
-from latentia.report.traits.view import ItemView
 
 MEASUREMENT = "Applied Psychological Measurement"
 WORKS = {

@@ -11,6 +11,7 @@ from latentia.engine.protocols import Floats, Integers, Pass
 
 # exp(-60) is nothing beside 1, and keeps products clear of denormal numbers, which are slow.
 LOWEST_EXPONENT = -60.0
+LOG_2PI = float(np.log(2 * np.pi))
 
 
 def linear_pass(natural: Floats, features: Floats) -> Pass:

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
+from latentia.engine.algebra import LOG_2PI
 from latentia.engine.protocols import Floats
 
 DENSE = 120  # up to this many items, a whole eigendecomposition is the quickest way
 SPARE = 4  # further vectors that hasten the iteration beyond that
-LOG_2PI = float(np.log(2 * np.pi))
 
 
 class Scatter:

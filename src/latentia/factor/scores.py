@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from latentia.engine.algebra import LOG_2PI
 from latentia.engine.protocols import Floats
-from latentia.factor.scatter import LOG_2PI
 
 CELLS_AT_ONCE = 2**20
 

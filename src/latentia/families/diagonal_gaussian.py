@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import Layout, linear_pass
+from latentia.engine.algebra import LOG_2PI, Layout, linear_pass
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
 
-LOG_2PI = float(np.log(2 * np.pi))
 NOBODY = 1e-2  # people; an item that a component all but skipped keeps its estimates there
 
 

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import Layout, invert
+from latentia.engine.algebra import LOG_2PI, Layout, invert
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families.covariance_steps import step_sharing_covariances, step_sharing_variances
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
 from latentia.families.quadratic import (
-    LOG_2PI,
     QuadraticFeatures,
     product_index,
     quadratic_features,

@@ -18,10 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import qr
 
-from latentia.engine.algebra import Layout, invert
+from latentia.engine.algebra import LOG_2PI, Layout, invert
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.factor.extraction import n_loadings
-from latentia.factor.scatter import LOG_2PI
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER
 
 

@@ -17,10 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from latentia.engine.algebra import invert, linear_pass
+from latentia.engine.algebra import LOG_2PI, invert, linear_pass
 from latentia.engine.protocols import Floats, Integers, Pass
-
-LOG_2PI = float(np.log(2 * np.pi))
 
 
 class Gaps(NamedTuple):

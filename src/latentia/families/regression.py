@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import Layout, invert
+from latentia.engine.algebra import LOG_2PI, Layout, invert
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.full_gaussian import FullGaussian
 from latentia.families.quadratic import (
-    LOG_2PI,
     QuadraticFeatures,
     product_index,
     quadratic_features,

@@ -6,13 +6,14 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from latentia.engine.algebra import LOG_2PI
 from latentia.engine.protocols import Floats
 from latentia.engine.threads import one_thread
 from latentia.factor import extraction
 from latentia.factor.adequacy import FitIndices, fit_indices
 from latentia.factor.extraction import Solution, most_factors, n_loadings
 from latentia.factor.rotation import Rotated, arranged
-from latentia.factor.scatter import LOG_2PI, Scatter
+from latentia.factor.scatter import Scatter
 from latentia.factor.scores import bartlett_scores
 from latentia.factor.sparse import relevant_factors, sparse_factors
 from latentia.messages import DataError, Finding, FitError, SettingsError

@@ -15,6 +15,7 @@ from latentia.data.screening import (
     screen_columns,
     screen_dependence,
 )
+from latentia.engine.algebra import LOG_2PI
 from latentia.engine.em import ascend
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Family, Floats, Integers
@@ -23,7 +24,7 @@ from latentia.engine.sample import Sample
 from latentia.engine.search import FINISH_CYCLES
 from latentia.factor.extraction import Solution
 from latentia.factor.polychoric import polychoric, positive_definite
-from latentia.factor.scatter import LOG_2PI, Scatter
+from latentia.factor.scatter import Scatter
 from latentia.families.full_gaussian import FullGaussian
 from latentia.families.low_rank import LowRankGaussian, LowRankParams
 from latentia.gates.constant import ConstantGate

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from latentia.data.arrays import Column, numbers
+from latentia.data.arrays import Column, has_answer, numbers
 from latentia.data.predictors import Coding, screen_predictors
 from latentia.data.screening import screen_column
 from latentia.engine.protocols import Floats
@@ -55,7 +55,7 @@ def indicators_of(
     levels = _levels(discrete, weights)
     values, known, classes = encode(names, levels, kinds, columns)[0], None, ()
     if labels is not None:
-        labels = _among(labels, present & ~np.isnan(values).all(axis=1))
+        labels = _among(labels, present & has_answer(values))
         own = _levels([labels], weights)
         known, classes = encode([labels.name], own, ["nominal"], [labels])[0], own[labels.name]
     return Indicators(names, values, weights, levels, kinds, known, classes)

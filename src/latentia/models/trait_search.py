@@ -10,6 +10,7 @@ from scipy.special import logit
 from latentia.engine.em import Ascent, ascend
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
+from latentia.engine.search import RACE_ROWS
 from latentia.families.item_curves import CURVES, partial_credit
 from latentia.families.item_response import GUESS_MEAN, ItemResponse
 from latentia.gates.quadrature import grid
@@ -22,7 +23,6 @@ OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distrib
 GRIDS = {1: (31, 41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
 ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
 FINISH = {1: (400, 1e-7), 2: (400, 1e-8), 3: (100, 1e-5)}  # cycles, and the gain at which they stop
-RACE_ROWS = 10_000
 
 
 class TraitFit(NamedTuple):

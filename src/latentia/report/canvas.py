@@ -43,6 +43,8 @@ STYLE = {
 
 _lock = RLock()
 
+WIDTH = 6.3  # inches: every figure is as wide as the text of a page
+
 
 @contextmanager
 def house_style() -> Generator[None]:

@@ -8,11 +8,10 @@ from matplotlib import colormaps
 from matplotlib.patches import FancyArrowPatch, Patch
 from rich.cells import cell_len
 
-from latentia.report.canvas import Canvas
+from latentia.report.canvas import WIDTH, Canvas
 from latentia.report.charts import LinkDiagram, StackedBars
 from latentia.report.typesetting import abridge
 
-WIDTH = 6.3
 LETTERS_PER_INCH = 19  # at 7 points
 MOST_ABREAST = 6
 INK, FAINT, ACCENT = "0.15", "0.5", "#0072B2"

@@ -10,11 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import FancyBboxPatch
 
-from latentia.report.canvas import Canvas
+from latentia.report.canvas import WIDTH, Canvas
 from latentia.report.charts import NetworkDiagram
 from latentia.report.typesetting import abridge
 
-WIDTH = 6.3
 INPUTS, HIDDEN, PROFILES, OUTPUTS = 1.6, 2.6, 3.55, 4.7  # where each layer's nodes stand
 LEFT = 0.87  # the middle of the predictors' box
 HALF_BOX = 0.5  # of a profile's width

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from latentia.report.biplot import draw_biplot
-from latentia.report.canvas import Canvas, house_style
+from latentia.report.canvas import WIDTH, Canvas, house_style
 from latentia.report.charts import (
     BarChart,
     Biplot,
@@ -40,7 +40,6 @@ from latentia.report.typesetting import abridge, wrap
 
 Format = Literal["png", "svg", "pdf"]
 
-WIDTH = 6.3  # inches
 LETTERS_PER_INCH = 17  # at 8 points; a Chinese character counts as two
 LINE = 0.15  # inches from one line of such text to the next
 

@@ -37,7 +37,4 @@ class ItemView(View):
         return [*blocks, *([Bullets(rules)] if rules else [])]
 
     def document(self, blocks: Sequence[Block]) -> Document:
-        subtitle = [self["data"]["source"]["file"], f"latentia {self['latentia']}"]
-        return Document(
-            self.own("title"), " · ".join(filter(None, subtitle)), self.say.lang, blocks
-        )
+        return Document(self.own("title"), self.subtitle, self.say.lang, blocks)

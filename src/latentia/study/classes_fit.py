@@ -20,8 +20,8 @@ from latentia.models.latent_classes import LatentClasses
 from latentia.models.measurement import Measurement
 from latentia.models.validation import folds
 from latentia.study.enumeration import Enumeration
+from latentia.study.regressions import ALPHA
 
-ALPHA = 0.05
 LARGE_RESIDUAL = 3.84  # the customary mark, for want of a bootstrap
 MOST_NAMED = 5
 

@@ -20,12 +20,11 @@ def describe_sample(
     names = list(dict.fromkeys([*names, *(scale.name for scale in prepared.scales)]))
     values = prepared.numbers(names)[rows] if names else np.empty((len(frequency), 0))
     scales, items = [], {}
-    for given, scale in zip(prepared.settings.scales, prepared.scales, strict=True):
+    for given, scale in zip(prepared.scale_settings, prepared.scales, strict=True):
         keyed = scale.keyed[rows]
         alpha = reliability.cronbach_alpha(keyed, frequency)
         scales.append(
-            given.model_dump()
-            | {"items": scale.items, "reverse": scale.reversed, "min_answered": scale.min_answered}
+            given
             | {"alpha": alpha.value, "n": alpha.n}
             | {"omega": reliability.mcdonald_omega(keyed, frequency).value}
         )

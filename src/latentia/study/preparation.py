@@ -112,15 +112,19 @@ class Prepared:
         known = {category_name(value): label for value, label in labels.items()}
         return [known.get(level, level) for level in levels]
 
-    def recipe(self) -> dict[str, Any]:
-        """What `predict` must repeat on a new file, with every selector resolved."""
-        scales = [
+    @property
+    def scale_settings(self) -> list[dict[str, Any]]:
+        """Each scale's settings, with its selectors and defaults resolved."""
+        return [
             given.model_dump()
             | {"items": scale.items, "reverse": scale.reversed, "min_answered": scale.min_answered}
             for given, scale in zip(self.settings.scales, self.scales, strict=True)
         ]
+
+    def recipe(self) -> dict[str, Any]:
+        """What `predict` must repeat on a new file."""
         codes = {"missing": self.settings.missing, "keep": self.settings.keep}
-        return codes | {"scales": scales, "factor_scores": self.factor_scores}
+        return codes | {"scales": self.scale_settings, "factor_scores": self.factor_scores}
 
     def record(
         self, body: dict[str, Any], roles: dict[str, list[str]], values: Floats, used: Booleans

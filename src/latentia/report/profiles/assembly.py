@@ -79,8 +79,7 @@ def mixture_document(results: Record, lang: Language, parts: Parts) -> Document:
     blocks += manuscript_blocks(view, see, cite, *own, network_methods(results, lang))
     blocks += checklist_blocks(view, parts.passed(view))
     blocks += [say.heading("references"), *map(Paragraph, cite.entries())]
-    subtitle = [results["data"]["source"]["file"], f"latentia {results['latentia']}"]
-    return Document(say("title"), " · ".join(filter(None, subtitle)), lang, blocks)
+    return Document(say("title"), view.subtitle, lang, blocks)
 
 
 def mixture_summary(view: View, estimates: Sequence[Block]) -> list[Block]:

@@ -85,6 +85,12 @@ class View:
         means = self["solution"].get("means")
         return self["outputs"][: len(means["value"][0])] if means else []
 
+    @property
+    def subtitle(self) -> str:
+        """The data file, if there was one, and the release."""
+        parts = self["data"]["source"]["file"], f"latentia {self['latentia']}"
+        return " · ".join(filter(None, parts))
+
     def label(self, variable: str) -> str:
         return self._labels.get(variable, variable)
 

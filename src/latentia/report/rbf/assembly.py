@@ -46,8 +46,7 @@ def rbf_document(results: Record, lang: Language = "en") -> Document:
     ]
     blocks += _manuscript(view, subject, training, Exhibits(labels(blocks, lang)))
     blocks += [say.heading("references"), *map(Paragraph, cite.entries())]
-    subtitle = [results["data"]["source"]["file"], f"latentia {results['latentia']}"]
-    return Document(subject.say("title"), " · ".join(filter(None, subtitle)), lang, blocks)
+    return Document(subject.say("title"), view.subtitle, lang, blocks)
 
 
 def rbf_summary(results: Record, lang: Language = "en") -> list[Block]:

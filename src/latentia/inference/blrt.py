@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class BLRT(NamedTuple):
     exceedances: int
     p: float
     starts: int  # in all draws together
+    # "floor": no draw reached the ratio, and p is the least that so many draws can give.
+    # "beyond": the ratio lies so far beyond the draws that p is a bound, below 0.001.
+    kind: Literal["count", "floor", "beyond"] = "count"
 
 
 @dataclass(frozen=True)

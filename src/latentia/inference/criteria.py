@@ -39,6 +39,11 @@ def information_criteria(loglik: float, count: int, n: float) -> tuple[float, fl
     return float(aic), float(bic), float(sabic)
 
 
+def design_bic(loglik: float, count: int, n: float, design_effect: float) -> float:
+    """The BIC of a simple random sample that holds as much information as the complex one."""
+    return information_criteria(loglik / design_effect, count, n / design_effect)[1]
+
+
 def entropy(n: float, k: int, fuzziness: float) -> float:
     """1 if every row is certain, and NaN for one component."""
     return float(1 - fuzziness / (n * np.log(k))) if k > 1 else np.nan

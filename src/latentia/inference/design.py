@@ -32,6 +32,16 @@ class Design:
         weights = self.frequency * self.sampling
         return weights * (self.n / weights.sum())
 
+    @property
+    def df(self) -> float:
+        """The design's degrees of freedom: its clusters less one, and unlimited without them."""
+        return np.inf if self.cluster is None else len(np.unique(self.cluster)) - 1
+
+    @property
+    def weight_effect(self) -> float:
+        """Kish's design effect: the factor by which unequal sampling weights inflate variances."""
+        return float((self.weights**2 / self.frequency).sum() / self.n)
+
     def take(self, rows: Any) -> "Design":
         optional = (None if a is None else a[rows] for a in (self.sampling, self.cluster))
         return Design(self.frequency[rows], *optional)

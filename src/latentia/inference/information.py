@@ -51,8 +51,8 @@ class Curvature:
         return self.sandwich(self.design.root(self.scores))
 
     def sandwich(self, root: Floats) -> Normal:
-        half = root @ self.observed.covariance
-        return Normal(self.theta, half.T @ half, self.observed.flat)
+        observed = self.observed
+        return Normal.sandwich(self.theta, root @ observed.covariance, observed.flat, self.design)
 
     @property
     def scaling_factor(self) -> float:

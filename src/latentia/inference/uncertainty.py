@@ -6,9 +6,10 @@ from statistics import NormalDist
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import chdtrc, fdtrc, stdtrit
 
 from latentia.engine.protocols import Booleans, Floats
+from latentia.inference.design import Design
 
 # Takes packed parameters, shape (starts, parameters), to an array with the same leading axis.
 Quantity = Callable[[Floats], Floats]
@@ -32,6 +33,54 @@ class Wald(NamedTuple):
     p: float
 
 
+class Test(NamedTuple):
+    """A test of ``df`` constraints. Where ``f`` is a number, p is its tail on ``f_df``."""
+
+    method: str
+    chi_square: float
+    df: int
+    p: float
+    f: float = np.nan
+    f_df: tuple[float, float] | None = None
+
+    @classmethod
+    def of_chi_square(cls, method: str, chi_square: float, df: int) -> "Test":
+        return cls(method, float(chi_square), df, float(chdtrc(df, chi_square)))
+
+    @classmethod
+    def of_f(cls, method: str, chi_square: float, df: int, f: float, *f_df: float) -> "Test":
+        first, second = map(float, f_df)
+        p = float(fdtrc(first, second, f))
+        return cls(method, float(chi_square), df, p, float(f), (first, second))
+
+
+@dataclass(frozen=True)
+class Influence:
+    """What each independent unit, a person or a cluster, adds to the error of the estimates.
+
+    A variance that rests on a few of them is itself uncertain, which its degrees of freedom say.
+    """
+
+    root: Floats  # (units, parameters), from `Design.root`
+    design: Design
+
+    def df(self, slopes: Floats) -> Floats:
+        """Satterthwaite's degrees of freedom for each row of ``slopes``, at most the design's."""
+        squares = (self.root @ slopes.T) ** 2
+        return self._df(squares / np.maximum(squares.sum(axis=0), 1e-300), 1)
+
+    def joint_df(self, slopes: Floats) -> float:
+        """Those of the Wishart matrix that varies as much as the rows' covariance matrix does."""
+        leverage = (np.linalg.svd(self.root @ slopes.T, full_matrices=False)[0] ** 2).sum(axis=1)
+        return float(self._df(leverage[:, None], len(slopes))[0])
+
+    def _df(self, leverage: Floats, q: int) -> Floats:
+        design = self.design
+        alike = design.frequency if design.cluster is None else np.ones(len(leverage))
+        variation = (1 / alike) @ leverage**2 - q / alike.sum()
+        return np.minimum(q * (q + 1) / np.maximum(variation, 1e-9), design.df)
+
+
 class Uncertainty(Protocol):
     def estimate(self, quantity: Quantity, /) -> Estimate: ...
 
@@ -43,24 +92,49 @@ class Normal:
     theta: Floats  # (1, parameters)
     covariance: Floats
     flat: Floats  # columns are directions along which the data say nothing
+    influence: Influence | None = None  # of a sandwich; intervals and tests then use t and F
+
+    @classmethod
+    def sandwich(cls, theta: Floats, root: Floats, flat: Floats, design: Design) -> "Normal":
+        """``root`` is `Design.root` of each row's influence on the parameters."""
+        return cls(theta, root.T @ root, flat, Influence(root, design))
 
     def estimate(self, quantity: Quantity) -> Estimate:
         value, slopes, known = self._linearised(quantity)
         variance = np.maximum(np.vecdot(slopes @ self.covariance, slopes), 0)
         se = np.where(known, np.sqrt(variance), np.nan).reshape(value.shape)
-        return Estimate(value, se, value - Z_95 * se, value + Z_95 * se)
+        margin = se * stdtrit(self._df(slopes), 0.975).reshape(value.shape)
+        return Estimate(value, se, value - margin, value + margin)
 
-    def test(self, quantity: Quantity) -> Wald:
-        """Test that every element of ``quantity`` is zero."""
+    def df(self, quantity: Quantity) -> Floats:
+        """The degrees of freedom of each element's standard error."""
+        value, slopes, _ = self._linearised(quantity)
+        return self._df(slopes).reshape(value.shape)
+
+    def wald(self, quantity: Quantity) -> Test:
+        """The large-sample test that every element of ``quantity`` is zero, which is Mplus's."""
         value, slopes, known = self._linearised(quantity)
         value, covariance = value.ravel(), slopes @ self.covariance @ slopes.T
-        sd = np.sqrt(np.maximum(np.diag(covariance), 0))
+        sd, statistic = np.sqrt(np.maximum(np.diag(covariance), 0)), np.nan
         if known.all() and (sd > 0).all():
             correlation, z = covariance / np.outer(sd, sd), value / sd
             if np.linalg.eigvalsh(correlation)[0] > 1e-9:
-                statistic = float(z @ np.linalg.solve(correlation, z))
-                return Wald(statistic, len(z), float(chi2.sf(statistic, len(z))))
-        return Wald(np.nan, len(value), np.nan)
+                statistic = z @ np.linalg.solve(correlation, z)
+        return Test.of_chi_square("wald", statistic, len(value))
+
+    def test(self, quantity: Quantity) -> Test:
+        """The Wald test, as an adjusted F on the degrees of freedom that its variance has."""
+        wald = self.wald(quantity)
+        if self.influence is None or np.isnan(wald.p):
+            return wald
+        q, df = wald.df, self.influence.joint_df(self._linearised(quantity)[1])
+        if df < q:
+            return wald._replace(p=np.nan)
+        f = wald.chi_square * (df - q + 1) / (df * q)
+        return Test.of_f("adjusted-wald", wald.chi_square, q, f, q, df - q + 1)
+
+    def _df(self, slopes: Floats) -> Floats:
+        return self.influence.df(slopes) if self.influence else np.full(len(slopes), np.inf)
 
     def _linearised(self, quantity: Quantity) -> tuple[Floats, Floats, Booleans]:
         steps = STEP * np.eye(self.theta.shape[1])

@@ -1,0 +1,47 @@
+"""What the draft says of the number of classes."""
+
+from latentia.messages.italics import joined
+from latentia.report.cells import p_in_text
+from latentia.report.manuscript import Citations, Exhibits, Sentences
+from latentia.report.mixtures.choice import doubts, reasons
+from latentia.report.mixtures.classification import average_posteriors
+from latentia.report.view import View
+
+
+def choice_methods(view: View, cite: Citations) -> Sentences:
+    say, settings = view.say, view.settings
+    if view.results.get("known"):
+        return []
+    found: Sentences = [say("methods-criteria", ks=say.span(settings["k"]), cite=cite)]
+    if view.models[-1]["k"] > 1:
+        found.append(say("methods-entropy"))
+    if any(model["vlmr"] for model in view.models):
+        found.append(say("methods-lmr", cite=cite))
+    if any(model["blrt"] for model in view.models):
+        found.append(say("methods-blrt", draws=settings["blrt"], cite=cite))
+    elif view.is_complex:
+        found.append(say("blrt-invalid"))
+    if view["choice"]["by"] != "only":
+        found.append(say(f"methods-by-{view['choice']['by']}", folds=settings["folds"]))
+    return found
+
+
+def choice_results(view: View, see: Exhibits) -> Sentences:
+    say, chosen = view.say, view.chosen
+    found: Sentences = [say("results-fit", see=see), *reasons(view), *doubts(view)]
+    # The tests of the next K say whether one more profile was needed.
+    for model in view.models:
+        tests = [
+            joined([name, p_in_text(model[key])], " ")
+            for name, key in {"LMR": "lmr_p", "BLRT": "blrt_p"}.items()
+            if model[key] is not None
+        ]
+        if tests and model["k"] in (view.k, view.k + 1):
+            found.append(say("results-tests", k=model["k"], fewer=model["k"] - 1, tests=tests))
+    found.append(say("results-retained", k=view.k))
+    if view.k > 1:
+        right = [p for p in average_posteriors(view) if p is not None]
+        quality = {"entropy": chosen["entropy"], "low": min(right), "high": max(right)}
+        found.append(say("results-quality", **quality, see=see))
+        found.append(say("results-replicated", **chosen))
+    return found

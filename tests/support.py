@@ -27,3 +27,11 @@ def reference_cases(pattern):
         return [pytest.param(None, marks=needs_shared)]
     paths = sorted((SHARED / "reference/expected").glob(f"{pattern}.json"))
     return [pytest.param(json.loads(p.read_text(encoding="utf-8")), id=p.stem) for p in paths]
+
+
+def real_export(file, command):
+    """The command line of a case in ``real-exports``, as a list of words."""
+    folder = SHARED / "real-exports"
+    cases = json.loads((folder / "cases.json").read_text(encoding="utf-8"))
+    case = next(c for c in cases if c["file"] == file and c["args"][0] == command)
+    return [word.replace("{file}", str(folder / file)) for word in case["args"]]

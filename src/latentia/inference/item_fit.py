@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import chi2
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
 from latentia.inference.trait_scores import stretches, sum_distribution
-from latentia.inference.uncertainty import Wald
+from latentia.inference.uncertainty import Test
 
 LEAST_EXPECTED = 1.0
 
@@ -24,7 +23,7 @@ class Residuals(NamedTuple):
     people: Floats
 
 
-def sum_score_tests(family: ItemResponse, table: Floats, sample: Sample) -> list[Wald]:
+def sum_score_tests(family: ItemResponse, table: Floats, sample: Sample) -> list[Test]:
     """S-X²: each item's answers against those expected at each sum score, in complete rows.
 
     An item with too few cells for its parameters has NaN.
@@ -47,8 +46,7 @@ def sum_score_tests(family: ItemResponse, table: Floats, sample: Sample) -> list
         statistic = sum(((one[:, 0] - one[:, 1]) ** 2 / one[:, 1]).sum() for one in groups)
         own = np.bincount(family.index[family.index >= 0])[family.index[j][family.index[j] >= 0]]
         df = sum(len(one) - 1 for one in groups) - int((own == 1).sum())
-        found = (float(statistic), df, float(chi2.sf(statistic, df)))
-        tests.append(Wald(*found) if df > 0 else Wald(np.nan, 0, np.nan))
+        tests.append(Test.of_chi_square("s-x2", *((statistic, df) if df > 0 else (np.nan, 0))))
     return tests
 
 

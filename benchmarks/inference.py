@@ -21,7 +21,7 @@ from latentia.inference.membership import three_step
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Structure
 from latentia.models.profile_path import ProfilePath
-from latentia.study import solution
+from latentia.study.continuum import continuum
 from latentia.study.enumeration import Enumeration
 from latentia.study.results import silent
 from latentia.study.settings import ProfileSettings
@@ -142,7 +142,7 @@ def one_continuum(kind: str, d: int, seed: int) -> tuple[bool, float]:
         profile = rng.choice(k, size=n, p=rng.dirichlet(np.full(k, 15)))
         y = rng.normal(means[profile] + np.sqrt(r) * rng.normal(size=(n, 1)), np.sqrt(1 - r))
     fits, findings = Enumeration(path_of(y, starts=20), Design(np.ones(n)), range(1, 7), silent), []
-    found = solution.continuum(fits, fits.choice(None)["chosen"], findings)
+    found = continuum(fits, fits.choice(None)["chosen"], findings)
     return any(f.code == "continuum" for f in findings), found["share"] if found else np.nan
 
 

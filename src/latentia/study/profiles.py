@@ -9,7 +9,7 @@ from latentia.inference.design import Design
 from latentia.messages import Finding, SettingsError
 from latentia.models.indicators import Indicators
 from latentia.models.latent_profiles import LatentProfiles
-from latentia.study import solution
+from latentia.study.continuum import continuum
 from latentia.study.mixture_scoring import score_new
 from latentia.study.mixtures import MixtureStudy
 from latentia.study.settings import ProfileSettings
@@ -36,7 +36,7 @@ class ProfileStudy(MixtureStudy[ProfileSettings]):
         return Indicators(names, (values - centre) / spread, weights), design
 
     def diagnose(self, k: int, body: dict[str, Any], findings: list[Finding]) -> None:
-        body["continuum"] = solution.continuum(self.enumeration, k, findings)
+        body["continuum"] = continuum(self.enumeration, k, findings)
 
 
 SETTINGS, STUDY = ProfileSettings, ProfileStudy

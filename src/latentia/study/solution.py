@@ -1,4 +1,4 @@
-"""The chosen solution: its estimates, its names, and whether profiles are types at all."""
+"""The chosen solution: its estimates, its quality and its names."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,24 +9,16 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit, logit
 
 from latentia.engine.protocols import Floats
-from latentia.families import graph
 from latentia.families.categorical import BOUNDARY
 from latentia.inference.bootstrap import bootstrap
 from latentia.inference.classification import Classification
-from latentia.inference.continuum import ONE_DIMENSIONAL, dimension_share, residual_correlations
-from latentia.inference.criteria import criteria
 from latentia.inference.uncertainty import Estimate, Quantity, Uncertainty, bounded
-from latentia.messages import Finding, LatentiaError, SettingsError
-from latentia.models.factor_analysis import FactorAnalysis
-from latentia.models.factor_items import Items
-from latentia.models.indicators import Indicators
-from latentia.models.measurement import Measurement, Structure
-from latentia.models.profile_path import ProfilePath
+from latentia.messages import Finding, SettingsError
+from latentia.models.measurement import Measurement
 from latentia.study.enumeration import SMALL_COUNT, SMALL_SHARE, Enumeration
 from latentia.study.settings import ClassSettings, MixtureSettings
 
 LOW_ENTROPY = 0.6
-LARGE_RESIDUAL = 0.3
 LOG, LOGIT = (np.log, np.exp), (logit, expit)  # links, and their inverses
 
 
@@ -114,46 +106,6 @@ def quality(found: Classification, row: dict[str, Any], findings: list[Finding])
     return {"counts": row["counts"]} | {name: getattr(found, name) for name in names}
 
 
-def continuum(enumeration: Enumeration, k: int, findings: list[Finding]) -> dict[str, Any] | None:
-    """Whether the profiles lie along one dimension, and what they leave unexplained."""
-    path = enumeration.path
-    if k == 1 or len(path.data.names) == 1:
-        return None
-    # Any two profiles lie on a line, so the question is put to three at least.
-    judged, share = max(k, 3), np.nan
-    try:
-        fit = path.solution(judged)
-        log_shares, params = fit.mixture.unpack(fit.theta)
-        share = dimension_share(np.exp(log_shares[0]), params.means[0])
-    except LatentiaError:
-        judged = None
-    if share >= ONE_DIMENSIONAL:
-        findings.append(Finding("continuum", {"k": judged, "share": share}))
-
-    fit, rows = path.solution(k), path.data.rows
-    posteriors, means = (
-        enumeration.classification(k).posteriors,
-        fit.mixture.unpack(fit.theta)[1].means,
-    )
-    residuals = residual_correlations(rows.y, rows.weights, posteriors, means[0])
-    sizes = np.nan_to_num(np.abs(np.triu(residuals, 1)))
-    edges = path.at(k).structure.edges
-    for linked in graph.connected(graph.parents_among(range(len(sizes)), edges)):
-        sizes[np.ix_(linked, linked)] = 0
-    if path.structure.covariances == "zero" and sizes.max() >= LARGE_RESIDUAL:
-        pair = divmod(int(sizes.argmax()), len(sizes))
-        evidence = {"columns": [path.data.names[i] for i in pair], "r": float(residuals[pair])}
-        findings.append(Finding("residual-correlation", evidence))
-    return {
-        "judged_at": judged,
-        "share": share,
-        "threshold": ONE_DIMENSIONAL,
-        "one_normal_bic": _one_normal_bic(path.data),
-        "one_factor_bic": _one_factor_bic(path.data),
-        "residual_correlations": residuals,
-    }
-
-
 def class_names(classes: Sequence[ClassSettings], own: Measurement, means: Floats) -> list[str]:
     """Give each profile the name whose stored means it is nearest to; without means, in order."""
     names = [one.name.strip() for one in classes]
@@ -175,23 +127,3 @@ def _bootstrapped(enumeration: Enumeration, k: int, draws: int, findings: list[F
     if len(found.draws) < 0.95 * draws:
         findings.append(Finding("resamples-lost", {"kept": len(found.draws), "draws": draws}))
     return found
-
-
-def _one_factor_bic(data: Indicators) -> float:
-    """The BIC of one continuous factor, if there are enough indicators to identify it."""
-    try:
-        return FactorAnalysis(1).fit_items(Items(data.names, data.values, data.weights)).bic_
-    except LatentiaError:
-        return np.nan
-
-
-def _one_normal_bic(data: Indicators) -> float:
-    """The BIC of a single correlated normal distribution, if the data can support one."""
-    path = ProfilePath(data, Structure("equal", "equal"), 1, 0)
-    try:
-        path.require_rows(1)
-        fit = path.solution(1)
-    except LatentiaError:
-        return np.nan
-    everyone = np.ones((len(data.sample), 1)), data.sample.weights
-    return criteria(fit.loglik + data.log_jacobian, fit.mixture.n_parameters, *everyone).bic

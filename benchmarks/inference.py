@@ -21,6 +21,7 @@ from latentia.inference.membership import three_step
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Structure
 from latentia.models.profile_path import ProfilePath
+from latentia.study import solution
 from latentia.study.continuum import continuum
 from latentia.study.enumeration import Enumeration
 from latentia.study.results import silent
@@ -146,7 +147,7 @@ def one_continuum(kind: str, d: int, seed: int) -> tuple[bool, float]:
     return any(f.code == "continuum" for f in findings), found["share"] if found else np.nan
 
 
-def continuum(share: float) -> None:
+def continuum_warnings(share: float) -> None:
     print("| Truth | Indicators | Samples | Warned | Share: 5% | 95% |\n|---|--:|--:|--:|--:|--:|")
     kinds = "One factor", "One factor, 30% at the floor", "Shapes", "Shapes, r = 0.3 within"
     for kind in kinds:
@@ -162,7 +163,7 @@ def repeat(replication: Callable, count: float) -> list:
 
 
 if __name__ == "__main__":
-    parts = {"estimates": estimates, "blrt": blrt_size, "continuum": continuum}
+    parts = {"estimates": estimates, "blrt": blrt_size, "continuum": continuum_warnings}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--share", type=float, default=1.0)

@@ -55,11 +55,20 @@ class Curvature:
         return Normal.sandwich(self.theta, root @ observed.covariance, observed.flat, self.design)
 
     @property
+    @np.errstate(all="ignore")
+    def design_effect(self) -> float:
+        """Rao and Scott's mean design effect: the scores' variance over that of a simple sample."""
+        simple = self.scores * np.sqrt(self.sample.weights)[:, None]
+        return float(self._trace(self.design.root(self.scores)) / self._trace(simple))
+
+    @property
     def scaling_factor(self) -> float:
         """Mplus's scaling correction factor for MLR; about 1 if the model holds exactly."""
-        root = self.design.root(self.scores)
-        trace = np.vecdot(root @ self.observed.covariance, root).sum()
+        trace = self._trace(self.design.root(self.scores))
         return float(trace + self.pinned.sum()) / len(self.pinned)
+
+    def _trace(self, root: Floats) -> np.float64:
+        return np.vecdot(root @ self.observed.covariance, root).sum()
 
 
 def pseudo_inverse(matrix: Floats) -> tuple[Floats, Floats]:

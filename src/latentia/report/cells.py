@@ -68,10 +68,10 @@ def marked_p(test: Mapping[str, Any]) -> Number:
     return marked(p_value(test["p"]), CHANGED if test.get("changed") else "")
 
 
-def p_in_text(p: float | None) -> str:
+def p_in_text(p: float | None, at_most: bool = False) -> str:
     """Such as ``P = 0.023`` or ``P < 0.001``."""
-    text = p_value(p).text
-    return symbols(f"P < {text[1:]}" if text.startswith("<") else f"P = {text}")
+    text = p_value(p, at_most).text
+    return symbols(f"P {text[0]} {text[1:]}" if text[0] in "<≤" else f"P = {text}")
 
 
 def signed(value: float, decimals: int = 2) -> str:

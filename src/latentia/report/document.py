@@ -47,9 +47,14 @@ def fixed(value: float | None, decimals: int = 2) -> Number:
     return Number(float(value), f"{float(value):z.{decimals}{notation}}")
 
 
-def p_value(p: float | None) -> Number:
-    """Show a p value with three decimals, and never as zero."""
-    return Number(float(p), "<0.001") if p is not None and p < 0.001 else fixed(p, 3)
+def p_value(p: float | None, at_most: bool = False) -> Number:
+    """Show a p value with three decimals, and never as zero.
+
+    ``at_most`` is for the smallest p that a simulation could give, which is only a bound.
+    """
+    if p is not None and p < 0.001:
+        return Number(float(p), "<0.001")
+    return Number(float(p), f"≤{math.ceil(round(p * 1e3, 6)) / 1e3:.3f}") if p and at_most else fixed(p, 3)
 
 
 def percent(share: float | None, decimals: int = 1) -> Number:

@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
+from latentia.engine.protocols import Floats
+from latentia.engine.sample import Sample
+from latentia.engine.search import RACE_ROWS
 from latentia.inference.blrt import BLRT, blrt
 from latentia.inference.classification import Classification
-from latentia.inference.criteria import criteria
+from latentia.inference.criteria import criteria, design_bic
 from latentia.inference.design import Design
 from latentia.inference.information import Curvature
 from latentia.inference.lmr import LMR, lmr_test
 from latentia.messages import Finding, FitError
 from latentia.models.profile_path import ProfilePath
+from latentia.study.choice import suggestion
 from latentia.study.results import Progress, silent
 
-SMALL_SHARE, SMALL_COUNT = 0.05, 50
+CRITERIA = "aic", "bic", "design_bic", "sabic", "caic", "awe", "icl"
 
 
 class Enumeration:
@@ -59,11 +64,25 @@ class Enumeration:
         return Classification(fit.mixture.posteriors(fit.theta, rows)[0], rows.weights)
 
     @cached_property
+    def design_effect(self) -> float:
+        """How much weights and clusters inflate likelihood ratios; the same factor for every K.
+
+        It is measured on the model that the ordinary BIC prefers. One with too few classes would
+        count clustered membership as dependence within classes.
+        """
+        if not self.design.is_complex:
+            return 1.0
+        richest = min(self._rows, key=lambda row: row["bic"])
+        return float(np.fmax(self.curvature(richest["k"]).design_effect, self.design.weight_effect))
+
+    @cached_property
     def fits(self) -> list[dict[str, Any]]:
         """A row of the fit table for each K, without the tests."""
-        rows = [self._row(k) for k in self.ks]
+        rows, design = self._rows, (self.design.n, self.design_effect)
+        for row in rows:
+            row["design_bic"] = design_bic(row["loglik"], row["n_parameters"], *design)
         # BIC approximates -2 log p(data | K), which gives Bayes factors and model probabilities.
-        halves = {row["k"]: -row["bic"] / 2 for row in rows}
+        halves = {row["k"]: -row["design_bic"] / 2 for row in rows}
         total = np.logaddexp.reduce(list(halves.values()))
         for row in rows:
             k = row["k"]
@@ -114,33 +133,44 @@ class Enumeration:
         return rows
 
     def choice(self, chosen: int | None, heldout: dict[int, float] | None = None) -> dict[str, Any]:
-        """Suggest the lowest BIC, passing over solutions with a class under 5%, as journals do.
-
-        Given ``heldout`` log-likelihoods, suggest the highest of those instead.
-        """
+        """The `suggestion` by BIC or, given ``heldout`` log-likelihoods, the highest of those."""
         if chosen in self.refusals:
             raise self.refusals[chosen]
-
-        def lowest(criterion: str, rows: Sequence[dict[str, Any]] = self.fits) -> dict[str, Any]:
-            return min(rows, key=lambda row: row[criterion])
-
-        sizeable = [row for row in self.fits if min(row["proportions"]) >= SMALL_SHARE]
-        suggested = lowest("bic", sizeable or self.fits)
-        passed_over = [row["k"] for row in self.fits if row["bic"] < suggested["bic"]]
         if heldout:
             suggested, passed_over = max(self.fits, key=lambda row: heldout[row["k"]]), []
+        else:
+            suggested = suggestion(self.fits, self._overlap)
+            passed_over = [r["k"] for r in self.fits if r["design_bic"] < suggested["design_bic"]]
         rule = "heldout" if heldout else "bic"
-        best = {name: lowest(name)["k"] for name in ("aic", "bic", "sabic", "caic", "awe", "icl")}
+        lowest = {name: min(self.fits, key=itemgetter(name))["k"] for name in CRITERIA}
         return {
             "chosen": chosen or suggested["k"],
             "by": "user" if chosen else "only" if len(self.fits) == 1 else rule,
             "heldout": heldout and [{"k": k, "loglik": value} for k, value in heldout.items()],
             "suggested": suggested["k"],
-            "lowest": best,
+            "design_effect": self.design_effect,
+            "lowest": lowest,
             "passed_over": passed_over,
-            "criteria_disagree": len({best["aic"], best["bic"], best["sabic"]}) > 1,
-            "still_falling": len(self.ks) > 1 and best["bic"] == self.ks[-1],
+            "criteria_disagree": len({lowest["aic"], lowest["bic"], lowest["sabic"]}) > 1,
+            "still_falling": len(self.ks) > 1 and lowest["design_bic"] == self.ks[-1],
         }
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        return [self._row(k) for k in self.ks]
+
+    @cached_property
+    def _some_rows(self) -> Sample:
+        return self.path.data.sample.thinned(RACE_ROWS, np.random.default_rng(self.path.seed))
+
+    def _overlap(self, *ks: int) -> Floats:
+        """How many people are assigned to each pair of classes of two solutions."""
+        rows = self._some_rows
+        first, second = (
+            np.eye(k)[fit.mixture.posteriors(fit.theta, rows)[0].argmax(axis=1)]
+            for k, fit in zip(ks, map(self.path.solution, ks), strict=True)
+        )
+        return (first.T * rows.weights) @ second
 
     def _row(self, k: int) -> dict[str, Any]:
         fit, data, found = self.path.solution(k), self.path.data, self.classification(k)

@@ -1,0 +1,59 @@
+"""Which number of classes to suggest, and which few people form a class of their own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from latentia.engine.protocols import Booleans, Floats, Integers
+
+Row = dict[str, Any]  # of the fit table
+
+SMALL_SHARE, SMALL_COUNT = 0.05, 50
+DECISIVE = 10  # a difference in BIC
+KEPT_TOGETHER = 0.8  # the share of a class that another solution must keep, to hold that class
+
+
+def substantive(shares: Floats) -> Booleans:
+    """The classes that journals accept as such."""
+    return np.asarray(shares) >= min(SMALL_SHARE, max(shares))
+
+
+def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats]) -> Row:
+    """The lowest BIC, passing over solutions that only add classes under 5%.
+
+    A few odd people can form a class at every K, so a small class is no veto: the smallest
+    solution that holds the best one's substantive classes is always in the running.
+    ``overlap`` counts the people in each pair of classes of two solutions.
+    """
+    best = min(fits, key=_bic)
+    wanted = substantive(best["proportions"])
+    # One class would say that there are no subgroups at all.
+    possible = [row for row in fits if row["k"] > 1 or _bic(row) - _bic(best) <= DECISIVE]
+    smallest = next(
+        row for row in possible if row is best or _holds(overlap(best["k"], row["k"])[wanted])
+    )
+    sizeable = [row for row in possible if substantive(row["proportions"]).all()]
+    return min([smallest, *sizeable], key=_bic)
+
+
+def stray_classes(row: Row, assigned: Integers, straight: Booleans) -> list[int]:
+    """The small classes that are a handful of people, or mostly ``straight``-liners."""
+    return [
+        c
+        for c in np.flatnonzero(~substantive(row["proportions"])).tolist()
+        if row["counts"][c]
+        and (row["counts"][c] < SMALL_COUNT or straight[assigned == c].mean() > 0.5)
+    ]
+
+
+def _holds(overlap: Floats) -> bool:
+    """Whether the people of each row's class are together in a column of their own."""
+    rows, columns = linear_sum_assignment(overlap, maximize=True)
+    kept = overlap[rows, columns] >= KEPT_TOGETHER * overlap[rows].sum(axis=1)
+    return len(rows) == len(overlap) and bool(kept.all())
+
+
+def _bic(row: Row) -> float:
+    return row["design_bic"]

@@ -15,7 +15,8 @@ from latentia.inference.classification import Classification
 from latentia.inference.uncertainty import Estimate, Quantity, Uncertainty, bounded
 from latentia.messages import Finding, SettingsError
 from latentia.models.measurement import Measurement
-from latentia.study.enumeration import SMALL_COUNT, SMALL_SHARE, Enumeration
+from latentia.study.choice import SMALL_COUNT, SMALL_SHARE
+from latentia.study.enumeration import Enumeration
 from latentia.study.settings import ClassSettings, MixtureSettings
 
 LOW_ENTROPY = 0.6

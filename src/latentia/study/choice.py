@@ -1,4 +1,4 @@
-"""Which number of classes to suggest, and which few people form a class of their own."""
+"""Which number of classes to suggest."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from latentia.engine.protocols import Booleans, Floats, Integers
+from latentia.engine.protocols import Booleans, Floats
 
 Row = dict[str, Any]  # of the fit table
 
@@ -36,16 +36,6 @@ def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats]) -> Ro
     )
     sizeable = [row for row in possible if substantive(row["proportions"]).all()]
     return min([smallest, *sizeable], key=_bic)
-
-
-def stray_classes(row: Row, assigned: Integers, straight: Booleans) -> list[int]:
-    """The small classes that are a handful of people, or mostly ``straight``-liners."""
-    return [
-        c
-        for c in np.flatnonzero(~substantive(row["proportions"])).tolist()
-        if row["counts"][c]
-        and (row["counts"][c] < SMALL_COUNT or straight[assigned == c].mean() > 0.5)
-    ]
 
 
 def _holds(overlap: Floats) -> bool:

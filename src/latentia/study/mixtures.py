@@ -30,6 +30,7 @@ from latentia.study.results import Progress, Results, plain, silent
 from latentia.study.roles import resolved
 from latentia.study.scoring import class_columns, scored_table
 from latentia.study.settings import ClassSettings, MixtureSettings
+from latentia.study.strays import stray_people
 
 ROLES = "indicators", *BACKGROUND
 
@@ -115,10 +116,14 @@ class MixtureStudy(Study[SettingsT]):
         path, prepared = enumeration.path, self._draft(settings)
         row, found = enumeration.fits[enumeration.ks.index(k)], enumeration.classification(k)
         findings = [*self.findings, *enumeration.findings, *path.boundaries(k)]
+        data = path.data
+        continuous = [data.names[i] for i in path.measurement.continuous]
+        scores = prepared.numbers(continuous) if continuous else data.values[:, :0]
         body = {
             "models": enumeration.table(settings.blrt),
             "choice": None,
             "class_names": None,
+            "strays": stray_people(enumeration, k, scores[data.used], findings),
             "classification": solution.quality(found, row, findings),
             "solution": solution.estimates(enumeration, k, settings, findings),
             "continuum": None,

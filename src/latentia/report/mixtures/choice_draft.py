@@ -3,8 +3,9 @@
 from latentia.messages.italics import joined
 from latentia.report.cells import p_in_text
 from latentia.report.manuscript import Citations, Exhibits, Sentences
-from latentia.report.mixtures.choice import doubts, reasons
+from latentia.report.mixtures.choice import criterion, design_note, doubts, reasons
 from latentia.report.mixtures.classification import average_posteriors
+from latentia.report.mixtures.fit import is_floor
 from latentia.report.view import View
 
 
@@ -13,6 +14,7 @@ def choice_methods(view: View, cite: Citations) -> Sentences:
     if view.results.get("known"):
         return []
     found: Sentences = [say("methods-criteria", ks=say.span(settings["k"]), cite=cite)]
+    found.append(design_note(view))
     if view.models[-1]["k"] > 1:
         found.append(say("methods-entropy"))
     if any(model["vlmr"] for model in view.models):
@@ -21,8 +23,8 @@ def choice_methods(view: View, cite: Citations) -> Sentences:
         found.append(say("methods-blrt", draws=settings["blrt"], cite=cite))
     elif view.is_complex:
         found.append(say("blrt-invalid"))
-    if view["choice"]["by"] != "only":
-        found.append(say(f"methods-by-{view['choice']['by']}", folds=settings["folds"]))
+    if (rule := view["choice"]["by"]) != "only":
+        found.append(say(f"methods-by-{rule}", folds=settings["folds"], criterion=criterion(view)))
     return found
 
 
@@ -32,13 +34,16 @@ def choice_results(view: View, see: Exhibits) -> Sentences:
     # The tests of the next K say whether one more profile was needed.
     for model in view.models:
         tests = [
-            joined([name, p_in_text(model[key])], " ")
+            joined([name, p_in_text(model[key], name == "BLRT" and is_floor(model))], " ")
             for name, key in {"LMR": "lmr_p", "BLRT": "blrt_p"}.items()
             if model[key] is not None
         ]
         if tests and model["k"] in (view.k, view.k + 1):
             found.append(say("results-tests", k=model["k"], fewer=model["k"] - 1, tests=tests))
     found.append(say("results-retained", k=view.k))
+    if (strays := view["strays"]) and strays["k"] == view.k:
+        names = [view.names[c - 1] for c in strays["classes"]]
+        found.append(say("results-strays", names=names, count=strays["count"]))
     if view.k > 1:
         right = [p for p in average_posteriors(view) if p is not None]
         quality = {"entropy": chosen["entropy"], "low": min(right), "high": max(right)}

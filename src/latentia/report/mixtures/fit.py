@@ -7,10 +7,10 @@ from itertools import chain
 from latentia.report.cells import count_and_share, headers
 from latentia.report.charts import LineChart, Series
 from latentia.report.document import Block, Cell, Figure, Table, fixed, p_value, percent
+from latentia.report.mixtures.choice import criterion, design_note
 from latentia.report.view import Record, View
 
 CRITERIA = {"aic": "AIC", "bic": "BIC", "sabic": "aBIC"}
-FINE_DRAWS = 1999  # the fewest round number of draws that can give p < 0.001
 
 
 def fit_blocks(view: View) -> list[Block]:
@@ -20,39 +20,49 @@ def fit_blocks(view: View) -> list[Block]:
 
 def compact_fit(view: View) -> Table:
     """The fit table within 80 columns."""
-    say = view.say
+    say, criteria = view.say, _criteria(view)
     rows = [
         [
             f"{model['k']}{' *' * (model is view.chosen)}",
-            *(fixed(model[key], 1) for key in CRITERIA),
+            *(fixed(model[key], 1) for key in criteria),
             *_separation_and_tests(model),
             percent(min(model["proportions"])),
         ]
         for model in view.models
     ]
-    header = ["K", *CRITERIA.values(), say("entropy"), "LMR", "BLRT", say("smallest")]
+    header = ["K", *criteria.values(), say("entropy"), "LMR", "BLRT", say("smallest")]
     relinked = _untested(view) if "edges" in view.chosen else []
-    note = say.prose(say("fit-compact-note"), *relinked, _blrt_limit(view))
+    note = say.prose(say("fit-compact-note"), design_note(view), *relinked, _blrt_absence(view))
     return _table(view, "fit", header, rows, note)
 
 
+def is_floor(model: Record) -> bool:
+    """Whether the BLRT's p is only the smallest that its draws could give."""
+    return bool(model["blrt"]) and model["blrt"]["kind"] == "floor"
+
+
+def _criteria(view: View) -> dict[str, str]:
+    return CRITERIA | {"design_bic": criterion(view)} if view.is_complex else CRITERIA
+
+
 def _fit(view: View) -> Table:
-    say = view.say
+    say, criteria = view.say, _criteria(view)
     rows = [
         [
             model["k"],
             model["n_parameters"],
-            *(fixed(model[key]) for key in ("loglik", *CRITERIA)),
+            *(fixed(model[key]) for key in ("loglik", *criteria)),
             *_separation_and_tests(model),
             _proportions(model["proportions"]),
         ]
         for model in view.models
     ]
-    header = [*say.each("model", "parameters"), "LL", *CRITERIA.values(), say("entropy")]
+    header = [*say.each("model", "parameters"), "LL", *criteria.values(), say("entropy")]
     header += [*headers("LMR (P)", "BLRT (P)"), say("proportions")]
-    drawn = any(model["blrt"] for model in view.models)
-    draws = say("blrt-draws", draws=view.settings["blrt"]) if drawn else None
-    note = view.note(say("fit-note"), *_untested(view), draws, _blrt_limit(view))
+    liberal = say("lmr-liberal") if any(model["lmr_p"] for model in view.models) else None
+    note = view.note(
+        say("fit-note"), design_note(view), liberal, *_untested(view), *_blrt_notes(view)
+    )
     return _table(view, "fit", header, rows, note)
 
 
@@ -99,7 +109,9 @@ def _search(view: View) -> Table:
 
 def _elbow(view: View) -> Figure:
     say = view.say
-    series = [Series(name, [model[key] for model in view.models]) for key, name in CRITERIA.items()]
+    # The corrected criterion is on a scale of its own.
+    shown = {"design_bic": criterion(view)} if view.is_complex else CRITERIA
+    series = [Series(name, [model[key] for model in view.models]) for key, name in shown.items()]
     ks = [model["k"] for model in view.models]
     chart = LineChart(ks, series, say("criteria-x"), say("criteria-y"), marked_x=view.k)
     return Figure("criteria", say("criteria-title"), chart, say("criteria-note"))
@@ -112,7 +124,8 @@ def _table(
 
 
 def _separation_and_tests(model: Record) -> list[Cell]:
-    return [fixed(model["entropy"], 3), p_value(model["lmr_p"]), p_value(model["blrt_p"])]
+    tests = p_value(model["lmr_p"]), p_value(model["blrt_p"], is_floor(model))
+    return [fixed(model["entropy"], 3), *tests]
 
 
 def _proportions(shares: Sequence[float]) -> str:
@@ -123,13 +136,15 @@ def _proportions(shares: Sequence[float]) -> str:
     )
 
 
-def _blrt_limit(view: View) -> str | None:
-    """Why the BLRT is missing, or how small its p can be."""
-    draws = view.settings["blrt"]
+def _blrt_notes(view: View) -> list[str | None]:
+    kinds = {model["blrt"]["kind"] for model in view.models if model["blrt"]}
+    if not kinds:
+        return [_blrt_absence(view)]
+    bounds = [view.say(f"blrt-{kind}") for kind in ("beyond", "floor") if kind in kinds]
+    return [view.say("blrt-draws", draws=view.settings["blrt"]), *bounds]
+
+
+def _blrt_absence(view: View) -> str | None:
     if view.is_complex:
         return view.say("blrt-invalid")
-    if not draws:
-        return view.say("blrt-skipped")
-    if draws < FINE_DRAWS and any(model["blrt"] for model in view.models):
-        return view.say("blrt-floor", draws=draws, floor=1 / (draws + 1), fine=FINE_DRAWS)
-    return None
+    return None if view.settings["blrt"] else view.say("blrt-skipped")

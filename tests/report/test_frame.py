@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import latentia as lt
-from latentia.report.document import Bullets, Heading, Notice, Paragraph, Table
+from latentia.report.document import Heading, Notice, Paragraph, Table
 from latentia.report.outputs import document_of, summary_of
 
 ITEMS = list("abcd")
@@ -36,7 +36,8 @@ def test_a_report_opens_with_its_answer_and_data_and_closes_with_a_draft(results
     headings = [text for text in headings if text != "Reviewer's checklist"]
     assert headings[:2] == ["Summary", "Data and preparation"]
     assert headings[-4:] == ["Draft for a manuscript", "Methods", "Results", "References"]
-    assert Bullets(["Excluded by the rule 'age < 10': 10"]) in blocks
+    texts = [getattr(block, "text", "") for block in blocks]
+    assert sum("by the rule 'age < 10' (n = 10)" in text for text in texts) == 2  # also the draft
     assert isinstance(blocks[blocks.index(Heading("Draft for a manuscript")) + 1], Notice)
 
 

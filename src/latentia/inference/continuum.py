@@ -1,8 +1,9 @@
 """Types or a continuum? Evidence on whether profiles merely slice one dimension."""
 
 import numpy as np
+from scipy.special import betainc
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 
 ONE_DIMENSIONAL = 0.8
 
@@ -27,3 +28,9 @@ def residual_correlations(y: Floats, weights: Floats, posteriors: Floats, means:
         products += (residuals.T * members) @ residuals
         squares += (residuals.T**2 * members) @ seen
     return products / np.sqrt(squares * squares.T)
+
+
+def beyond_chance(r: Floats, people: Floats, count: int) -> Booleans:
+    """Which of ``count`` correlations, each among so many ``people``, differ from zero at 0.05."""
+    p = betainc(np.where(people > 2, people - 2, np.nan) / 2, 0.5, np.maximum(1 - r**2, 0))
+    return p * count < 0.05

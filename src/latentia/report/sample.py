@@ -1,8 +1,10 @@
 """The data before any model: who was analysed, how scales were scored, and descriptives."""
 
+import math
+
 from latentia.data.source import Source
 from latentia.report.cells import headers, marked, suited
-from latentia.report.document import Block, Bullets, Cell, Paragraph, Table, fixed, percent
+from latentia.report.document import Block, Cell, Paragraph, Table, fixed, percent
 from latentia.report.view import Record, View
 
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
@@ -15,8 +17,6 @@ def opening_blocks(view: View, *answer: Block, correlations: bool = True) -> lis
     say = view.say
     blocks = [say.heading("answer"), *answer, *view.warnings()]
     blocks += [say.heading("data"), reading(view), say.paragraph(*sample_sentences(view))]
-    if rules := view["data"]["exclusions"]:
-        blocks.append(Bullets([say("exclusion", **rule) for rule in rules]))
     if not (description := view.results.get("description")):
         return blocks
     if description["scales"]:
@@ -33,21 +33,21 @@ def reading(view: View) -> Paragraph:
 def sample_sentences(view: View) -> list[str]:
     """From the rows of the file to the N of the analysis."""
     say, data, settings = view.say, view["data"], view.settings
-    excluded = sum(rule["excluded"] for rule in data["exclusions"])
-    unusable = data["rows"] - excluded - data["rows_used"]
-    found = [say("rows", rows=data["rows"])] if excluded or unusable else []
-    if excluded:
-        found.append(say("rows-excluded", count=excluded))
-    if unusable:
-        found.append(say("rows-unusable", count=unusable))
+    rules, weightless = data["exclusions"], data["rows_weightless"]
+    excluded = sum(rule["excluded"] for rule in rules)
+    unanswered = data["rows"] - excluded - weightless - data["rows_used"]
+    found = [say("rows", rows=data["rows"])] if rules or weightless or unanswered else []
+    if rules:
+        listed = say.clauses(say("exclusion", **rule) for rule in rules)
+        code = "rows-excluded-in-turn" if rules[1:] else "rows-excluded"
+        found.append(say(code, rules=listed))
+    for code, count in {"rows-unusable": unanswered, "rows-weightless": weightless}.items():
+        if count:
+            found.append(say(code, count=count))
     found.append(say("rows-used", n=view.n))
     if settings["frequency"]:
         found.append(say("rows-frequency", rows=data["rows_used"], column=settings["frequency"]))
-    if data["rows_incomplete"]:
-        share = str(percent(data["missing_share"], 1 if data["missing_share"] >= 0.001 else 3))
-        found.append(say("rows-incomplete", count=data["rows_incomplete"], share=share))
-    else:
-        found.append(say("rows-complete"))
+    found += _gap_sentences(view)
     for key in ("weights", "cluster"):
         if settings[key]:
             found.append(say(f"rows-{key}", column=settings[key]))
@@ -56,6 +56,21 @@ def sample_sentences(view: View) -> list[str]:
     if settings.get("standardize"):
         found.append(say("rows-standardised"))
     return found
+
+
+def _gap_sentences(view: View) -> list[str]:
+    """A score can be there although some of its items were skipped."""
+    say, data = view.say, view["data"]
+
+    def shown(share: float) -> str:
+        return str(percent(share, max(1, -math.floor(math.log10(share)) - 2)))
+
+    found = []
+    if (skipped := data["skipped_items"]) and skipped["rows"]:
+        found.append(say("rows-skipped", **{**skipped, "share": shown(skipped["share"])}))
+    if count := data["rows_incomplete"]:
+        found.append(say("rows-incomplete", count=count, share=shown(data["missing_share"])))
+    return found or [say("rows-complete")]
 
 
 def harman_sentence(view: View) -> str | None:
@@ -109,14 +124,18 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
 
     r, p = (description["correlations"][key] for key in ("r", "p"))
     numbers = [str(j) for j in range(1, count)]
+    # Pearson's test takes people as independent, and would give clustered ones false stars.
+    tested = not view.settings["cluster"]
+    stars = say("correlations-stars" if tested else "correlations-clustered")
+    pearson = say.prose(say("correlations-note"), stars)
     triangle = [
-        [_starred(r[i][j], p[i][j]) if j < i else "" for j in range(count - 1)]
+        [_starred(r[i][j], p[i][j] if tested else None) if j < i else "" for j in range(count - 1)]
         for i in range(count)
     ]
     plain_note = view.note(say("descriptives-note"), unweighted_note(view))
     if 1 < count <= SIDE_BY_SIDE:
         both = [[*row, *cells] for row, cells in zip(rows, triangle, strict=True)]
-        note = say.prose(plain_note, say("correlations-note"))
+        note = say.prose(plain_note, pearson)
         return [Table("descriptives", say("descriptives-both"), header + numbers, both, note)]
 
     for row, one in zip(rows, variables, strict=True):
@@ -127,7 +146,7 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
     if count > 1 and correlations:
         names, key = view.numbered([one["name"] for one in variables])
         lines = [[name, *cells] for name, cells in zip(names, triangle, strict=True)]
-        note = view.note(key, say("correlations-note"), unweighted_note(view))
+        note = view.note(key, pearson, unweighted_note(view))
         blocks.append(Table("correlations", say("correlations"), header[:1] + numbers, lines, note))
     return blocks
 

@@ -170,6 +170,8 @@ class Prepared:
             "factor_scores": self.factor_scores,
             "categorical": sorted(self.declared),
             "rows_used": used.sum(),
+            "rows_weightless": self._weightless(used),
+            "skipped_items": self._skipped_items(used),
             "rows_incomplete": gaps.any(axis=1).sum(),
             "missing_share": gaps.mean(),
         }
@@ -180,6 +182,22 @@ class Prepared:
             | {"warnings": [worded(one, settings.lang) for one in findings.values()], "data": data}
             | {"settings": asked | {"exclude": [entry["rule"] for entry in self.exclusions]}}
         )
+
+    def _weightless(self, used: Booleans) -> int:
+        """How many rows were left out with a weight or frequency of zero."""
+        names = [self.one(one) for one in (self.settings.frequency, self.settings.weights) if one]
+        # The weights of rows without answers were never checked, and may be anything.
+        weights = self.table[names].apply(pd.to_numeric, errors="coerce")
+        return int(((weights == 0).any(axis=1).to_numpy() & ~used).sum())
+
+    def _skipped_items(self, used: Booleans) -> dict[str, Any] | None:
+        """The gaps among the items of scales and factor scores, which their scores hide."""
+        items = [item for scale in self.scales for item in scale.items]
+        items += [item for scored in self.factor_scores for item in scored["items"]]
+        if not (items := sorted(set(items) - set(self.added))):
+            return None
+        gaps = np.isnan(self.numbers(items)[used])
+        return {"items": len(items), "rows": gaps.any(axis=1).sum(), "share": gaps.mean()}
 
     def _weights(self, selector: str | None, rows: Booleans) -> Floats:
         if selector is None:

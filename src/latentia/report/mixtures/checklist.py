@@ -7,6 +7,7 @@ from latentia.report.mixtures.choice import doubts
 from latentia.report.mixtures.classification import average_posteriors
 from latentia.report.mixtures.outcomes import comparisons
 from latentia.report.view import View
+from latentia.study.choice import SMALL_COUNT, SMALL_SHARE
 
 CLEAR = 0.8  # the customary mark for entropy and for average posteriors
 ONE_FACTOR = 0.4  # and the one for Harman's test
@@ -15,7 +16,7 @@ ONE_FACTOR = 0.4  # and the one for Harman's test
 def checklist_blocks(view: View, passed: Sequence[str]) -> list[Block]:
     """``passed`` are the analysis's own checks."""
     say = view.say
-    separation = _separation(view) if view.k > 1 else []
+    separation = [*_continuum(view), *_separation(view)] if view.k > 1 else []
     notices = [*(Notice(text, "ok") for text in (*_passed(view), *passed)), *separation]
     notices += _method_bias(view)
     if found := doubts(view):
@@ -30,22 +31,17 @@ def _passed(view: View) -> Iterator[str]:
         yield say("check-converged")
     if view["data"]["rows_incomplete"]:
         yield say("check-missing")
-    if view["description"]["scales"] and not view.warned("low-reliability", "unreversed-item"):
-        alphas = [scale["alpha"] for scale in view["description"]["scales"] if scale["alpha"]]
-        if alphas:
-            yield say("check-reliability", alpha=min(alphas))
+    alphas = [scale["alpha"] for scale in view["description"]["scales"] if scale["items"][1:]]
+    # A scale that nobody completed has no alpha, and its items were not checked either.
+    if alphas and None not in alphas and not view.warned("low-reliability", "unreversed-item"):
+        yield say("check-reliability", alpha=min(alphas))
     if view.k == 1:
         return
     if chosen["replicated"] > 1:
         yield say("results-replicated", **chosen)
-    if not view.warned("small-class"):
-        yield say("check-sizes", share=min(chosen["proportions"]), count=min(chosen["counts"]))
-    if view["continuum"]:
-        if view["continuum"]["share"] is not None and not view.warned("continuum"):
-            yield say("check-shapes")
-        independent = view.settings["covariances"] == "zero" and not chosen.get("edges")
-        if independent and not view.warned("residual-correlation"):
-            yield say("check-independence")
+    share, count = min(chosen["proportions"]), min(chosen["counts"])
+    if share >= SMALL_SHARE and count >= SMALL_COUNT:
+        yield say("check-sizes", share=share, count=count)
     if predictors and predictors["three_step"]:
         yield say("check-three-step")
         if not view.warned("separation", "large-vif"):
@@ -54,8 +50,26 @@ def _passed(view: View) -> Iterator[str]:
         yield say("check-bch")
 
 
+def _continuum(view: View) -> Iterator[Notice]:
+    """What could not be judged has not been passed."""
+    say, found = view.say, view["continuum"]
+    if not found:
+        return
+    if not view.warned("continuum", "one-factor-better"):
+        judged = found["share"] is not None
+        yield Notice(say("check-shapes"), "ok") if judged else Notice(say("check-no-shapes"))
+    independent = view.settings["covariances"] == "zero" and not view.chosen.get("edges")
+    if found["unsettled_pairs"]:
+        yield Notice(say("check-unsettled", count=found["unsettled_pairs"]))
+    elif independent and not view.warned("residual-correlation"):
+        yield Notice(say("check-independence"), "ok")
+
+
 def _separation(view: View) -> list[Notice]:
-    entropy, lowest = view.chosen["entropy"], min(p or 0 for p in average_posteriors(view))
+    averages = average_posteriors(view)
+    if empty := [name for name, p in zip(view.names, averages, strict=True) if p is None]:
+        return [Notice(view.say("check-empty", names=empty))]
+    entropy, lowest = view.chosen["entropy"], min(filter(None, averages))
     clear = min(entropy, lowest) >= CLEAR
     text = view.say("check-clear" if clear else "check-unclear", entropy=entropy, lowest=lowest)
     return [Notice(text, "ok" if clear else "note")]

@@ -50,11 +50,12 @@ def means_table(view: View) -> Table:
 
 
 def class_headings(view: View) -> list[str]:
-    gap = " " if view.k <= 4 else "\n"  # narrow headings let more profiles stand side by side
-    return [
-        joined([name, symbols(f"\nn = {count}{gap}({percent(count / view.n)})")])
-        for name, count in zip(view.names, view.chosen["counts"], strict=True)
-    ]
+    """Each class with the share that its figure's legend gives, and the people assigned to it."""
+    shares, counts = view.chosen["proportions"], view.chosen["counts"]
+    names = legend(view.say, view.names, shares)
+    if view.k > 4:  # narrow headings let more profiles stand side by side
+        names = stacked_legend(view.names, shares)
+    return [joined([name, symbols(f"\nn = {n}")]) for name, n in zip(names, counts, strict=True)]
 
 
 def errors_sentence(view: View) -> str:
@@ -73,6 +74,10 @@ def legend(say: Words, names: Sequence[str], shares: Sequence[float]) -> list[st
         say("legend", name=name, share=str(percent(share)))
         for name, share in zip(names, shares, strict=True)
     ]
+
+
+def stacked_legend(names: Sequence[str], shares: Sequence[float]) -> list[str]:
+    return [f"{name}\n({percent(share)})" for name, share in zip(names, shares, strict=True)]
 
 
 def class_series(names: Sequence[str], found: Record, own: slice = slice(None)) -> list[Series]:

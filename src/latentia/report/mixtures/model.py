@@ -18,9 +18,8 @@ from latentia.report.document import (
     Paragraph,
     Table,
     fixed,
-    percent,
 )
-from latentia.report.mixtures.estimates import legend, profile_chart, share_a_scale
+from latentia.report.mixtures.estimates import legend, profile_chart, share_a_scale, stacked_legend
 from latentia.report.mixtures.links import link_figure
 from latentia.report.mixtures.responses import probability_figure, rate_figure
 from latentia.report.view import Words
@@ -62,7 +61,7 @@ def _figures(model: Fitted, say: Words) -> list[Figure]:
         raw = share_a_scale(list(centre), list(spread))
         means = model.means_ if raw else (model.means_ - centre) / spread
         chart = profile_chart(say, continuous, names, {"value": means}, raw)
-        figures.append(Figure("profiles", say("model-figure"), chart))
+        figures.append(Figure("profiles", say("model-figure"), chart, say("plot-shares")))
     if counts := _counts(model):
         figures.append(rate_figure(say, counts, names, {"value": model.components_.rates}))
     return figures
@@ -117,9 +116,8 @@ def _moments(model: Fitted, say: Words, labels: list[str]) -> list[Table]:
 
 
 def _by_class(model: Fitted, say: Words, key: str, title: str, rows: Rows) -> Table:
-    shares = zip(_names(model, say), _stage_one(model).weights_, strict=True)
-    header = [say("indicator"), *(f"{name}\n({percent(share)})" for name, share in shares)]
-    return Table(f"profile-{key}", title, header, rows)
+    names = stacked_legend(_names(model, say), list(_stage_one(model).weights_))
+    return Table(f"profile-{key}", title, [say("indicator"), *names], rows)
 
 
 def _stage_one(model: Fitted) -> LatentMixture:

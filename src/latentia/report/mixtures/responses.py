@@ -31,7 +31,7 @@ def probability_figure(
     ends = np.cumsum([len(own) for own in levels])[:-1]
     shares = [np.split(np.array(row), ends) for row in probabilities["value"]]
     bars = StackedBars(names, labels, levels, shares, axis)
-    return Figure("classes", title, bars, say("stacked-note"))
+    return Figure("classes", title, bars, say.prose(*say.each("stacked-note", "plot-shares")))
 
 
 def rate_figure(say: Words, labels: Sequence[str], names: Sequence[str], rates: Record) -> Figure:

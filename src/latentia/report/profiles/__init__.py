@@ -10,7 +10,7 @@ from latentia.report.mixtures.assembly import Parts, mixture_document, mixture_s
 from latentia.report.mixtures.estimates import means_table, moment_blocks
 from latentia.report.mixtures.manuscript import size_of, structure_sentences
 from latentia.report.mixtures.model import model_document as profiles_model_document
-from latentia.report.profiles.continuum import continuum_blocks, continuum_sentence
+from latentia.report.profiles.continuum import continuum_blocks, continuum_sentences
 from latentia.report.view import Record, View
 
 __all__ = ["profiles_document", "profiles_model_document", "profiles_summary"]
@@ -41,4 +41,4 @@ def _results(view: View, see: Exhibits) -> Sentences:
         low, high = (say("z-on", z=signed(z), label=on) for z, on in (scores[0], scores[-1]))
         code = "results-profile" if labels[1:] else "results-profile-one"
         found.append(say(code, **size_of(view, c), low=low, high=high))
-    return [*found, continuum_sentence(view)]
+    return [*found, *continuum_sentences(view)]

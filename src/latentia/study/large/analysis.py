@@ -43,7 +43,7 @@ def run(table: Scan, settings: Settings, progress: Progress) -> Results:
     census, size = survey.census, len(roles.indicators)
     head = {"n": round(survey.n), "indicators": roles.indicators}
     record = prepared.record(head | body, chosen, np.zeros((1, 1)), np.ones(1, bool))
-    del record["data"]["rows_incomplete"]
+    del record["data"]["rows_incomplete"], record["data"]["rows_weightless"]
     record["data"] |= {
         "rows": census.length,
         "rows_used": census.used,

@@ -62,8 +62,8 @@ def test_the_table_shows_the_results_unrounded(results):
 
     assert rows[-2] == [
         "Ridge regression",
-        *(ridge["r2"], *ridge["r2_minus_rbf_lpa"].values()),
-        *(ridge["loglik"], *ridge["loglik_minus_rbf_lpa"].values()),
+        *(ridge["r2"], *map(ridge["r2_minus_rbf_lpa"].get, ("value", "se"))),
+        *(ridge["loglik"], *map(ridge["loglik_minus_rbf_lpa"].get, ("value", "se"))),
     ]
     assert rows[-1][1] == comparison["ceiling_r2"]
 
@@ -92,7 +92,7 @@ def test_the_probabilities_of_classes_go_by_their_labels():
 
 
 @both_languages
-def test_every_verdict_is_one_sentence_of_its_own(results, lang):
+def test_every_verdict_has_its_own_advice(results, lang):
     changed, sentences = deepcopy(results), set()
     for first, second in product(FOR_MEMBERSHIP, FOR_SCORES):
         changed["network"]["comparison"] |= {"for_membership": first, "for_scores": second}
@@ -100,7 +100,6 @@ def test_every_verdict_is_one_sentence_of_its_own(results, lang):
         sentences |= {block.text for block in blocks if isinstance(block, Notice)}
 
     assert len(sentences) == len(FOR_MEMBERSHIP) * len(FOR_SCORES)
-    assert all(text.count("。" if lang == "zh" else ".") == 1 for text in sentences)
 
 
 @pytest.mark.parametrize(
@@ -109,11 +108,11 @@ def test_every_verdict_is_one_sentence_of_its_own(results, lang):
 )
 def test_the_verdict_on_nonlinearity_comes_with_its_uncertainty(results, verdict, words):
     changed = deepcopy(results)
-    changed["network"]["comparison"]["nonlinear_gain"] |= {"verdict": verdict, "se": 0.0123}
+    changed["network"]["comparison"]["nonlinear_gain"] |= {"verdict": verdict, "upper": 0.0123}
 
     (text,) = (b.text for b in document(changed).blocks if words in getattr(b, "text", ""))
 
-    assert "SE 0.0123" in text
+    assert ", 0.0123]" in text
 
 
 @both_languages

@@ -138,8 +138,8 @@ def test_the_comparison_equals_a_plain_cross_validation():
         assert methods[name]["r2"] == pytest.approx(r2_score(y, predicted[i]), abs=1e-6)
         assert methods[name]["loglik"] == pytest.approx(logliks[i].mean(), abs=1e-6)
         for score, gaps in (("r2", errors[0] - errors[i]), ("loglik", logliks[i] - logliks[0])):
-            paired = {"value": gaps.mean(), "se": stats.sem(gaps, ddof=0)}
-            assert methods[name][f"{score}_minus_rbf_lpa"] == pytest.approx(paired, abs=1e-6)
+            gap, paired = methods[name][f"{score}_minus_rbf_lpa"], stats.sem(gaps, ddof=0)
+            assert (gap["value"], gap["se"]) == pytest.approx((gaps.mean(), paired), abs=1e-6)
 
 
 def test_copies_in_a_cluster_do_not_shrink_the_paired_errors():

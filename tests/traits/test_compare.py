@@ -72,7 +72,8 @@ def test_heldout_likelihood_by_hand():
     expected = np.log(np.where(y == 1, shares, 1 - shares)).sum(axis=1)
     assert found == pytest.approx(expected)
     people = expected.repeat(weights.astype(int))
-    assert folds.total(found) == pytest.approx((people.sum(), people.std() * np.sqrt(900)))
+    total = folds.total(found)
+    assert (total["value"], total["se"]) == pytest.approx((people.sum(), people.std() * np.sqrt(900)))
 
 
 def test_command_writes_a_model_that_predicts(scale, latentia):

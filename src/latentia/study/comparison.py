@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from latentia.data.arrays import Column
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
+from latentia.inference.paired import direction, mean_difference
 from latentia.models import rivals
 from latentia.models.indicators import Indicators
 from latentia.models.profile_path import ProfilePath
@@ -21,10 +23,9 @@ METHODS = (
     *("no_predictors", "two_step_hard", "two_step_soft", "one_step"),
     *("rbf_lpa", "rbf_lpa_direct", "ridge"),
 )
-# From the simplest up. The first that the best does not clearly beat is recommended.
+# From the simplest up. The first that no other clearly beats is recommended.
 FOR_MEMBERSHIP = "no_predictors", "one_step", "two_step_soft", "rbf_lpa"
 FOR_SCORES = *FOR_MEMBERSHIP, "ridge", "rbf_lpa_direct"
-CLEARLY = 2.0  # paired standard errors
 SHUFFLES = 3
 
 
@@ -93,12 +94,7 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
     )
     observed = path.measurement.observed(path.data.values[path.data.used][rows])
     weights = own.weights
-
-    def mean(values: Floats) -> dict[str, float]:
-        value = float(weights @ values / own.n)
-        root = own.root((values - value)[:, None])
-        return {"value": value, "se": float(np.linalg.norm(root) / own.n)}
-
+    mean = partial(mean_difference, design=own)
     scores: dict[str, dict[str, Floats]] = defaultdict(dict)
     for name in results[0].predictions:
         expected, loglik = map(
@@ -112,14 +108,11 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
 
     def simplest(score: str, names: Sequence[str]) -> str:
         names = [name for name in names if name in scores[score]]
-        best = max(
-            names, key=lambda name: np.nan_to_num(mean(scores[score][name])["value"], nan=-np.inf)
-        )
-        gaps = {name: gain(score, best, name) for name in names}
-        return next((n for n, gap in gaps.items() if gap["value"] <= CLEARLY * gap["se"]), best)
+        # A method that could not score everybody is no candidate, unless none could.
+        names = [name for name in names if np.isfinite(scores[score][name]).all()] or names
+        return next(n for n in names if not any(gain(score, m, n)["lower"] > 0 for m in names))
 
     curved = gain("loglik", "nonlinear", "one_step")
-    verdict = np.sign(curved["value"]) * (abs(curved["value"]) > CLEARLY * curved["se"])
     losses = {
         name: mean(np.concatenate([fold.losses[name] for fold in results]))
         for name in results[0].losses
@@ -137,6 +130,6 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
         "ceiling_r2": mean(scores["r2"]["ceiling"])["value"],
         "for_membership": simplest("loglik", FOR_MEMBERSHIP),
         "for_scores": simplest("r2", FOR_SCORES),
-        "nonlinear_gain": curved | {"verdict": {1: "better", -1: "worse"}.get(verdict, "unclear")},
+        "nonlinear_gain": curved | {"verdict": direction(curved)},
         "importance": [{"variable": name, **losses[name]} for name in ranking],
     }

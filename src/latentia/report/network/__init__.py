@@ -37,7 +37,7 @@ def network_summary(view: View) -> list[Block]:
     opening = [Heading(subject.say("heading"), 2), Paragraph(subject.say.prose(*_fitted(subject)))]
     if not subject.comparison:
         return [*opening, Notice(subject.say("no-comparison"))]
-    verdicts = comparison.nonlinearity(subject), comparison.advice(subject)
+    verdicts = comparison.advice(subject), comparison.nonlinearity(subject)
     return [*opening, comparison.narrow_table(subject), *map(Paragraph, verdicts)]
 
 

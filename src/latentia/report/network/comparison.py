@@ -1,6 +1,7 @@
 """RBF-LPA beside its rivals: the table, and the verdicts drawn from it."""
 
 from latentia.messages.italics import symbols
+from latentia.report.cells import p_in_text, significant
 from latentia.report.document import Block, Cell, Notice, Paragraph, Table, fixed
 from latentia.report.network.subject import Subject
 from latentia.report.view import Record
@@ -15,7 +16,7 @@ def blocks(subject: Subject) -> list[Block]:
 
 
 def advice(subject: Subject) -> str:
-    """The one sentence that says which method to use."""
+    """What the predictors are good for, and which method to use."""
     first, second = (subject.comparison[f"for_{use}"] for use in ("membership", "scores"))
     if first == "no_predictors":
         code = "advice-none" if second == first else "advice-scores"
@@ -24,14 +25,34 @@ def advice(subject: Subject) -> str:
     else:
         code = "advice-one" if second == first else "advice-two"
     membership, scores = (subject.say(f"use-{name.replace('_', '-')}") for name in (first, second))
-    return subject.say(code, membership=membership, scores=scores)
+    return subject.say.prose(role(subject), subject.say(code, membership=membership, scores=scores))
+
+
+def role(subject: Subject) -> str:
+    """Association and prediction in one statement, since either can be found without the other."""
+    say, view = subject.say, subject.view
+    regression = view["predictors"] and view["predictors"]["three_step"]
+    tests = regression["tests"] if regression else []
+    associated = [
+        say("associated", name=view.label(test["variable"]), p=p_in_text(test["p"]))
+        for test in tests
+        if significant(test)
+    ]
+    tested = tests and all(test["p"] is not None for test in tests)
+    association = "associated" if associated else "unassociated" if tested else "untested"
+    prediction = "weak" if subject.comparison["for_membership"] == "no_predictors" else "predictive"
+    return say(f"role-{association}-{prediction}", variables=associated)
 
 
 def nonlinearity(subject: Subject) -> str:
     """Whether the nonlinear gate is really better than the linear one."""
     gain = subject.comparison["nonlinear_gain"]
-    figures = {key: fixed(gain[key], 4).text for key in ("value", "se")}
-    return subject.say(f"nonlinear-{gain['verdict']}", **figures)
+    value, lower, upper = (fixed(gain[key], 4) for key in ("value", "lower", "upper"))
+    code = gain["verdict"]
+    if code == "better" and subject.comparison["for_membership"] == "no_predictors":
+        code = "less-bad"  # the linear gate overfitted, which is no evidence of a curve
+    interval = subject.view.say.interval(lower, upper)
+    return subject.say(f"nonlinear-{code}", value=value.text, interval=interval)
 
 
 def table(subject: Subject) -> Table:

@@ -1,6 +1,5 @@
 """What the network has learned: its shape, its predictors' importance, curves and effects."""
 
-from latentia.inference.uncertainty import Z_95
 from latentia.messages.italics import symbols
 from latentia.report.cells import column, suited
 from latentia.report.charts import BarChart, HeatMap, LineChart, NetworkDiagram, Panels, Series
@@ -72,11 +71,7 @@ def _outputs(view: View) -> list[str]:
 def _importance(subject: Subject) -> Figure:
     say, everyone = subject.say, subject.comparison["importance"]
     shown = everyone[:MOST_BARS]
-    values = [entry["value"] for entry in shown]
-    lower, upper = (
-        [None if None in (e["value"], e["se"]) else e["value"] + side * e["se"] for e in shown]
-        for side in (-Z_95, Z_95)
-    )
+    values, lower, upper = ([entry[key] for entry in shown] for key in ("value", "lower", "upper"))
     labels = [subject.view.label(entry["variable"]) for entry in shown]
     chart = BarChart(labels, [Series("", values, lower, upper)], say("importance-axis"))
     direct = say("importance-direct") if subject.network["direct_effects"] else ""

@@ -1,15 +1,16 @@
 """How well people were predicted by networks that had not seen them."""
 
-from latentia.report.cells import headers, suited, suited_to_errors
+from latentia.report.cells import ALPHA, headers, suited, suited_to_errors
 from latentia.report.charts import BarChart, LineChart, Panels, Points, Series
 from latentia.report.document import Block, Cell, Figure, Table, fixed, percent
+from latentia.report.manuscript import Sentences
 from latentia.report.rbf.subject import Subject
 from latentia.report.view import Record
 
 MOST_PANELS, MOST_BARS = 6, 25
 
 
-def findings_sentences(subject: Subject, found: Record) -> list[str]:
+def findings_sentences(subject: Subject, found: Record) -> Sentences:
     """The result in figures, then the comparison with the linear model."""
     say, (own, linear, constant) = subject.say, found["methods"].values()
     if subject.classes:
@@ -25,7 +26,14 @@ def findings_sentences(subject: Subject, found: Record) -> list[str]:
             figures.append(
                 say("found-numbers", target=target, r2=r2, linear_r2=linear_r2, **errors)
             )
-    return [*figures, say(f"verdict-{found['verdict']}", linear=_linear(subject))]
+    averaged = say("averaged") if subject.targets[1:] else None
+    return [*figures, averaged, say(f"verdict-{verdict_code(found)}", linear=_linear(subject))]
+
+
+def verdict_code(found: Record) -> str:
+    """Two models that cannot be told apart are not equally good if only one beats a constant."""
+    alone = found["verdict"] == "alike" and found["better_than_constant"] == ["network"]
+    return "alone" if alone else found["verdict"]
 
 
 def gain_sentence(subject: Subject, found: Record) -> str:
@@ -35,11 +43,18 @@ def gain_sentence(subject: Subject, found: Record) -> str:
     return subject.say(f"gain-{subject.kind}", value=str(show(gain["value"])), interval=interval)
 
 
+def leading_inputs(found: Record) -> list[int]:
+    """Among many idle inputs one would pass by chance, hence Bonferroni's correction."""
+    if "network" not in found["better_than_constant"]:
+        return []
+    values, p = (found["importance"][key] for key in ("value", "p"))
+    tested = [i for i in _ranked(found) if values[i] > 0 and p[i] is not None]
+    return [i for i in tested if p[i] * len(p) < ALPHA][:3]
+
+
 def leading_sentence(subject: Subject, found: Record) -> str | None:
-    clear = [i for i in _ranked(found) if found["importance"]["lower"][i] > 0][:3]
-    if len(subject.inputs) < 2 or not clear or found["verdict"] == "none":
-        return None
-    return subject.say("leading", inputs=[subject.label(subject.inputs[i]) for i in clear])
+    inputs = [subject.label(subject.inputs[i]) for i in leading_inputs(found)]
+    return subject.say("leading", inputs=inputs) if inputs and subject.inputs[1:] else None
 
 
 def error_table(subject: Subject, found: Record, note: str) -> Table:

@@ -85,7 +85,7 @@ def _answer(view: View, subject: Subject) -> Paragraph:
     return view.say.paragraph(
         subject.say("answer", units=view.k, n=view.n),
         *accuracy.findings_sentences(subject, found),
-        subject.say(f"advice-{found['verdict']}"),
+        subject.say(f"advice-{accuracy.verdict_code(found)}"),
         accuracy.leading_sentence(subject, found),
     )
 

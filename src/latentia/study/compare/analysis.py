@@ -6,19 +6,20 @@ from typing import Any
 import pandas as pd
 
 from latentia.data.screening import screen_columns
-from latentia.engine.protocols import Floats
+from latentia.inference.design import Design
 from latentia.messages import Finding, FitError, SettingsError
 from latentia.models.kinds import FEW_VALUES
 from latentia.models.trait_search import GRIDS
 from latentia.study.analyses import score_new
 from latentia.study.base import Study
+from latentia.study.compare.ranking import Ranking
 from latentia.study.compare.rivals import Folds, Rival, fitted, ladders
 from latentia.study.compare.settings import CompareSettings
 from latentia.study.preparation import with_columns
 from latentia.study.results import Progress, Results, plain
 
-STRONG_BIC = 10.0
 CRITERIA = "loglik", "n_parameters", "aic", "bic", "sabic"
+HELDOUT = {"value": "heldout_delta"} | {key: f"heldout_{key}" for key in ("se", "lower", "upper")}
 
 
 class CompareStudy(Study[CompareSettings]):
@@ -39,13 +40,13 @@ class CompareStudy(Study[CompareSettings]):
         folds = Folds.deal(table, design, settings.folds, settings.seed) if settings.folds else None
 
         rungs = list(ladders(table, categories, factors, settings))
-        rivals = _fit_all(rungs, table, design.weights, findings, progress)
+        rivals, ranking = _fit_all(rungs, table, design, findings, progress)
         best = rivals[0]
         rows = [
             {"account": one.account, "side": one.side, "k": one.k, "factors": one.factors}
             | {key: getattr(one.model, f"{key}_") for key in CRITERIA}
-            | {"delta_bic": one.model.bic_ - best.model.bic_}
-            | dict.fromkeys(["heldout", "heldout_delta", "heldout_se", "heldout_rank"])
+            | {"design_bic": ranking.bic(one), "delta_bic": ranking.bic(one) - ranking.bic(best)}
+            | dict.fromkeys(["heldout", *HELDOUT.values(), "heldout_rank"])
             for one in rivals
         ]
         if folds:
@@ -56,11 +57,13 @@ class CompareStudy(Study[CompareSettings]):
         self.model, self.values, self.used = best.model, values, used
         self.body: dict[str, Any] = {
             "n": round(design.n),
-            "chosen": best.k if best.side != "continuum" else best.factors,
+            "chosen": best.size,
             "indicators": names,
             "treated_as": "categories" if categories else "scores",
             "models": rows,
-            **_verdict(rows),
+            "design_effect": ranking.effect,
+            "folds": len(set(folds.fold)) if folds else 0,
+            **ranking.verdict(rivals, rows),
             "command": best.model.analysis,
         }
 
@@ -80,36 +83,42 @@ class CompareStudy(Study[CompareSettings]):
 def _fit_all(
     rungs: list[list[Rival]],
     table: pd.DataFrame,
-    weights: Floats,
+    design: Design,
     findings: list[Finding],
     progress: Progress,
-) -> list[Rival]:
+) -> tuple[list[Rival], Ranking]:
     """The rivals that have a solution, from the lowest BIC to the highest."""
-    rivals, skipped, edges, done = [], 0, [], count()
-    for ladder in rungs:
-        solved: list[Rival] = []
+    skipped, done, total = [], count(), sum(map(len, rungs))
+
+    def solves(one: Rival) -> bool:
+        progress("stage-compare", next(done), total)
+        if not (found := fitted(one.model, table, design.weights)):
+            skipped.append(one)
+        return found
+
+    rungs = [ladder for ladder in rungs if ladder]
+    pure = [ladder for ladder in rungs if ladder[0].account != "mixture"]
+    solved = [list(filter(solves, ladder)) for ladder in pure]
+    rivals = [one for ladder in solved for one in ladder]
+    ranking = Ranking.of(rivals, table, design)
+    for ladder in rungs[len(pure) :]:
+        smaller: list[Rival] = []
         for one in ladder:
-            progress("stage-compare", next(done), sum(map(len, rungs)))
-            if one.account == "mixture" and _past_best(one, solved, rivals):
-                continue
-            if fitted(one.model, table, weights):
-                solved.append(one)
-            else:
-                skipped += 1
-        if solved[1:] and min(solved, key=_bic) is ladder[-1] and solved[0].side != "both":
-            edges.append(ladder[-1])
-        rivals += solved
+            if not _past_best(one, smaller, rivals, ranking) and solves(one):
+                smaller.append(one)
+        rivals += smaller
     progress("stage-compare", 1, 1)
-    if not any(one.side == "continuum" for one in rivals):
+    if not any(one.k == 1 and one.factors for one in rivals):
         raise FitError("compare-one-sided")
     if not any(one.k > 1 for one in rivals):
         raise FitError("compare-no-types")
     if skipped:
-        findings.append(Finding("compare-skipped", {"count": skipped}))
-    for one in edges:
-        key, size = ("factors", one.factors) if one.side == "continuum" else ("k", one.k)
-        findings.append(Finding("compare-edge", {"key": key, "size": size, "noun": one.account}))
-    return sorted(rivals, key=_bic)
+        findings.append(Finding("compare-skipped", {"count": len(skipped)}))
+    for (*_, last), ladder in zip(pure, solved, strict=True):
+        if ladder[1:] and min(ladder, key=ranking.bic) is last:
+            edge = {"key": "factors" if last.factors else "k", "size": last.size}
+            findings.append(Finding("compare-edge", edge | {"noun": last.account}))
+    return sorted(rivals, key=ranking.bic), ranking
 
 
 def _cross_validate(
@@ -121,7 +130,7 @@ def _cross_validate(
     progress: Progress,
 ) -> None:
     """Add each rival's held-out log-likelihood to its row."""
-    spared = [one for one in rivals if one.side == "both"][1:]  # all but the best mixture
+    spared = [one for one in rivals if one.account == "mixture"][1:]  # all but the best
     done, total = count(1), (len(rivals) - len(spared)) * len(set(folds.fold))
 
     def tick() -> None:
@@ -133,30 +142,18 @@ def _cross_validate(
     ]
     progress("stage-compare-folds", 1, 1)
     scored = [(row, one) for row, one in zip(rows, scores, strict=True) if one is not None]
-    scored.sort(key=lambda pair: -folds.total(pair[1])[0])
+    scored.sort(key=lambda pair: -folds.total(pair[1])["value"])
     for rank, (row, one) in enumerate(scored, 1):
-        row |= {"heldout": folds.total(one)[0], "heldout_rank": rank}
+        row |= {"heldout": folds.total(one)["value"], "heldout_rank": rank}
         if scores[0] is not None:
-            row["heldout_delta"], row["heldout_se"] = folds.total(one - scores[0])
+            row |= {HELDOUT[key]: value for key, value in folds.total(one - scores[0]).items()}
 
 
-def _past_best(mixture: Rival, smaller: list[Rival], others: list[Rival]) -> bool:
+def _past_best(mixture: Rival, smaller: list[Rival], others: list[Rival], ranking: Ranking) -> bool:
     """Mixtures are slow, so they grow only while BIC falls, and never outdo the best continuum
     in their number of factors."""
-    continua = [one for one in others if one.side == "continuum"]
-    if not continua or mixture.factors > min(continua, key=_bic).factors:
+    continua = [one for one in others if one.account == "factors"]
+    if not continua or mixture.factors > min(continua, key=ranking.bic).factors:
         return True
     path = [one for one in continua if one.factors == mixture.factors] + smaller
-    return bool(smaller) and min(path, key=_bic) is not smaller[-1]
-
-
-def _bic(rival: Rival) -> float:
-    return rival.model.bic_
-
-
-def _verdict(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """The winner's side, if BIC is clear and held-out people do not favour the nearest other."""
-    place, rival = next((i, row) for i, row in enumerate(rows) if row["side"] != rows[0]["side"])
-    clear = rival["delta_bic"] > STRONG_BIC and (rival["heldout_delta"] or 0) <= 0
-    side = rows[0]["side"]
-    return {"verdict": side if clear or side == "nothing" else "unclear", "rival": place}
+    return bool(smaller) and min(path, key=ranking.bic) is not smaller[-1]

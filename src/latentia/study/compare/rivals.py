@@ -13,14 +13,17 @@ from latentia.data.arrays import columns_of
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
+from latentia.inference.paired import mean_difference
 from latentia.inference.smoothing import smoothed
 from latentia.messages import DataError, FitError, LatentiaWarning
 from latentia.models.factor_analysis import FactorAnalysis
 from latentia.models.factor_mixture import FactorMixture
 from latentia.models.latent_classes import LatentClasses
+from latentia.models.latent_mixture import LatentMixture
 from latentia.models.latent_profiles import LatentProfiles
 from latentia.models.latent_traits import LatentTraits
 from latentia.models.validation import fold_shares
+from latentia.study.choice import substantive
 from latentia.study.compare.settings import CompareSettings
 
 FOLD_STARTS = 10
@@ -37,8 +40,19 @@ class Rival:
     model: Any
 
     @property
+    def size(self) -> int:
+        """The number of classes, or of dimensions in a pure continuum."""
+        return self.factors if self.k == 1 and self.factors else self.k
+
+    @property
+    def small(self) -> list[float]:
+        """The shares of the fitted classes that are too small to count as types."""
+        return self.model.weights_[~substantive(self.model.weights_)].tolist() if self.k > 1 else []
+
+    @property
     def side(self) -> str:
-        return (("nothing", "continuum"), ("types", "both"))[self.k > 1][self.factors > 0]
+        several = self.k - len(self.small) > 1
+        return (("nothing", "continuum"), ("types", "both"))[several][self.factors > 0]
 
 
 def ladders(
@@ -78,11 +92,21 @@ def fitted(model: Any, table: pd.DataFrame, weights: Floats) -> bool:
     return True
 
 
+def row_logliks(model: Any, table: pd.DataFrame) -> Floats:
+    with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
+        return model.score_samples(table)
+
+
+def standardised_rows(model: LatentMixture, table: pd.DataFrame, weights: Floats) -> Sample:
+    own = model.measurement_
+    return Sample(own.scale.standardise(own.encode(columns_of(table))[0]), weights=weights)
+
+
 def _smooth(model: LatentClasses, table: pd.DataFrame, weights: Floats) -> None:
     """Keep the classes that were fitted to ``table`` from ruling out any answer."""
-    own, (mixture, theta) = model.measurement_, model._mixture()
-    rows = Sample(own.scale.standardise(own.encode(columns_of(table))[0]), weights=weights)
-    model.components_ = own.describe(mixture.unpack(smoothed(mixture, theta, rows))[1])
+    (mixture, theta), rows = model._mixture(), standardised_rows(model, table, weights)
+    params = mixture.unpack(smoothed(mixture, theta, rows))[1]
+    model.components_ = model.measurement_.describe(params)
 
 
 @dataclass(frozen=True)
@@ -121,13 +145,11 @@ class Folds:
                 return None
             if isinstance(trained, LatentClasses):
                 _smooth(trained, train, self.design.weights[~out])
-            with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
-                found[out] = trained.score_samples(test)
+            found[out] = row_logliks(trained, test)
             tick()
         return found
 
-    def total(self, values: Floats) -> tuple[float, float]:
-        """The sum over people, and its standard error."""
-        weights = self.design.weights
-        centred = values - np.average(values, weights=weights)
-        return float(weights @ values), float(np.linalg.norm(self.design.root(centred[:, None])))
+    def total(self, values: Floats) -> dict[str, float]:
+        """The sum over people, with its standard error and 95% limits."""
+        mean = mean_difference(values, self.design)
+        return {key: mean[key] * self.design.n for key in ("value", "se", "lower", "upper")}

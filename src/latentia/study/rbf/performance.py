@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from latentia.engine.protocols import Floats
+from latentia.inference.paired import direction
 from latentia.study.rbf.validation import METHODS, Validation, log_losses
 
 CELLS = 50  # along each side of the grid that stands in for a scatter plot
@@ -15,10 +16,8 @@ SMALLEST_GROUP = 5
 def performance(found: Validation, classes: bool) -> dict[str, Any]:
     measure, weights = _classification if classes else _regression, found.design.weights
     gain = _gain(found, "network", "linear")
-    if max(_gain(found, method, "constant")["lower"] for method in METHODS[:2]) <= 0:
-        verdict = "none"
-    else:
-        verdict = "better" if gain["lower"] > 0 else "worse" if gain["upper"] < 0 else "alike"
+    useful = [method for method in METHODS[:2] if _gain(found, method, "constant")["lower"] > 0]
+    verdict = direction(gain).replace("unclear", "alike") if useful else "none"
     shown = _class_pictures if classes else _scatter
     return {
         "folds": len(found.units),
@@ -26,6 +25,7 @@ def performance(found: Validation, classes: bool) -> dict[str, Any]:
         "methods": {name: measure(found.y, found.predicted[name], weights) for name in METHODS},
         "gain": gain,
         "verdict": verdict,
+        "better_than_constant": useful,
         "importance": found.mean_of(found.shuffled, found.measured),
         **shown(found.y, found.predicted["network"], weights),
     }

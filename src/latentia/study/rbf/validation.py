@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
+from latentia.inference.paired import with_limits
 from latentia.messages import DataError
 from latentia.models.ridge import ridge
 from latentia.study.rbf.task import Task
@@ -16,7 +17,6 @@ from latentia.study.results import Progress
 METHODS = "network", "linear", "constant"
 SHUFFLED_PEOPLE = 3_000  # importance is measured on about so many, shuffling fewer several times
 MOST_SHUFFLES = 5
-Z = 1.959963984540054
 
 
 class Validation(NamedTuple):
@@ -42,8 +42,7 @@ class Validation(NamedTuple):
         variance = np.average(spread, 0, design.weights)
         shares = np.average(values, 0, design.weights) / variance
         influence = ((values - shares * spread) / variance).mean(axis=2)
-        mean, se = shares.mean(axis=1), np.linalg.norm(design.root(influence), axis=0) / design.n
-        return {"value": mean, "se": se, "lower": mean - Z * se, "upper": mean + Z * se}
+        return with_limits(shares.mean(axis=1), influence, design)
 
 
 def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:

@@ -72,7 +72,7 @@ def test_bartlett_scores_undo_the_model_and_need_enough_answers(items):
     rows[1, 2:], rows[2] = np.nan, np.nan
 
     assert model.bartlett_scores(rows)[0] == pytest.approx(factors[0])
-    assert np.isnan(model.bartlett_scores(rows)[1:]).all()
+    assert np.isnan(model.bartlett_scores(rows)).sum(axis=1).tolist() == [0, 2, 3]
     assert np.isnan(model.transform(rows)).any(axis=1).tolist() == [False, False, True]
 
 

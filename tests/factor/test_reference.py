@@ -19,7 +19,7 @@ R = json.loads(Path(__file__).with_name("r_values.json").read_text(encoding="utf
 ROTATIONS = {
     "varimax_kaiser": {"rotation": "varimax"},
     "varimax_raw": {"rotation": "varimax", "normalize": False},
-    "promax_4": {"rotation": "promax"},
+    "promax_4": {"rotation": "promax-r"},
     "oblimin": {"rotation": "oblimin"},
     "geomin_0.01": {"rotation": "geomin"},
     "geomin_0.001": {"rotation": "geomin", "epsilon": 0.001},

@@ -14,11 +14,11 @@ from latentia.messages import SettingsError
 
 Rotation = Literal[
     "none", "principal", "triangular", "varimax", "quartimax", "equamax",
-    "promax", "oblimin", "geomin", "target",
+    "promax", "promax-r", "oblimin", "geomin", "target",
 ]  # fmt: skip
 ROTATIONS: tuple[str, ...] = get_args(Rotation)
-# Kaiser's normalisation is the custom of these. Promax has it in its varimax step alone, as in R.
-NORMALIZED = ("varimax", "quartimax", "equamax", "promax")
+PROMAX = ("promax", "promax-r")
+NORMALIZED = ("varimax", "quartimax", "equamax", *PROMAX)  # by custom, with Kaiser's normalisation
 
 # Maps loadings of shape (starts, items, factors) to each start's value and gradient.
 Criterion = Callable[[Floats], tuple[Floats, Floats]]
@@ -59,6 +59,7 @@ def rotate(
     ----------
     method
         One of `ROTATIONS`. ``principal`` makes the columns orthogonal. ``oblimin`` is quartimin.
+        ``promax`` is SPSS's, and ``promax-r`` that of R's ``stats::promax``.
     normalize
         Give all rows the same length while rotating. By default, only for `NORMALIZED`.
     target
@@ -86,9 +87,8 @@ def rotate(
 
     lengths = np.ones((items, 1))
     if method in NORMALIZED if normalize is None else normalize:
-        lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
-        lengths[lengths == 0] = 1
-    orthomax = {"quartimax": 0, "varimax": 1, "promax": 1, "equamax": factors / 2}
+        lengths = _lengths(loadings)
+    orthomax = {"quartimax": 0, "varimax": 1, "equamax": factors / 2} | dict.fromkeys(PROMAX, 1)
     if method in orthomax:
         criterion: Criterion = partial(_orthomax, weight=orthomax[method])
     elif target is not None:
@@ -105,8 +105,8 @@ def rotate(
     )
     best = values.argmin()
     transform = transforms[best]
-    if method == "promax":
-        transform = transform @ _promax(loadings @ transform, power)
+    if method in PROMAX:
+        transform = transform @ _promax(loadings @ transform, power, by_row=method == "promax")
     result = _apply(loadings, transform)._replace(
         criterion=float(values[best]),
         replications=int(np.isclose(values, values[best], rtol=1e-6, atol=1e-9).sum()),
@@ -218,7 +218,16 @@ def _distance(loadings: Floats, target: Floats) -> tuple[Floats, Floats]:
     return (gaps**2).sum(axis=(1, 2)), 2 * gaps
 
 
-def _promax(varimax: Floats, power: float) -> Floats:
-    """Regress sharpened varimax loadings on the plain ones (Hendrickson and White, 1964)."""
-    fitted = np.linalg.lstsq(varimax, varimax * np.abs(varimax) ** (power - 1))[0]
+def _lengths(loadings: Floats) -> Floats:
+    lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+    return np.where(lengths == 0, 1, lengths)
+
+
+def _promax(varimax: Floats, power: float, by_row: bool) -> Floats:
+    """Regress sharpened varimax loadings on the plain ones (Hendrickson and White, 1964).
+
+    SPSS sharpens them ``by_row``, after giving every row the same length. R does not.
+    """
+    base = varimax / _lengths(varimax) if by_row else varimax
+    fitted = np.linalg.lstsq(varimax, base * np.abs(base) ** (power - 1))[0]
     return fitted * np.sqrt(np.diag(np.linalg.inv(fitted.T @ fitted)))

@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from latentia.engine.algebra import LOG_2PI
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 
 CELLS_AT_ONCE = 2**20
+# A row's answers do not measure a factor if they leave an error variance of more than this, in
+# units of the factor's own, and also so many times that of a complete row.
+MOST_ERROR, MOST_GROWTH = 2.0, 3.0
 
 
 class Posterior(NamedTuple):
@@ -34,14 +37,31 @@ def posterior(rows: Floats, loadings: Floats, noise: Floats, correlations: Float
 
 
 def bartlett_scores(rows: Floats, loadings: Floats, noise: Floats) -> Floats:
-    """Weighted least squares, which is unbiased. NaN where the answers do not fix every factor."""
+    """Weighted least squares, which is unbiased. NaN for a factor that a row does not measure."""
     parts = []
     for block in _blocks(rows):
         _, y, information, pattern = _evidence(block, loadings, noise)
-        inverse = np.linalg.pinv(information, hermitian=True)
-        inverse[np.linalg.matrix_rank(information, rtol=1e-12) < loadings.shape[1]] = np.nan
-        parts.append((inverse[pattern] @ (y / noise @ loadings)[..., None])[..., 0])
+        errors, unknown = _errors(information)
+        scores = (errors[pattern] @ (y / noise @ loadings)[..., None])[..., 0]
+        parts.append(np.where(unknown[pattern], np.nan, scores))
     return np.concatenate(parts)
+
+
+def _errors(information: Floats) -> tuple[Floats, Booleans]:
+    """For each pattern, the covariances of the scores' errors, and the factors left unmeasured.
+
+    Such a factor would be read from faint cross-loadings, and spoil the others with its wild value.
+    So it gets its prior instead, the worst first. The first pattern is the complete one.
+    """
+    identity, unknown = np.eye(information.shape[1]), np.zeros(information.shape[:2], bool)
+    ridge = 1e-13 * information[0].diagonal() * identity
+    most = np.maximum(MOST_ERROR, MOST_GROWTH * np.linalg.inv(information[0] + ridge).diagonal())
+    while True:
+        errors = np.linalg.inv(information + ridge + unknown[..., None] * identity)
+        excess = np.where(unknown, 0, np.abs(errors.diagonal(axis1=1, axis2=2)) / most)
+        if not len(vague := np.flatnonzero(excess.max(axis=1) > 1)):
+            return errors, unknown
+        unknown[vague, excess[vague].argmax(axis=1)] = True
 
 
 def _blocks(rows: Floats) -> list[Floats]:

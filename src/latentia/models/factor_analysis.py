@@ -42,8 +42,8 @@ class FactorAnalysis(LinearFactors):
     n_factors
         How many factors; with ``sparsity``, how many at most.
     rotation
-        None, "varimax", "quartimax", "equamax", "promax", "oblimin", "geomin", "target",
-        "principal", "triangular" or "ica".
+        None, "varimax", "quartimax", "equamax", "promax" (SPSS's), "promax-r" (R's), "oblimin",
+        "geomin", "target", "principal", "triangular" or "ica".
     method
         Maximum likelihood ("ml"), principal axes ("paf"), minimum residual ("minres") or
         principal components ("pca").

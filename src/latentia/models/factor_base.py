@@ -187,7 +187,7 @@ class LinearFactors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NumericMo
 
     @by_chunks
     def bartlett_scores(self, X: Any) -> Floats:
-        """Scores that are unbiased, not shrunk. NaN where too few items were answered."""
+        """Scores that are unbiased, not shrunk. NaN if too few of a factor's items are given."""
         return self.factor_scores(self._answers(X), bartlett=True)
 
     def inverse_transform(self, X: Any) -> Floats:

@@ -14,7 +14,9 @@ from latentia.families.item_response import ItemResponse
 from latentia.inference.uncertainty import Normal
 from latentia.models.trait_search import OGIVE
 
-Rotation = Literal["oblimin", "geomin", "promax", "varimax", "quartimax", "equamax", "none"]
+Rotation = Literal[
+    "oblimin", "geomin", "promax", "promax-r", "varimax", "quartimax", "equamax", "none"
+]
 TURN_STEP = 0.003  # a rotation is found iteratively, so finer differences would be its noise
 
 

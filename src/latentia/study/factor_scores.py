@@ -11,7 +11,7 @@ from latentia.data.arrays import columns_of, has_answer, numbers
 from latentia.data.columns import select_columns
 from latentia.data.source import source_of, with_source
 from latentia.engine.protocols import Floats
-from latentia.factor.scores import posterior
+from latentia.factor.scores import bartlett_scores, posterior
 from latentia.messages import Finding, SettingsError
 from latentia.models.factor_analysis import FactorAnalysis
 from latentia.models.factor_items import Items
@@ -51,15 +51,20 @@ def fit_factor_scores(
         "loadings": model.loadings_ @ shuffle,
         "uniquenesses": model.uniquenesses_,
         "correlations": shuffle.T @ model.factor_correlations_ @ shuffle,
+        "unmeasured": "blank",
     }
     return plain(record), findings + model.findings_
 
 
 def with_factor_scores(table: pd.DataFrame, record: dict[str, Any]) -> pd.DataFrame:
-    """Add a column of regression scores for each factor, blank where no item was answered."""
+    """Add a column of regression scores for each factor, as the fitted ``record`` says."""
     values = numbers(columns_of(table[record["items"]]))
-    model = (np.array(record[key]) for key in ("loadings", "uniquenesses", "correlations"))
-    scores = posterior((values - record["centre"]) / record["spread"], *model).means
+    model = [np.array(record[key]) for key in ("loadings", "uniquenesses", "correlations")]
+    rows = (values - record["centre"]) / record["spread"]
+    scores = posterior(rows, *model).means
+    if record.get("unmeasured") == "blank":
+        # Later steps take scores as observed, and would find an average person in a skipped scale.
+        scores[np.isnan(bartlett_scores(rows, *model[:2]))] = np.nan
     scores[~has_answer(values)] = np.nan
     added = dict(zip(record["names"], scores.T, strict=True))
     return with_source(table.assign(**added), source_of(table))

@@ -11,7 +11,7 @@ from latentia.data.keyboard import in_plain_digits
 from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS, MOST_PARENTS, MOST_STARTS
 from latentia.messages import Finding, Language, SettingsError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _listed(value: Any) -> Any:
@@ -73,7 +73,9 @@ class FactorScoreSettings(_Strict):
 
     items: Names = Field(min_length=1)
     markers: dict[str, str] = Field(min_length=1, max_length=MOST_COMPONENTS)
-    rotation: Literal["oblimin", "geomin", "promax", "varimax", "quartimax", "equamax"] = "oblimin"
+    rotation: Literal[
+        "oblimin", "geomin", "promax", "promax-r", "varimax", "quartimax", "equamax"
+    ] = "oblimin"
 
 
 class ClassSettings(_Strict):
@@ -86,7 +88,7 @@ class ClassSettings(_Strict):
 class Settings(_Strict):
     """What every analysis has: the file, its preparation, and the output."""
 
-    format: Literal[1] = FORMAT
+    format: Literal[1, 2] = FORMAT
     analysis: str
     data: str | None = None
     sheet: str | int | None = None

@@ -34,12 +34,22 @@ def read_study(path: Path) -> dict[str, Any]:
             if re.search(r"[\x00-\x1f]", values[key]):
                 raise SettingsError("study-backslash", key=key)
             values[key] = str(path.parent / Path(values[key]).expanduser())
+    return _from_format_1(values) if values.get("format") == 1 else values
+
+
+def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """Its "promax" was R's. The other could reorder factors that the file names by their place."""
+    scores = values.get("factor_scores")
+    for table in [values, *(scores if isinstance(scores, list) else [])]:
+        if isinstance(table, dict) and table.get("rotation") == "promax":
+            table["rotation"] = "promax-r"
     return values
 
 
 def study_text(settings: Settings) -> str:
     """Every setting with a value, defaults included, so that a later release repeats the run."""
     values = {k: v for k, v in settings.model_dump().items() if v not in (None, [], {})}
+    values["format"] = FORMAT
     listed = "scales", "factor_scores", "classes"
     tables = {key: values.pop(key) for key in listed if key in values}
     lines = [f"# {say('study-heading', settings.lang)}", *_pairs(values)]

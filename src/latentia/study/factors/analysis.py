@@ -22,7 +22,7 @@ from latentia.study.base import Study
 from latentia.study.description import describe_sample
 from latentia.study.factors.estimator import rotating, target_of
 from latentia.study.factors.number import Extractions, doubts, fit_record, pair_sizes, suggest
-from latentia.study.factors.scoring import factor_scores, with_factors
+from latentia.study.factors.scoring import factor_scores, unscored, with_factors
 from latentia.study.factors.settings import FactorSettings
 from latentia.study.factors.solution import describe_solution, score_cloud, thin_factors
 from latentia.study.preparation import Prepared
@@ -66,6 +66,7 @@ class FactorStudy(Study[FactorSettings]):
             k = self.extractions.kept(model, settings, fits, findings)
             scores = np.full((len(self.values), k), np.nan)
             scores[items.used] = factor_scores(model, items.values)
+            findings += unscored(scores, items.used)
             solution = _solution(model, items, design, findings)
             description = describe_sample(prepared, names, items.used, design.frequency)
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from latentia.data.arrays import columns_of, has_answer, numbers
 from latentia.data.source import with_labels
-from latentia.engine.protocols import Floats
-from latentia.messages import Language, say
+from latentia.engine.protocols import Booleans, Floats
+from latentia.messages import Finding, Language, say
 from latentia.models.factor_base import LinearFactors
 from latentia.models.factor_mixture import FactorMixture
 from latentia.study.preparation import with_columns
@@ -18,6 +18,12 @@ from latentia.study.scoring import NewPeople, Scored, class_columns, far_answers
 def factor_scores(model: LinearFactors, values: Floats) -> Floats:
     """By the method that the model's analysis asked for."""
     return model.factor_scores(values, (model.recipe_ or {}).get("scoring") == "bartlett")
+
+
+def unscored(scores: Floats, answered: Booleans) -> list[Finding]:
+    """Count the rows that have answers and yet lack a score."""
+    count = int((answered & np.isnan(scores).any(axis=1)).sum())
+    return [Finding("factors-unscored", {"count": count})] if count else []
 
 
 def with_factors(
@@ -55,6 +61,8 @@ def score_new(
         scored = scored_table(frame, scales, columns, [""] * len(counts), lang)
     else:
         given = (model.recipe_ or {}).get("factor_names", [])
-        scored = with_factors(frame, scales, factor_scores(model, values), given, lang)
+        scores = factor_scores(model, values)
+        findings += unscored(scores, has_answer(values))
+        scored = with_factors(frame, scales, scores, given, lang)
     added = list(scored.columns[frame.shape[1] :])
     return Scored(scored, added, ["indicators"], counts, [""] * len(counts), findings)

@@ -102,7 +102,7 @@ def test_errors_of_classes_follow_from_the_held_out_predictions(latentia, table)
 def test_the_standard_error_of_a_gain_in_r2_matches_the_bootstrap(rng):
     y = rng.normal(size=(2000, 1))
     spread, gains = y**2, (0.8 * y + rng.normal(0, 0.4, y.shape)) ** 2 - 0.1
-    found = Validation(None, Design(np.ones(2000)), y, {}, {}, spread, None, None, [])
+    found = Validation(None, Design(np.ones(2000)), y, {}, {}, {}, spread, None, None, [])
 
     estimate = found.mean_of(gains)
 

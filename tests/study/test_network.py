@@ -12,7 +12,7 @@ from latentia import RBFLPA, LatentProfiles, analyze
 from latentia.data.arrays import columns_of
 from latentia.inference.design import Design
 from latentia.models.validation import folds
-from latentia.study.comparison import Task, _shuffle, held_out, summarised
+from latentia.study.comparison import Task, held_out, summarised
 
 PREDICTORS, INDICATORS = ["bend", "line", "noise"], ["y0", "y1", "y2"]
 
@@ -139,7 +139,9 @@ def test_the_comparison_equals_a_plain_cross_validation():
         assert methods[name]["loglik"] == pytest.approx(logliks[i].mean(), abs=1e-6)
         for score, gaps in (("r2", errors[0] - errors[i]), ("loglik", logliks[i] - logliks[0])):
             gap, paired = methods[name][f"{score}_minus_rbf_lpa"], stats.sem(gaps, ddof=0)
-            assert (gap["value"], gap["se"]) == pytest.approx((gaps.mean(), paired), abs=1e-6)
+            assert gap["value"] == pytest.approx(gaps.mean(), abs=1e-6)
+            # The folds' shared training data can double the variance.
+            assert paired - 1e-6 <= gap["se"] <= np.sqrt(2) * paired + 1e-6
 
 
 def test_copies_in_a_cluster_do_not_shrink_the_paired_errors():
@@ -151,10 +153,3 @@ def test_copies_in_a_cluster_do_not_shrink_the_paired_errors():
 
     # Counted as independent, four copies would halve it.
     assert se(pd.concat([table] * 4, ignore_index=True), cluster="person") > 0.8 * se(table)
-
-
-def test_shuffling_respects_weights():
-    rng, values = np.random.default_rng(0), np.arange(4.0)
-
-    assert sorted(_shuffle(values, np.full(4, 0.3), rng)) == [0, 1, 2, 3]
-    assert sorted(_shuffle(values, np.array([6.0, 0, 0, 2]), rng)) == [0, 0, 0, 3]

@@ -8,7 +8,7 @@ import pytest
 
 import latentia as lt
 from latentia.inference.design import Design
-from latentia.study.compare.rivals import Folds
+from latentia.study.compare.rivals import Folds, Scored
 
 QUICK = {"k": "1-3", "factors": 1, "starts": 5, "folds": 2}
 SHAPES = np.array([[1, 1, 1, -1, -1, -1], [-1, -1, 1, 1, 1, -1], [1, -1, -1, -1, 1, 1]])
@@ -70,10 +70,12 @@ def test_heldout_likelihood_by_hand():
     shares = np.array([np.average(y, 0, weights * (folds.fold != f)) for f in range(3)])[folds.fold]
     shares = (600 * shares + 0.5) / 601  # smoothed by one imagined person
     expected = np.log(np.where(y == 1, shares, 1 - shares)).sum(axis=1)
-    assert found == pytest.approx(expected)
+    assert found.heldout == pytest.approx(expected)
     people = expected.repeat(weights.astype(int))
-    total = folds.total(found)
-    assert (total["value"], total["se"]) == pytest.approx((people.sum(), people.std() * np.sqrt(900)))
+    total = folds.difference(found, Scored(0 * found.heldout, found.probed))
+    assert (total["value"], total["se"]) == pytest.approx(
+        (people.sum(), people.std() * np.sqrt(900))
+    )
 
 
 def test_command_writes_a_model_that_predicts(scale, latentia):

@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Influence
 
+PROBES = 500
 
-def mean_difference(differences: Floats, design: Design) -> dict[str, float]:
+
+def mean_difference(differences: Floats, design: Design, inflation: float = 1) -> dict[str, float]:
     """The mean over people, as `with_limits` describes it."""
     mean = np.average(differences[:, None], 0, design.weights)
-    found = with_limits(mean, differences[:, None] - mean, design)
+    found = with_limits(mean, (differences[:, None] - mean) * inflation, design)
     return {key: float(values[0]) for key, values in found.items()}
 
 
@@ -35,3 +37,42 @@ def direction(difference: dict[str, Any]) -> str:
     if difference["lower"] > 0:
         return "better"
     return "worse" if difference["upper"] < 0 else "unclear"
+
+
+def probes(y: Floats, weights: Floats) -> Integers:
+    """Rows that stand for the sample, whatever its order, for every fold's models to score."""
+    order = np.lexsort(np.nan_to_num(y).T)
+    return order[evenly(weights[order], PROBES, 0.5)]
+
+
+def evenly(weights: Floats, count: int, offset: float) -> Integers:
+    """A systematic sample of ``count`` rows, in which each recurs as its weight says."""
+    marks = (np.arange(count) + offset) * weights.sum() / count
+    return np.searchsorted(weights.cumsum()[:-1], marks)
+
+
+def fold_inflation(differences: Floats) -> float:
+    """The factor by which a cross-validated difference's SE exceeds that of independent people.
+
+    Each person helps to train the models that score the others. So the share of the variance that
+    is mere training noise counts twice, and for two equally good methods that is all of it. The
+    jackknife finds this share from ``differences``, shape (folds, probes).
+    """
+    differences = differences[:, np.isfinite(differences).all(axis=0)]
+    if not differences.size or not (total := differences.var(axis=1).mean()):
+        return 1.0
+    centred = differences - differences.mean(axis=1, keepdims=True)
+    noise = (len(centred) - 1) * centred.var(axis=0, ddof=1).mean()
+    return float(np.sqrt(1 + min(noise / total, 1)))
+
+
+def donated(rises: Floats, weights: Floats, donors: Integers, count: int) -> Floats:
+    """What each of ``count`` people adds to a weighted sum of losses by lending a shuffled value.
+
+    It adds up to zero, but belongs in the variance. ``donors`` has the shape (shuffles, people),
+    with which that of ``rises`` begins.
+    """
+    centred = rises - np.average(rises.mean(axis=0), 0, weights)
+    sums = np.zeros((count, *rises.shape[2:]))
+    np.add.at(sums, donors, np.einsum("sp...,p->sp...", centred, weights / len(rises)))
+    return sums

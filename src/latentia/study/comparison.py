@@ -1,6 +1,5 @@
 """RBF-LPA beside its rivals on the user's own data, by cross-validation."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +10,14 @@ import numpy as np
 from latentia.data.arrays import Column
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
-from latentia.inference.paired import direction, mean_difference
+from latentia.inference.paired import (
+    direction,
+    donated,
+    evenly,
+    fold_inflation,
+    mean_difference,
+    probes,
+)
 from latentia.models import rivals
 from latentia.models.indicators import Indicators
 from latentia.models.profile_path import ProfilePath
@@ -47,7 +53,9 @@ class HeldOut:
     rows: np.ndarray
     shares: Floats
     predictions: dict[str, rivals.Prediction]
+    probed: dict[str, rivals.Prediction]  # for the same few people in every fold
     losses: dict[str, Floats]
+    lent: dict[str, Floats]  # what every used row adds to those losses by lending its value
     complete: bool  # whether the training people supported all K profiles
 
 
@@ -56,7 +64,9 @@ def held_out(task: Task, fold: tuple[ProfilePath, Floats], people: Indicators) -
     path, shares = fold
     rows, k = np.flatnonzero(shares), path.largest(task.k)[0]
     training = Training(path, k, task.columns, task.nominal, frozen=task.frozen)
-    x, values = training.x[people.used][rows], people.values[people.used][rows]
+    everyone, weights = training.x[people.used], people.rows.weights
+    scored = np.r_[rows, probes(people.rows.y, weights)]
+    x, values = everyone[scored], people.values[people.used][scored]
     rungs = {
         "one_step": training.best([0]),
         "nonlinear": training.best([1, 3]),
@@ -69,20 +79,24 @@ def held_out(task: Task, fold: tuple[ProfilePath, Floats], people: Indicators) -
     predictions |= rivals.of_profiles(training, x, values)
     predictions["ridge"] = rivals.of_ridge(training, x, values)
 
-    own, losses = "rbf_lpa_direct" if task.direct_effects else "rbf_lpa", {}
-    rng, weights = np.random.default_rng(path.seed), shares[rows] * people.rows.weights[rows]
+    probed, predictions = (
+        {name: rivals.Prediction(*(a[part] for a in one)) for name, one in predictions.items()}
+        for part in (slice(len(rows), None), slice(len(rows)))
+    )
+
+    own, losses, lent = "rbf_lpa_direct" if task.direct_effects else "rbf_lpa", {}, {}
+    rng, held = np.random.default_rng(path.seed), shares[rows] * weights[rows]
+    answers = np.tile(values[: len(rows)], (SHUFFLES, 1))
     for i, predictor in enumerate(training.coding.coded):
-        shuffled = np.tile(x, (SHUFFLES, 1))
-        shuffled[:, i] = np.concatenate([_shuffle(x[:, i], weights, rng) for _ in range(SHUFFLES)])
-        logliks = networks[own].evaluate(shuffled, np.tile(values, (SHUFFLES, 1)))[1]
-        losses[predictor.name] = predictions[own].loglik - logliks.reshape(SHUFFLES, -1).mean(0)
-    return HeldOut(rows, shares[rows], predictions, losses, k == task.k)
-
-
-def _shuffle(values: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
-    """A permutation if the weights are equal; otherwise each value recurs as its weight says."""
-    marks = (np.arange(len(values)) + rng.random()) * weights.mean()
-    return rng.permutation(values[np.searchsorted(weights.cumsum()[:-1], marks)])
+        # Values come from all folds, since one may hold only a cluster or two.
+        drawn = evenly(weights, SHUFFLES * len(rows), rng.random())
+        donors, shuffled = rng.permutation(drawn), np.tile(everyone[rows], (SHUFFLES, 1))
+        shuffled[:, i] = everyone[donors, i]
+        logliks = networks[own].evaluate(shuffled, answers)[1].reshape(SHUFFLES, -1)
+        rises = predictions[own].loglik - logliks
+        losses[predictor.name] = rises.mean(axis=0)
+        lent[predictor.name] = donated(rises, held, donors.reshape(rises.shape), len(weights))
+    return HeldOut(rows, shares[rows], predictions, probed, losses, lent, k == task.k)
 
 
 def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) -> dict[str, Any]:
@@ -92,19 +106,25 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
     own = Design(
         own.frequency * np.concatenate([f.shares for f in results]), own.sampling, own.cluster
     )
-    observed = path.measurement.observed(path.data.values[path.data.used][rows])
-    weights = own.weights
+    observed = path.measurement.observed(path.data.values[path.data.used])
     mean = partial(mean_difference, design=own)
-    scores: dict[str, dict[str, Floats]] = defaultdict(dict)
-    for name in results[0].predictions:
-        expected, loglik = map(
-            np.concatenate, zip(*(f.predictions[name] for f in results), strict=True)
+    pooled = {
+        name: rivals.Prediction(
+            *map(np.concatenate, zip(*(f.predictions[name] for f in results), strict=True))
         )
-        scores["r2"][name] = 1 - own.n * unexplained(observed, expected, weights)
-        scores["loglik"][name] = np.where(np.isfinite(loglik), loglik, np.nan)
+        for name in results[0].predictions
+    }
+    scores = _scores(pooled, observed[rows], own.weights)
+    some = observed[probes(path.data.rows.y, path.data.rows.weights)]
+    by_fold = [_scores(fold.probed, some, np.ones(len(some))) for fold in results]
 
     def gain(score: str, name: str, over: str) -> dict[str, float]:
-        return mean(scores[score][name] - scores[score][over])
+        inflation = fold_inflation(np.array([f[score][name] - f[score][over] for f in by_fold]))
+        return mean(scores[score][name] - scores[score][over], inflation=inflation)
+
+    def importance(name: str) -> dict[str, float]:
+        lent = sum(fold.lent[name] for fold in results) / path.data.rows.weights
+        return mean(np.concatenate([fold.losses[name] for fold in results]) + lent[rows])
 
     def simplest(score: str, names: Sequence[str]) -> str:
         names = [name for name in names if name in scores[score]]
@@ -113,10 +133,7 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
         return next(n for n in names if not any(gain(score, m, n)["lower"] > 0 for m in names))
 
     curved = gain("loglik", "nonlinear", "one_step")
-    losses = {
-        name: mean(np.concatenate([fold.losses[name] for fold in results]))
-        for name in results[0].losses
-    }
+    losses = {name: importance(name) for name in results[0].losses}
     ranking = sorted(losses, key=lambda name: -losses[name]["value"])
     return {
         "folds": len(results),
@@ -133,3 +150,14 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
         "nonlinear_gain": curved | {"verdict": direction(curved)},
         "importance": [{"variable": name, **losses[name]} for name in ranking],
     }
+
+
+def _scores(
+    predictions: dict[str, rivals.Prediction], observed: Floats, weights: Floats
+) -> dict[str, dict[str, Floats]]:
+    """Each method's values for each person, whose weighted means are its R² and log-likelihood."""
+    r2, logliks = {}, {}
+    for name, (expected, loglik) in predictions.items():
+        r2[name] = 1 - weights.sum() * unexplained(observed, expected, weights)
+        logliks[name] = np.where(np.isfinite(loglik), loglik, np.nan)
+    return {"r2": r2, "loglik": logliks}

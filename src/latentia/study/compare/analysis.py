@@ -142,11 +142,12 @@ def _cross_validate(
     ]
     progress("stage-compare-folds", 1, 1)
     scored = [(row, one) for row, one in zip(rows, scores, strict=True) if one is not None]
-    scored.sort(key=lambda pair: -folds.total(pair[1])["value"])
-    for rank, (row, one) in enumerate(scored, 1):
-        row |= {"heldout": folds.total(one)["value"], "heldout_rank": rank}
+    for row, one in scored:
+        row["heldout"] = float(folds.design.weights @ one.heldout)
         if scores[0] is not None:
-            row |= {HELDOUT[key]: value for key, value in folds.total(one - scores[0]).items()}
+            row |= {HELDOUT[key]: value for key, value in folds.difference(one, scores[0]).items()}
+    for rank, (row, _) in enumerate(sorted(scored, key=lambda pair: -pair[0]["heldout"]), 1):
+        row["heldout_rank"] = rank
 
 
 def _past_best(mixture: Rival, smaller: list[Rival], others: list[Rival], ranking: Ranking) -> bool:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from latentia.data.arrays import columns_of
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
-from latentia.inference.paired import mean_difference
+from latentia.inference.paired import fold_inflation, mean_difference, probes
 from latentia.inference.smoothing import smoothed
 from latentia.messages import DataError, FitError, LatentiaWarning
 from latentia.models.factor_analysis import FactorAnalysis
@@ -109,6 +109,13 @@ def _smooth(model: LatentClasses, table: pd.DataFrame, weights: Floats) -> None:
     model.components_ = model.measurement_.describe(params)
 
 
+class Scored(NamedTuple):
+    """A model's log-likelihoods: of each entry held out, and of the probes in every fold."""
+
+    heldout: Floats
+    probed: Floats
+
+
 @dataclass(frozen=True)
 class Folds:
     """The people of ``design``, dealt into folds: entry i is some of those in row ``rows[i]``."""
@@ -116,26 +123,28 @@ class Folds:
     rows: np.ndarray
     fold: np.ndarray
     design: Design
+    probes: np.ndarray  # rows of the table
 
     @classmethod
     def deal(cls, table: pd.DataFrame, design: Design, count: int, seed: int) -> Self:
         shares = fold_shares(table.to_numpy(), design, count, seed)
         rows, fold = np.nonzero(shares)
         frequency = design.frequency[rows] * shares[rows, fold]
-        return cls(rows, fold, replace(design.take(rows), frequency=frequency))
+        some = probes(table.to_numpy(), design.weights)
+        return cls(rows, fold, replace(design.take(rows), frequency=frequency), some)
 
     def logliks(
         self, model: Any, table: pd.DataFrame, categories: bool, tick: Callable[[], None]
-    ) -> Floats | None:
+    ) -> Scored | None:
         """Each entry's log-likelihood under the model fitted without its fold, if all folds fit."""
-        found, people = np.zeros(len(self.rows)), table.iloc[self.rows]
+        found, probed, people = np.zeros(len(self.rows)), [], table.iloc[self.rows]
         options = model.get_params()
         quick = (
             {"se": None} if "se" in options else {"n_starts": min(options["n_starts"], FOLD_STARTS)}
         )
         for fold in np.unique(self.fold):
             out, trained = self.fold == fold, clone(model).set_params(**quick)
-            train, test = people[~out], people[out]
+            train, test = people[~out], table.iloc[np.r_[self.rows[out], self.probes]]
             if categories:  # no model can predict an answer that it never saw, so none is asked to
                 test = test.where(test.isin({name: train[name].unique() for name in train}))
             try:
@@ -145,11 +154,13 @@ class Folds:
                 return None
             if isinstance(trained, LatentClasses):
                 _smooth(trained, train, self.design.weights[~out])
-            found[out] = row_logliks(trained, test)
+            found[out], some = np.split(row_logliks(trained, test), [out.sum()])
+            probed.append(some)
             tick()
-        return found
+        return Scored(found, np.array(probed))
 
-    def total(self, values: Floats) -> dict[str, float]:
-        """The sum over people, with its standard error and 95% limits."""
-        mean = mean_difference(values, self.design)
+    def difference(self, first: Scored, second: Scored) -> dict[str, float]:
+        """The difference in held-out log-likelihood, with its standard error and 95% limits."""
+        inflation = fold_inflation(first.probed - second.probed)
+        mean = mean_difference(first.heldout - second.heldout, self.design, inflation)
         return {key: mean[key] * self.design.n for key in ("value", "se", "lower", "upper")}

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from latentia.engine.protocols import Floats
-from latentia.inference.paired import direction
+from latentia.inference.paired import direction, fold_inflation
 from latentia.study.rbf.validation import METHODS, Validation, log_losses
 
 CELLS = 50  # along each side of the grid that stands in for a scatter plot
@@ -42,7 +42,8 @@ def group_means(by: Floats, values: Floats, weights: Floats, most: int) -> Float
 
 def _gain(found: Validation, method: str, over: str) -> dict[str, float]:
     """How much lower a method's loss is, person by person."""
-    mean = found.mean_of(found.losses[over] - found.losses[method])
+    inflation = fold_inflation(found.probed[over] - found.probed[method])
+    mean = found.mean_of(found.losses[over] - found.losses[method], inflation=inflation)
     return {key: float(values[0]) for key, values in mean.items()}
 
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import StandardScaler
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
-from latentia.inference.paired import with_limits
+from latentia.inference.paired import donated, probes, with_limits
 from latentia.messages import DataError
 from latentia.models.ridge import ridge
 from latentia.study.rbf.task import Task
@@ -27,12 +27,15 @@ class Validation(NamedTuple):
     y: Floats
     predicted: dict[str, Floats]
     losses: dict[str, Floats]  # with a column for each numeric target
+    probed: dict[str, Floats]  # (folds, probes): the same few people's losses in every fold
     spread: Floats  # what the losses are shares of: the squared deviations, or 1 for classes
     measured: Integers  # the people among whom inputs were shuffled
-    shuffled: Floats  # (measured, inputs, targets): how much that added to their losses
+    shuffled: (
+        Floats  # (measured, inputs, targets): the rise in loss, as taker and as lender
+    )
     units: list[int]
 
-    def mean_of(self, values: Floats, people: Any = ...) -> dict[str, Any]:
+    def mean_of(self, values: Floats, people: Any = ..., inflation: float = 1) -> dict[str, Any]:
         """A loss, or a difference of two, over ``people``, with its standard error and 95% limits.
 
         For numbers it is a share of a variance that is estimated too; hence the delta method.
@@ -42,7 +45,7 @@ class Validation(NamedTuple):
         variance = np.average(spread, 0, design.weights)
         shares = np.average(values, 0, design.weights) / variance
         influence = ((values - shares * spread) / variance).mean(axis=2)
-        return with_limits(shares.mean(axis=1), influence, design)
+        return with_limits(shares.mean(axis=1), influence * inflation, design)
 
 
 def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
@@ -58,32 +61,42 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
         return log_losses(predicted, y)[:, None] if task.classes else (predicted - y) ** 2
 
     predicted, units = {method: np.empty_like(y) for method in METHODS}, []
-    measured, shuffled, count = [], [], fold.max() + 1
+    count, some = fold.max() + 1, probes(y, design.weights)
+    probed: dict[str, list[Floats]] = {method: [] for method in METHODS}
+    measured = rng.permutation(len(row))[:SHUFFLED_PEOPLE]
+    repeats = min(SHUFFLED_PEOPLE // len(measured), MOST_SHUFFLES)
+    # Values come from all folds, since one may hold only a cluster or two.
+    shifts = rng.integers(1, len(measured), (repeats, 1))
+    donors = (np.arange(len(measured)) + shifts) % len(measured)
+    rises = np.empty((*donors.shape, len(task.columns), spread.shape[1]))
     for number in range(count):
         progress("stage-rbf-folds", number, count)
         held = np.flatnonzero(fold == number)
         counts = frequency - np.bincount(row[held], minlength=len(frequency))
         model = task.fit(counts)
         coded = model.inputs_.encode(task.columns)[0]
-        weights = task.design.weights * counts / frequency
-        predicted["network"][held] = model.evaluate(coded[row[held]])
-        predicted["linear"][held] = _linear(task, coded, weights)[row[held]]
-        predicted["constant"][held] = np.average(task.y, 0, weights)
+        weights, scored = task.design.weights * counts / frequency, row[np.r_[held, some]]
+        network, linear = model.evaluate(coded[scored]), _linear(task, coded, weights)[scored]
+        constant = np.broadcast_to(np.average(task.y, 0, weights), linear.shape)
+        for method, values in zip(METHODS, (network, linear, constant), strict=True):
+            predicted[method][held] = values[: len(held)]
+            probed[method].append(loss(values[len(held) :], y[some]) @ (1 / spread.mean(axis=0)))
         units.append(model.n_units_)
 
-        some = rng.permutation(held)[: SHUFFLED_PEOPLE // count]
-        x, rises = coded[row[some]], []
-        before = loss(predicted["network"][some], y[some])
-        repeats = min(SHUFFLED_PEOPLE // count // len(some), MOST_SHUFFLES)
-        for shift in rng.integers(1, max(len(x), 2), repeats):
-            changed = model.network_.exchanged(x, np.roll(x, shift, axis=0), model.inputs_.groups)
-            rises.append([loss(model.expected(outputs), y[some]) - before for outputs in changed])
-        measured.append(some)
-        shuffled.append(np.mean(rises, axis=0).swapaxes(0, 1))
+        places = np.flatnonzero(fold[measured] == number)
+        takers = measured[places]
+        before = loss(predicted["network"][takers], y[takers])
+        for repeat, lenders in enumerate(measured[donors[:, places]] if len(places) else ()):
+            pair = coded[row[takers]], coded[row[lenders]]
+            for i, outputs in enumerate(model.network_.exchanged(*pair, model.inputs_.groups)):
+                rises[repeat, places, i] = loss(model.expected(outputs), y[takers]) - before
     progress("stage-rbf-folds", count, count)
     losses = {method: loss(values, y) for method, values in predicted.items()}
-    importance = np.concatenate(measured), np.concatenate(shuffled)
-    return Validation(row, design, y, predicted, losses, spread, *importance, units)
+    by_fold = {method: np.array(values) for method, values in probed.items()}
+    weights = design.weights[measured]
+    lent = donated(rises, weights, donors, len(measured)) / weights[:, None, None]
+    importance = measured, rises.mean(axis=0) + lent
+    return Validation(row, design, y, predicted, losses, by_fold, spread, *importance, units)
 
 
 def log_losses(predicted: Floats, y: Floats) -> Floats:

@@ -123,7 +123,7 @@ def test_sum_scores_and_reliability(name, mirt, fits):
 
     assert sums["trait"].to_numpy() == estimate(case["sum_trait"])
     assert sums["trait_se"].to_numpy() == estimate(case["sum_se"])
-    marginal = marginal_reliability(model.family_, model.table_)
+    marginal = marginal_reliability(model.family_, model.table_, coded(model, case["answers"]))
     empirical = empirical_reliability(*scores, np.ones(len(case["answers"]))).item()
     assert (marginal, empirical) == pytest.approx((case["marginal"], case["empirical"]), abs=1e-3)
 
@@ -169,7 +169,7 @@ def test_m2(name, mirt, fits):
 
     assert (found.m2, found.df) == pytest.approx((case["m2"]["M2"], case["m2"]["df"]), abs=0.02)
     keys = "p", "RMSEA", "RMSEA_5", "RMSEA_95", "SRMSR"
-    assert found[2:] == pytest.approx([case["m2"][key] for key in keys], abs=0.001)
+    assert found[2:7] == pytest.approx([case["m2"][key] for key in keys], abs=0.001)
 
 
 @pytest.mark.parametrize("name", CHECKED)

@@ -82,8 +82,9 @@ def test_overlapping_items_are_noticed(mirt):
 
     found = with_twin(2)["item-dependence"]
     assert (found["first"], found["second"], found["count"]) == ("i1", "i8", 1)
-    # A closer pair takes the trait over, which hides it from Q3 but not from the overall fit.
-    assert "traits-poor-fit" in with_twin(3)
+    # A closer pair takes the trait over, which hides it from Q3.
+    found = with_twin(3)["item-dependence"]
+    assert (found["first"], found["second"], found["count"]) == ("i1", "i8", 1)
 
 
 def test_an_unreversed_item_does_not_pass_for_dependence(scale):
@@ -116,7 +117,11 @@ def test_clusters_of_copies_leave_the_errors_as_they_were(scale):
 
     ratios = np.divide(design["errors"]["slopes"], plain["errors"]["slopes"])
     assert ratios == pytest.approx(np.sqrt(500 / 499), abs=1e-4)
-    assert (design["models"][0]["fit"], design["item_fit"]["s_x2"]) == (None, [])
+    assert (design["models"][0]["fit"]["method"], design["item_fit"]["s_x2"]) == ("score", [])
+    for key in ("m2", "rmsea"):
+        assert design["models"][0]["fit"][key] == pytest.approx(
+            plain["models"][0]["fit"][key], 0.05
+        )
     assert "do not hold" in repr(lt.summary(design))
 
 
@@ -157,7 +162,6 @@ def test_a_category_that_one_group_lacks_is_merged(scale):
         ("--group Q1", "Q1"),
         ("--group school", "50"),
         ("--group sex --anchors Q1:Q6", "anchor"),
-        ("--group sex --cluster school", "clusters"),
         ("--group sex --k 2", "k = 1"),
         ("--se observed --cluster school", "robust"),
     ],

@@ -9,14 +9,17 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import chi2
 
 from latentia.engine.em import ascend
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
+from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import REACH, grid
-from latentia.inference.trait_information import trait_mixture
+from latentia.inference.design import Design
+from latentia.inference.sign_flips import EfficientScores
+from latentia.inference.trait_information import answer_means, log_derivatives, trait_mixture
+from latentia.inference.uncertainty import Test
 
 GROUP_REACH = 8.0  # other groups lie off the first one's centre
 
@@ -32,6 +35,7 @@ class GroupFit(NamedTuple):
     density: Floats
     means: Floats
     variances: Floats
+    free: Sequence[int]
 
 
 class ItemTest(NamedTuple):
@@ -43,16 +47,22 @@ class ItemTest(NamedTuple):
     df: int
     p: float
     shifts: Floats
+    likelihood_ratio: float
 
 
 @dataclass(frozen=True)
 class Groups:
-    """A model of one trait, fitted to everyone, and rows whose ``x`` holds their group."""
+    """A model of one trait, fitted to everyone, and rows whose ``x`` holds their group.
+
+    The tests are likelihood ratios. With the rows' ``design`` they are score tests, which hold
+    under weights and clusters too.
+    """
 
     family: ItemResponse
     table: Floats
     sample: Sample
     count: int
+    design: Design | None = None
 
     def tests(
         self, anchors: Sequence[int], tick: Callable[[], None]
@@ -71,12 +81,34 @@ class Groups:
         equal, evidence = self.fit([]), []
         for j in range(len(self.family.levels)):
             test = self._test(j, self.fit([j], equal), equal)
-            evidence.append(test.chi_square / test.df)
+            evidence.append(test.chi_square / test.df if test.df else np.inf)
             tick()
         return sorted(np.argsort(evidence, kind="stable")[:count].tolist())
 
     def fit(self, free: Sequence[int], start: GroupFit | None = None) -> GroupFit:
         """Let the ``free`` items differ between the groups."""
+        family, codes, owner, source = self._split(free)
+        mixture = trait_mixture(family, self.count)
+        tilts = mixture.gate.neutral() if start is None else start.tilts
+        table = self.table[:, source] if start is None else start.table[None, owner, source]
+        sample = Sample(codes, self.sample.x, self.sample.weights)
+        origin: Integers = np.zeros(1, dtype=np.intp)
+        end = ascend(
+            mixture, [sample], mixture.pack(tilts, table), origin, cycles=500, tolerance=1e-6
+        )
+
+        tilts, table = mixture.unpack(end.theta)
+        by_group = np.repeat(table[:, : len(self.family.levels)], self.count, axis=0)
+        by_group[owner, source] = table[0]
+        density = np.exp(mixture.gate.natural(tilts))
+        means, variances = (one[0, :, 0] for one in mixture.gate.moments(density))
+        size = mixture.n_parameters
+        height, settled = float(end.loglik[0]), bool(end.converged[0])
+        spread = density[0].T, means, variances
+        return GroupFit(height, size, settled, tilts, by_group, *spread, free)
+
+    def _split(self, free: Sequence[int]) -> tuple[ItemResponse, Floats, Integers, Integers]:
+        """The items and answers with copies of the ``free`` ones, and each one's group and item."""
         items, group = len(self.family.levels), self.sample.x[:, 0]
         columns = [(g, j) for g in range(self.count) for j in (free if g else range(items))]
         owner, source = np.array(columns).T
@@ -90,23 +122,22 @@ class Groups:
             # With a prior on every copy of a guessing parameter, the models would not be nested.
             guess_of=tuple(source.tolist()),
         )
-        mixture = trait_mixture(family, self.count)
-        tilts = mixture.gate.neutral() if start is None else start.tilts
-        table = self.table[:, source] if start is None else start.table[None, owner, source]
-        sample = Sample(codes, self.sample.x, self.sample.weights)
-        origin: Integers = np.zeros(1, dtype=np.intp)
-        end = ascend(
-            mixture, [sample], mixture.pack(tilts, table), origin, cycles=500, tolerance=1e-6
-        )
+        return family, codes, owner, source
 
-        tilts, table = mixture.unpack(end.theta)
-        by_group = np.repeat(table[:, :items], self.count, axis=0)
-        by_group[owner, source] = table[0]
-        density = np.exp(mixture.gate.natural(tilts))
-        means, variances = (one[0, :, 0] for one in mixture.gate.moments(density))
-        size = mixture.n_parameters
-        height, settled = float(end.loglik[0]), bool(end.converged[0])
-        return GroupFit(height, size, settled, tilts, by_group, density[0].T, means, variances)
+    def _scores(self, item: int, equal: GroupFit, design: Design) -> EfficientScores:
+        """Of the item's own parameters in each later group, where they are held ``equal``."""
+        family, codes, owner, source = self._split(equal.free)
+        mixture, table = trait_mixture(family, self.count), equal.table[None, owner, source]
+        theta, group = mixture.pack(equal.tilts, table), self.sample.x[:, 0].astype(np.intp)
+        posteriors = mixture.posteriors(theta, Sample(codes, self.sample.x))[0]
+        cells = answer_means(family, log_derivatives(family, table), codes, posteriors)
+        powers = np.hstack([family.nodes, family.nodes**2])
+        moments = posteriors @ powers - (equal.density @ powers)[group]
+        later = [group[:, None] == g for g in range(1, self.count)]
+        fitted = np.hstack([family.collect(cells), *(moments * members for members in later)])
+        own = cells[:, item, int(family.models[item] in SHARED_SLOPE) : family.levels[item]]
+        tested = np.hstack([own * members for members in later])
+        return EfficientScores.of([(slice(None), tested)], tested.shape[1], fitted, design)
 
     @property
     def _nodes(self) -> Floats:
@@ -119,5 +150,9 @@ class Groups:
         shares = np.exp(self.family.curves(free.table, self._nodes).logs[:, item])
         scores = np.arange(shares.shape[1]) @ shares
         shifts = np.vecdot(scores - scores[0], free.density)[1:]
-        p = chi2.sf(statistic, df) if free.converged and equal.converged else np.nan
-        return ItemTest(item, statistic, df, float(p), shifts)
+        test = Test.of_chi_square("likelihood-ratio", statistic, df)
+        if self.design is not None:
+            # Rare answers can inflate either statistic, but seldom both.
+            test = self._scores(item, equal, self.design).joint_test(at_most=statistic)
+        p = test.p if free.converged and equal.converged else np.nan
+        return ItemTest(item, test.chi_square, test.df, p, shifts, statistic)

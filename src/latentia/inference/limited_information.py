@@ -30,6 +30,7 @@ class OverallFit(NamedTuple):
     rmsea_lower: float
     rmsea_upper: float
     srmsr: float
+    method: str = "m2"
 
 
 def n_moments(family: ItemResponse) -> int:

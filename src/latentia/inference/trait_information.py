@@ -5,6 +5,7 @@ parameters and up to thousands of nodes, so here the same matrix comes from one 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from latentia.engine.mixture import Mixture
 from latentia.engine.newton import STEP
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.families.item_response import ItemResponse
+from latentia.families.item_response import GUESS_SD, ItemResponse
 from latentia.gates.quadrature import QuadratureGate
 from latentia.inference.design import Design
 from latentia.inference.information import pseudo_inverse
@@ -27,20 +28,37 @@ def trait_mixture(family: ItemResponse, n_groups: int = 1) -> Mixture[Quadrature
 
 
 def posterior_blocks(
-    family: ItemResponse, table: Floats, codes: Floats
+    family: ItemResponse, table: Floats, codes: Floats, most: int = CELLS
 ) -> Iterator[tuple[slice, Floats, Floats]]:
     """Stretches of rows, with their posteriors over the nodes and their log-likelihoods."""
-    mixture, size = trait_mixture(family), max(CELLS // family.n_components, 1)
+    mixture, size = trait_mixture(family), min(max(CELLS // family.n_components, 1), most)
     for low in range(0, len(codes), size):
         rows = slice(low, low + size)
         yield rows, *mixture.posteriors(family.pack(table), Sample(codes[rows]))
 
 
+def log_derivatives(family: ItemResponse, table: Floats) -> Floats:
+    """Of each category's probability by its item's row, shape (categories, nodes, width)."""
+    item, code = family.categories.item, family.categories.code
+    return family.derivatives(table)[1][0][item, :, code].swapaxes(1, 2).copy()
+
+
+def answer_means(family: ItemResponse, values: Floats, codes: Floats, posteriors: Floats) -> Floats:
+    """The posterior means of the ``values`` (categories, nodes, width) of the answers given.
+
+    The shape is (rows, items, width), with zeros for a skipped item.
+    """
+    means = np.zeros((*codes.shape, values.shape[2]))
+    posteriors = np.ascontiguousarray(posteriors)
+    for own, item, code in zip(values, family.categories.item, family.categories.code, strict=True):
+        who = np.flatnonzero(codes[:, item] == code)
+        means[who, item] = posteriors[who] @ own
+    return means
+
+
 def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tuple[Floats, Floats]:
     """The observed information, and each row's unweighted score without the prior's part."""
-    item, code = family.categories.item, family.categories.code
-    # For each category: the derivatives of its log probability, shape (nodes, width).
-    by_row = family.derivatives(table)[1][0][item, :, code].swapaxes(1, 2).copy()
+    item, by_row = family.categories.item, log_derivatives(family, table)
     width, first = by_row.shape[2], family.categories.first
     # A skipped item points to a row of zeros after the last category.
     chosen = np.nan_to_num(sample.y + first, nan=len(item)).astype(np.intp)
@@ -52,9 +70,7 @@ def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tup
     for rows, posteriors, _ in posterior_blocks(family, table, sample.y):
         weights, answers = sample.weights[rows], chosen[rows]
         statistics[0] += (family.prepare(sample.y[rows]) * weights @ posteriors).T
-        for category, j in enumerate(item):
-            who = np.flatnonzero(answers[:, j] == category)
-            scores[rows][who, j] = posteriors[who] @ by_row[category]
+        scores[rows] = answer_means(family, by_row, sample.y[rows], posteriors)
         for node, shares in enumerate(posteriors.T):
             if len(who := np.flatnonzero(shares > NEGLIGIBLE)):
                 complete = by_node[node].take(answers[who], axis=0).reshape(len(who), -1)
@@ -83,8 +99,12 @@ def item_uncertainty(
 ) -> Normal:
     """From the observed information, or with a ``design`` of the sample's rows the sandwich."""
     matrix, scores = item_information(family, table, sample)
-    root = None if design is None else design.root(scores)
-    return item_normal(family, table, matrix, None if root is None else root.T @ root)
+    normal = item_normal(family, table, matrix, None)
+    if design is None:
+        return normal
+    root = design.root(scores) @ normal.covariance
+    sandwich = Normal.sandwich(normal.theta, root, normal.flat, design)
+    return replace(sandwich, covariance=sandwich.covariance + _prior_part(family, normal))
 
 
 def item_normal(
@@ -94,7 +114,15 @@ def item_normal(
     pinned = family.pinned(table)
     inverse, flat = pseudo_inverse(information[np.ix_(~pinned, ~pinned)])
     free, fixed = (np.eye(len(pinned))[:, own] for own in (~pinned, pinned))
-    covariance = free @ inverse @ free.T
-    if scatter is not None:
-        covariance = covariance @ scatter @ covariance
-    return Normal(family.pack(table), covariance, np.hstack([free @ flat, fixed]))
+    normal = Normal(family.pack(table), free @ inverse @ free.T, np.hstack([free @ flat, fixed]))
+    if scatter is None:
+        return normal
+    sandwich = normal.covariance @ scatter @ normal.covariance
+    return replace(normal, covariance=sandwich + _prior_part(family, normal))
+
+
+def _prior_part(family: ItemResponse, observed: Normal) -> Floats:
+    """What guessing's prior leaves uncertain. People's scores do not show it, so a sandwich of
+    those alone would take the prior's mean for the truth."""
+    odds = family.index[family.guesses, family.n_traits + 1 : family.n_traits + 2].ravel()
+    return observed.covariance[:, odds] @ observed.covariance[odds] / GUESS_SD**2

@@ -8,6 +8,7 @@ import numpy as np
 from latentia.engine.algebra import invert
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.quasi_newton import maximise
+from latentia.engine.sample import Sample
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
 from latentia.inference.trait_information import posterior_blocks
@@ -15,29 +16,69 @@ from latentia.inference.trait_information import posterior_blocks
 Scoring = Literal["eap", "map", "wle"]
 NUDGE = 1e-6
 CURVE_CELLS = 2**17
+SLIGHT = 0.1  # of the information on the direction that a person's items cover best
 
 
 class Located(NamedTuple):
-    """Estimates, shape (rows, traits), and the covariance matrix of each one's error."""
+    """Estimates, shape (rows, traits), and the covariance matrix of each one's error.
+
+    ``unmeasured`` projects on the directions that a person's answers say nothing about.
+    """
 
     traits: Floats
     covariances: Floats
+    unmeasured: Floats | None = None
 
 
 def locate(family: ItemResponse, table: Floats, codes: Floats, method: Scoring) -> Located:
     """The posterior's mean or mode, or the weighted likelihood's maximum.
 
-    The weight is the root of the information's determinant. Without a prior, the estimate is NaN
-    for someone whose answers do not bear on every trait.
+    The weight is the root of the information's determinant.
     """
     parts = [_moments(family.nodes, one) for _, one, _ in posterior_blocks(family, table, codes)]
-    found = Located(*map(np.concatenate, zip(*parts, strict=True)))
-    for rows in stretches(family, len(codes)) if method != "eap" else ():
-        start = found.traits[rows]
-        found.traits[rows], found.covariances[rows] = _mode(
-            family, table, codes[rows], start, method
-        )
-    return found
+    traits, covariances = map(np.concatenate, zip(*(part[:2] for part in parts), strict=True))
+    if method == "wle":
+        return _within_reach(family, table, codes, traits)
+    if method == "map":
+        traits, covariances = _modes(family, table, codes, traits, method)
+    return Located(traits, covariances)
+
+
+def _within_reach(family: ItemResponse, table: Floats, codes: Floats, start: Floats) -> Located:
+    """Each person's WLE in the directions that their items measure.
+
+    Without a prior, the tiny cross-loadings of one scale would place someone who skipped the
+    other scale tens of SDs out on it.
+    """
+    k, slopes = family.n_traits, table[0, :, : family.n_traits]
+    outer = slopes[:, :, None] * slopes[:, None]
+    own = np.tensordot(~np.isnan(codes), outer, axes=1)
+    unit = np.linalg.inv(np.linalg.cholesky(outer.sum(axis=0) + 1e-9 * np.eye(k)))
+    cover = np.linalg.eigvalsh(unit @ own @ unit.T)
+    ranks = (cover > np.maximum(SLIGHT * cover[:, -1:], 1e-9)).sum(axis=1)
+
+    traits, covariances = np.zeros_like(start), np.zeros_like(own)
+    unmeasured, whole = np.zeros_like(own) + np.eye(k) * (ranks < k)[:, None, None], ranks == k
+    traits[whole], covariances[whole] = _modes(family, table, codes[whole], start[whole], "wle")
+    partial = np.flatnonzero(~whole & (ranks > 0))
+    patterns, pattern = np.unique(np.isnan(codes[partial]), axis=0, return_inverse=True)
+    for who in (partial[pattern == number] for number in range(len(patterns))):
+        basis = np.linalg.eigh(own[who[0]])[1][:, -ranks[who[0]] :]
+        fewer = ItemResponse(family.models, family.levels, family.nodes @ basis)
+        reduced = np.dstack([(slopes @ basis)[None], table[..., k:]])
+        points, spread = _modes(fewer, reduced, codes[who], start[who] @ basis, "wle")
+        traits[who], covariances[who] = points @ basis.T, basis @ spread @ basis.T
+        unmeasured[who] -= basis @ basis.T
+    return Located(traits, covariances + unmeasured, unmeasured)
+
+
+def _modes(
+    family: ItemResponse, table: Floats, codes: Floats, start: Floats, method: Scoring
+) -> tuple[Floats, Floats]:
+    traits, covariances = np.empty_like(start), np.empty((*start.shape, family.n_traits))
+    for rows in stretches(family, len(codes)):
+        traits[rows], covariances[rows], _ = _mode(family, table, codes[rows], start[rows], method)
+    return traits, covariances
 
 
 def stretches(family: ItemResponse, count: int) -> Iterator[slice]:
@@ -52,10 +93,19 @@ def item_precision(family: ItemResponse, table: Floats, points: Floats) -> Float
     return (np.exp(curves.logs[0]) * curves.by_z[0] ** 2).sum(axis=1)
 
 
-def marginal_reliability(family: ItemResponse, table: Floats) -> float:
-    """The population's mean of I / (I + 1), for the test information I about a single trait."""
-    information = table[0, :, 0] ** 2 @ item_precision(family, table, family.nodes)
-    return float(normal_weights(family.nodes) @ (information / (information + 1)))
+def marginal_reliability(family: ItemResponse, table: Floats, sample: Sample) -> float:
+    """The population's mean of I / (I + 1), for the information I about a single trait in the
+    items that each person answered."""
+    by_item = table[0, :, :1] ** 2 * item_precision(family, table, family.nodes)
+    seen = ~np.isnan(sample.y)
+    if seen.all():
+        return float(normal_weights(family.nodes) @ (1 - 1 / (by_item.sum(axis=0) + 1)))
+    # Which items are asked may depend on the trait, so people are taken where their answers say.
+    errors = sum(
+        sample.weights[rows] @ np.vecdot(posteriors, 1 / (seen[rows] @ by_item + 1))
+        for rows, posteriors, _ in posterior_blocks(family, table, sample.y)
+    )
+    return float(1 - errors / sample.n)
 
 
 def empirical_reliability(traits: Floats, errors: Floats, weights: Floats) -> Floats:
@@ -125,7 +175,4 @@ def _mode(
     if method == "map":
         bend = (by_z - terms(points, everyone, NUDGE)[1]) / NUDGE
         return Located(points, invert(np.tensordot(bend.T, outer, 1) + np.eye(family.n_traits))[0])
-    covariances = invert(np.tensordot(precision.T, outer, axes=1))[0]
-    blind = np.linalg.eigvalsh(np.tensordot(seen.T, outer, axes=1))[:, 0] < 1e-9
-    points[blind], covariances[blind] = np.nan, np.nan
-    return Located(points, covariances)
+    return Located(points, invert(np.tensordot(precision.T, outer, axes=1))[0])

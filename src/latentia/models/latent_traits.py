@@ -15,6 +15,7 @@ from latentia.data.arrays import Column, frequency_weights, has_answer, numbers
 from latentia.data.limits import MOST_STARTS
 from latentia.data.partitions import as_lazy
 from latentia.data.survey import Survey
+from latentia.engine.chunks import pilot_of
 from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.threads import one_thread
@@ -32,8 +33,9 @@ from latentia.models.base import LikelihoodModel, named, warn
 from latentia.models.large.coding import roles_of, screen_numbers, survey_of
 from latentia.models.large.scoring import by_chunks, mean_score
 from latentia.models.large.traits import coded_items, summed_uncertainty
+from latentia.models.trait_careless import careless_gain
 from latentia.models.trait_checks import doubts
-from latentia.models.trait_estimates import ItemEstimates, Rotation
+from latentia.models.trait_estimates import ItemEstimates, ItemIntervals, Rotation
 from latentia.models.trait_items import Items, models_by_name, require_few_items, screen_items
 from latentia.models.trait_search import GRIDS, search
 
@@ -87,6 +89,9 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         The traits' correlations; in a Rasch model, the variance.
     errors_
         The standard errors of all these, by the same names: ``errors_.slopes``.
+    intervals_
+        Their 95% limits, as ``intervals_.lower.slopes``. Robust ones use Student's t, on the
+        degrees of freedom that the clusters and weights leave.
     factor_correlations_, n_factors_
         As for `FactorAnalysis`.
     loglik_, n_parameters_, n_samples_, aic_, bic_, sabic_
@@ -99,6 +104,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
 
     analysis = "traits"
     n_points_: int
+    design_effect_ = 1.0  # by which the sampling design inflates variances
 
     def __init__(
         self,
@@ -149,7 +155,8 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         models, reverse = models_by_name(self.item_model, names), named(names, self.reverse)
         items, rows = coded_items(survey, models, reverse, self.limits)
         uncertainty = partial(summed_uncertainty, rows=rows, robust=self.se == "robust")
-        return self._learn(items, rows, uncertainty, findings)
+        self.design_effect_ = 1 / survey.efficiency
+        return self._learn(items, rows, rows, uncertainty, findings)
 
     def fit_columns(
         self, columns: Sequence[Column], weights: Floats, design: Design | None = None
@@ -171,12 +178,15 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         sample = rows.collapsed()
         own = (rows, design or Design(rows.weights)) if self.se == "robust" else (sample, None)
         uncertainty = partial(item_uncertainty, sample=own[0], design=own[1])
-        return self._learn(items, sample, uncertainty, findings)
+        self.design_effect_ = design.weight_effect if design else 1.0
+        people = Sample(rows.y, weights=design.frequency) if design else sample
+        return self._learn(items, sample, people, uncertainty, findings)
 
     def _learn(
         self,
         items: Items,
         sample: Rows,
+        people: Rows,
         uncertainty: Callable[[ItemResponse, Floats], Normal],
         findings: list[Finding],
     ) -> Self:
@@ -189,15 +199,17 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
             fit = search(tuple(items.models), items.levels, k, sample, self.n_starts_, seed)
             transform = trait_estimates.transform_of(fit.family, fit.table, self.rotation, seed)
             self._adopt(items, fit.table, fit.family.pivots, transform, fit.points)
-            self.errors_ = normal = None
+            self.errors_ = self.intervals_ = normal = None
             if self.se:
                 normal = uncertainty(fit.family, fit.table)
-                self.errors_ = trait_estimates.standard_errors(
+                self.errors_, self.intervals_ = trait_estimates.uncertainty_of(
                     fit.family, normal, transform, self.rotation
                 )
             rotated = None if self.rotation in (None, "none") else self.loadings_
+            pilot = pilot_of(sample)
+            self.careless_gain_ = sample.n * careless_gain(items, pilot, self._logliks(pilot.y))
             findings += items.unused()
-            findings += doubts(items, fit, rotated, sample, normal, self.n_starts_)
+            findings += doubts(items, fit, rotated, sample, normal, self.n_starts_, people)
 
         self._set_likelihood(fit.loglik, fit.family.n_parameters, sample.n)
         self.converged_, self.n_replicated_ = fit.converged, fit.n_replicated
@@ -307,7 +319,13 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
     def _reported(self, found: Located) -> tuple[Floats, Floats]:
         back = np.linalg.inv(self.transform_)
         variances = np.vecdot(back @ found.covariances, back)
-        return found.traits @ back.T, np.sqrt(np.where(variances >= 0, variances, np.nan))
+        traits, errors = found.traits @ back.T, np.sqrt(np.where(variances >= 0, variances, np.nan))
+        if found.unmeasured is not None:
+            blind = np.vecdot(back @ found.unmeasured, back) > trait_scores.SLIGHT * (back**2).sum(
+                1
+            )
+            traits[blind], errors[blind] = np.nan, np.nan
+        return traits, errors
 
     def _adopt(
         self, items: Items, table: Floats, pivots: Sequence[int], transform: Floats, points: int
@@ -322,11 +340,11 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         self.guessing_, self.loadings_, self.covariance_ = found[4:]
 
     def _fitted(self) -> dict[str, Any]:
-        errors = self.errors_ and [np.ma.masked_invalid(a).tolist() for a in self.errors_]
         return {name: getattr(self, f"{name}_") for name in (*_NUMBERS, "table", "transform")} | {
             "items": asdict(self.items_),
             "pivots": self.family_.pivots,
-            "errors": errors,
+            "errors": self.errors_ and _listed(self.errors_),
+            "intervals": self.intervals_ and list(map(_listed, self.intervals_)),
         }
 
     def _restore(self, fitted: dict[str, Any]) -> None:
@@ -336,8 +354,17 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         if self.n_points_ not in GRIDS[len(transform)]:
             raise ValueError
         self._adopt(Items(**fitted["items"]), table, fitted["pivots"], transform, self.n_points_)
-        errors = fitted["errors"]
-        self.errors_ = errors and ItemEstimates(*(np.array(one, dtype=float) for one in errors))
+        errors, limits = fitted["errors"], fitted.get("intervals")
+        self.errors_ = errors and _unlisted(errors)
+        self.intervals_ = limits and ItemIntervals(*map(_unlisted, limits))
+
+
+def _listed(values: ItemEstimates) -> list[Any]:
+    return [np.ma.masked_invalid(one).tolist() for one in values]
+
+
+def _unlisted(values: list[Any]) -> ItemEstimates:
+    return ItemEstimates(*(np.array(one, dtype=float) for one in values))
 
 
 def score_columns(traits: Floats, errors: Floats) -> dict[str, Floats]:

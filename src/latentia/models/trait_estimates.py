@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.linalg import polar
 from scipy.optimize import linear_sum_assignment
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from latentia.engine.protocols import Floats
 from latentia.factor.rotation import rotate
@@ -67,10 +67,17 @@ def estimates(family: ItemResponse, table: Floats, transform: Floats) -> ItemEst
     )
 
 
-def standard_errors(
+class ItemIntervals(NamedTuple):
+    """The limits of 95% intervals."""
+
+    lower: ItemEstimates
+    upper: ItemEstimates
+
+
+def uncertainty_of(
     family: ItemResponse, normal: Normal, transform: Floats, rotation: str | None
-) -> ItemEstimates:
-    """By the delta method, through the rotation too. Fixed values have NaN."""
+) -> tuple[ItemEstimates, ItemIntervals]:
+    """Standard errors by the delta method, through the rotation too. Fixed values have NaN."""
     table = family.unpack(normal.theta)
     turning = _turning(family, normal.theta, transform, rotation) if family.n_traits > 1 else 0
     shapes = [one.shape[1:] for one in estimates(family, table, transform)]
@@ -83,14 +90,31 @@ def standard_errors(
             turns = _rasch_scale(family, tables)
         return np.hstack([one.reshape(len(theta), -1) for one in estimates(family, tables, turns)])
 
-    errors = normal.estimate(everything).se
-    errors[errors < 1e-5 * np.nanmedian(np.r_[errors[errors > 1e-7], 1])] = np.nan
-    parts = np.split(errors, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
-    found = ItemEstimates(*(part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)))
+    def shaped(values: Floats) -> ItemEstimates:
+        parts = np.split(values, np.cumsum([np.prod(shape) for shape in shapes])[:-1])
+        return ItemEstimates(*map(np.reshape, parts, shapes))
+
+    found = normal.estimate(everything)
+    errors = shaped(se := found.se)
+    se[se < 1e-5 * np.nanmedian(np.r_[se[se > 1e-7], 1])] = np.nan
     if family.n_traits > 1:
-        found.covariance[np.abs(np.linalg.inv(transform.T @ transform)) < 1e-9] = np.nan
-        np.fill_diagonal(found.covariance, np.nan)
-    return found
+        errors.covariance[np.abs(np.linalg.inv(transform.T @ transform)) < 1e-9] = np.nan
+        np.fill_diagonal(errors.covariance, np.nan)
+    values, margins = shaped(found.value), shaped(found.upper - found.value + 0 * se)
+    return errors, ItemIntervals(*(_limit(values, margins, side) for side in (-1, 1)))
+
+
+@np.errstate(all="ignore")
+def _limit(values: ItemEstimates, margins: ItemEstimates, side: int) -> ItemEstimates:
+    """Shares, variances and correlations take their margins on a scale that has no bounds."""
+    plain = ItemEstimates(*(a + side * b for a, b in zip(values, margins, strict=True)))
+    g, v, step = values.guessing, values.covariance, side * margins.covariance
+    return plain._replace(
+        guessing=expit(logit(g) + side * margins.guessing / (g * (1 - g))),
+        covariance=v * np.exp(step / v)
+        if len(v) == 1
+        else np.tanh(np.arctanh(v) + step / (1 - v**2)),
+    )
 
 
 def _rasch_scale(family: ItemResponse, table: Floats) -> Floats:

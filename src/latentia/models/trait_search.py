@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import qr
+from scipy.sparse.csgraph import connected_components
 from scipy.special import logit
 
 from latentia.engine.categories import Categories
 from latentia.engine.chunks import LEFT_TO_GAIN, Chunks, pair_sums, pilot_of
 from latentia.engine.em import Ascent, ascend
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search import RACE_ROWS, arrive
-from latentia.families.item_curves import CURVES, partial_credit
-from latentia.families.item_response import GUESS_MEAN, ItemResponse
+from latentia.factor.rotation import rotate
+from latentia.families.item_curves import CURVES, SHARED_SLOPE, partial_credit
+from latentia.families.item_response import GUESS_MEAN, STEEPEST, ItemResponse
 from latentia.gates.quadrature import grid
+from latentia.inference.pair_loadings import weighted_loadings
 from latentia.inference.trait_information import trait_mixture
 from latentia.messages import FitError
 
@@ -26,10 +29,14 @@ OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distrib
 GRIDS = {1: (31, 41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
 ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
 FINISH = {1: (400, 1e-7), 2: (400, 1e-8), 3: (100, 1e-5)}  # cycles, and the gain at which they stop
+THIN = 0.3  # of the people who answered the best-covered pair
 
 
 class TraitFit(NamedTuple):
-    """``loglik`` omits the prior. ``grid_error`` is how it differs between the last two grids."""
+    """``loglik`` omits the prior. ``grid_error`` is how it differs between the last two grids.
+
+    ``forms`` numbers the sets of items that nobody's answers link.
+    """
 
     family: ItemResponse
     table: Floats
@@ -38,6 +45,7 @@ class TraitFit(NamedTuple):
     points: int
     grid_error: float
     n_replicated: int
+    forms: Integers
 
 
 def search(
@@ -45,7 +53,7 @@ def search(
 ) -> TraitFit:
     """Fit ``k`` traits. One start comes from the correlations, and the rest scatter round it."""
     rng, (coarse, *finer) = np.random.default_rng(seed), GRIDS[k]
-    loadings = principal_loadings(sample, k)
+    loadings, forms = principal_loadings(sample, k)
     # The rotation is fixed on the items that are most unlike, or it would hardly be fixed.
     pivots = tuple(qr(loadings.T, pivoting=True)[2][: k - 1].tolist())
     family = ItemResponse(models, levels, grid(k, coarse), pivots, 1 / sample.n)
@@ -81,11 +89,29 @@ def search(
         place += 1
 
     table = family.unpack(theta)
+    if forms.any():
+        table[0, :, :k] = _aligned(family, table[0, :, :k], forms)
+        table = family.unpack(family.pack(table))
     table[..., :k] *= np.where(table[..., :k].sum(axis=1) < 0, -1, 1)
     if k == 1:  # here the finer grid costs nothing, and suits new people who answer more items
         loglik, place = loglik + error, place + 1
     settled = bool(end.converged[0])
-    return TraitFit(family, table, loglik, settled, finer[place], error, n_replicated)
+    return TraitFit(family, table, loglik, settled, finer[place], error, n_replicated, forms)
+
+
+def _aligned(family: ItemResponse, slopes: Floats, forms: Integers) -> Floats:
+    """The likelihood lets each form's traits be turned at will, so all are turned alike."""
+    slopes, shared = slopes.copy(), set(family.models) & set(SHARED_SLOPE)
+    for own in (forms == form for form in range(forms.max() + 1)):
+        if 1 < family.n_traits < own.sum():
+            slopes[own] = slopes[own] @ rotate(slopes[own] / STEEPEST, "varimax").transform
+        if not shared:
+            slopes[own] *= np.where(slopes[own].sum(axis=0) < 0, -1, 1)
+    return _pivoted(family, slopes)
+
+
+def _pivoted(family: ItemResponse, slopes: Floats) -> Floats:
+    return slopes @ qr(slopes[list(family.pivots)].T)[0] if family.pivots else slopes
 
 
 def _climb(
@@ -110,9 +136,10 @@ def category_counts(family: ItemResponse, sample: Rows) -> Floats:
     return sample.summed(partial(_counts, family.categories))[0]
 
 
-def principal_loadings(sample: Rows, k: int) -> Floats:
-    """Principal axes of the items' correlations, which are taken pair by pair."""
+def principal_loadings(sample: Rows, k: int) -> tuple[Floats, Integers]:
+    """Principal axes of the items' correlations, which are taken pair by pair, and the forms."""
     products, together, sums, _ = sample.summed(pair_sums)
+    count, forms = connected_components(together > 0, directed=False)
     means, together = sums.diagonal() / together.diagonal(), np.maximum(together, 1e-300)
     covariances = (products - sums * means - (sums * means).T) / together
     covariances += np.outer(means, means) * (together > 1e-300)
@@ -125,7 +152,16 @@ def principal_loadings(sample: Rows, k: int) -> Floats:
         values, vectors = np.linalg.eigh(matrix + np.diag(shared))
         loadings = (vectors * np.sqrt(np.maximum(values, 0.1)))[:, : -k - 1 : -1]
         shared = np.minimum((loadings**2).sum(axis=1), 0.9)
-    return loadings * np.where(loadings.sum(axis=0) < 0, -1, 1)
+    cover = together / together.max()
+    if cover.min() < THIN:
+        # Unknown correlations would pass for zeros, and leave a whole form at slopes of zero,
+        # which is a saddle that EM never leaves.
+        np.fill_diagonal(cover, 0)
+        nudge = np.random.default_rng(0).uniform(0, 0.2, loadings.shape)
+        loadings = weighted_loadings(matrix, cover, loadings + nudge)[0]
+    for own in (forms == form for form in range(count)):
+        loadings[own] *= np.where(loadings[own].sum(axis=0) < 0, -1, 1)
+    return loadings, forms
 
 
 def _counts(categories: Categories, sample: Sample) -> tuple[Floats]:
@@ -134,8 +170,7 @@ def _counts(categories: Categories, sample: Sample) -> tuple[Floats]:
 
 def _start(family: ItemResponse, counts: Floats, loadings: Floats) -> Floats:
     table = family.neutral()
-    if family.pivots:
-        loadings = loadings @ qr(loadings[list(family.pivots)].T)[0]
+    loadings = _pivoted(family, loadings)
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     loadings = loadings / np.maximum(lengths / 0.9, 1)
     stretch = 1 / np.sqrt(1 - (loadings**2).sum(axis=1))

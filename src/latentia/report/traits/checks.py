@@ -7,18 +7,38 @@ from latentia.report.traits.items import MOST_DRAWN
 from latentia.report.view import Record, View
 
 
+def is_scored(view: View) -> bool:
+    """Whether score tests take the place of M2 and S-X²."""
+    return bool(view["item_fit"]["score"])
+
+
+def item_tests(view: View) -> list[Record]:
+    return view["item_fit"]["score"] or view["item_fit"]["s_x2"]
+
+
+def is_corrected(view: View) -> bool:
+    """Whether numbers of traits are compared by a BIC that the design changes."""
+    return len(view.models) > 1 and view.chosen["design_effect"] > 1 + 1e-9
+
+
 def statistic_name(view: View) -> str:
+    if is_scored(view):
+        return "χ²"
     return "M2" if all(len(item["categories"]) == 2 for item in view["items"]) else "C2"
 
 
 def fit_table(view: View) -> Table:
     criteria = {"LL": "loglik", "AIC": "aic", "BIC": "bic", "aBIC": "sabic"}
+    note = None
+    if is_corrected(view):
+        criteria[view.own("design-bic")] = "design_bic"
+        note = view.own("design-note", effect=view.chosen["design_effect"])
     rows = [
         [model["k"], model["n_parameters"], *(fixed(model[key]) for key in criteria.values())]
         for model in view.models
     ]
     header = [view.own("traits"), view.say("parameters"), *criteria]
-    return Table("fit", view.own("fit"), header, rows, view.note(), highlight=_chosen(view))
+    return Table("fit", view.own("fit"), header, rows, view.note(note), highlight=_chosen(view))
 
 
 def fit_blocks(view: View) -> list[Block]:
@@ -35,7 +55,7 @@ def fit_blocks(view: View) -> list[Block]:
 
     header = [own("traits"), statistic_name(view)]
     header += headers("df", "P", "RMSEA", "90% CI", "SRMSR")
-    note = view.note(own("overall-note"), n=view["n_tested"])
+    note = view.note(own("overall-note"), *_why_scored(view))
     rows = list(map(row, view.models))
     return [
         fit_table(view),
@@ -60,23 +80,52 @@ def item_fit_blocks(view: View) -> list[Block]:
             view.item_labels, fit["n"], fit["infit"], fit["outfit"], strict=True
         )
     ]
-    if tests := fit["s_x2"]:
-        header += [*headers("S-X²", "df", "P"), view.say("adjusted-p")]
+    about = [_untested(view)]
+    if tests := item_tests(view):
+        header += [*headers("χ²" if is_scored(view) else "S-X²", "df", "P"), view.say("adjusted-p")]
         rows = [[*row, *_test(test)] for row, test in zip(rows, tests, strict=True)]
-    about = own("item-fit-tests", n=view["n_tested"]) if tests else _untested(view)
-    note = view.note(own("item-fit-note"), about, own("adjusted-note") if tests else None)
+        lacking = own("item-fit-tests") if any(test["p"] is None for test in tests) else None
+        about = [*_why_scored(view), lacking, own("adjusted-note")]
+    note = view.note(own("item-fit-note"), *about)
     blocks: list[Block] = [
         Table("item-fit", own("item-fit"), header, rows, note, highlight=flagged(tests))
     ]
+    if view["dependence"]:
+        blocks.append(_dependence_table(view))
     if pairs := q3["strongest"]:
-        rows = [
-            [*view.labels([pair["first"], pair["second"]]), fixed(pair["q3"], 3)] for pair in pairs
-        ]
-        high = [i for i, pair in enumerate(pairs) if pair["high"]]
+        rows = [[*_labels(view, pair), fixed(pair["q3"], 3)] for pair in pairs]
         note = view.note(own("q3-note", mean=str(fixed(q3["mean"], 3))))
         header = [own("item"), own("item"), "Q3"]
-        blocks.append(Table("q3", own("q3"), header, rows, note, highlight=high, text_columns=2))
+        blocks.append(Table("q3", own("q3"), header, rows, note, text_columns=2))
     return blocks
+
+
+def _dependence_table(view: View) -> Table:
+    own, pairs = view.own, view["dependence"]
+    header = [*own.each("item", "item", "residual-correlation"), *headers("P")]
+    header.append(view.say("adjusted-p"))
+    rows: list[list[Cell]] = [
+        [*_labels(view, one), fixed(one["correlation"]), *map(p_value, (one["p"], one["adjusted"]))]
+        for one in pairs
+    ]
+    high, note = [i for i, one in enumerate(pairs) if one["high"]], own("dependence-note")
+    title = own("dependence")
+    return Table("dependence", title, header, rows, view.note(note), highlight=high, text_columns=2)
+
+
+def dependence_sentence(view: View) -> str | None:
+    own, pairs = view.own, view["dependence"]
+    named = [
+        own("pair", first=first, second=second, correlation=pair["correlation"])
+        for pair in pairs
+        if pair["high"]
+        for first, second in [_labels(view, pair)]
+    ]
+    if named:
+        return own("dependence-found", pairs=named)
+    if sizes := [pair["correlation"] for pair in pairs if pair["adjusted"] < ALPHA]:
+        return own("dependence-slight", correlation=max(sizes))
+    return own("dependence-none") if pairs else None
 
 
 def item_map(view: View) -> list[Block]:
@@ -99,7 +148,9 @@ def dif_table(view: View) -> Table:
     header = [own("item"), *headers("χ²", "df", "P"), view.say("adjusted-p")]
     header += [own("shift", level=level) for level in dif["levels"][1:]]
     rows = [[view.label(t["item"]), *_test(t), *map(fixed, t["shifts"])] for t in dif["tests"]]
-    sentences = anchor_sentence(view), own("dif-note", level=dif["levels"][0]), own("adjusted-note")
+    sentences = [own(f"dif-{dif['method']}"), own("scored-note") if view.is_complex else None]
+    sentences += [anchor_sentence(view), own("dif-note", level=dif["levels"][0])]
+    sentences.append(own("adjusted-note"))
     note = view.note(*sentences, n=round(sum(dif["sizes"])))
     title = own("dif", group=view.label(dif["group"]))
     return Table("dif", title, header, rows, note, highlight=flagged(dif["tests"]))
@@ -140,7 +191,14 @@ def _chosen(view: View) -> list[int]:
     return view.chosen_rows if view.models[1:] else []
 
 
+def _labels(view: View, pair: Record) -> list[str]:
+    return view.labels([pair["first"], pair["second"]])
+
+
 def _untested(view: View) -> str | None:
-    if view["n_tested"]:
-        return None
-    return view.own("untested-design" if view.is_complex else "untested-rows")
+    return None if view["n_tested"] else view.own("untested-rows")
+
+
+def _why_scored(view: View) -> list[str]:
+    reason = "scored-design" if view.is_complex else "scored-gaps"
+    return view.own.each(reason, "scored-note") if is_scored(view) else []

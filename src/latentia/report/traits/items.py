@@ -67,7 +67,28 @@ def parameter_blocks(view: View) -> list[Block]:
         if any(item["model"] == "3pl" for item in view["items"]):
             usual |= _columns(view, "guessing", ["c"])
         blocks.append(_table(view, "parameters", usual, [own("parameters-note-many")]))
+    if view["intervals"]:
+        blocks.append(_interval_table(view))
     return [*blocks, _table(view, "intercepts", columns, [own("intercepts-note")])]
+
+
+def _interval_table(view: View) -> Table:
+    names = {"discriminations": ["a" if view.k == 1 else "MDISC"]}
+    names |= {"difficulties": _steps(view, "b"), "guessing": ["c"]}
+    columns: Columns = {}
+    for key, headings in names.items():
+        shape = len(view["items"]), -1
+        lower, upper = (np.reshape(view["intervals"][s][key], shape).T for s in ("lower", "upper"))
+        for heading, lows, highs in zip(headings, lower, upper, strict=True):
+            cells = [
+                "" if None in (low, high) else view.say.interval(fixed(low), fixed(high))
+                for low, high in zip(lows, highs, strict=True)
+            ]
+            if any(cells):
+                columns[heading] = [*cells]
+    rows = list(zip(view.item_labels, *columns.values(), strict=True))
+    note = view.note(view.own("intervals-robust") if view["se"] == "robust" else None)
+    return Table("intervals", view.own("intervals"), [view.own("item"), *columns], rows, note)
 
 
 def curve_figures(view: View) -> list[Block]:

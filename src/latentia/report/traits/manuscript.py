@@ -4,9 +4,18 @@ from latentia.report.cells import signed
 from latentia.report.document import Block, Paragraph
 from latentia.report.manuscript import Citations, Exhibits, draft_blocks, reference_blocks
 from latentia.report.sample import sample_sentences
-from latentia.report.traits.checks import anchor_sentence, fit_sentence, flagged, statistic_name
+from latentia.report.traits.checks import (
+    anchor_sentence,
+    dependence_sentence,
+    fit_sentence,
+    flagged,
+    is_corrected,
+    is_scored,
+    item_tests,
+    statistic_name,
+)
 from latentia.report.traits.items import model_names
-from latentia.report.view import View
+from latentia.report.view import Record, View
 
 
 def answer(view: View) -> Paragraph:
@@ -14,7 +23,7 @@ def answer(view: View) -> Paragraph:
     about = {"count": len(view["items"]), "n": view.n, "models": model_names(view), "k": view.k}
     return own.paragraph(
         own("answer" if view.k == 1 else "answer-many", **about),
-        _choice(view),
+        *_choice(view),
         *_precision(view),
         fit_sentence(view),
         _groups(view),
@@ -23,7 +32,7 @@ def answer(view: View) -> Paragraph:
 
 def manuscript_blocks(view: View, see: Exhibits) -> list[Block]:
     own, cite = view.own, Citations(view.say.lang)
-    tests, dif = view["item_fit"]["s_x2"], view["dif"]
+    tests, dif = item_tests(view), view["dif"]
     turned = view.labels(item["name"] for item in view["items"] if item["reversed"])
     estimation = {"version": view["latentia"], "points": view.chosen["n_points"], "cite": cite}
     methods = [
@@ -33,25 +42,24 @@ def manuscript_blocks(view: View, see: Exhibits) -> list[Block]:
         own("note-guessing") if any(item["model"] == "3pl" for item in view["items"]) else None,
         own("methods-rotation", rotation=view.settings["rotation"]) if view.k > 1 else None,
         own(f"methods-{view['se']}"),
-        own("methods-overall", name=statistic_name(view), source=format(cite, statistic_name(view)))
-        if view.chosen["fit"]
-        else None,
-        own("methods-s-x2", cite=cite) if tests else None,
+        *_fit_methods(view, cite),
         own("methods-residuals" if _is_warms(view) else "methods-residuals-root", cite=cite),
         own(f"scores-{view.settings['scoring']}"),
     ]
     if dif:
-        methods += [own("methods-dif", group=view.label(dif["group"])), anchor_sentence(view)]
+        code = "methods-dif-score" if dif["method"] == "score" else "methods-dif"
+        methods += [own(code, group=view.label(dif["group"])), anchor_sentence(view)]
         methods.append(None if dif["anchors_named"] else own("methods-anchors", cite=cite))
     misfits, slopes = flagged(tests), view["estimates"]["discriminations"]
+    tested = _count(tests)
     results = [
-        _choice(view),
+        *_choice(view),
         fit_sentence(view),
         own("results-parameters", low=min(slopes), high=max(slopes), see=see)
         if max(slopes) - min(slopes) > 0.005
         else own("results-difficulties", see=see),
-        own("results-misfit", count=len(misfits), see=see) if tests else None,
-        own("results-q3", count=view["q3"]["high"]),
+        own("results-misfit", count=len(misfits), tested=tested, see=see) if tested else None,
+        dependence_sentence(view),
         *_precision(view),
         _groups(view),
     ]
@@ -67,21 +75,43 @@ def _is_warms(view: View) -> bool:
     )
 
 
-def _choice(view: View) -> str | None:
-    if not view.models[1:]:
-        return None
-    best = min(view.models, key=lambda model: model["bic"])["k"]
-    code = "choice" if best == view.k else "choice-user"
-    return view.own(code, ks=view.say.span([m["k"] for m in view.models]), best=best, k=view.k)
+def _fit_methods(view: View, cite: Citations) -> list[str | None]:
+    """Only the tests that could be made."""
+    own, name, fit, tested = view.own, statistic_name(view), view.chosen["fit"], item_tests(view)
+    pairs = own("methods-dependence") if view["dependence"] else None
+    if is_scored(view):
+        items = own("methods-item-scores") if _count(tested) else None
+        flips = own("methods-flips") if fit or items else None
+        return [own("methods-overall-score") if fit else None, items, flips, pairs]
+    overall = own("methods-overall", name=name, source=format(cite, name)) if fit else None
+    return [overall, own("methods-s-x2", cite=cite) if _count(tested) else None, pairs]
+
+
+def _count(tests: list[Record]) -> int:
+    return sum(test["p"] is not None for test in tests)
+
+
+def _choice(view: View) -> list[str]:
+    own, found, suggested = view.own, [], view["suggested"]
+    if view.models[1:]:
+        best = min(view.models, key=lambda model: model["design_bic"])["k"]
+        ks = view.say.span([model["k"] for model in view.models])
+        found.append(own("choice-design" if is_corrected(view) else "choice", ks=ks, best=best))
+        if suggested != best:
+            found.append(own("choice-careless", k=suggested))
+        found.append(own("choice-reported" if suggested == view.k else "choice-user", k=view.k))
+    return found if view.chosen["converged"] else [*found, own("unconverged")]
 
 
 def _precision(view: View) -> list[str]:
     found = [view.own("reliability", values=view["reliability"]["empirical"])]
     if view.k == 1:
-        curves = view["curves"]
-        error, level = min(zip(curves["error"], curves["levels"], strict=True))
-        peak = {"level": signed(level, 1), "error": error}
-        found.append(view.own("peak", marginal=view["reliability"]["marginal"], **peak))
+        found.append(view.own("marginal", marginal=view["reliability"]["marginal"]))
+        levels, errors = view["curves"]["levels"], view["curves"]["error"]
+        error, level = min(zip(errors, levels, strict=True))
+        # At the edge of the curve its peak lies beyond, and a test that nobody took has none.
+        if levels[0] < level < levels[-1] and view["n_complete"]:
+            found.append(view.own("peak", level=signed(level, 1), error=error))
     return found
 
 
@@ -89,6 +119,6 @@ def _groups(view: View) -> str | None:
     if not (dif := view["dif"]):
         return None
     items = view.labels(dif["tests"][i]["item"] for i in flagged(dif["tests"]))
-    return view.own(
-        "dif-found" if items else "dif-none", items=items, group=view.label(dif["group"])
-    )
+    tested = _count(dif["tests"])
+    code = "dif-found" if items else "dif-none" if tested else "dif-untested"
+    return view.own(code, items=items, count=tested, group=view.label(dif["group"]))

@@ -14,7 +14,7 @@ from latentia.study.factors.solution import describe_solution, thin_factors
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, plain
 from latentia.study.traits.analysis import model_record
-from latentia.study.traits.number import candidates, chosen, template_for, unconverged
+from latentia.study.traits.number import candidates, choice_findings, chosen, template_for
 from latentia.study.traits.settings import TraitSettings
 
 
@@ -55,7 +55,7 @@ def traits(
     model = fits[chosen(fits, settings)]
     model.recipe_ = plain(prepared.recipe())
     prepared.findings += [refusal.finding for refusal in refusals.values()]
-    prepared.findings += [*model.findings_, *unconverged(fits)]
+    prepared.findings += [*model.findings_, *choice_findings(fits)]
     rows = [model_record(one)["models"][0] for one in fits.values()]
     choice = {"by": "user" if settings.choose else "bic"}
     return model, model_record(model) | {"models": rows, "choice": choice}

@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentia.engine.protocols import Floats
-from latentia.engine.sample import Sample
 from latentia.engine.threads import one_thread
 from latentia.messages import Finding
 from latentia.models.latent_traits import LatentTraits
@@ -14,7 +12,14 @@ from latentia.study.base import Study
 from latentia.study.results import Progress, Results, plain, worded
 from latentia.study.traits import checks
 from latentia.study.traits.groups import compare_groups, grouping
-from latentia.study.traits.number import candidates, chosen, template_for, unconverged
+from latentia.study.traits.number import (
+    candidates,
+    choice_findings,
+    chosen,
+    criterion,
+    suggested,
+    template_for,
+)
 from latentia.study.traits.scoring import with_scores
 from latentia.study.traits.settings import TraitSettings
 
@@ -41,7 +46,18 @@ class TraitStudy(Study[TraitSettings]):
             template, settings, lambda one: one.fit_columns(columns, weights, design), progress
         )
         self.findings.extend(refusal.finding for refusal in self.refusals.values())
-        self._examined: dict[int, tuple[dict[str, Any], Floats, list[Finding]]] = {}
+        first = next(iter(self.fits.values()))
+        self.codes = first.items_.encode(np.where(used[:, None], self.values, np.nan))[0]
+        rows = checks.merged_rows(self.codes[used], design)
+        self.checks = {k: checks.Checks(one, *rows) for k, one in self.fits.items()}
+        if design.cluster is not None:
+            # Criteria compare only if every model has the same correction.
+            effect = design.weight_effect * max(
+                self.checks[first.n_factors].scores.cluster_effect(), 1
+            )
+            for one in self.fits.values():
+                one.design_effect_ = effect
+        self._examined: dict[int, tuple[dict[str, Any], list[Finding]]] = {}
 
     def _conclude(self, settings: TraitSettings, progress: Progress) -> Results:
         k = chosen(self.fits, settings)
@@ -50,39 +66,36 @@ class TraitStudy(Study[TraitSettings]):
         if k not in self._examined:
             self._examined[k] = self._examine(k, progress)
         prepared, model = self._draft(settings), self.fits[k]
-        body, codes, findings = self._examined[k]
+        body, findings = self._examined[k]
         prepared.findings += findings
         return Results(
             prepared.record(body, self.roles, self.values, self.used),
             model,
-            with_scores(prepared.original, prepared.added, model, codes, settings.lang),
+            with_scores(prepared.original, prepared.added, model, self.codes, settings.lang),
             pd.DataFrame(self.values[self.used], columns=self.roles["indicators"]),
             settings,
         )
 
-    def _examine(self, k: int, progress: Progress) -> tuple[dict[str, Any], Floats, list[Finding]]:
-        """The results for ``k`` traits, every row's coded answers, and the model's own findings."""
-        fits, model = self.fits, self.fits[k]
-        values, design, used, groups = self.values, self.design, self.used, self.groups
+    def _examine(self, k: int, progress: Progress) -> tuple[dict[str, Any], list[Finding]]:
+        """The results for ``k`` traits, and the model's own findings."""
+        fits, model, groups = self.fits, self.fits[k], self.groups
         model.recipe_ = plain(self.prepared.recipe())
-        findings = [*model.findings_, *unconverged(fits)]
+        findings = [*model.findings_, *choice_findings(fits)]
 
         progress("stage-item-checks", 0, 1)
-        codes = model.items_.encode(np.where(used[:, None], values, np.nan))[0]
-        rows = Sample(codes[used], weights=design.weights)
-        sample = rows.collapsed()
         with one_thread():
-            tested = checks.testable(sample, design)
+            overall = {count: one.overall() for count, one in self.checks.items()}
             body = {
                 **_about(model),
-                "models": [_row(one, tested) for one in fits.values()],
-                "n_tested": 0 if tested is None else round(tested.n),
-                **checks.examine(model, sample, tested, findings),
+                "suggested": suggested(fits),
+                "models": [_row(fits[count], fit) for count, fit in overall.items()],
+                **checks.examine(self.checks[k], findings),
             }
-            checks.judge(body["models"][list(fits).index(k)], findings)
+            checks.judge(model, overall[k], findings)
             progress("stage-item-checks", 1, 1)
-            body["dif"] = groups and compare_groups(model, rows, groups, findings, progress)
-        return body, codes, findings
+            rows = self.codes[self.used], self.design
+            body["dif"] = groups and compare_groups(model, *rows, groups, findings, progress)
+        return body, findings
 
 
 def model_record(model: LatentTraits) -> dict[str, Any]:
@@ -102,6 +115,7 @@ def _about(model: LatentTraits) -> dict[str, Any]:
     return head | {"indicators": model.items_.names} | checks.describe(model)
 
 
-def _row(model: LatentTraits, tested: Sample | None) -> dict[str, Any]:
+def _row(model: LatentTraits, fit: dict[str, Any] | None) -> dict[str, Any]:
     row = {"k": model.n_factors, **{key: getattr(model, f"{key}_") for key in FIT}}
-    return row | {"n_points": model.n_points_, "fit": checks.overall(model, tested)}
+    corrected = {"design_effect": model.design_effect_, "design_bic": criterion(model)}
+    return row | corrected | {"n_points": model.n_points_, "fit": fit}

@@ -7,38 +7,85 @@ from scipy.stats import false_discovery_control
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
+from latentia.families.item_curves import SHARED_SLOPE
 from latentia.inference.design import Design
 from latentia.inference.item_fit import residuals, sum_score_tests
 from latentia.inference.limited_information import overall_fit
+from latentia.inference.trait_residuals import ScoreChecks
 from latentia.inference.trait_scores import empirical_reliability, locate, marginal_reliability
 from latentia.messages import Finding
 from latentia.models.latent_traits import LatentTraits
 
-FEWEST_COMPLETE = 50
-MOST_TESTED = 150  # items; S-X² takes time as the cube of their number
-# Conventions, not tests. A residual correlation must also be beyond chance, at so many errors.
-HIGH_Q3, Q3_ERRORS, POOR_RMSEA, POOR_SRMSR, LOW_RELIABILITY = 0.2, 3.5, 0.08, 0.05, 0.6
+FEWEST_TESTED = 50  # people
+MOST_TESTED = 150  # items; the tests take time as the cube of their number
+# Conventions, not tests. Dependence and poor fit must also be significant.
+HIGH_CORRELATION, POOR_RMSEA, POOR_SRMSR, LOW_RELIABILITY = 0.2, 0.08, 0.05, 0.6
 PAIRS_LISTED = 10
 
 
-def testable(sample: Sample, design: Design) -> Sample | None:
-    """The complete rows, if the tests hold for them: they assume independent people."""
-    complete = sample.take(~np.isnan(sample.y).any(axis=1))
-    too_large = sample.y.shape[1] > MOST_TESTED
-    return None if design.is_complex or complete.n < FEWEST_COMPLETE or too_large else complete
+def merged_rows(y: Floats, design: Design) -> tuple[Floats, Design]:
+    """Merge and sort equal rows, so that neither order nor repetition can change a test."""
+    given = {key: a for key in ("sampling", "cluster") if (a := getattr(design, key)) is not None}
+    x = np.column_stack([np.empty((len(y), 0)), *given.values()])
+    sample = Sample(y, x, design.frequency).collapsed()
+    return sample.y, Design(sample.weights, **dict(zip(given, sample.x.T, strict=True)))
 
 
-def overall(model: LatentTraits, tested: Sample | None) -> dict[str, Any] | None:
-    found = None if tested is None else overall_fit(model.family_, model.table_, tested)
-    return found and found._asdict()
+class Checks:
+    """The tests of one model on the coded answers ``y`` of the rows of ``design``.
+
+    M2 and S-X² hold for complete answers of independent people. The complete rows of a table with
+    gaps may be a selection on the answers, so those and complex samples get score tests.
+    """
+
+    def __init__(self, model: LatentTraits, y: Floats, design: Design) -> None:
+        self.model, self.sample = model, Sample(y, weights=design.weights)
+        self.scores = ScoreChecks(model.family_, model.table_, y, design)
+        self.testable = design.n >= FEWEST_TESTED and y.shape[1] <= MOST_TESTED
+        self.classical = not design.is_complex and not np.isnan(y).any()
+
+    def overall(self) -> dict[str, Any] | None:
+        if not self.testable:
+            return None
+        model = self.model
+        if self.classical:
+            found = overall_fit(model.family_, model.table_, self.sample)
+        else:
+            found = self.scores.overall_fit()
+        return found and found._asdict()
+
+    def items(self) -> list[dict[str, Any]]:
+        if not self.testable:
+            return []
+        if self.classical:
+            tests = sum_score_tests(self.model.family_, self.model.table_, self.sample)
+        else:
+            tests = self.scores.item_tests()
+        adjusted = with_false_discovery([test.p for test in tests])
+        return [
+            {"chi_square": test.chi_square, "df": test.df, "p": test.p, "adjusted": p}
+            for test, p in zip(tests, adjusted, strict=True)
+        ]
+
+    def pairs(self) -> list[dict[str, Any]]:
+        names = self.model.items_.names
+        return [
+            pair._asdict()
+            | {"first": names[pair.first], "second": names[pair.second]}
+            | {"high": pair.adjusted < 0.05 and pair.correlation > HIGH_CORRELATION}
+            for pair in (self.scores.dependence(_keys(self.model)) if self.testable else [])
+        ]
 
 
-def judge(row: dict[str, Any], findings: list[Finding]) -> None:
-    if (fit := row["fit"]) and fit["p"] < 0.05:
+def judge(model: LatentTraits, fit: dict[str, Any] | None, findings: list[Finding]) -> None:
+    if fit and fit["p"] < 0.05:
         poor = fit["rmsea"] > POOR_RMSEA and fit["srmsr"] > POOR_SRMSR
         if poor or fit["srmsr"] > 2 * POOR_SRMSR:
-            evidence = {"k": row["k"], "rmsea": fit["rmsea"], "srmsr": fit["srmsr"]}
-            findings.append(Finding("traits-poor-fit", evidence))
+            evidence = {"k": model.n_factors, "rmsea": fit["rmsea"], "srmsr": fit["srmsr"]}
+            shared = set(model.items_.models) & set(SHARED_SLOPE)
+            findings.append(
+                Finding("traits-poor-slopes" if shared else "traits-poor-fit", evidence)
+            )
 
 
 def describe(model: LatentTraits) -> dict[str, Any]:
@@ -55,6 +102,7 @@ def describe(model: LatentTraits) -> dict[str, Any]:
         ],
         "estimates": model.estimates_,
         "errors": model.errors_,
+        "intervals": model.intervals_,
         "curves": {
             "levels": levels.round(6),
             "probabilities": [
@@ -68,47 +116,38 @@ def describe(model: LatentTraits) -> dict[str, Any]:
     }
 
 
-def examine(
-    model: LatentTraits, sample: Sample, tested: Sample | None, findings: list[Finding]
-) -> dict[str, Any]:
+def examine(checks: Checks, findings: list[Finding]) -> dict[str, Any]:
     """Item fit, local dependence, reliability, and where the people are."""
+    model, sample = checks.model, checks.sample
     family, table, names = model.family_, model.table_, model.items_.names
     left = residuals(family, table, sample, locate(family, table, sample.y, "wle").traits)
-    tests = [] if tested is None else sum_score_tests(family, table, tested)
-    adjusted = with_false_discovery([test.p for test in tests])
-    if misfits := [names[j] for j in np.flatnonzero(adjusted < 0.05)]:
+    tests, pairs = checks.items(), checks.pairs()
+    if misfits := [names[j] for j, test in enumerate(tests) if test["adjusted"] < 0.05]:
         findings.append(Finding("item-misfit", {"columns": misfits}))
-
-    # An unreversed item would turn Q3's negative bias into a false sign of dependence.
-    signs = np.sign([max(row, key=abs) for row in model.loadings_])
-    matrix, pairs = left.q3 * np.outer(signs, signs), np.triu_indices(len(names), 1)
-    q3, people = matrix[pairs], left.people[pairs]
-    known = np.flatnonzero(np.isfinite(q3))
-    high = (q3 > HIGH_Q3) & (q3 * np.sqrt(people) > Q3_ERRORS)
-    strongest = [
-        {"first": names[pairs[0][i]], "second": names[pairs[1][i]], "q3": q3[i], "high": high[i]}
-        for i in known[np.lexsort((-q3[known], ~high[known]))][:PAIRS_LISTED]
-    ]
-    if high.any():
-        findings.append(Finding("item-dependence", strongest[0] | {"count": int(high.sum())}))
+    if high := [pair for pair in pairs if pair["high"]]:
+        closest = max(high, key=lambda pair: pair["correlation"])
+        findings.append(Finding("item-dependence", closest | {"count": len(high)}))
 
     traits, errors = model.locate(sample.y, "eap")
     reliability = empirical_reliability(traits, errors, sample.weights)
     if reliability.min() < LOW_RELIABILITY:
         findings.append(Finding("traits-unreliable", {"reliability": reliability.min()}))
-    single = model.n_factors == 1
+    single, seen = model.n_factors == 1, ~np.isnan(sample.y)
     return {
         "item_fit": {
-            "n": sample.weights @ ~np.isnan(sample.y),
-            "s_x2": [t._asdict() | {"adjusted": p} for t, p in zip(tests, adjusted, strict=True)],
+            "n": checks.scores.design.frequency @ seen,
+            "s_x2": tests if checks.classical else [],
+            "score": [] if checks.classical else tests,
             "infit": left.infit,
             "outfit": left.outfit,
         },
-        "q3": {"mean": q3[known].mean() if len(known) else None, "strongest": strongest}
-        | {"high": high.sum(), "matrix": matrix.round(5)},
+        "n_tested": round(sample.n) if checks.testable else 0,
+        "n_complete": round(checks.scores.design.frequency @ seen.all(axis=1)),
+        "dependence": pairs,
+        "q3": _q3(model, left.q3, high),
         "reliability": {
             "empirical": reliability,
-            "marginal": marginal_reliability(family, table) if single else None,
+            "marginal": marginal_reliability(family, table, sample) if single else None,
         },
         "people": _histogram(traits[:, 0], sample.weights) if single else None,
     }
@@ -120,6 +159,25 @@ def with_false_discovery(p_values: list[float]) -> Floats:
     if (made := np.isfinite(adjusted)).any():
         adjusted[made] = false_discovery_control(adjusted[made])
     return adjusted
+
+
+def _keys(model: LatentTraits) -> Floats:
+    """Each item's direction. Dependence is sought among items that are keyed alike."""
+    return np.sign([max(row, key=abs) for row in model.loadings_])
+
+
+def _q3(model: LatentTraits, q3: Floats, high: list[dict[str, Any]]) -> dict[str, Any]:
+    names, signs = model.items_.names, _keys(model)
+    matrix, flagged = q3 * np.outer(signs, signs), [(p["first"], p["second"]) for p in high]
+    first, second = np.nonzero(np.triu(np.isfinite(matrix), 1))
+    values = matrix[first, second]
+    strongest = [
+        {"first": a, "second": b, "q3": values[i], "high": (a, b) in flagged}
+        for i in np.argsort(-values, kind="stable")[:PAIRS_LISTED]
+        for a, b in [(names[first[i]], names[second[i]])]
+    ]
+    mean = values.mean() if len(values) else None
+    return {"mean": mean, "strongest": strongest, "high": len(high), "matrix": matrix.round(5)}
 
 
 def _histogram(traits: Floats, weights: Floats) -> dict[str, Floats]:

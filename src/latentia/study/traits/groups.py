@@ -16,7 +16,7 @@ from latentia.models.latent_traits import LatentTraits
 from latentia.models.trait_search import search
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
-from latentia.study.traits.checks import with_false_discovery
+from latentia.study.traits.checks import merged_rows, with_false_discovery
 from latentia.study.traits.settings import TraitSettings
 
 MOST_GROUPS, SMALLEST_GROUP = 8, 30
@@ -64,15 +64,22 @@ def grouping(
 
 
 def compare_groups(
-    model: LatentTraits, rows: Sample, groups: Grouping, findings: list[Finding], progress: Progress
+    model: LatentTraits,
+    codes: Floats,
+    design: Design,
+    groups: Grouping,
+    findings: list[Finding],
+    progress: Progress,
 ) -> dict[str, Any]:
     """Test every item but the anchors, which are a quarter of the items unless they were named."""
     names, kept = model.items_.names, groups.members >= 0
-    codes, members = rows.y[kept], groups.members[kept]
+    codes, members = codes[kept], groups.members[kept]
     levels = _merge_unshared(codes, members, names, findings)
-    sample = Sample(codes, members[:, None].astype(float), rows.weights[kept]).collapsed()
+    rows, design = merged_rows(np.column_stack([codes, members]), design.take(kept))
+    sample = Sample(rows[:, :-1], rows[:, -1:], design.weights)
     pooled = search(model.family_.models, levels, 1, sample, 1, 0)
-    study = Groups(pooled.family, pooled.table, sample, len(groups.levels))
+    surveyed = design if design.is_complex else None
+    study = Groups(pooled.family, pooled.table, sample, len(groups.levels), surveyed)
 
     wanted = len(groups.anchors) or max(round(len(names) / 4), 2 if len(names) > 3 else 1)
     done, total = count(1), len(names) * (1 if groups.anchors else 2) - wanted
@@ -82,13 +89,16 @@ def compare_groups(
 
     anchors = groups.anchors or study.choose_anchors(wanted, tick)
     free, tests = study.tests(anchors, tick)
-    adjusted = with_false_discovery([test.p for test in tests])
+    # Anchors that were chosen for their large p values count among the tests.
+    passed = [] if groups.anchors else [1.0] * wanted
+    adjusted = with_false_discovery([test.p for test in tests] + passed)[: len(tests)]
     if differing := [names[t.item] for t, p in zip(tests, adjusted, strict=True) if p < 0.05]:
         findings.append(Finding("item-dif", {"columns": differing, "group": groups.name}))
     if untested := [names[test.item] for test in tests if np.isnan(test.p)]:
         findings.append(Finding("dif-untested", {"columns": untested}))
     return {
         "group": groups.name,
+        "method": "score" if surveyed else "likelihood-ratio",
         "levels": groups.levels,
         "sizes": groups.sizes,
         "anchors": [names[j] for j in anchors],

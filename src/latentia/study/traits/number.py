@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from sklearn.base import clone
 
+from latentia.inference.criteria import design_bic
 from latentia.messages import Finding, FitError
 from latentia.models.latent_traits import LatentTraits
 from latentia.study.preparation import Prepared
@@ -51,11 +52,30 @@ def candidates(
 
 
 def chosen(fits: Fits, settings: TraitSettings) -> int:
-    return settings.choose or min(fits, key=lambda k: fits[k].bic_)
+    return settings.choose or suggested(fits)
 
 
-def unconverged(fits: Fits) -> list[Finding]:
-    return [Finding("traits-not-converged", {"k": k}) for k in fits if not fits[k].converged_]
+def suggested(fits: Fits) -> int:
+    """The lowest BIC, unless fewer traits do better once a few careless people are allowed for."""
+    fewer = [k for k in fits if k <= _lowest(fits)]
+    return min(fewer, key=lambda k: criterion(fits[k], fits[k].careless_gain_))
+
+
+def criterion(model: LatentTraits, gain: float = 0) -> float:
+    """BIC, corrected for the sampling design if there is one."""
+    size = model.n_parameters_, model.n_samples_
+    return design_bic(model.loglik_ + gain, *size, model.design_effect_)
+
+
+def choice_findings(fits: Fits) -> list[Finding]:
+    found = [Finding("traits-not-converged", {"k": k}) for k in fits if not fits[k].converged_]
+    if (k := suggested(fits)) != _lowest(fits):
+        found.append(Finding("traits-careless", {"k": k, "best": _lowest(fits)}))
+    return found
+
+
+def _lowest(fits: Fits) -> int:
+    return min(fits, key=lambda k: criterion(fits[k]))
 
 
 def _item_models(prepared: Prepared, settings: TraitSettings, names: list[str]) -> list[str]:

@@ -53,7 +53,6 @@ class TraitSettings(Settings):
             ),
             (self.k == [1] and self.rotation != "oblimin", "traits-rotation-unused", {}),
             (self.se == "observed" and is_complex, "setting-observed", {}),
-            (self.group and is_complex, "dif-design", {}),
             (self.group and self.k != [1], "dif-one-trait", {}),
         ]
         return found + [Finding(code, values) for holds, code, values in clashes if holds]

@@ -1,0 +1,25 @@
+"""Loadings from correlations of which some are known poorly, or not at all."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from latentia.engine.protocols import Floats
+
+
+def weighted_loadings(correlations: Floats, weights: Floats, start: Floats) -> tuple[Floats, float]:
+    """The weighted least-squares loadings nearest to ``start``, and the misfit that they leave.
+
+    ``weights`` is symmetric with a zero diagonal, and of the order of one.
+    """
+
+    def misfit(flat: Floats) -> tuple[float, Floats]:
+        loadings = flat.reshape(start.shape)
+        errors = correlations - loadings @ loadings.T
+        pulls = weights * errors
+        return float(np.vdot(pulls, errors)), (-4 * pulls @ loadings).ravel()
+
+    bounds, options = [(-1, 1)] * start.size, {"ftol": 1e-12, "gtol": 1e-7, "maxiter": 300}
+    end = minimize(
+        misfit, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
+    return end.x.reshape(start.shape), float(end.fun)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,7 +86,7 @@ class World:
             y[np.arange(len(y))[:, None] % 3 == np.arange(self.items) % 3] = np.nan
         return y
 
-    def analysed(self, rng: np.random.Generator, **options) -> tuple[Results, ItemEstimates]:
+    def analysed(self, rng: np.random.Generator, **options: Any) -> tuple[Results, ItemEstimates]:
         frame, truth = self.draw(rng)
         options |= {"weights": "w"} if self.weights else {}
         options |= {"cluster": "school"} if self.clusters else {}
@@ -141,7 +142,7 @@ class World:
         yield Verdict(name, "rate", chosen == 2)
 
 
-def binary(n: int, **more) -> World:
+def binary(n: int, **more: Any) -> World:
     return replace(World(n, "2pl", 2, 10), **more)
 
 

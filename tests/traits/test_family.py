@@ -105,6 +105,6 @@ def test_weighted_likelihood_needs_answers_about_every_trait():
     family = FAMILIES["two traits"]
     codes = np.array([[1, np.nan, np.nan, np.nan], [1, 2, 0, 1]])
 
-    traits = locate(family, example(family)[0], codes, "wle").traits
+    unmeasured = locate(family, example(family)[0], codes, "wle").unmeasured
 
-    assert np.isnan(traits).tolist() == [[True, True], [False, False]]
+    assert np.trace(unmeasured, axis1=1, axis2=2) == pytest.approx([1, 0])

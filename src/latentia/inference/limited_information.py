@@ -66,7 +66,8 @@ def overall_fit(family: ItemResponse, table: Floats, sample: Sample) -> OverallF
             return (moments[len(item) :] - mean[first] * mean[second]) / (sd[first] * sd[second])
 
     srmsr = np.sqrt(np.mean((correlations(observed) - correlations(expected)) ** 2))
-    return OverallFit(m2, df, float(chi2.sf(m2, df)), *rmsea(m2, df, sample.n - 1), float(srmsr))
+    error, lower, upper = rmsea(m2, df, sample.n - 1)
+    return OverallFit(m2, df, float(chi2.sf(m2, df)), error, lower, upper, float(srmsr))
 
 
 def _moments(family: ItemResponse, table: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,7 +1,7 @@
 """Loadings from correlations of which some are known poorly, or not at all."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from latentia.engine.protocols import Floats
 
@@ -18,8 +18,12 @@ def weighted_loadings(correlations: Floats, weights: Floats, start: Floats) -> t
         pulls = weights * errors
         return float(np.vdot(pulls, errors)), (-4 * pulls @ loadings).ravel()
 
-    bounds, options = [(-1, 1)] * start.size, {"ftol": 1e-12, "gtol": 1e-7, "maxiter": 300}
     end = minimize(
-        misfit, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        misfit,
+        start.ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(-1.0, 1.0),
+        options={"ftol": 1e-12, "gtol": 1e-7, "maxiter": 300},
     )
     return end.x.reshape(start.shape), float(end.fun)

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import chdtrc, chdtri, stdtr
+from scipy.special import stdtr
+from scipy.stats import chi2
 
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
@@ -137,9 +138,10 @@ def flip_test(statistic: float, root: Floats, alike: Floats, df: int) -> Test:
     if df < 1 or not variance > 1e-12 * mean**2:
         return Test("score", np.nan, 0, np.nan)
     third = 8 * (np.vdot(gram @ gram, gram) - 3 * own @ through + 2 * own**2 @ lengths)
-    shape = 8 / max(third / variance**1.5, 1e-2) ** 2
-    p = float(chdtrc(shape, max(shape + (statistic - mean) * np.sqrt(2 * shape / variance), 0)))
-    chi_square = chdtri(df, max(p, SMALLEST_P))
+    shape = 8 / max(float(third / variance**1.5), 1e-2) ** 2
+    matched = shape + float((statistic - mean) * np.sqrt(2 * shape / variance))
+    p = float(chi2.sf(matched, shape))
+    chi_square = chi2.isf(max(p, SMALLEST_P), df)
     if p < SMALLEST_P:
         chi_square = max(chi_square, statistic * df / mean)
     return Test("score", float(chi_square), df, p)

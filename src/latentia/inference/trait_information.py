@@ -124,5 +124,6 @@ def item_normal(
 def _prior_part(family: ItemResponse, observed: Normal) -> Floats:
     """What guessing's prior leaves uncertain. People's scores do not show it, so a sandwich of
     those alone would take the prior's mean for the truth."""
-    odds = family.index[family.guesses, family.n_traits + 1 : family.n_traits + 2].ravel()
+    has_prior = family.guesses & bool(family.prior_share)
+    odds = family.index[has_prior, family.n_traits + 1 : family.n_traits + 2].ravel()
     return observed.covariance[:, odds] @ observed.covariance[odds] / GUESS_SD**2

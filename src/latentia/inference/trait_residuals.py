@@ -13,9 +13,10 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtr
 
-from latentia.engine.protocols import Floats, Integers
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.factor.adequacy import rmsea
 from latentia.families.categorical import drawn
+from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
 from latentia.inference.design import Design
@@ -49,6 +50,7 @@ class _Means(NamedTuple):
     fitted: Floats  # the scores of the model's parameters
     bends: Floats  # (rows, items, 4): of departures from each item's curve
     variances: Floats  # (rows, items): of each item's variance at a level of the traits
+    slopes: Floats  # (rows, items): the scores of each item's first slope, were it its own
     shape: Floats  # the scores of a single trait's skewness and kurtosis
 
 
@@ -80,8 +82,8 @@ class ScoreChecks:
             return None
         together, effect = self._together, scores.variances @ scale**2 / df
         srmsr = float(np.sqrt(np.average(self._missed**2, weights=together)))
-        limits = rmsea(statistic / effect, df, together.mean() / effect)
-        return OverallFit(test.chi_square, df, test.p, *limits, srmsr, test.method)
+        error, lower, upper = rmsea(statistic / effect, df, together.mean() / effect)
+        return OverallFit(test.chi_square, df, test.p, error, lower, upper, srmsr, test.method)
 
     def dependence(self, signs: Floats) -> list[Dependence]:
         """The pairs that go together beyond the traits, then the strongest that does not.
@@ -90,10 +92,12 @@ class ScoreChecks:
         pair. Each is therefore judged with those before it allowed for.
         """
         first, second = self.pairs
-        if not len(first):
-            return []
-        keys, simulated = signs[first] * signs[second], self._simulated
-        scores, expected = self._pair_scores.signed(keys), simulated._scores_of(self.pairs)
+        if len(first) <= (self.family.index[:, : self.family.n_traits] >= 0).sum():
+            return []  # the slopes can reproduce any such correlations
+        keys, own_slopes = signs[first] * signs[second], bool(self._shares_slope.any())
+        # Under a common slope, two items that are merely steep would pass for dependent.
+        scores = self._scores_of(self.pairs, own_slopes) if own_slopes else self._pair_scores
+        scores, expected = scores.signed(keys), self._simulated._scores_of(self.pairs, own_slopes)
         count, found, freed = np.isfinite(scores.information).sum(), [], []
         while len(found) < MOST_PAIRS and np.isfinite(p := scores.upper_tails(expected)).any():
             order = np.lexsort((-scores.total / np.sqrt(scores.information), p))
@@ -183,7 +187,7 @@ class ScoreChecks:
         for rows, posteriors, _ in posterior_blocks(family, self.table, self.y):
             own = answer_means(family, values, self.y[rows], posteriors)
             fitted = family.collect(own[..., 5:])
-            blocks.append((fitted, own[..., :4], own[..., 4], posteriors @ shape))
+            blocks.append((fitted, own[..., :4], own[..., 4], own[..., 5], posteriors @ shape))
         return _Means(*map(np.concatenate, zip(*blocks, strict=True)))
 
     @cached_property
@@ -195,17 +199,22 @@ class ScoreChecks:
 
     @cached_property
     def _pair_scores(self) -> EfficientScores:
-        return self._scores_of(self.pairs)
+        return self._scores_of(self.pairs, own_slopes=False)
 
-    def _scores_of(self, pairs: tuple[Integers, Integers]) -> EfficientScores:
-        blocks = self._products(*pairs)
-        return EfficientScores.of(blocks, len(pairs[0]), self._means.fitted, self.design)
+    @cached_property
+    def _shares_slope(self) -> Booleans:
+        return np.isin(self.family.models, SHARED_SLOPE)
+
+    def _scores_of(self, pairs: tuple[Integers, Integers], own_slopes: bool) -> EfficientScores:
+        means = self._means
+        fitted = np.hstack([means.fitted, means.slopes]) if own_slopes else means.fitted
+        return EfficientScores.of(self._products(*pairs), len(pairs[0]), fitted, self.design)
 
     def _item_scores(self) -> tuple[EfficientScores, Integers]:
         """The scores of all items' departures, and the item of each."""
-        means, index = self._means, self.family.index
+        means = self._means
         wanted = np.ones(means.bends.shape[1:], dtype=bool)
-        wanted[:, 0] = np.bincount(index[:, 0])[index[:, 0]] > 1  # else its own slope does that
+        wanted[:, 0] = self._shares_slope  # else its own slope does that
         wanted[:, 3] = np.array(self.family.levels) > 2
         # A trait that is not normal would otherwise be blamed on every item.
         fitted, item = np.hstack([means.fitted, means.shape]), np.nonzero(wanted)[0]

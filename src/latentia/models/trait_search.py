@@ -161,7 +161,7 @@ def principal_loadings(sample: Rows, k: int) -> tuple[Floats, Integers]:
         loadings = weighted_loadings(matrix, cover, loadings + nudge)[0]
     for own in (forms == form for form in range(count)):
         loadings[own] *= np.where(loadings[own].sum(axis=0) < 0, -1, 1)
-    return loadings, forms
+    return loadings, forms.astype(np.intp)
 
 
 def _counts(categories: Categories, sample: Sample) -> tuple[Floats]:

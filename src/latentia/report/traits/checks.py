@@ -31,8 +31,8 @@ def fit_table(view: View) -> Table:
     criteria = {"LL": "loglik", "AIC": "aic", "BIC": "bic", "aBIC": "sabic"}
     note = None
     if is_corrected(view):
-        criteria[view.own("design-bic")] = "design_bic"
-        note = view.own("design-note", effect=view.chosen["design_effect"])
+        criteria["dBIC"] = "design_bic"
+        note = view.say("design-bic", effect=view.chosen["design_effect"])
     rows = [
         [model["k"], model["n_parameters"], *(fixed(model[key]) for key in criteria.values())]
         for model in view.models

@@ -25,10 +25,11 @@ PAIRS_LISTED = 10
 
 def merged_rows(y: Floats, design: Design) -> tuple[Floats, Design]:
     """Merge and sort equal rows, so that neither order nor repetition can change a test."""
-    given = {key: a for key in ("sampling", "cluster") if (a := getattr(design, key)) is not None}
-    x = np.column_stack([np.empty((len(y), 0)), *given.values()])
-    sample = Sample(y, x, design.frequency).collapsed()
-    return sample.y, Design(sample.weights, **dict(zip(given, sample.x.T, strict=True)))
+    x = [np.ones(len(y)) if one is None else one for one in (design.sampling, design.cluster)]
+    sample = Sample(y, np.column_stack(x), design.frequency).collapsed()
+    sampling = None if design.sampling is None else sample.x[:, 0]
+    cluster = None if design.cluster is None else sample.x[:, 1].astype(np.intp)
+    return sample.y, Design(sample.weights, sampling, cluster)
 
 
 class Checks:
@@ -142,7 +143,7 @@ def examine(checks: Checks, findings: list[Finding]) -> dict[str, Any]:
             "outfit": left.outfit,
         },
         "n_tested": round(sample.n) if checks.testable else 0,
-        "n_complete": round(checks.scores.design.frequency @ seen.all(axis=1)),
+        "n_complete": round(checks.scores.design.frequency[seen.all(axis=1)].sum()),
         "dependence": pairs,
         "q3": _q3(model, left.q3, high),
         "reliability": {

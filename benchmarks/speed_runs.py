@@ -60,14 +60,14 @@ def ours(model: str, folder: Path) -> None:
 def _blrt(path: Any, ks: list[int], folder: Path) -> tuple[list[tuple], float]:
     """Time the tests. The peers get a few draws of each, which stand for all of its draws."""
     from latentia.inference import blrt
-    from latentia.inference.simulation import simulated
+    from latentia.inference.simulation import Template, simulated
 
     pairs, sample = [(path.solution(k - 1), path.solution(k)) for k in ks], path.data.sample
     began = time.process_time()
     tests = blrt.blrt(pairs, sample, DRAWS, path.effort, [[0, k, 1] for k in ks])
     seconds, tasks, rng = time.process_time() - began, [], np.random.default_rng(0)
     for k, (smaller, larger), test in zip(ks, pairs, tests, strict=True):
-        draws = simulated(smaller, sample, DRAWS_SHOWN, rng)
+        draws = simulated(smaller, Template.of(sample), DRAWS_SHOWN, rng)
         nulls, fits = blrt.first_fits(smaller, larger, sample, draws, rng)
         repeats = test.starts / sum(fit.n_starts for fit in nulls + fits)
         for i, draw in enumerate(draws):

@@ -105,7 +105,9 @@ def _curvature(path, k):
 
 def _g2(stored, path):
     fit = path.solution(stored["n_classes"])
-    return pair(stored["g2"], chi_squares(fit.mixture, fit.theta, path.data.sample)[0], 2)
+    return pair(
+        stored["g2"], chi_squares(fit.mixture, fit.theta, path.data.sample, path.table)[0], 2
+    )
 
 
 def _lmr(stored, path, model):

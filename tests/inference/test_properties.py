@@ -84,10 +84,41 @@ def run_blrt(path, k, draws):
 
 
 def test_the_blrt_rejects_a_false_null_and_stops_early_on_a_true_one():
-    assert run_blrt(path_of(two_groups(0)), 2, 39)[1:4] == (39, 0, 1 / 40)
+    floor = run_blrt(path_of(two_groups(0, gap=1.3)), 2, 39)
+    assert (*floor[1:4], floor.kind) == (39, 0, 1 / 40, "floor")
     true = run_blrt(path_of(two_groups(0, gap=0)), 2, 99)
     assert true.exceedances == 10 <= true.draws < 99
     assert true.p == 11 / (true.draws + 1)
+
+
+def test_the_blrt_stops_at_a_ratio_far_beyond_its_first_draws():
+    path = path_of(two_groups(0))
+    test = run_blrt(path, 2, 99)
+
+    assert (test.kind, test.draws) == ("beyond", 16)
+    assert test.p < 0.001
+    assert run_blrt(path, 2, 9)[1:4] == (9, 0, 0.1)  # too few draws to tell
+
+
+def test_a_null_ratio_is_hardly_ever_far_beyond():
+    # Exact, for chi-square ratios: the mean of the tail above each batch's limit.
+    for df in (1, 6, 50):
+        limits = blrt.far_limit(np.random.default_rng(df).chisquare(df, (10_000, 16)))
+        assert stats.chi2.sf(limits, df).mean() < blrt.BEYOND_P / 100
+
+
+def test_blrt_draws_skip_the_questions_that_their_own_answers_rule_out(monkeypatch):
+    y = two_groups(1).round()
+    y[y[:, 2] <= 0, 0] = np.nan
+    path, seen, search = path_of(y), [], blrt.search
+    monkeypatch.setattr(
+        blrt, "search", lambda m, s, *a, **k: seen.extend(s) or search(m, s, *a, **k)
+    )
+    run_blrt(path, 2, 3)
+
+    drawn = path.data.scale.restore(np.vstack([sample.y for sample in seen]))
+    clear = np.abs(drawn[:, 2] - 0.5) > 0.5
+    assert (np.isnan(drawn[:, 0]) == (drawn[:, 2] < 0.5))[clear].all()
 
 
 def test_blrt_draws_have_the_datas_gaps(monkeypatch):

@@ -34,7 +34,7 @@ def test_the_fit_table_has_the_criteria_and_tests(pupils):
     one, two, three, four = results["models"]
     assert (results["chosen"], results["choice"]["by"]) == (3, "bic")
     assert [one[key] for key in ("entropy", "vlmr_p", "lmr_p", "blrt_p")] == [None] * 4
-    assert two["blrt_p"] == three["blrt_p"] == 1 / 20
+    assert two["blrt_p"] == three["blrt_p"] < 0.001
     assert four["blrt_p"] > 0.05 < four["lmr_p"]
     deviance, size, log_n = -2 * three["loglik"], three["n_parameters"], np.log(360)
     assert three["caic"] == pytest.approx(deviance + size * (log_n + 1))

@@ -10,12 +10,12 @@ import numpy as np
 from latentia.engine.fit import Fit
 from latentia.engine.mixture import Mixture
 from latentia.engine.parallel import each, start_early
-from latentia.engine.protocols import Booleans
+from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.engine.search import RACE_ROWS, Effort, search
 from latentia.engine.starts import off_the_boundary, random_starts
 from latentia.inference.draws import Batch, batches
-from latentia.inference.simulation import simulated
+from latentia.inference.simulation import Template, simulated
 
 # The null model starts at the values that generated the draw, so it needs few other starts.
 NULL_STARTS, FIRST_STARTS = 3, 6
@@ -23,9 +23,12 @@ NULL_EFFORT = Effort(random=0, grown=0, rounds=0, finalists=1, tolerance=1e-3)
 FIRST_EFFORT = Effort(random=0, grown=16, rounds=0, finalists=1, tolerance=1e-2)
 # A maximum missed in a draw makes the test reject too often, but only if it would have counted. So
 # a draw that falls short by less than this times √(added parameters) is searched as hard as the
-# data were.
+# data were. The margin widens to twice the most that such a search gains.
 MARGIN = 3.0
 SETTLED = 0.25  # once this share of a batch exceeds, more exceedances cannot change the verdict
+# The first draws settle the test if the observed ratio is more than twice their largest plus 20.
+# A true null's chance of that is far below BEYOND_P, as benchmarks/calibration/blrt_tails.py shows.
+FIRST_DRAWS, BEYOND_TIMES, BEYOND_PLUS, BEYOND_P = 16, 2.0, 20.0, 0.0005
 
 
 class BLRT(NamedTuple):
@@ -45,29 +48,37 @@ class _Round:
 
     smaller: Fit
     larger: Fit
-    sample: Sample
+    template: Template
     effort: Effort
     batch: Batch
 
-    def run(self) -> tuple[Booleans, int]:
-        """Return which draws reach the observed ratio, and the number of starts that took."""
+    def run(self) -> tuple[Floats, int]:
+        """Return the draws' ratios, and the number of starts that took."""
         rng, null = self.batch.rng(), self.smaller.mixture
-        samples = simulated(self.smaller, self.sample, self.batch.size, rng)
-        nulls, fits = first_fits(self.smaller, self.larger, self.sample, samples, rng)
-        ratios = np.array(list(map(_ratio, nulls, fits)))
+        samples = simulated(self.smaller, self.template, self.batch.size, rng)
+        nulls, fits = first_fits(self.smaller, self.larger, self.template.sample, samples, rng)
+        ratios = np.array(list(map(likelihood_ratio, nulls, fits)))
 
-        observed = _ratio(self.smaller, self.larger)
+        observed = likelihood_ratio(self.smaller, self.larger)
         margin = MARGIN * np.sqrt(self.larger.mixture.n_parameters - null.n_parameters)
-        close = np.flatnonzero((ratios < observed) & (ratios > observed - margin))
-        if len(close) and (ratios >= observed).sum() < max(3, SETTLED * len(samples)):
-            # A draw always has many level peaks. Only among spikes does one hide a higher one.
-            detours = self.effort.detours if len(self.larger.discarded) else 0
-            deep = replace(self.effort, detours=detours, finalists=2, tolerance=1e-3)
+        # A draw always has many level peaks. Only among spikes does one hide a higher one.
+        detours = self.effort.detours if len(self.larger.discarded) else 0
+        deep = replace(self.effort, detours=detours, finalists=2, tolerance=1e-3)
+        # The leading draw shows what the quick search misses, which can be more than the margin.
+        leading = (ratios == ratios.max()) & (BEYOND_TIMES * ratios > observed)
+        anyway = leading | [not fit.found for fit in fits]
+        quick = np.ones(len(samples), dtype=bool)
+        while (ratios >= observed).sum() < max(3, SETTLED * len(samples)):
+            near = anyway | (ratios > observed - margin)
+            if not len(close := np.flatnonzero(quick & near & (ratios < observed))):
+                break
             own = [nulls[i] for i in close]
             better = search(self.larger.mixture, [samples[i] for i in close], deep, rng, own)
-            ratios[close] = np.maximum(ratios[close], list(map(_ratio, own, better)))
+            gains = np.maximum(list(map(likelihood_ratio, own, better)) - ratios[close], 0)
+            ratios[close] += gains
+            quick[close], margin = False, max(margin, 2 * gains.max())
             fits += better
-        return ratios >= observed, sum(fit.n_starts for fit in nulls + fits)
+        return ratios, sum(fit.n_starts for fit in nulls + fits)
 
 
 def first_fits(
@@ -85,29 +96,48 @@ def first_fits(
     return nulls, search(larger.mixture, draws, FIRST_EFFORT, rng, nulls, guess)
 
 
+def far_limit(first: Floats) -> Floats:
+    """What a ratio must exceed to lie far beyond the first draws, which are on the last axis."""
+    return BEYOND_TIMES * first.max(axis=-1) + BEYOND_PLUS
+
+
 @dataclass
 class _Tally:
+    observed: float
     planned: int
-    reached: list[bool] = field(default_factory=list)
+    ratios: list[float] = field(default_factory=list)
     starts: int = 0
+
+    @property
+    def reached(self) -> list[bool]:
+        return [ratio >= self.observed for ratio in self.ratios]
 
     @property
     def enough(self) -> int:
         return max(-(-(self.planned + 1) // 10), 5)
 
     @property
+    def is_beyond(self) -> bool:
+        first = np.array(self.ratios[:FIRST_DRAWS])
+        return len(first) == FIRST_DRAWS and bool(self.observed > far_limit(first))
+
+    @property
     def wanted(self) -> int:
         """As many more draws as the exceedances so far suggest, so that few are made in vain."""
-        made, hits = len(self.reached), sum(self.reached)
+        made, hits = len(self.ratios), sum(self.reached)
+        if not made:
+            return min(FIRST_DRAWS, self.planned)
         expected = (self.enough - hits) * (made + 1) // (hits + 1)
-        return max(0, min(expected, self.planned - made))
+        return 0 if self.is_beyond else max(0, min(expected, self.planned - made))
 
-    def result(self, statistic: float) -> BLRT:
-        made = min(
-            len(self.reached), int(np.searchsorted(np.cumsum(self.reached), self.enough)) + 1
-        )
-        hits = sum(self.reached[:made])
-        return BLRT(statistic, made, hits, (1 + hits) / (1 + made), self.starts)
+    def result(self) -> BLRT:
+        if self.is_beyond:
+            return BLRT(self.observed, FIRST_DRAWS, 0, BEYOND_P, self.starts, "beyond")
+        reached = self.reached
+        made = min(len(reached), int(np.searchsorted(np.cumsum(reached), self.enough)) + 1)
+        hits = sum(reached[:made])
+        p = (1 + hits) / (1 + made)
+        return BLRT(self.observed, made, hits, p, self.starts, "count" if hits else "floor")
 
 
 def blrt(
@@ -120,28 +150,31 @@ def blrt(
 ) -> list[BLRT]:
     """Test each (smaller, larger) pair of fits to ``sample``, whose weights are counts.
 
-    Draws come from the smaller fit and get the sample's own gaps. A test stops once a tenth of the
-    planned draws have reached the observed ratio, since p can then no longer fall to 0.1 (Besag and
-    Clifford's sequential test).
+    Draws come from the smaller fit, with gaps that arise as the sample's do. A test stops if the
+    observed ratio lies far beyond its first draws, or once a tenth of the planned draws have
+    reached it, since p can then no longer fall to 0.1 (Besag and Clifford's sequential test).
     """
-    tallies = [_Tally(draws) for _ in pairs]
+    tallies, template = (
+        [_Tally(likelihood_ratio(*pair), draws) for pair in pairs],
+        Template.of(sample),
+    )
     while any(tally.wanted for tally in tallies):
         owners, rounds = [], []
         # The largest models first, so that the cores finish at about the same time.
         for pair, seed, tally in reversed(list(zip(pairs, seeds, tallies, strict=True))):
-            for batch in batches(tally.wanted, sample.n, seed, len(tally.reached)):
-                rounds.append(_Round(*pair, sample, effort, batch))
+            for batch in batches(tally.wanted, sample.n, seed, len(tally.ratios)):
+                rounds.append(_Round(*pair, template, effort, batch))
                 owners.append(tally)
-        before = sum(len(tally.reached) if tally.wanted else draws for tally in tallies)
+        before = sum(len(tally.ratios) if tally.wanted else draws for tally in tallies)
         made = np.cumsum([before, *(one.batch.size for one in rounds)]).tolist()
         results = each(
             _Round.run, rounds, lambda i, made=made: progress(made[i], draws * len(pairs))
         )
-        for tally, (reached, starts) in zip(owners, results, strict=True):
-            tally.reached += reached.tolist()
+        for tally, (ratios, starts) in zip(owners, results, strict=True):
+            tally.ratios += ratios.tolist()
             tally.starts += starts
     progress(draws * len(pairs), draws * len(pairs))
-    return [tally.result(_ratio(*pair)) for tally, pair in zip(tallies, pairs, strict=True)]
+    return [tally.result() for tally in tallies]
 
 
 def get_ready(mixture: Mixture, sample: Sample) -> None:
@@ -153,6 +186,6 @@ def _rehearse(mixture: Mixture, sample: Sample) -> None:
     search(mixture, [sample], Effort(), np.random.default_rng(0))
 
 
-def _ratio(smaller: Fit, larger: Fit) -> float:
+def likelihood_ratio(smaller: Fit, larger: Fit) -> float:
     """A draw whose null model collapsed counts against rejecting."""
     return 2 * max(larger.loglik - smaller.loglik, 0.0) if smaller.found else np.inf

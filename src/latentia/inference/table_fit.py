@@ -1,4 +1,9 @@
-"""How well a model reproduces the table of answer patterns, and each pair of indicators."""
+"""How well a model reproduces the table of answer patterns.
+
+People with gaps are spread over the cells that they might be in, by the model's probabilities
+given what they did answer. If answers are missing at random, such a table still expects the model's
+counts. That of the complete rows does not: after a filter, it holds only those who said yes.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,24 +11,54 @@ from collections.abc import Sequence
 import numpy as np
 
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
+from latentia.inference.gaps import row_keys
 
 # Cochran's rule: chi-square holds if no more than a fifth of the cells expect under five people.
 FEW, SPARSE_SHARE = 5, 0.2
+MOST_COMPLETIONS = 64  # cells that one row is spread over
 
 
-def complete(sample: Sample) -> Sample:
-    """The rows that have a cell in the table."""
-    return sample.take(~np.isnan(sample.y).any(axis=1))
+def chi_squares(
+    mixture: Mixture, theta: Floats, sample: Sample, levels: Sequence[int]
+) -> tuple[float, float]:
+    """G² and Pearson's X² of distinct rows. Empty cells count, unvisited.
+
+    Rows that could be in too many cells form a table for each set of items that was answered.
+    """
+    gaps = np.isnan(sample.y)
+    spread = np.where(gaps, levels, 1).prod(axis=1, dtype=float) <= MOST_COMPLETIONS
+    logliks = mixture.posteriors(theta, sample)[1]
+    counts, logs = sample.weights[~spread], logliks[~spread]
+    table = np.unique(row_keys(gaps[~spread]), return_inverse=True)[1]
+    logs = np.log(counts / np.bincount(table, counts)[table]) - logs
+    if spread.any():
+        own = _completed(mixture, theta, sample.take(spread), logliks[spread], levels)
+        counts, logs = np.r_[counts, own[0]], np.r_[logs, own[1]]
+    return float(2 * counts @ logs), float(counts @ np.expm1(logs.clip(max=600)))
 
 
-def chi_squares(mixture: Mixture, theta: Floats, table: Sample) -> tuple[float, float]:
-    """G² and Pearson's X² of distinct, complete rows. Empty cells count, unvisited."""
-    if not len(table):
-        return np.nan, np.nan
-    logs = np.log(table.weights / table.n) - mixture.posteriors(theta, table)[1]
-    return float(2 * table.weights @ logs), float(table.weights @ np.expm1(logs.clip(max=600)))
+def _completed(
+    mixture: Mixture, theta: Floats, sample: Sample, logliks: Floats, levels: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """The count of each cell that somebody may be in, and the log of its ratio to the expected."""
+    gaps = np.isnan(sample.y)
+    if not gaps.any():
+        return sample.weights, np.log(sample.weights / sample.n) - logliks
+    choices = np.where(gaps, levels, 1)
+    strides = choices.cumprod(axis=1)
+    sizes = strides[:, -1]
+    row = np.arange(len(sample)).repeat(sizes)
+    number = np.arange(len(row)) - (sizes.cumsum() - sizes)[row]
+    cells = np.nan_to_num(sample.y).astype(np.int32)[row]
+    at, item = gaps[row].nonzero()
+    cells[at, item] = number[at] // (strides // choices)[row[at], item] % np.array(levels)[item]
+
+    _, first, cell = np.unique(row_keys(cells), return_index=True, return_inverse=True)
+    ratios = np.bincount(cell, (sample.weights / sample.n * np.exp(-logliks))[row])
+    chances = np.exp(mixture.posteriors(theta, Sample(cells[first].astype(float)))[1])
+    return sample.n * chances * ratios, np.log(ratios)
 
 
 def is_sparse(mixture: Mixture, theta: Floats, n: float, levels: Sequence[int]) -> bool:
@@ -32,34 +67,3 @@ def is_sparse(mixture: Mixture, theta: Floats, n: float, levels: Sequence[int]) 
         return True
     cells = Sample(np.indices(levels, dtype=float).reshape(len(levels), -1).T)
     return bool(np.mean(n * np.exp(mixture.posteriors(theta, cells)[1]) < FEW) > SPARSE_SHARE)
-
-
-@np.errstate(all="ignore")
-def bivariate_residuals(
-    observed: Floats,
-    weights: Floats,
-    owners: Sequence[int],
-    is_category: Booleans,
-    means: Floats,
-    products: Floats,
-) -> Floats:
-    """For each pair of indicators, Pearson's X² of their two-way table over its degrees of freedom.
-
-    ``observed`` has a column for each category or numeric indicator, and ``owners`` says whose.
-    ``means`` and ``products`` are the model's E u and E uu′ of those columns. A numeric indicator
-    enters as its z-score, so that two of them give n times their squared excess correlation.
-    """
-    centre = np.where(is_category, 0, means)
-    spread = np.where(is_category, 1, np.sqrt(np.diag(products) - means**2))
-    expected = products - np.outer(centre, means) - np.outer(means - centre, centre)
-    expected /= np.outer(spread, spread)
-    seen, u = (~np.isnan(observed)).astype(float), np.nan_to_num((observed - centre) / spread)
-    n = (seen.T * weights) @ seen
-    share = np.where(is_category, means, 1)
-    variance = np.where(np.outer(is_category, is_category), expected, np.outer(share, share))
-    cells = ((u.T * weights) @ u - n * expected) ** 2 / (n * np.maximum(variance, 1e-12))
-
-    own = np.eye(max(owners) + 1)[list(owners)]
-    df = np.maximum(own.sum(axis=0) - 1, 1)
-    found = own.T @ np.nan_to_num(cells) @ own / np.outer(df, df)
-    return np.where((own.T @ n @ own > 0) & ~np.eye(len(df), dtype=bool), found, np.nan)

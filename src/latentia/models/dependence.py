@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from graphlib import CycleError
 from typing import Any
 
+import numpy as np
+
 from latentia.families import graph
 from latentia.families.categorical_network import MOST_CELLS
+from latentia.inference.design import Design
+from latentia.inference.information import Curvature
 from latentia.messages import SettingsError
 from latentia.models.graphs import Dependence, Rule, is_sparse
 from latentia.models.indicators import Indicators
@@ -68,6 +73,21 @@ def path_for(
     if not is_sparse(structure.edges, levels):
         raise SettingsError("graph-dense", most=MOST_CELLS)
     return ProfilePath(data, structure, n_starts, seed)
+
+
+def under_design(path: ProfilePath, design: Design) -> ProfilePath:
+    """Make a new path learn any links by the BIC that allows for weights and clusters."""
+    if isinstance(path, LearnedPath) and design.is_complex:
+        path.design_effect = partial(_design_effect, path.independent, design)
+    return path
+
+
+def _design_effect(plain: ProfilePath, design: Design, k: int) -> float:
+    """That of the solution without links, so that all graphs for one K pay the same price."""
+    if not (fit := plain.winner(k)).found:
+        return design.weight_effect
+    curvature = Curvature(fit.mixture, fit.theta, plain.data.rows, design)
+    return float(np.fmax(curvature.design_effect, design.weight_effect))
 
 
 def _links(data: Indicators, key: str, given: Links, groups: list[list[int]]) -> list[graph.Edge]:

@@ -39,10 +39,12 @@ class Rule:
 class Proposals:
     """The graphs that one solution's posteriors speak for."""
 
-    def __init__(self, rule: Rule, y: Floats, members: Floats, pooled: bool) -> None:
+    def __init__(
+        self, rule: Rule, y: Floats, members: Floats, pooled: bool, design_effect: float = 1.0
+    ) -> None:
         """``members`` are weighted posteriors. ``pooled`` components share their slopes."""
         self.rule, self.y, self.members, self.pooled = rule, y, members, pooled
-        self.price = np.log(members.sum()) / 2
+        self.price = design_effect * np.log(members.sum()) / 2
         self.score = cache(self._score)
 
     def best(self, current: Edges) -> Edges:

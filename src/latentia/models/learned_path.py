@@ -1,5 +1,6 @@
 """Solutions whose graph is learned with them, by structural EM, anew for each K."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -31,10 +32,14 @@ class LearnedPath(ProfilePath):
     ) -> None:
         super().__init__(data, structure, n_starts, seed)
         self.rule = rule
+        self.design_effect: Callable[[int], float] | None = None  # of weights and clusters, by K
+        self._effects: dict[int, float] = {}
         self._paths: dict[int, ProfilePath] = {}
 
     def on(self, data: Indicators, n_starts: int) -> "LearnedPath":
-        return LearnedPath(data, self.structure, n_starts, self.seed, self.rule)
+        path = LearnedPath(data, self.structure, n_starts, self.seed, self.rule)
+        path.design_effect, path._effects = self.design_effect, self._effects
+        return path
 
     def at(self, k: int) -> ProfilePath:
         if k not in self._paths:
@@ -48,6 +53,8 @@ class LearnedPath(ProfilePath):
         plain, rng = self.independent.winner(k), np.random.default_rng([self.seed, k, 5])
         if not plain.found:
             return self.independent
+        if k not in self._effects:
+            self._effects[k] = self.design_effect(k) if self.design_effect else 1.0
         tried: dict[Edges, float] = {}
         best = self._climb(((), plain), tried)
         below = self._below(k)
@@ -84,7 +91,8 @@ class LearnedPath(ProfilePath):
                 break
             tried[edges] = self._cost(best)
             members = fit.mixture.posteriors(fit.theta, sample)[0] * sample.weights[:, None]
-            proposals = Proposals(self.rule, sample.y, members, pooled)
+            effect = self._effects[fit.mixture.n_components]
+            proposals = Proposals(self.rule, sample.y, members, pooled, effect)
             better = self._first_better(best, [proposals.best(edges)])
             better = better or self._first_better(best, proposals.near(edges))
             if not better:
@@ -106,7 +114,9 @@ class LearnedPath(ProfilePath):
         edges, fit = candidate
         if self.rule.dependence == "parent" and not edges:
             return 1e300
-        return fit.mixture.n_parameters * np.log(self.data.sample.n) / 2 - fit.loglik
+        # N is not divided by the design effect, or a false link would be likelier than without it.
+        price = fit.mixture.n_parameters * np.log(self.data.sample.n) / 2
+        return price - fit.loglik / self._effects[fit.mixture.n_components]
 
     def _allowed(self, edges: Edges, k: int) -> bool:
         try:

@@ -11,17 +11,17 @@ from pydantic import Field
 from latentia.data.arrays import Column
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.models.dependence import under_design
 from latentia.models.indicators import Indicators
 from latentia.models.kinds import OPTIONS, indicators_of, stated_kinds
 from latentia.models.latent_classes import LatentClasses
-from latentia.study.classes_fit import AbsoluteFit, classifier
+from latentia.models.profile_path import ProfilePath
+from latentia.study.classes_fit import FEWEST_DRAWS, AbsoluteFit, classifier
 from latentia.study.mixture_scoring import score_new
 from latentia.study.mixtures import MixtureStudy
 from latentia.study.settings import ClassSettings, Draws, MixtureSettings, Names
 
 __all__ = ["SETTINGS", "STUDY", "score_new"]
-
-FEWEST_DRAWS = 19  # with fewer, p cannot reach 0.05
 
 
 class LatentClassSettings(MixtureSettings):
@@ -100,6 +100,10 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
             "labelled": int(frequency[~np.isnan(data.rows.y[:, -1])].sum()),
             "classifier": classifier(enumeration, settings.folds),
         }
+
+    def _checked(self) -> tuple[ProfilePath, Design]:
+        path, design = super()._checked()
+        return under_design(path, design), design
 
     @cached_property
     def _absolute_fit(self) -> AbsoluteFit:

@@ -1,9 +1,9 @@
 """Does a class model fit? The whole table, each pair of indicators, and held-out labels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -13,8 +13,10 @@ from scipy.special import chdtrc
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.inference.simulation import null_statistics, p_values
-from latentia.inference.table_fit import bivariate_residuals, chi_squares, complete, is_sparse
+from latentia.inference.pair_fit import Moments, PairTables, pair_df
+from latentia.inference.score_bootstrap import SIMULATED_PEOPLE, flipped_weights
+from latentia.inference.simulation import Template, null_statistics, p_values, simulated
+from latentia.inference.table_fit import chi_squares, is_sparse
 from latentia.messages import Finding, FitError
 from latentia.models.latent_classes import LatentClasses
 from latentia.models.measurement import Measurement
@@ -22,40 +24,51 @@ from latentia.models.validation import folds
 from latentia.study.enumeration import Enumeration
 from latentia.study.regressions import ALPHA
 
-LARGE_RESIDUAL = 3.84  # the customary mark, for want of a bootstrap
+FEWEST_DRAWS = 19  # with fewer, p cannot reach 0.05
+MORE_DRAWS = 4  # times as many again, where the luck of the draws could decide on the pairs
 MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class _Misfit:
-    """G² and X², if there is a table, then the residual of each pair, if they are wanted."""
+    """G² and X², if there is a ``table``, then the residual of each pair, if they are wanted."""
 
     mixture: Mixture
     measurement: Measurement
+    table: Sequence[int]
     pairs: bool
 
     def __call__(self, theta: Floats, samples: Sequence[Sample]) -> Floats:
         found = np.full((len(samples), 2), np.nan)
-        if not self.measurement.numeric:
-            tables = zip(theta[:, None], map(complete, samples), strict=True)
-            found[:] = [chi_squares(self.mixture, *table) for table in tables]
-        return np.hstack([found, self._residuals(theta, samples)]) if self.pairs else found
+        if self.table:
+            tables = zip(theta[:, None], samples, strict=True)
+            found[:] = [chi_squares(self.mixture, *one, self.table) for one in tables]
+        if not self.pairs:
+            return found
+        both = zip(self.pair_tables(theta, samples), samples, strict=True)
+        return np.hstack([found, [_upper(own.residuals(sample.weights)) for own, sample in both]])
 
-    def _residuals(self, theta: Floats, samples: Sequence[Sample]) -> Floats:
-        own, (log_shares, params) = self.measurement, self.mixture.unpack(theta)
-        shares, upper = np.exp(log_shares), np.triu_indices(len(own.names), 1)
-        means = (shares[:, None] @ own.centres(params))[:, 0]
+    def pair_tables(self, theta: Floats, samples: Sequence[Sample]) -> Iterator[PairTables]:
+        own, alone = self.measurement, np.eye(self.mixture.n_components)
         columns = own.owners, np.isin(own.owners, own.categorical)
-        models = zip(samples, means, own.products(params, shares), strict=True)
-        found = [
-            bivariate_residuals(own.observed(sample.y), sample.weights, *columns, *moments)[upper]
-            for sample, *moments in models
-        ]
-        return np.array(found)
+        for one, sample in zip(theta[:, None], samples, strict=True):
+            log_shares, params = self.mixture.unpack(one.repeat(len(alone), axis=0))
+            means, products = own.centres(params)[0], own.products(params, alone)
+            observed, moments = (
+                own.observed(sample.y),
+                Moments(np.exp(log_shares[0]), means, products),
+            )
+            members = self.mixture.posteriors(one, sample)[0] if np.isnan(observed).any() else None
+            yield PairTables(observed, sample.weights, *columns, moments, members)
 
 
 class AbsoluteFit:
-    """The bootstrap simulates independent people, so weights and clusters leave no p-values."""
+    """Tests by the bootstrap, whose draws are of independent people.
+
+    Under weights or clusters the table therefore has no test, and a pair has the larger of two
+    p-values. Sign flips follow the pair's own design effect, but trust a cell that is empty by
+    chance. The draws, scaled by the pairs' mean design effect, do neither.
+    """
 
     def __init__(self, enumeration: Enumeration, draws: int) -> None:
         self.enumeration, self.draws = enumeration, draws
@@ -72,29 +85,81 @@ class AbsoluteFit:
             def progress(batch: int, batches: int, done: int = done) -> None:
                 enumeration.progress("stage-misfit", done * batches + batch, batches * len(ks))
 
+            path = enumeration.path.at(k)
             pairs = k == chosen and len(names) > 1
-            observed, null = self._statistics(k, pairs, progress)
+            misfit = _Misfit(path.solution(k).mixture, path.measurement, path.table, pairs)
+            observed, null = self._statistics(k, misfit, progress)
             self._tests[k] = _table_test(enumeration, k, observed[:2], null[:, :2])
             if pairs:
-                residuals = _pairs(names, observed[2:], null[:, 2:], findings)
+                residuals = self._pairs(k, misfit, observed[2:], null[:, 2:])
+                if _is_close(residuals):
+                    more = self._drawn(k, misfit, MORE_DRAWS * (self.draws + 1), 8, lambda *_: None)
+                    residuals = self._pairs(k, misfit, observed[2:], np.vstack([null, more])[:, 2:])
+                findings += _dependent(residuals["pairs"])
         enumeration.progress("stage-misfit", 1, 1)
-        if (test := self._tests[chosen]) and test["p"] < ALPHA:
+        if (test := self._tests[chosen]) and test["p"] <= ALPHA:
             evidence = {"k": chosen, "g2": test["g2"], "p": test["p"]}
             findings.append(Finding("table-misfit", evidence))
         return [{"table": self._tests[k]} for k in enumeration.ks], residuals
 
+    @cached_property
+    def _template(self) -> Template:
+        data, design = self.enumeration.path.data, self.enumeration.design
+        if design.is_complex:
+            return Template.of(data.rows, design.frequency)
+        return Template.of(data.sample)
+
     def _statistics(
-        self, k: int, pairs: bool, progress: Callable[[int, int], None]
+        self, k: int, misfit: _Misfit, progress: Callable[[int, int], None]
     ) -> tuple[Floats, Floats]:
         """Those of the data, and those of each draw."""
-        path, simple = self.enumeration.path.at(k), not self.enumeration.design.is_complex
-        fit, sample = path.solution(k), path.data.sample
-        misfit = _Misfit(fit.mixture, path.measurement, pairs)
-        observed = misfit(fit.theta, [sample])[0]
-        if not (self.draws and simple and np.isfinite(observed).any()):
-            return observed, np.empty((0, len(observed)))
-        seed = [path.seed, k, 6]
-        return observed, null_statistics(fit, sample, misfit, self.draws, seed, progress)
+        path, simple = self.enumeration.path, not self.enumeration.design.is_complex
+        fit = path.solution(k)
+        observed = misfit(fit.theta, [path.data.sample])[0]
+        if self.draws and (misfit.pairs or (simple and misfit.table)):
+            null = self._drawn(k, misfit, self.draws, 6, progress)
+            if len(null) >= FEWEST_DRAWS:
+                return observed, null
+        return observed, np.empty((0, len(observed)))
+
+    def _drawn(
+        self, k: int, misfit: _Misfit, draws: int, stream: int, progress: Callable[[int, int], None]
+    ) -> Floats:
+        path = self.enumeration.path
+        seed = [path.seed, k, stream]
+        return null_statistics(path.solution(k), self._template, misfit, draws, seed, progress)
+
+    def _pairs(self, k: int, misfit: _Misfit, observed: Floats, null: Floats) -> dict[str, Any]:
+        """Without draws, chi-square and Bonferroni's bound flag a pair of a simple sample."""
+        simple = not self.enumeration.design.is_complex
+        p = adjusted = np.full(len(observed), np.nan)
+        if len(null):
+            nulls = [null]
+            if not simple:
+                flipped = self._flipped(k, misfit, len(null))
+                effect = np.nansum(flipped) / max(np.nansum(null), 1e-300)
+                nulls = [max(effect, 1) * null, flipped]
+            p, adjusted = np.max([_pair_p_values(observed, own) for own in nulls], axis=0)
+        elif simple:
+            df = _upper(pair_df(np.bincount(misfit.measurement.owners)))
+            adjusted = np.minimum(np.isfinite(observed).sum() * chdtrc(df, df * observed), 1)
+        names = combinations(misfit.measurement.names, 2)
+        rows = zip(names, observed, p, adjusted, adjusted <= ALPHA, strict=True)
+        keys = "columns", "bvr", "p", "adjusted_p", "flagged"
+        return {"draws": len(null), "pairs": [dict(zip(keys, row, strict=True)) for row in rows]}
+
+    def _flipped(self, k: int, misfit: _Misfit, draws: int) -> Floats:
+        model = self.enumeration.curvature(k)
+        rng = np.random.default_rng([self.enumeration.path.seed, k, 7])
+        fit, count = self.enumeration.path.solution(k), math.ceil(SIMULATED_PEOPLE / model.design.n)
+        parts = simulated(fit, self._template, count, rng)
+        y, weights = np.vstack([one.y for one in parts]), np.hstack([one.weights for one in parts])
+        others = Sample(y, None, weights).collapsed().thinned(SIMULATED_PEOPLE, rng)
+        weights = np.r_[model.sample.weights, np.zeros(len(others))]
+        both = Sample(np.vstack([model.sample.y, others.y]), None, weights)
+        (tables,) = misfit.pair_tables(model.theta, [both])
+        weights = flipped_weights(model, others, draws, rng)
+        return np.array([_upper(tables.residuals(own)) for own in weights])
 
 
 def classifier(enumeration: Enumeration, count: int) -> dict[str, Any] | None:
@@ -131,15 +196,16 @@ def _table_test(
     if np.isnan(observed).any():
         return None
     path = enumeration.path
-    fit, table = path.solution(k), complete(path.data.sample)
+    fit, simple = path.solution(k), not enumeration.design.is_complex
+    sample, null = path.data.sample, null if simple else null[:0]
     df = math.prod(path.table) - 1 - fit.mixture.n_parameters
-    sparse = is_sparse(fit.mixture, fit.theta, table.n, path.table)
-    whole = len(table) == len(path.data.sample)
-    holds = df > 0 and whole and not sparse and not enumeration.design.is_complex
+    sparse, gaps = is_sparse(fit.mixture, fit.theta, sample.n, path.table), np.isnan(sample.y).any()
+    holds = df > 0 and simple and not (sparse or gaps)
     plain = chdtrc(df, observed) if holds else np.full(2, np.nan)
     drawn = p_values(observed, null) if df > 0 else plain
     return {
-        "n": round(table.n),
+        "n": round(sample.n),
+        "gaps": bool(gaps),
         "df": df if df < 2**53 else None,
         "sparse": sparse,
         "draws": len(null),
@@ -150,23 +216,30 @@ def _table_test(
     }
 
 
-def _pairs(
-    names: Sequence[str], observed: Floats, null: Floats, findings: list[Finding]
-) -> dict[str, Any]:
+def _pair_p_values(observed: Floats, null: Floats) -> tuple[Floats, Floats]:
     """The adjusted p compares a residual with the largest of each draw (Westfall and Young)."""
-    adjusted, large = np.full(len(observed), np.nan), observed > LARGE_RESIDUAL
-    if len(null):
-        # On the cube-root scale chi-squares are near normal, so pairs of any size can be compared.
-        roots = np.nan_to_num(np.cbrt(np.vstack([observed, null])))
-        z = (roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), 0.05)
-        adjusted = p_values(np.where(np.isnan(observed), np.nan, z[0]), z[1:].max(axis=1)[:, None])
-        large = adjusted <= ALPHA
-    columns = combinations(names, 2), observed, p_values(observed, null), adjusted, large
-    keys = "columns", "bvr", "p", "adjusted_p", "flagged"
-    pairs: list[dict[str, Any]] = [
-        dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)
-    ]
-    if flagged := sorted((one for one in pairs if one["flagged"]), key=lambda one: -one["bvr"]):
-        shown = [" ~ ".join(one["columns"]) for one in flagged[:MOST_NAMED]]
-        findings.append(Finding("local-dependence", {"count": len(flagged), "pairs": shown}))
-    return {"draws": len(null), "pairs": pairs}
+    null = np.where(np.isnan(observed), 0, np.nan_to_num(null))
+    # On the cube-root scale chi-squares are near normal, so pairs of any size can be compared.
+    roots = np.nan_to_num(np.cbrt(np.vstack([observed, null])))
+    z = (roots - roots.mean(axis=0)) / np.maximum(roots.std(axis=0), 0.05)
+    adjusted = p_values(np.where(np.isnan(observed), np.nan, z[0]), z[1:].max(axis=1)[:, None])
+    return p_values(observed, null), adjusted
+
+
+def _is_close(residuals: dict[str, Any]) -> bool:
+    """Whether the least adjusted p is off its floor, and within two simulation errors of 0.05."""
+    least = np.fmin.reduce([pair["adjusted_p"] for pair in residuals["pairs"]])
+    if not (draws := residuals["draws"]):
+        return False
+    error = math.sqrt(ALPHA * (1 - ALPHA) / draws)
+    return bool(least * (draws + 1) > 1.5 and abs(least - ALPHA) < 2 * error)
+
+
+def _dependent(pairs: Sequence[dict[str, Any]]) -> list[Finding]:
+    flagged = sorted((one for one in pairs if one["flagged"]), key=lambda one: -one["bvr"])
+    shown = [" ~ ".join(one["columns"]) for one in flagged[:MOST_NAMED]]
+    return [Finding("local-dependence", {"count": len(flagged), "pairs": shown})] if flagged else []
+
+
+def _upper(matrix: Floats) -> Floats:
+    return matrix[np.triu_indices(len(matrix), 1)]

@@ -7,8 +7,8 @@ import numpy as np
 from latentia.messages.italics import symbols
 from latentia.report.cells import ALPHA, headers, p_in_text
 from latentia.report.charts import HeatMap
-from latentia.report.document import Block, Cell, Figure, Table, fixed, p_value, percent
-from latentia.report.view import View
+from latentia.report.document import Block, Cell, Figure, Number, Table, fixed, p_value, percent
+from latentia.report.view import Record, View
 
 MOST_PAIRS = 10
 
@@ -17,10 +17,11 @@ def misfit_blocks(view: View) -> list[Block]:
     say = view.say
     blocks = _classifier(view)
     if view.chosen["table"] or view["residuals"]:
-        blocks += [say.heading("misfit"), say.paragraph(*misfit_sentences(view))]
+        sentences = misfit_sentences(view) or [say("misfit-untested")]
+        blocks += [say.heading("misfit"), say.paragraph(*sentences)]
     if view.chosen["table"]:
         blocks.append(_table_tests(view))
-    if view["residuals"]:
+    if view["residuals"] and any(pair["bvr"] is not None for pair in view["residuals"]["pairs"]):
         blocks += [_largest(view), *_all_pairs(view)]
     return blocks
 
@@ -29,23 +30,32 @@ def misfit_sentences(view: View) -> list[str]:
     say, test, residuals = view.say, view.chosen["table"], view["residuals"]
     found = []
     if test and test["p"] is not None:
-        figures = {"g2": str(fixed(test["g2"])), "p": p_in_text(test["p"])}
+        p = p_in_text(test["p"], _at_floor(test["p"], test["draws"]))
         how = say("table-drawn" if test["draws"] else "table-asymptotic", df=test["df"])
-        found.append(say("table-fails" if test["p"] < ALPHA else "table-fits", **figures, how=how))
-    if residuals:
-        count = sum(pair["flagged"] for pair in residuals["pairs"])
-        rule = "drawn" if residuals["draws"] else "customary"
-        found.append(say(f"pairs-{rule}", count=count, total=len(residuals["pairs"])))
+        verdict = "table-fails" if test["p"] <= ALPHA else "table-fits"
+        found.append(say(verdict, g2=str(fixed(test["g2"])), p=p, how=how))
+    if tested := tested_pairs(view):
+        count, rule = (
+            sum(pair["flagged"] for pair in tested),
+            "drawn" if residuals["draws"] else "bound",
+        )
+        found.append(say(f"pairs-{rule}", count=count, total=len(tested)))
+        if untested := len(residuals["pairs"]) - len(tested):
+            found.append(say("pairs-untested", count=untested))
     return found
+
+
+def tested_pairs(view: View) -> list[Record]:
+    pairs = view["residuals"]["pairs"] if view["residuals"] else []
+    return [pair for pair in pairs if pair["adjusted_p"] is not None]
 
 
 def passed(view: View) -> list[str]:
     """For the checklist. What fails has a warning of its own."""
-    test, residuals = view.chosen["table"], view["residuals"]
-    bounded = len(view["outputs"]) > len(view.continuous)
+    test, bounded = view.chosen["table"], len(view["outputs"]) > len(view.continuous)
     checks = {
-        "check-table": test and (test["p"] or 0) >= ALPHA,
-        "check-pairs": residuals and not view.warned("local-dependence"),
+        "check-table": test and (test["p"] or 0) > ALPHA,
+        "check-pairs": tested_pairs(view) and not view.warned("local-dependence"),
         "check-boundary": bounded and not view.warned("boundary-probability"),
     }
     return [view.say(code) for code, holds in checks.items() if holds]
@@ -63,16 +73,15 @@ def _table_tests(view: View) -> Table:
     for k, test in tests.items():
         rows.append([k, say("df-vast") if test["df"] is None or test["df"] > 1e9 else test["df"]])
         for name in ("g2", "x2"):
-            rows[-1] += [
-                fixed(test[name]),
-                *(p_value(test[name + p]) for p in ("_p", "_bootstrap_p")),
-            ]
+            drawn = _drawn_p(test[f"{name}_bootstrap_p"], test["draws"])
+            rows[-1] += [fixed(test[name]), p_value(test[f"{name}_p"]), drawn]
     chosen = view.chosen["table"]
     note = view.note(
         say("table-note"),
         say("table-sparse") if any(test["sparse"] for test in tests.values()) else None,
-        say("table-complete", n=chosen["n"]) if chosen["n"] < view.n else None,
-        _draws(view, chosen["draws"]),
+        say("table-saturated") if any(test["df"] == 0 for test in tests.values()) else None,
+        say("table-gaps") if chosen["gaps"] else None,
+        say("draws-invalid") if view.is_complex else _draws(view, chosen["draws"]),
     )
     header = [say("model"), symbols("df")]
     for name in ("G²", "X²"):
@@ -82,15 +91,17 @@ def _table_tests(view: View) -> Table:
 
 def _largest(view: View) -> Table:
     say, residuals = view.say, view["residuals"]
-    pairs = sorted(residuals["pairs"], key=lambda pair: -(pair["bvr"] or 0))[:MOST_PAIRS]
+    pairs = sorted(residuals["pairs"], key=lambda pair: (not pair["flagged"], -(pair["bvr"] or 0)))
+    pairs = [pair for pair in pairs if pair["bvr"] is not None][:MOST_PAIRS]
     rows = [
         [
             *view.labels(one["columns"]),
             fixed(one["bvr"]),
-            *map(p_value, (one["p"], one["adjusted_p"])),
+            *(_drawn_p(one[key], residuals["draws"]) for key in ("p", "adjusted_p")),
         ]
         for one in pairs
     ]
+    gaps = any(item["n"] < view.n for item in view["items"])
     return Table(
         "largest-residuals",
         say("largest-title"),
@@ -100,7 +111,12 @@ def _largest(view: View) -> Table:
             *say.each("drawn-p", "adjusted-p"),
         ],
         rows,
-        view.note(say("bvr-note"), say("largest-note"), _draws(view, residuals["draws"])),
+        view.note(
+            say("bvr-note"),
+            say("bvr-gaps") if gaps else None,
+            say("largest-note"),
+            _draws(view, residuals["draws"]),
+        ),
         highlight=[i for i, pair in enumerate(pairs) if pair["flagged"]],
         text_columns=2,
     )
@@ -113,7 +129,7 @@ def _all_pairs(view: View) -> list[Block]:
     values, cells = np.full((count, count), np.nan), [[""] * (count - 1) for _ in labels]
     for (i, j), pair in zip(combinations(range(count), 2), residuals["pairs"], strict=True):
         values[i, j] = values[j, i] = fixed(pair["bvr"]).value
-        p = f"\n({p_value(pair['p'])})" if pair["p"] is not None else ""
+        p = f"\n({_drawn_p(pair['p'], residuals['draws'])})" if pair["p"] is not None else ""
         cells[j][i] = f"{fixed(pair['bvr'])}{p}"
     names = numbers if view.are_long(view["indicators"]) else labels
     rows = [[name, *own] for name, own in zip(names, cells, strict=True)][1:]
@@ -128,9 +144,18 @@ def _all_pairs(view: View) -> list[Block]:
 
 
 def _draws(view: View, draws: int) -> str:
-    if view.is_complex:
-        return view.say("draws-invalid")
-    return view.say("draws-made", draws=draws) if draws else view.say("draws-skipped")
+    if not draws:
+        return view.say("draws-skipped")
+    return view.say("draws-design" if view.is_complex else "draws-made", draws=draws)
+
+
+def _drawn_p(p: float | None, draws: int) -> Number:
+    return p_value(p, _at_floor(p, draws))
+
+
+def _at_floor(p: float | None, draws: int) -> bool:
+    """Whether no draw reached the data's value, so that p is only a bound."""
+    return bool(draws) and p is not None and round(p * (draws + 1)) == 1
 
 
 def _classifier(view: View) -> list[Block]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from latentia.report.classes.answers import categorical
-from latentia.report.classes.misfit import accuracy_sentence, misfit_sentences
+from latentia.report.classes.misfit import accuracy_sentence, misfit_sentences, tested_pairs
 from latentia.report.document import fixed
 from latentia.report.manuscript import Citations, Exhibits, Sentences
 from latentia.report.mixtures.manuscript import size_of, structure_sentences
@@ -11,6 +11,7 @@ from latentia.report.view import View
 
 KINDS = "nominal", "ordinal", "count", "continuous"
 MOST_LISTED, MOST_TYPICAL = 6, 3
+LEAST_EXCESS = 0.05  # of a class's probability over everybody's, for an answer to be typical
 
 
 def kinds(view: View) -> Sentences:
@@ -32,10 +33,12 @@ def methods(view: View, see: Exhibits, cite: Citations) -> Sentences:
     if view["known"]:
         known = view["known"]
         found.append(say("methods-known", column=view.label(known["column"]), n=known["labelled"]))
-    if test and test["draws"]:
+    if test and test["draws"] and test["p"] is not None:
         found.append(say("methods-table", draws=test["draws"], cite=cite))
-    if residuals and residuals["draws"]:
+    if tested_pairs(view) and residuals["draws"]:
         found.append(say("methods-residuals", cite=cite))
+        if view.is_complex:
+            found.append(say("methods-residuals-design"))
     return found
 
 
@@ -52,15 +55,30 @@ def results(view: View, see: Exhibits) -> Sentences:
 
 
 def _typical(view: View, c: int) -> str | None:
-    """The answers that are most in excess in a class, each of another item."""
+    """The answers that are most in excess in a class, clearly so, each of another item."""
     if not (items := categorical(view)):
         return None
-    say, chances = view.say, np.array(view["solution"]["probabilities"]["value"])
+    say, estimate = view.say, view["solution"]["probabilities"]
+    chances, errors = np.array(estimate["value"]), np.array(estimate["se"][c], dtype=float)
     overall = np.array(view.chosen["proportions"]) @ chances
+    excess = chances[c] - overall
+    # A probability on the boundary has no error. Nor has one that the data say nothing about.
+    errors = np.where(np.isnan(errors) & (chances[c] > 0.999), 0, errors)
+    clear = (excess >= LEAST_EXCESS) & (excess > 2 * errors)
     answers = [(item["name"], level) for item in items for level in item["levels"]]
+    skipped = _skipped(view, c)
     typical: dict[str, str] = {}
-    for i in np.argsort(overall - chances[c]):
+    for i in np.argsort(-excess):
         name, level = answers[i]
-        figures = {"own": str(fixed(chances[c, i])), "overall": str(fixed(overall[i]))}
-        typical.setdefault(name, say("typical", variable=view.label(name), level=level, **figures))
-    return say("results-typical", answers=say.clauses(list(typical.values())[:MOST_TYPICAL]))
+        if clear[i] and name not in skipped:
+            figures = {"own": str(fixed(chances[c, i])), "overall": str(fixed(overall[i]))}
+            about = {"variable": view.label(name), "level": level}
+            typical.setdefault(name, say("typical", **about, **figures))
+    shown = list(typical.values())[:MOST_TYPICAL]
+    return say("results-typical", answers=say.clauses(shown)) if shown else None
+
+
+def _skipped(view: View, c: int) -> set[str]:
+    """The items that hardly anybody in a class was asked."""
+    found = [one["values"] for one in view["warnings"] if one["code"] == "item-skipped"]
+    return {one["column"] for one in found if (one["k"], one["profile"]) == (view.k, c + 1)}

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from latentia.inference.criteria import design_bic
 from latentia.report.charts import LinkDiagram
 from latentia.report.document import Block, Cell, Figure, Table, fixed
 from latentia.report.manuscript import Citations
-from latentia.report.view import View, Words
+from latentia.report.mixtures.choice import criterion, design_note
+from latentia.report.view import Record, View, Words
 
 MOST_LISTED = 8
 
@@ -34,7 +36,9 @@ def link_methods(view: View, cite: Citations) -> str | None:
         return None
     given = settings["pairs"] or settings["edges"] or settings["super_parent"]
     code = "given" if given else settings["dependence"]
-    return view.say(f"methods-links-{code}", most=settings["max_parents"], cite=cite)
+    method = view.say(f"methods-links-{code}", most=settings["max_parents"], cite=cite)
+    corrected = view.is_complex and not given
+    return view.say.prose(method, view.say("methods-links-design") if corrected else None)
 
 
 def link_results(view: View) -> list[str]:
@@ -46,30 +50,45 @@ def link_results(view: View) -> list[str]:
     code = "none" if not edges else "many" if len(edges) > MOST_LISTED else "some"
     found = [say(f"links-{code}", k=view.k, count=len(edges), pairs=say.clauses(pairs))]
     if edges and (plain := view.chosen["independent"]):
-        verdict = "better" if view.chosen["bic"] < plain["bic"] else "worse"
-        bics = {"linked": str(fixed(view.chosen["bic"])), "plain": str(fixed(plain["bic"]))}
-        found.append(say(f"links-{verdict}", **bics))
-    if len(rivals := [model for model in view.models if model["independent"]]) > 1:
-        best = min(rivals, key=lambda model: model["independent"]["bic"])
-        found.append(say("links-without", k=best["k"], bic=str(fixed(best["independent"]["bic"]))))
+        linked, without = _bic(view, view.chosen), _bic(view, plain)
+        bics = {"linked": str(fixed(linked)), "plain": str(fixed(without))}
+        verdict = "better" if linked < without else "worse"
+        found.append(say(f"links-{verdict}", criterion=criterion(view), **bics))
+    rivals = {one["k"]: _bic(view, one["independent"]) for one in view.models if one["independent"]}
+    if len(rivals) > 1:
+        k = min(rivals, key=rivals.__getitem__)
+        found.append(
+            say("links-without", criterion=criterion(view), k=k, bic=str(fixed(rivals[k])))
+        )
     return found
 
 
+def _bic(view: View, model: Record) -> float:
+    """The one that K is suggested by."""
+    if not view.is_complex:
+        return model["bic"]
+    return design_bic(
+        model["loglik"], model["n_parameters"], view.n, view["choice"]["design_effect"]
+    )
+
+
 def _comparison(view: View) -> Table:
-    say = view.say
+    def figures(model: Record) -> list[Cell]:
+        return [model["n_parameters"], fixed(model["loglik"]), fixed(_bic(view, model))]
+
+    say, name = view.say, criterion(view)
     rows: list[list[Cell]] = []
     for model in view.models:
-        plain = model["independent"] or dict.fromkeys(["n_parameters", "loglik", "bic"])
-        rows.append([model["k"], len(model["edges"])])
-        for own in (model, plain):
-            rows[-1] += [own["n_parameters"], fixed(own["loglik"]), fixed(own["bic"])]
-        rows[-1].append(fixed(plain["bic"] and model["bic"] - plain["bic"]))
+        plain = model["independent"]
+        rows.append([model["k"], len(model["edges"]), *figures(model)])
+        gain = plain and fixed(_bic(view, model) - _bic(view, plain))
+        rows[-1] += [*figures(plain), gain] if plain else [None] * 4
     return Table(
         "links-fit",
         say("links-fit-title"),
-        [*say.each("model", "links"), *[say("parameters"), "LL", "BIC"] * 2, "ΔBIC"],
+        [*say.each("model", "links"), *[say("parameters"), "LL", name] * 2, f"Δ{name}"],
         rows,
-        view.note(say("links-fit-note")),
+        view.note(say("links-fit-note", criterion=name), design_note(view)),
         groups=[("", 1), (say("links-with"), 4), (say("links-independent"), 3), ("", 1)],
         highlight=view.chosen_rows,
     )

@@ -1,0 +1,78 @@
+"""How often would the BLRT call a true null's ratio far beyond its first draws?
+
+    python benchmarks/calibration/blrt_tails.py [--draws 600]
+
+Each draw from a null model is searched twice: quickly, as the first draws are, and in full, as data
+are. Every full ratio is then set against many first batches, resampled from the other quick ratios.
+The bound extends the upper tenth of the full ratios by an exponential tail, to reach rarer events
+than the draws can show.
+"""
+
+import argparse
+
+import numpy as np
+from null_worlds import World, classes, profiles, skipping, table
+
+from latentia import LatentClasses, LatentProfiles
+from latentia.data.arrays import columns_of
+from latentia.engine.search import search
+from latentia.engine.threads import one_thread
+from latentia.inference.blrt import FIRST_DRAWS, far_limit, first_fits, likelihood_ratio
+from latentia.inference.simulation import Template, simulated
+
+BATCH, RESAMPLES = 50, 100_000
+EQUAL, VARYING = LatentProfiles(), LatentProfiles(variances="varying")
+FULL = LatentProfiles(variances="varying", covariances="varying")
+NULLS = {
+    "2 profiles, equal variances, N = 500": (profiles(500, [0.6, 0.4]), EQUAL, 2),
+    "1 profile, equal variances, N = 40": (profiles(40, [1]), EQUAL, 1),
+    "2 profiles, skip pattern, N = 200": (skipping(profiles(200, [0.6, 0.4])), EQUAL, 2),
+    "2 profiles, varying variances, N = 150": (profiles(150, [0.6, 0.4]), VARYING, 2),
+    "1 profile, varying variances, N = 40": (profiles(40, [1]), VARYING, 1),
+    "1 profile, varying variances, one score, N = 150": (
+        lambda rng: table(rng.normal(size=(150, 1))),
+        VARYING,
+        1,
+    ),
+    "2 profiles, equal covariances, N = 150": (
+        profiles(150, [0.6, 0.4], r=0.3),
+        LatentProfiles(covariances="equal"),
+        2,
+    ),
+    "1 profile, varying covariances, N = 100": (profiles(100, [1], r=0.3), FULL, 1),
+    "2 classes, 7 binary items, N = 300": (classes(300), LatentClasses(), 2),
+    "2 classes, 5 rare answers, N = 150": (classes(150, 0.03, 0.4, 5), LatentClasses(), 2),
+    "2 classes, 6 items of 5 answers, N = 150": (classes(150, 0.3, 0.7, 6, 5), LatentClasses(), 2),
+}
+
+
+def ratios(world: World, model: LatentProfiles | LatentClasses, k: int, draws: int) -> np.ndarray:
+    """Those of the quick search, and those of the full one."""
+    rng, found = np.random.default_rng(0), []
+    path = model.path(columns_of(world(rng)), None)[0]
+    smaller, larger, sample = path.solution(k), path.winner(k + 1), path.data.sample
+    for _ in range(draws // BATCH):
+        samples = simulated(smaller, Template.of(sample), BATCH, rng)
+        nulls, quick = first_fits(smaller, larger, sample, samples, rng)
+        full = search(larger.mixture, samples, path.effort, rng, nulls)
+        found.append([list(map(likelihood_ratio, nulls, fits)) for fits in (quick, full)])
+    return np.maximum.accumulate(np.hstack(found), axis=0)
+
+
+def summary(quick: np.ndarray, full: np.ndarray) -> str:
+    batches = np.random.default_rng(0).integers(len(quick), size=(RESAMPLES, FIRST_DRAWS))
+    limits, full = far_limit(quick[batches]), np.sort(full[np.isfinite(full)])
+    seen = 1 - full.searchsorted(limits, "right").mean() / len(full)
+    top = full[-len(full) // 10 :]
+    extended = 0.1 * np.exp(-(limits - top[0]) / (top - top[0]).mean()).mean()
+    return f"{full[-1]:.0f} | {np.median(limits):.0f} | {seen:.1g} | {extended:.0e}"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--draws", type=int, default=600)
+    draws = parser.parse_args().draws
+    print("| Null model | Largest ratio | Median limit | Beyond | Bound |\n|---|--:|--:|--:|--:|")
+    with one_thread():
+        for name, null in NULLS.items():
+            print(f"| {name} | {summary(*ratios(*null, draws))} |", flush=True)

@@ -1,7 +1,6 @@
-"""Latent classes: recovery of links, and size of the fit tests.
+"""Latent classes: does learning the links recover them, and the number of classes?
 
-python benchmarks/classes.py links [--runs 50]
-python benchmarks/classes.py size [--runs 200]
+python benchmarks/classes.py [--runs 50]
 """
 
 import argparse
@@ -28,7 +27,7 @@ def links(options: argparse.Namespace) -> None:
     """Items b and f copy a and e half the time. K is chosen from 1 to 4 as the command does."""
     for dependence in ("none", "tree", "network"):
         chosen, both, only, began = Counter(), 0, 0, time.process_time()
-        for seed in range(options.runs or 50):
+        for seed in range(options.runs):
             path = lt.LatentClasses(2, dependence).path(columns_of(world(seed, 0.5)), None)[0]
             models = [lt.LatentClasses.from_path(path, k) for k in range(1, 5)]
             best = min((m for m in models if m.weights_.min() >= 0.05), key=lambda m: m.bic_)
@@ -41,25 +40,8 @@ def links(options: argparse.Namespace) -> None:
         print(f"two classes and both pairs in {both}, and no other link in {only}")
 
 
-def size(options: argparse.Namespace) -> None:
-    """How often the tests at 5% reject a model that is true. A twentieth of the answers is lost."""
-    runs, table, pair, any_pair = options.runs or 200, [], [], []
-    for seed in range(runs):
-        y = world(seed, 0, 400)
-        y = y.mask(np.random.default_rng([seed, 1]).random(y.shape) < 0.05)
-        results = lt.analyze(y, "classes", indicators="a:h", k=2, blrt=0, starts=4, fit_draws=39)
-        table.append(results["models"][0]["table"]["p"] <= 0.05)
-        pair += [one["p"] <= 0.05 for one in results["residuals"]["pairs"]]
-        any_pair.append(any(one["flagged"] for one in results["residuals"]["pairs"]))
-    rates = {"G²": table, "a pair": pair, "any pair, adjusted": any_pair}
-    print(f"{runs} runs:", "; ".join(f"{name} {np.mean(x):.1%}" for name, x in rates.items()))
-
-
 if __name__ == "__main__":
-    parts = {"links": links, "size": size}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("--runs", type=int)
-    given = parser.parse_args()
+    parser.add_argument("--runs", type=int, default=50)
     with threadpool_limits(1):
-        parts[given.part](given)
+        links(parser.parse_args())

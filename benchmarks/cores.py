@@ -24,9 +24,9 @@ from latentia.engine.threads import one_thread
 from latentia.inference.blrt import blrt, get_ready
 
 WORKS = {
-    "BLRT of the demo, K = 2–6, 99 draws": (worlds.nhanes, 99),
-    "BLRT of 500 rows, 99 draws": (lambda: demo_rows(500), 99),
-    "BLRT of 500 rows, 499 draws": (lambda: demo_rows(500), 499),
+    "BLRT of the demo, K = 2–6": (worlds.nhanes, 99),
+    "BLRT of 500 rows, up to 99 draws": (lambda: demo_rows(500), 99),
+    "BLRT of 500 rows, up to 499 draws": (lambda: demo_rows(500), 499),
     "Search on bfi scales, K = 1–6": (worlds.bfi_scales, 0),
     "Search on 100,000 × 10, K = 1–6": (
         lambda: worlds.profiles(100_000, 10, 6, np.random.default_rng(0), varying=False),

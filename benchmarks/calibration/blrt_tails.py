@@ -1,6 +1,6 @@
 """How often would the BLRT call a true null's ratio far beyond its first draws?
 
-    python benchmarks/calibration/blrt_tails.py [--draws 600]
+    python benchmarks/calibration/blrt_tails.py [--draws 500]
 
 Each draw from a null model is searched twice: quickly, as the first draws are, and in full, as data
 are. Every full ratio is then set against many first batches, resampled from the other quick ratios.
@@ -70,7 +70,7 @@ def summary(quick: np.ndarray, full: np.ndarray) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=600)
+    parser.add_argument("--draws", type=int, default=500)
     draws = parser.parse_args().draws
     print("| Null model | Largest ratio | Median limit | Beyond | Bound |\n|---|--:|--:|--:|--:|")
     with one_thread():

@@ -76,13 +76,13 @@ def _table_tests(view: View) -> Table:
             drawn = _drawn_p(test[f"{name}_bootstrap_p"], test["draws"])
             rows[-1] += [fixed(test[name]), p_value(test[f"{name}_p"]), drawn]
     chosen = view.chosen["table"]
-    note = view.note(
-        say("table-note"),
+    reasons = [
         say("table-sparse") if any(test["sparse"] for test in tests.values()) else None,
         say("table-saturated") if any(test["df"] == 0 for test in tests.values()) else None,
         say("table-gaps") if chosen["gaps"] else None,
-        say("draws-invalid") if view.is_complex else _draws(view, chosen["draws"]),
-    )
+        _draws(view, chosen["draws"]),
+    ]
+    note = view.note(say("table-note"), *([say("draws-invalid")] if view.is_complex else reasons))
     header = [say("model"), symbols("df")]
     for name in ("G²", "X²"):
         header += [*headers(name, "P"), say("drawn-p")]

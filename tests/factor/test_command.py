@@ -45,9 +45,9 @@ def test_the_default_finds_the_three_scales(factors, survey):
     assert [sorted(own) for own in solution["members"]] == np.arange(12).reshape(3, 4).tolist()
     assert sum(solution["variances"]) == pytest.approx(sum(solution["communalities"]))
     keyed = survey.iloc[:, :4].dropna() * [1, -1, 1, 1]
-    assert solution["alphas"][0] == pytest.approx(
-        4 / 3 * (1 - keyed.var().sum() / keyed.sum(axis=1).var())
-    )
+    alpha = 4 / 3 * (1 - keyed.var().sum() / keyed.sum(axis=1).var())
+    listwise = lt.analyze(survey.dropna(subset=list(keyed)), "factors", indicators="Q1:Q12", k=3)
+    assert listwise["solution"]["alphas"][0] == pytest.approx(alpha)
 
 
 def test_listwise_components_are_those_of_the_complete_rows(factors, survey):
@@ -72,7 +72,7 @@ def test_listwise_components_are_those_of_the_complete_rows(factors, survey):
         ({"target": ["Q9:Q12", "Q1:Q4", ["Q5", "Q6"]]}, "Factor 1 (1"),
         ({"sparsity": "ard", "k": 5}, "kept 3 of the 5"),
         ({"rotation": "ica", "k": 3}, "FastICA"),
-        ({"weights": "count", "listwise": True, "k": 3}, "no allowance"),
+        ({"weights": "count", "listwise": True, "k": 3}, "effective sample size"),
     ],
 )
 def test_each_option_is_reported_in_both_languages(survey, options, words):
@@ -126,11 +126,6 @@ def test_refusals(factors, options, words):
     assert words in factors(options).refusal
 
 
-def test_clusters_are_refused_not_ignored(survey):
-    with pytest.raises(lt.LatentiaError, match="cluster"):
-        lt.analyze(survey, "factors", indicators="Q1:Q12", cluster="count")
-
-
 def test_predict_assigns_a_mixture_and_refuses_a_missing_value_code(survey, latentia):
     items = survey.iloc[:, :12]
     model = lt.FactorMixture(2, 1, n_starts=2).fit(items)
@@ -160,7 +155,8 @@ def test_factor_scores_serve_as_profile_indicators(survey, latentia):
     assert latentia("run study.toml --out o").status == 0
 
     saved, items = pd.read_csv("o/scores.csv"), survey.iloc[:, :12]
-    scores = lt.FactorAnalysis(3, "oblimin").fit_transform(items)
+    model = lt.FactorAnalysis(3, "oblimin").fit(items)
+    scores = np.where(np.isnan(model.bartlett_scores(items)), np.nan, model.transform(items))
     # Q2 is reverse-keyed, so its factor is turned round.
     expected = pytest.approx(scores * [-1, 1, 1], abs=1e-6, nan_ok=True)
     assert saved[["calm", "support", "sleep"]].to_numpy() == expected
@@ -186,7 +182,7 @@ def test_one_factor_beats_profiles_that_slice_a_continuum(holed):
 
 
 def test_the_report_also_gives_the_chi_square_that_spss_prints(survey):
-    results = lt.analyze(survey, "factors", indicators="Q1:Q12", k=3)
+    results = lt.analyze(survey, "factors", indicators="Q1:Q12", k=3, listwise=True)
 
     (fit,), n = results["models"], results["n"]
     corrected = fit["chi_square"] / n * (n - 1 - (2 * 12 + 5) / 6 - 2 * 3 / 3)

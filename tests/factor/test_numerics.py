@@ -7,7 +7,7 @@ from latentia.data.screening import doubtful_columns, screen_column
 from latentia.engine.mixture import Mixture
 from latentia.engine.sample import Sample
 from latentia.factor import extraction, rotation
-from latentia.factor.adequacy import parallel_analysis
+from latentia.factor.chance import parallel_analysis
 from latentia.factor.polychoric import polychoric, positive_definite
 from latentia.factor.rotation import ROTATIONS, rotate
 from latentia.factor.scatter import Scatter

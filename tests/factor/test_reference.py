@@ -10,7 +10,8 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import latentia as lt
-from latentia.factor.adequacy import adequacy
+from latentia.factor.adequacy import kaiser_meyer_olkin
+from latentia.factor.chance import sphericity
 from latentia.factor.polychoric import polychoric
 
 from support import SHARED, hard_cases, needs_shared, reference_cases
@@ -69,14 +70,14 @@ def test_factor_analysis(case):
         assert model.mean_ == close(values["means"])
         assert model.noise_variance_ == close(values["residual_variances"])
     else:
-        found = adequacy(table.corr().to_numpy(), case["n"])
+        matrix = table.corr().to_numpy()
         assert (model.n_parameters_, model.heywood_) == (values["n_parameters"], values["heywood"])
         for key in ("aic", "bic", "sabic"):
             assert getattr(model, f"{key}_") == close(values[key], 0.02)
         assert model.loadings_ == close(values["loadings_unrotated"])
         assert fit.chi_square_bartlett == close(values["chi_square_bartlett"], 0.02)
         assert fit.p_bartlett == close(values["p_value_bartlett"], 1e-6)
-        assert [found.kmo, found.chi_square] == close(
+        assert [kaiser_meyer_olkin(matrix)[0], sphericity(matrix, 1 / case["n"])[0]] == close(
             [values["kmo"], values["sphericity_chi_square"]]
         )
     for name, rotated in values.get("rotations", {}).items():
@@ -196,7 +197,7 @@ class TestAgainstR:
         assert to_r * model.transform(table[:3]).ravel() == close(R["regression"], 1e-4)
         assert to_r * model.bartlett_scores(table[:3]).ravel() == close(R["bartlett"], 1e-4)
         assert [*fit[5:], fit.p] == close(R["indices"], 1e-5)
-        assert adequacy(table.corr().to_numpy(), 301).item_kmo == close(R["item_kmo"], 1e-5)
+        assert kaiser_meyer_olkin(table.corr().to_numpy())[1] == close(R["item_kmo"], 1e-5)
 
     def test_polychoric(self):
         values = pd.read_csv(SHARED / "reference/data/bfi.csv").iloc[:, :8].dropna().to_numpy()

@@ -73,9 +73,9 @@ def test_personality_items_match_r():
 @pytest.mark.parametrize(
     "statistic", [cronbach_alpha, mcdonald_omega, item_rest_correlations, harman_share]
 )
-def test_weights_repeat_the_complete_rows(statistic):
+def test_weights_repeat_the_rows(statistic):
     items, weights = with_gaps()
-    rows = pd.DataFrame(np.repeat(items, weights, axis=0)).dropna().to_numpy()
+    rows = np.repeat(items, weights, axis=0)
 
     assert_allclose(statistic(items, weights), statistic(rows, np.ones(len(rows))), rtol=1e-6)
 
@@ -154,3 +154,29 @@ def test_extreme_scales():
     assert np.isnan(cronbach_alpha(np.hstack([first, 6 - first]), ONES).value)
     assert mcdonald_omega(np.tile(first, 3), ONES).value == pytest.approx(1, abs=0.002)
     assert mcdonald_omega(uncorrelated, ONES).value == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("design", ["planned", "after a low answer"])
+@pytest.mark.parametrize(
+    "statistic", [cronbach_alpha, mcdonald_omega, item_rest_correlations, harman_share]
+)
+def test_gaps_by_design_leave_the_values_of_the_whole_table(statistic, design):
+    rng, ones = np.random.default_rng(0), np.ones(6000)
+    whole = rng.normal(size=(6000, 6)) + rng.normal(size=(6000, 1))
+    items = whole.copy()
+    if design == "planned":
+        items[np.arange(6000)[:, None] % 3 == np.arange(6) % 3] = np.nan
+    else:  # 15% of the people, whose loss would lower alpha by 0.05
+        items[whole[:, 0] < -1.45, 3:] = np.nan
+
+    # The gaps add a sampling error of up to 0.008.
+    assert_allclose(statistic(items, ones), statistic(whole, ones), atol=0.02)
+
+
+def test_a_filter_question_leaves_its_scale_without_a_reliability():
+    items = np.column_stack([ITEMS[:, 0] > 2, ITEMS[:, 1:]])
+    items[items[:, 0] == 0, 1] = np.nan
+
+    for statistic in (cronbach_alpha, mcdonald_omega, harman_share):
+        assert np.isnan(statistic(items, ONES)[0])
+    assert np.isnan(item_rest_correlations(items, ONES)).all()

@@ -64,7 +64,7 @@ LAYOUTS = {
             "model": ("correlations", "scoring", "hide", "listwise"),
             "loadings": ("kaiser", "sparsity", "strength", "target"),
             "search": ("parallel", "starts", "seed"),
-            "sample": _SAMPLE[:2],
+            "sample": _SAMPLE,
         },
     ),
     "traits": Layout(

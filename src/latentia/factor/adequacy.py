@@ -1,4 +1,4 @@
-"""Whether correlations are worth factoring, how many factors they hold, and how well those fit."""
+"""Whether correlations are worth factoring, and how well factors fit them."""
 
 import math
 from typing import NamedTuple
@@ -21,14 +21,6 @@ class Adequacy(NamedTuple):
     p: float
 
 
-class Parallel(NamedTuple):
-    """Eigenvalues beside their 95th percentiles in random data, and how many lead those."""
-
-    eigenvalues: Floats
-    random: Floats
-    suggested: int
-
-
 class FitIndices(NamedTuple):
     """``chi_square`` is N times the discrepancy, as in Mplus and lavaan.
 
@@ -47,35 +39,13 @@ class FitIndices(NamedTuple):
     tli: float = np.nan
 
 
-def adequacy(correlations: Floats, n: float) -> Adequacy:
+def kaiser_meyer_olkin(correlations: Floats) -> tuple[float, Floats]:
+    """Overall, and by item."""
     items, precision = len(correlations), np.linalg.inv(correlations)
     partial = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
     plain, partial = (((a - np.eye(items)) ** 2).sum(axis=1) for a in (correlations, partial))
     total = np.maximum(plain + partial, 1e-300)
-    statistic = -(n - 1 - (2 * items + 5) / 6) * np.linalg.slogdet(correlations)[1]
-    df = items * (items - 1) // 2
-    return Adequacy(plain.sum() / total.sum(), plain / total, statistic, df, chdtrc(df, statistic))
-
-
-def parallel_analysis(correlations: Floats, sizes: Floats, draws: int, seed: int) -> Parallel:
-    """Horn's method, on the eigenvalues of the whole correlation matrix.
-
-    Between unrelated items, each correlation is as noisy as Pearson's among ``sizes`` people.
-    Random matrices come from Bartlett's decomposition, so the cost does not grow with N.
-    """
-    items, rng = len(correlations), np.random.default_rng(seed)
-    n = max(float(sizes.max()), 3.0)
-    rank, inflation = min(items, int(n) - 1), np.sqrt(n / sizes)
-
-    def draw() -> Floats:
-        root = np.tril(rng.standard_normal((items, rank)), -1)
-        np.fill_diagonal(root, np.sqrt(rng.chisquare(n - 1 - np.arange(rank))))
-        root /= np.linalg.norm(root, axis=1, keepdims=True)
-        return 1 + np.linalg.eigvalsh((root @ root.T - np.eye(items)) * inflation)[::-1]
-
-    random = np.quantile([draw() for _ in range(draws)], 0.95, axis=0)
-    eigenvalues = np.linalg.eigvalsh(correlations)[::-1]
-    return Parallel(eigenvalues, random, int(np.cumprod(eigenvalues > random).sum()))
+    return plain.sum() / total.sum(), plain / total
 
 
 def fit_indices(
@@ -113,5 +83,5 @@ def rmsea(chi_square: float, df: int, n: float) -> list[float]:
 
 
 def residual_size(correlations: Floats, common: Floats) -> float:
-    """The root mean square of what the factors leave of the correlations between items."""
-    return float(np.sqrt(np.mean((correlations - common)[np.triu_indices(len(common), 1)] ** 2)))
+    """The root mean square of what the factors leave of the correlations that are known."""
+    return float(np.sqrt(np.nanmean((correlations - common)[np.triu_indices(len(common), 1)] ** 2)))

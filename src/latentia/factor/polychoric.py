@@ -7,6 +7,7 @@ from latentia.engine.protocols import Floats
 
 FAR = 8.0  # stands for an infinite threshold
 LIMIT = 0.9999
+CYCLES = 20
 
 
 def polychoric(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -37,6 +38,28 @@ def polychoric(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     heights = np.diff(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi))
     return correlations, (heights**2 / np.maximum(np.diff(ndtr(cuts)), 1e-300)).sum(axis=1)
+
+
+def underlying_loadings(values: Floats, correlations: Floats, count: int) -> Floats:
+    """Principal axes of polychoric ``correlations``, good enough to simulate from.
+
+    Two answers that never met show only that their correlation is at least as far out as its
+    estimate. So the factors may take it further, as they supply the diagonal.
+    """
+    ends = np.hstack([values == np.nanmin(values, axis=0), values == np.nanmax(values, axis=0)])
+    size, ends = len(correlations), ends.astype(np.float32)
+    two_valued = (ends[:, :size] + ends[:, size:] + np.isnan(values)).all(axis=0)
+    empty = (ends.T @ ends == 0).reshape(2, size, 2, size).any(axis=(0, 2))
+    unbounded, matrix = empty & np.outer(two_valued, two_valued), correlations
+    for _ in range(CYCLES):
+        roots, vectors = np.linalg.eigh(matrix)
+        loadings = vectors[:, -count:] * np.sqrt(np.maximum(roots[-count:], 0))
+        common = np.clip(loadings @ loadings.T, -1, 1)
+        matrix = np.where(
+            unbounded & (common * correlations > correlations**2), common, correlations
+        )
+        np.fill_diagonal(matrix, common.diagonal())
+    return loadings
 
 
 def positive_definite(correlations: Floats) -> Floats:

@@ -8,11 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
+from latentia.data.limits import MOST_COVARYING
 from latentia.engine.protocols import Floats, Integers
+from latentia.engine.sample import Sample
 from latentia.factor.extraction import SMALLEST_UNIQUENESS, distinct_starts, maximum_likelihood
 from latentia.factor.scatter import Scatter
+from latentia.inference.moments import normal_moments
 
 ROUNDING = 1e-10  # a sum of squares this much smaller than its terms is zero
+LEAST_COMPLETE = 0.8  # of the people
+SLIGHT_SHIFT = 0.03  # standard deviations
 
 
 class Description(NamedTuple):
@@ -36,7 +41,7 @@ class Correlations(NamedTuple):
 
 
 class Reliability(NamedTuple):
-    """A coefficient, and the number of people who answered every item."""
+    """A coefficient, and the number of people behind it."""
 
     value: float
     n: int
@@ -72,12 +77,10 @@ def describe(values: Floats, weights: Floats) -> Description:
 
 
 def correlations(matrix: Floats, weights: Floats) -> Correlations:
-    """Pearson's r with its two-sided p, which is NaN on the diagonal."""
+    """Pearson's r with the two-sided p of its usual t test, which is NaN on the diagonal."""
     seen = ~np.isnan(matrix)
     counted = seen * weights[:, None].astype(float)
-    # Centred first, or the sums below would lose the spread of large values such as dates.
-    means = _ratio(weights @ np.where(seen, matrix, 0.0), counted.sum(axis=0))
-    centred = np.where(counted > 0, matrix - means, 0.0)
+    centred = centred_columns(matrix, weights)
 
     # Entry (i, j) of these describes column i among the rows that also have column j.
     n, sums, squares = seen.T @ counted, centred.T @ counted, centred.T**2 @ counted
@@ -91,10 +94,16 @@ def correlations(matrix: Floats, weights: Floats) -> Correlations:
     return Correlations(r, n.round().astype(np.intp), p)
 
 
+def centred_columns(matrix: Floats, weights: Floats) -> Floats:
+    """With 0 in the gaps. Uncentred sums would lose the spread of large values such as dates."""
+    seen = ~np.isnan(matrix) & (weights > 0)[:, None]
+    return np.where(seen, matrix - _ratio(weights @ np.where(seen, matrix, 0.0), weights @ seen), 0)
+
+
 def cronbach_alpha(items: Floats, weights: Floats) -> Reliability:
-    """Raw alpha on complete rows. An item that does not vary is left out."""
-    covariance, n = complete_covariance(items, weights)
-    k = np.count_nonzero(covariance.diagonal())
+    """Raw alpha. An item that does not vary is left out."""
+    covariance, n = item_covariance(items, weights)
+    k = np.count_nonzero(covariance.diagonal() > 0)
     if k < 2 or covariance.sum() <= ROUNDING * covariance.trace():
         return Reliability(np.nan, n)
     return Reliability(float(k / (k - 1) * (1 - covariance.trace() / covariance.sum())), n)
@@ -106,7 +115,7 @@ def mcdonald_omega(items: Floats, weights: Floats) -> Reliability:
     Like alpha it describes the score as it is computed: loadings keep the items' units and signs,
     so an item that was not reversed lowers it. It needs three items that vary, and more people.
     """
-    covariance, n = complete_covariance(items, weights)
+    covariance, n = item_covariance(items, weights)
     correlation, sd = standardised(covariance)
     if not 3 <= len(sd) < n:
         return Reliability(np.nan, n)
@@ -117,11 +126,11 @@ def mcdonald_omega(items: Floats, weights: Floats) -> Reliability:
 
 
 def item_rest_correlations(items: Floats, weights: Floats) -> Floats:
-    """Each item's correlation with the sum of the others, on complete rows.
+    """Each item's correlation with the sum of the others.
 
     A negative one usually belongs to an item that should have been reversed.
     """
-    covariance, _ = complete_covariance(items, weights)
+    covariance, _ = item_covariance(items, weights)
     own = covariance.diagonal()
     with_rest = covariance.sum(axis=1) - own
     rest = covariance.sum() - 2 * with_rest - own
@@ -130,13 +139,52 @@ def item_rest_correlations(items: Floats, weights: Floats) -> Floats:
 
 
 def harman_share(items: Floats, weights: Floats) -> Harman:
-    """Harman's single-factor test: unrotated components of the correlations on complete rows."""
-    covariance, n = complete_covariance(items, weights)
+    """Harman's single-factor test: unrotated components of the correlations."""
+    covariance, n = item_covariance(items, weights)
     eigenvalues = np.linalg.eigvalsh(standardised(covariance)[0])
     if len(eigenvalues) < 2:
         return Harman(np.nan, 0, n)
     above_one = int((eigenvalues > 1 + ROUNDING).sum())
     return Harman(float(eigenvalues[-1] / len(eigenvalues)), above_one, n)
+
+
+def item_covariance(items: Floats, weights: Floats) -> tuple[Floats, int]:
+    """The covariances of a scale's items, and the people behind them. All NaN if one is undefined.
+
+    Complete rows give SPSS's values, and serve as long as they are most people and typical ones.
+    Otherwise every answer is used, by maximum likelihood or, failing that, pair by pair.
+    """
+    if complete_rows_serve(items, weights):
+        return complete_covariance(items, weights)
+    used = ~np.isnan(items).all(axis=1) & (weights > 0)
+    items, weights, size = items[used], weights[used], items.shape[1]
+    varies = np.fmax.reduce(items) > np.fmin.reduce(items)
+    items, covariance, n = items[:, varies], np.zeros((size, size)), round(weights.sum())
+    matrix = correlations(items, weights).r
+    if np.isnan(matrix).any():
+        return covariance + np.nan, n
+
+    centred, seen = centred_columns(items, weights), ~np.isnan(items)
+    sd = np.sqrt(weights @ centred**2 / (weights @ seen))
+    if 1 < len(sd) <= min(MOST_COVARYING, len(items) - 1):
+        scores = centred / sd
+        sample = Sample(np.where(seen, scores, np.nan), weights=weights)
+        if found := normal_moments(sample, (scores.T * weights) @ scores / sample.n, 1e-7):
+            matrix = found[1]
+    covariance[np.ix_(varies, varies)] = matrix * np.outer(sd, sd)
+    return covariance, n
+
+
+def complete_rows_serve(items: Floats, weights: Floats) -> bool:
+    """Whether they are most of the people, with the same means as everybody's."""
+    seen = ~np.isnan(items)
+    whole = weights * seen.all(axis=1)
+    n, people, answered = whole.sum(), weights @ seen.any(axis=1), weights @ seen
+    if n == people or n < LEAST_COMPLETE * people:
+        return bool(n == people)
+    centred = centred_columns(items, weights)
+    sd, chance = np.sqrt(weights @ centred**2 / answered), np.sqrt(np.abs(1 / n - 1 / answered))
+    return bool((np.abs(whole @ centred) / n <= sd * np.maximum(SLIGHT_SHIFT, 3 * chance)).all())
 
 
 def complete_covariance(matrix: Floats, weights: Floats) -> tuple[Floats, int]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from latentia.data.arrays import frequency_weights
 from latentia.engine.algebra import LOG_2PI
 from latentia.engine.protocols import Floats
 from latentia.engine.threads import one_thread
@@ -25,13 +26,15 @@ from latentia.factor.sparse import relevant_factors, sparse_factors
 from latentia.messages import DataError, Finding, FitError, SettingsError
 from latentia.models.base import warn
 from latentia.models.factor_base import LinearFactors
-from latentia.models.factor_items import Items, Moments
+from latentia.models.factor_fit import AdjustedFit
+from latentia.models.factor_items import MOST_TESTED, Items, Moments
 from latentia.models.indicators import Scale
 
 Method = Literal["ml", "paf", "minres", "pca"]
 Correlations = Literal["pearson", "polychoric"]
 Sparsity = Literal["l1", "ard", "spike-slab"]
 MOST_EXTRACTIONS = 500  # starts, which are compared pair by pair
+LEAST_LINK = 0.5  # information on each factor, which is a reliability of one third
 
 
 class FactorAnalysis(LinearFactors):
@@ -74,7 +77,8 @@ class FactorAnalysis(LinearFactors):
     mean_, scale_, components_, noise_variance_
         In the items' units, as in scikit-learn.
     loglik_, n_parameters_, n_samples_, aic_, bic_, sabic_, fit_indices_
-        The criteria and indices are NaN unless the likelihood was maximised.
+        The criteria and indices are NaN unless the likelihood was maximised. The indices assume
+        normal items, as Mplus's ML does; `adjusted_fit` does not.
     heywood_
         The items whose uniqueness is at its least.
     n_factors_, strength_
@@ -165,6 +169,20 @@ class FactorAnalysis(LinearFactors):
         )
         return fit_indices(chi_square, df, baseline, self.n_samples_, size, self.n_factors_)
 
+    def adjusted_fit(self, X: Any, sample_weight: Any = None) -> FitIndices:
+        """The test and indices of fit that the report gives, from the rows that were fitted.
+
+        They hold for items that are not normal, and allow for missing answers.
+        """
+        values = self._answers(X)
+        if np.isnan(self.bic_) or self.sparsity:
+            raise SettingsError("adjusted-needs-ml")
+        items = Items(
+            self.indicators_, values, frequency_weights(sample_weight, len(values), "sample_weight")
+        )
+        with one_thread():
+            return AdjustedFit(items, items.saturated, self._seed())(self)
+
     def factor_scores(self, values: Floats, bartlett: bool = False) -> Floats:
         if self.method != "pca":
             return super().factor_scores(values, bartlett)
@@ -219,6 +237,8 @@ class FactorAnalysis(LinearFactors):
             spread = np.sqrt(np.vecdot(loadings, loadings) + noise) if gaps else np.ones(size)
             solution = Solution(loadings / spread[:, None], noise / spread**2, converged)
             scale = Scale(centre, scale.spread * spread)
+            if size <= MOST_TESTED:
+                _require_links(items, solution)
         else:
             solution = self._extract(scatter, count)
             pinned = solution.noise < floor * ON_FLOOR
@@ -269,6 +289,15 @@ class FactorAnalysis(LinearFactors):
         self.converged_ = found.converged
         findings = [] if found.converged else [Finding("factors-not-converged", {"k": count})]
         return min(found.n_parameters, n_loadings(scatter.size, count)), findings
+
+
+def _require_links(items: Items, solution: Solution) -> None:
+    """An undefined correlation follows from the factors only if third items measure them all."""
+    loadings, noise, known = solution.loadings, solution.noise, ~items.undefined
+    first, second = np.nonzero(np.triu(items.undefined))
+    for links in np.unique(known[first] & known[second], axis=0):
+        if np.linalg.eigvalsh(loadings.T * (links / noise) @ loadings)[0] < LEAST_LINK:
+            raise FitError("factors-unlinked", k=loadings.shape[1], pairs=items.undefined_pairs)
 
 
 def require_identified(items: int, factors: int, method: str) -> None:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from latentia.data.arrays import Column, numbers
 from latentia.data.limits import MOST_COVARYING
@@ -16,28 +17,29 @@ from latentia.data.screening import (
     screen_dependence,
 )
 from latentia.engine.algebra import LOG_2PI
-from latentia.engine.chunks import Chunks
-from latentia.engine.em import ascend
 from latentia.engine.fit import Fit
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import FINISH_CYCLES
-from latentia.engine.protocols import Family, Floats, Integers
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.quasi_newton import maximise
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search import Effort
+from latentia.factor.chance import Clustering
 from latentia.factor.extraction import Solution
 from latentia.factor.polychoric import polychoric, positive_definite
 from latentia.factor.scatter import Scatter
-from latentia.families.full_gaussian import FullGaussian
 from latentia.families.low_rank import LowRankGaussian, LowRankParams
 from latentia.gates.constant import ConstantGate
 from latentia.inference import reliability
+from latentia.inference.design import Design
+from latentia.inference.moments import climb, normal_moments
 from latentia.messages import DataError, Finding
 from latentia.models.indicators import Scale
 
 MOST_ORDERED = 12  # categories of an item with polychoric correlations
 MOST_TESTED = 1000  # items; the tests of fit and of dependence take the whole matrix apart
 BLOCK_CELLS = 2**18
+MOST_NAMED = 6  # pairs of items in a message
 
 Solutions = Callable[[int], Fit | None]  # for each number of components
 
@@ -52,9 +54,16 @@ class Moments(NamedTuple):
 
 
 class Items:
-    """The rows that have an answer and a positive weight. NaN is a missing answer."""
+    """The rows that have an answer and a positive weight. NaN is a missing answer.
 
-    def __init__(self, names: Sequence[str], values: Floats, weights: Floats) -> None:
+    ``design`` is that of those rows. Without one, their weights are frequencies.
+    """
+
+    efficiency = 1.0  # Kish's, of any sampling weights that the design does not hold
+
+    def __init__(
+        self, names: Sequence[str], values: Floats, weights: Floats, design: Design | None = None
+    ) -> None:
         self.names = list(names)
         with np.errstate(all="ignore"):
             self._sums = weights @ values
@@ -70,7 +79,11 @@ class Items:
             self.complete = not gaps[self.used].any()
         self.values = values if self.used.all() else values[self.used]
         self.weights = weights[self.used]
-        self.n = float(self.weights.sum())
+        self.n, self.design = float(self.weights.sum()), design or Design(self.weights)
+
+    def take(self, rows: Booleans) -> "Items":
+        design = self.design.take(rows)
+        return Items(self.names, self.values[rows], design.weights, design)
 
     @np.errstate(all="ignore")  # the columns that overflow or have no answer are refused here
     def screen(self, keep: Collection[float], dependence: bool = True) -> list[Finding]:
@@ -78,6 +91,8 @@ class Items:
         if len(self.values) < 2:
             raise DataError("one-row", rows=len(self.values))
         found = self._screen_columns(keep)
+        if not self.complete and len(self.names) <= MOST_TESTED:
+            self._require_one_form()
         if dependence and len(self.names) <= MOST_TESTED and not self._clearly_independent():
             complete = self.values[~np.isnan(self.values).any(axis=1)]
             found += screen_dependence(complete, self.names, len(complete) > 0)
@@ -94,6 +109,54 @@ class Items:
         """How many people answered each pair."""
         seen = ~np.isnan(self.values)
         return (seen.T * self.weights) @ seen
+
+    @cached_property
+    def squared_weights(self) -> Floats:
+        """Their sum over the people who answered each pair."""
+        if self.design.sampling is None:
+            return self.together / self.efficiency
+        seen = ~np.isnan(self.values)
+        return (seen.T * (self.weights**2 / self.design.frequency)) @ seen
+
+    @property
+    def pair_sizes(self) -> Floats:
+        """For each correlation, the size of an unweighted sample that would be as precise."""
+        return self.together**2 / np.maximum(self.squared_weights, 1e-300)
+
+    @cached_property
+    def clustering(self) -> Clustering | None:
+        if self.design.cluster is None:
+            return None
+        scores = np.nan_to_num(self.scale.standardise(self.values))
+        return Clustering.of(scores, self.weights, self.design.cluster)
+
+    @property
+    def chance_variances(self) -> Floats:
+        """Of each correlation, were the items unrelated."""
+        variances = 1 / np.maximum(self.pair_sizes, 1)
+        return self.clustering.variances(variances) if self.clustering else variances
+
+    @cached_property
+    def undefined(self) -> Booleans:
+        """The pairs that nobody answered, or in which an item is constant, as after a filter."""
+        return np.zeros((len(self.names),) * 2, bool) if self.complete else np.isnan(self._pairwise)
+
+    @property
+    def undefined_pairs(self) -> list[str]:
+        """The first few, by name."""
+        pairs = [
+            f"{self.names[i]} – {self.names[j]}" for i, j in np.argwhere(np.triu(self.undefined))
+        ]
+        return pairs[:MOST_NAMED] + ["…"] * (len(pairs) > MOST_NAMED)
+
+    def require_pairs(self) -> None:
+        if self.undefined.any():
+            raise DataError("factors-undefined", pairs=self.undefined_pairs)
+
+    @cached_property
+    def n_levels(self) -> Integers:
+        """How many different answers each item has."""
+        return np.array([len(np.unique(column[~np.isnan(column)])) for column in self.values.T])
 
     @property
     def scale(self) -> Scale:
@@ -142,25 +205,32 @@ class Items:
                 return None
             loglik = self.baseline_loglik - self.n * np.log(pivots).sum()
             return Moments(scale, scatter, float(loglik)) if pivots.min() > 1e-6 else None
-        if not self.together.all():
+        if self.undefined.any():
             return None
-        family = FullGaussian(1, size, True, True, scatter.matrix + 1e-6 * np.eye(size))
-        theta, loglik, converged = _climb(family, family.neutral(), self.rows(scale), 300)
-        if not converged:
+        return self.unrestricted(scale, scatter.scaled(scale.spread).matrix)
+
+    def unrestricted(self, scale: Scale, start: Floats) -> Moments | None:
+        """By EM from the means of ``scale`` and the covariances ``start``, if it gets there.
+
+        What the data leave open, such as an `undefined` correlation, stays near its start.
+        """
+        if len(self.names) > MOST_COVARYING:
             return None
-        params, loglik = family.unpack(theta), loglik + self.log_jacobian(scale)
-        covariances = Scatter(params.covariances[0, 0])
-        spread = np.sqrt(covariances.diagonal)
-        scale = Scale(scale.restore(params.means[0, 0]), scale.spread * spread)
-        return Moments(scale, covariances.scaled(1 / spread), loglik)
+        start = Scatter(start).scaled(1 / scale.spread).matrix
+        if not (found := normal_moments(self.rows(scale), start)):
+            return None
+        means, covariances, loglik = found
+        spread, loglik = np.sqrt(covariances.diagonal()), loglik + self.log_jacobian(scale)
+        scale = Scale(scale.restore(means), scale.spread * spread)
+        return Moments(scale, Scatter(covariances).scaled(1 / spread), loglik)
 
     @cached_property
     def pearson(self) -> Moments:
         """The best correlations to be had: failing maximum likelihood, those of each pair."""
         if self.complete or self.saturated:
             return self.saturated or self.filled
-        self._require_pairs()
-        pairwise = np.nan_to_num(self._pairwise())
+        self.require_pairs()
+        pairwise = self._pairwise
         copies = (np.abs(np.triu(pairwise, 1)) > 1 - SINGULAR) & (self.together > 20)
         for pair in np.argwhere(copies):
             raise DataError("singular-columns", columns=[self.names[i] for i in pair])
@@ -169,10 +239,10 @@ class Items:
     @cached_property
     def ordinal(self) -> tuple[Moments, Floats]:
         """Polychoric correlations, and the share of variance that each item's categories keep."""
-        for name, column in zip(self.names, self.values.T, strict=True):
-            if (count := len(np.unique(column[~np.isnan(column)]))) > MOST_ORDERED:
+        for name, count in zip(self.names, self.n_levels.tolist(), strict=True):
+            if count > MOST_ORDERED:
                 raise DataError("not-ordinal", column=name, count=count, most=MOST_ORDERED)
-        self._require_pairs()
+        self.require_pairs()
         correlations, kept = polychoric(self.values, self.weights)
         return self._smoothed(correlations), kept
 
@@ -190,7 +260,7 @@ class Items:
         """
         params = as_params(starts)
         family, sample = LowRankGaussian(1, params, True, isotropic, floor), self.rows(scale)
-        theta, loglik, converged = _climb(family, params, sample, FINISH_CYCLES if em else 20)
+        theta, loglik, converged = climb(family, params, sample, FINISH_CYCLES if em else 20)
         if not (converged or em):
             theta, loglik, converged = _finish(family, theta, sample)
         means, loadings, noise = (a[0, 0].copy() for a in family.unpack(theta))
@@ -218,6 +288,7 @@ class Items:
         names = [self.names[i] for i in own]
         return screen_columns(self.values[:, own], names, keep, self.weights)
 
+    @cached_property
     def _pairwise(self) -> Floats:
         return reliability.correlations(self.values, self.weights).r
 
@@ -231,10 +302,12 @@ class Items:
             return False
         return True
 
-    def _require_pairs(self) -> None:
-        if not self.together.all():
-            pair = divmod(int(self.together.argmin()), len(self.names))
-            raise DataError("factors-never-together", columns=[self.names[i] for i in pair])
+    def _require_one_form(self) -> None:
+        """Nothing relates two sets of items if nobody answered some of each."""
+        count, forms = connected_components(self.together > 0)
+        if count > 1:
+            first, second = (np.compress(forms == form, self.names).tolist() for form in (0, 1))
+            raise DataError("factors-separate-forms", first=first, second=second)
 
     def _smoothed(self, correlations: Floats) -> Moments:
         valid = positive_definite(correlations)
@@ -248,19 +321,8 @@ def as_params(solution: Solution) -> LowRankParams:
     return LowRankParams(np.zeros_like(noise), loadings, noise)
 
 
-def _climb(family: Family, params: tuple, sample: Rows, cycles: int) -> tuple[Floats, float, bool]:
-    """The best of the one-component starts ``params`` after EM, its height, and if it converged."""
-    mixture, theta = Mixture(ConstantGate(1), family), family.pack(params)
-    if isinstance(sample, Chunks):
-        theta = _climb(family, params, sample.pilot, cycles)[0]
-    source = np.zeros(len(theta), np.intp)
-    end = ascend(mixture, [sample], theta, source, cycles=cycles, tolerance=1e-11 * sample.n)
-    best = int(end.loglik.argmax())
-    return end.theta[[best]], float(end.loglik[best]), bool(end.converged[best])
-
-
 def _finish(family: LowRankGaussian, theta: Floats, sample: Rows) -> tuple[Floats, float, bool]:
-    """As `_climb`, by L-BFGS over noise = floor · cosh(u), which cannot pass the floor."""
+    """As `climb`, by L-BFGS over noise = floor · cosh(u), which cannot pass the floor."""
     mixture = Mixture(ConstantGate(1), family)
     own = np.arange(theta.size) >= family.layout.bounds[2]
 

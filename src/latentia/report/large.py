@@ -11,6 +11,7 @@ from latentia.data.screening import CUSTOMARY_CODES
 from latentia.messages import say
 from latentia.models.rbf_lpa import RBFLPA
 from latentia.report.document import Block, Document, Figure, Notice, Table, fixed, percent
+from latentia.report.factors.number import shown_fit
 from latentia.report.folder import write_folder
 from latentia.report.outputs import check_outputs, model_document_of, report_files, study_files
 from latentia.report.streamed_scores import require_outside, scores_file, scores_suffix
@@ -90,7 +91,7 @@ def save_large_outputs(
 
 
 def _fit_table(results: Results, words: Words, title: str, smallest: str) -> Table:
-    models = results["models"]
+    models = [one | shown_fit(one) for one in results["models"]]
     columns: dict[str, list[Any]] = {
         "K": [one["k"] for one in models],
         words("parameters"): [one["n_parameters"] for one in models],

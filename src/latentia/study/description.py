@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Booleans
 from latentia.inference import reliability
+from latentia.inference.correlation_tests import tested_correlations
+from latentia.inference.design import Design
 from latentia.messages import Finding
 from latentia.study.preparation import Prepared
 
@@ -14,9 +16,13 @@ LOW_ALPHA = 0.6
 
 
 def describe_sample(
-    prepared: Prepared, names: Sequence[str], rows: Booleans, frequency: Floats
+    prepared: Prepared, names: Sequence[str], rows: Booleans, design: Design
 ) -> dict[str, Any]:
-    """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``."""
+    """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``.
+
+    Only the correlations, which are tested, allow for sampling weights and clusters.
+    """
+    frequency = design.frequency
     names = list(dict.fromkeys([*names, *(scale.name for scale in prepared.scales)]))
     values = prepared.numbers(names)[rows] if names else np.empty((len(frequency), 0))
     scales, items = [], {}
@@ -30,7 +36,12 @@ def describe_sample(
         )
         items |= dict(zip(scale.items, keyed.T, strict=True))
         against = np.flatnonzero(reliability.item_rest_correlations(keyed, frequency) < 0)
-        if len(against):
+        if (
+            np.isnan(alpha.value)
+            and np.isnan(reliability.item_covariance(keyed, frequency)[0]).any()
+        ):
+            prepared.findings.append(Finding("scale-undefined", {"scale": scale.name}))
+        elif len(against):
             evidence = {"scale": scale.name, "columns": [scale.items[i] for i in against]}
             prepared.findings.append(Finding("unreversed-item", evidence))
         elif alpha.value < LOW_ALPHA:
@@ -43,7 +54,7 @@ def describe_sample(
             {"name": name, **reliability.describe(column, frequency)._asdict()}
             for name, column in zip(names, values.T, strict=True)
         ],
-        "correlations": reliability.correlations(values, frequency),
+        "correlations": tested_correlations(values, design),
         "scales": scales,
         "harman": reliability.harman_share(np.column_stack(raw), frequency) if scales[1:] else None,
     }

@@ -99,7 +99,7 @@ class MixtureStudy(Study[SettingsT]):
         )
         numeric = [data.names[i] for i in path.measurement.numeric]
         numeric += [name for name in others if name not in self.nominal]
-        self.description = describe_sample(prepared, numeric, data.used, design.frequency)
+        self.description = describe_sample(prepared, numeric, data.used, design)
         return path, design
 
     def _conclude(self, settings: SettingsT, progress: Progress) -> Results:

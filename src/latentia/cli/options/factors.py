@@ -3,7 +3,12 @@
 from latentia.cli.options import CHUNKS, OUTPUT, PREPARATION, READING, SCORES
 
 OPTIONS = {
-    "variables": {"indicators": "COLUMN...", "frequency": "COLUMN", "weights": "COLUMN"},
+    "variables": {
+        "indicators": "COLUMN...",
+        "frequency": "COLUMN",
+        "weights": "COLUMN",
+        "cluster": "COLUMN",
+    },
     "extraction": {
         "k": "1-5...",
         "choose": "K",

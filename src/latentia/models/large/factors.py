@@ -11,6 +11,8 @@ from latentia.engine.protocols import Floats
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search import Effort
 from latentia.factor.scatter import Scatter
+from latentia.inference.design import Design
+from latentia.inference.reliability import ROUNDING
 from latentia.messages import DataError, Finding
 from latentia.models.factor_items import MOST_TESTED, Items, Moments, Solutions
 from latentia.models.indicators import Scale
@@ -25,6 +27,7 @@ class LargeItems(Items):
             raise DataError("large-too-wide", count=len(survey.names), most=MOST_TESTED)
         self.survey, self.names = survey, survey.names
         self.values, self.weights = survey.pilot.values, survey.pilot.weights
+        self.design, self.efficiency = Design(self.weights), survey.efficiency
         self.n, self.n_empty = survey.n, survey.census.empty
         self.complete = bool(survey.census.moments.rows.min() == survey.census.used)
 
@@ -59,10 +62,12 @@ class LargeItems(Items):
     def _screen_columns(self, keep: Collection[float]) -> list[Finding]:
         return screen_numbers(self.survey, range(len(self.names)), keep)
 
+    @cached_property
     def _pairwise(self) -> Floats:
         squares, together, sums, own = self._products
         with np.errstate(all="ignore"):
             spreads = own - sums**2 / together
+            spreads[spreads <= ROUNDING * own] = np.nan
             return (squares - sums * sums.T / together) / np.sqrt(spreads * spreads.T)
 
     @cached_property

@@ -64,6 +64,10 @@ def _answer(view: View) -> Paragraph:
     size = {"k": view.k, "items": len(view.item_labels), "n": view.n}
     if choice["parallel"] == view.k:
         reason = own("answer-parallel")
+    elif not choice["parallel"]:
+        reason = own("answer-none")
+    elif choice["by"] in number.RECOUNTS:
+        reason = own("answer-recounted", **choice)
     else:
         reason = own(f"answer-{REASONS[choice['by']]}", **choice)
     return own.paragraph(
@@ -83,7 +87,9 @@ def _members(view: View, loadings: Loadings) -> list[str]:
         ]
         code = "members-none" if not items else "members" + "-more" * (len(members) > MOST_NAMED)
         share, count = solution["shares"][k], len(members)
-        sentences.append(own(code, name=name, items=items, share=share, count=count))
+        sentences.append(
+            own(code, name=name, items=items, share=share, count=count, salient=solution["salient"])
+        )
     return sentences
 
 
@@ -100,8 +106,11 @@ def _item_sentences(view: View) -> list[str]:
 
 
 def _fit_sentence(view: View) -> str | None:
-    fit = view["solution"]["fit"]
-    return None if fit["p"] is None else view.own("fit-text", **fit | {"p": p_in_text(fit["p"])})
+    fit = number.shown_fit(view["solution"]["fit"])
+    if fit["p"] is None:
+        return None
+    code = "fit-adjusted" if number.is_adjusted(view) else "fit-text"
+    return view.own("fit-test" if fit["cfi"] is None else code, **fit | {"p": p_in_text(fit["p"])})
 
 
 def _scores_sentence(view: View) -> str:
@@ -121,14 +130,21 @@ def _rotation_sentence(view: View) -> str | None:
 
 def _methods(view: View, cite: Citations) -> list[str | None]:
     own, settings = view.own, view.settings
-    items, gaps = len(view.item_labels), "listwise" if settings["listwise"] else view["gaps"]
+    items, gaps = (
+        len(view.item_labels),
+        "listwise" if view.warned("factors-listwise") else view["gaps"],
+    )
+    judged = "methods-parallel" if view["adequacy"]["kmo"] is None else "methods-number"
+    tested = (view["solution"]["fit"].get("adjusted") or {}).get("p") is not None
     return [
         own(
             f"methods-{settings['correlations']}", items=items, version=view["latentia"], cite=cite
         ),
+        own("methods-underlying") if settings["correlations"] == "polychoric" else None,
         None if gaps == "none" else own(f"gaps-{gaps}"),
-        own("methods-number", draws=settings["parallel"], cite=cite),
+        own(judged, draws=settings["parallel"], cite=cite),
         own("extracted", method=own(f"method-{settings['method']}")),
         _rotation_sentence(view),
+        own("methods-adjusted") if tested else None,
         own("methods-sparse") if settings["sparsity"] and not settings["strength"] else None,
     ]

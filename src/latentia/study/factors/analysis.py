@@ -11,7 +11,6 @@ from latentia.data.arrays import has_answer
 from latentia.data.screening import CUSTOMARY_CODES
 from latentia.engine.protocols import Floats
 from latentia.engine.threads import one_thread
-from latentia.factor.adequacy import adequacy, parallel_analysis
 from latentia.factor.rotation import NORMALIZED
 from latentia.inference.design import Design
 from latentia.inference.reliability import Harman, cronbach_alpha
@@ -20,8 +19,9 @@ from latentia.models.factor_analysis import FactorAnalysis, require_identified
 from latentia.models.factor_items import Items
 from latentia.study.base import Study
 from latentia.study.description import describe_sample
-from latentia.study.factors.estimator import rotating, target_of
-from latentia.study.factors.number import Extractions, doubts, fit_record, pair_sizes, suggest
+from latentia.study.factors.estimator import Extractions, rotating, target_of
+from latentia.study.factors.evidence import adequacy_of, weigh
+from latentia.study.factors.number import FitRecords, doubts, suggest
 from latentia.study.factors.scoring import factor_scores, unscored, with_factors
 from latentia.study.factors.settings import FactorSettings
 from latentia.study.factors.solution import describe_solution, score_cloud, thin_factors
@@ -29,6 +29,7 @@ from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, Results, plain
 from latentia.study.roles import resolved
 from latentia.study.scoring import FAR
+from latentia.study.strays import MOST_NAMED
 
 UNLIKE_UNITS = 4  # items whose standard deviations differ this many times make no sum score
 
@@ -38,29 +39,32 @@ class FactorStudy(Study[FactorSettings]):
         prepared, settings = self.prepared, self.settings
         names = resolved(prepared, ["indicators"])["indicators"]
         self.values = prepared.numbers(names)
-        self.items, self.design = items, design = _items(prepared, settings, names, self.values)
+        self.items, self.design = items, _ = _items(prepared, settings, names, self.values)
         self.target = target_of(prepared, settings, names)
         with one_thread():
             progress("stage-correlations", 0, 1)
-            self.matrix, sizes = _correlations(items, design, settings)
-            # A smoothed matrix is nearly singular, which would sink the KMO measure.
-            moments = items.filled if items.pearson.smoothed else items.pearson
-            self.pearson = moments.correlations.matrix
-            self.adequacy = adequacy(self.pearson, items.n)
-            self.parallel = parallel_analysis(self.matrix, sizes, settings.parallel, settings.seed)
+            self.extractions = Extractions(items, settings)
+            self.evidence = weigh(items, self.extractions, settings)
+            self.adequacy = adequacy_of(items)
+            self.fit_record = FitRecords(items, self.evidence, settings)
             progress("stage-correlations", 1, 1)
-        self.findings.extend(doubts(items, settings, self.parallel.suggested, self.adequacy.kmo))
-        self.extractions = Extractions(items, settings)
+        self.findings.extend(doubts(items, settings, self.evidence, self.adequacy.kmo))
         self._rotated: dict[int, FactorAnalysis] = {}
 
     def _conclude(self, settings: FactorSettings, progress: Progress) -> Results:
+        evidence = self.evidence
         prepared, items, design = self._draft(settings), self.items, self.design
-        findings, names, suggested = prepared.findings, list(items.names), self.parallel.suggested
+        findings, names = prepared.findings, list(items.names)
         with one_thread():
             if settings.chosen:
                 require_identified(len(names), settings.chosen, settings.method)
-            fits = self.extractions.candidates(settings.chosen, suggested, findings, progress)
-            k, by = (settings.chosen, "user") if settings.chosen else suggest(fits, suggested)
+            fits = self.extractions.candidates(
+                settings.chosen, evidence.parallel.suggested, findings, progress
+            )
+            k, by = suggest(fits, evidence)
+            findings += (feigned := self._feigned(by))
+            if settings.chosen:
+                k, by = settings.chosen, "user"
             model = self._model(k, settings)
             findings += model.findings_
             k = self.extractions.kept(model, settings, fits, findings)
@@ -68,19 +72,19 @@ class FactorStudy(Study[FactorSettings]):
             scores[items.used] = factor_scores(model, items.values)
             findings += unscored(scores, items.used)
             solution = _solution(model, items, design, findings)
-            description = describe_sample(prepared, names, items.used, design.frequency)
+            description = describe_sample(prepared, names, items.used, design)
+            rows = [self.fit_record(fits[count]) for count in sorted(fits)]
 
-        roots = np.linalg.eigvalsh(self.pearson)
         body = {
             "n": round(design.n),
             "chosen": k,
             "indicators": names,
-            **self._enumeration(fits, by),
-            "correlations": self.matrix,
+            **self._enumeration(rows, by, bool(feigned) or evidence.is_bent),
+            "correlations": self.fit_record.matrix,
             "gaps": "none" if items.complete else _gaps(items, settings),
             "solution": solution
             | {
-                "fit": fit_record(model, self.matrix),
+                "fit": self.fit_record(model),
                 "rotation": settings.turn if k > 1 else "none",
                 "kaiser": settings.turn in NORMALIZED
                 if settings.kaiser is None
@@ -88,8 +92,7 @@ class FactorStudy(Study[FactorSettings]):
                 "strength": model.strength_,
                 "cloud": score_cloud(scores[items.used], items.weights),
             },
-            "description": description
-            | {"harman": Harman(roots[-1] / len(names), int((roots > 1).sum()), round(design.n))},
+            "description": description | {"harman": self._harman()},
         }
         record = prepared.record(body, {"indicators": names}, self.values, items.used)
         table = with_factors(
@@ -110,27 +113,43 @@ class FactorStudy(Study[FactorSettings]):
         model.recipe_ = plain(self.prepared.recipe() | recipe)
         return model
 
-    def _enumeration(self, fits: dict[int, FactorAnalysis], by: str) -> dict[str, Any]:
+    def _feigned(self, by: str) -> list[Finding]:
+        """Why fewer factors are suggested than parallel analysis counts."""
+        evidence = self.evidence
+        if by != evidence.reason:
+            return []
+        found = [Finding(f"factors-{by}", evidence.record)]
+        if by == "odd":
+            rows = (np.flatnonzero(self.items.used)[evidence.odd] + 1).tolist()
+            shown = rows[:MOST_NAMED] + ["…"] * (len(rows) > MOST_NAMED)
+            count = round(self.design.frequency[evidence.odd].sum())
+            found.append(Finding("factors-odd-rows", {"count": count, "rows": shown}))
+        return found
+
+    def _enumeration(self, rows: list[dict[str, Any]], by: str, feigned: bool) -> dict[str, Any]:
         """The evidence on the number of factors."""
-        rows = [fit_record(fits[count], self.matrix) for count in sorted(fits)]
-        rated = [row for row in rows if np.isfinite(row["bic"])]
-        parallel, eigenvalues = self.parallel, self.parallel.eigenvalues
+        # Whatever feigns a factor for parallel analysis does so for BIC too.
+        rated = [] if feigned else [row for row in rows if np.isfinite(row["bic"])]
+        eigenvalues, random, _ = self.evidence.parallel
+        best = min(rated, key=lambda row: row["design_bic"])["k"] if len(rated) > 1 else None
+        choice = {"by": by, "above_one": (eigenvalues > 1).sum(), "bic": best}
         return {
             "models": rows,
-            "choice": {
-                "by": by,
-                "parallel": parallel.suggested,
-                "above_one": (eigenvalues > 1).sum(),
-                "bic": min(rated, key=lambda row: row["bic"])["k"] if len(rated) > 1 else None,
-            },
+            "choice": choice | self.evidence.record,
             "adequacy": self.adequacy,
             "eigenvalues": {
                 "observed": eigenvalues,
-                "random": parallel.random,
+                "random": random,
                 "shares": eigenvalues / len(eigenvalues),
                 "cumulative": eigenvalues.cumsum() / len(eigenvalues),
             },
         }
+
+    def _harman(self) -> Harman | None:
+        if self.items.undefined.any():
+            return None
+        roots = self.evidence.parallel.eigenvalues
+        return Harman(roots[0] / len(roots), int((roots > 1).sum()), round(self.design.n))
 
 
 def _items(
@@ -150,22 +169,9 @@ def _items(
     design, weights = prepared.weighed(answered, rows)
     if design.n <= len(names):
         raise DataError("factors-few-people", n=round(design.n), items=len(names))
-    items = Items(names, values, weights)
+    items = Items(names, values, weights, design)
     prepared.findings += items.screen(settings.keep)
     return items, design
-
-
-def _correlations(items: Items, design: Design, settings: FactorSettings) -> tuple[Floats, Floats]:
-    """The matrix, and for each entry the size of a plain sample that would be as precise."""
-    moments, kept = items.pearson, np.ones(len(items.names))
-    if settings.correlations == "polychoric":
-        moments, kept = items.ordinal
-    values, vectors = np.linalg.eigh(moments.correlations.matrix)
-    if values[0] < 1e-10:
-        involved = np.abs(vectors[:, 0]) > 0.03 * np.abs(vectors[:, 0]).max()
-        raise DataError("singular-columns", columns=np.compress(involved, items.names).tolist())
-    kish = design.n / (design.weights**2 / design.frequency).sum()
-    return moments.correlations.matrix, pair_sizes(items, np.outer(kept, kept) * kish)
 
 
 def _gaps(items: Items, settings: FactorSettings) -> str:

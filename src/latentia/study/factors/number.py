@@ -1,115 +1,94 @@
-"""The solutions for each number of factors, and which to suggest."""
+"""How well each number of factors fits, and which to suggest."""
 
 from typing import Any
 
 import numpy as np
 
-from latentia.data.limits import MOST_COMPONENTS
-from latentia.engine.protocols import Floats
 from latentia.factor.adequacy import residual_size
-from latentia.factor.extraction import most_factors
 from latentia.factor.rotation import rotate
-from latentia.messages import Finding, FitError
+from latentia.inference.criteria import design_bic
+from latentia.messages import Finding
 from latentia.models.factor_analysis import FactorAnalysis
+from latentia.models.factor_fit import AdjustedFit
 from latentia.models.factor_items import Items
-from latentia.study.factors.estimator import unrotated
+from latentia.study.factors.evidence import Evidence
 from latentia.study.factors.settings import FactorSettings
-from latentia.study.results import Progress
 
 LOW_KMO = 0.6
 FEW_PEOPLE, PEOPLE_PER_ITEM = 100, 5
 
 
-class Extractions:
-    """Unrotated fits, each made once."""
-
-    def __init__(self, items: Items, settings: FactorSettings) -> None:
-        self.items, self.settings = items, settings
-        self._fits: dict[int, FactorAnalysis] = {}
-
-    def fit(self, k: int) -> FactorAnalysis:
-        if k not in self._fits:
-            self._fits[k] = unrotated(self.settings, k).fit_items(self.items)
-        return self._fits[k]
-
-    def candidates(
-        self, chosen: int | None, suggested: int, findings: list[Finding], progress: Progress
-    ) -> dict[int, FactorAnalysis]:
-        """By default they run to five factors, or to one more than is wanted."""
-        settings, size, fits, refusals = self.settings, len(self.items.names), {}, []
-        most = min(size if settings.method == "pca" else most_factors(size), MOST_COMPONENTS)
-        ks = settings.k or range(1, min(max(5, suggested + 1, (chosen or 0) + 1), most) + 1)
-        for done, k in enumerate(ks):
-            progress("stage-factors", done, len(ks))
-            try:
-                fits[k] = self.fit(k)
-            except FitError as refusal:
-                if k in (chosen, ks[0]):
-                    raise
-                refusals.append(refusal.finding)
-        progress("stage-factors", 1, 1)
-        findings += refusals[:1]  # the first explains the rest
-        return fits
-
-    def kept(
-        self,
-        model: FactorAnalysis,
-        settings: FactorSettings,
-        fits: dict[int, FactorAnalysis],
-        findings: list[Finding],
-    ) -> int:
-        """How many factors ``model`` has. If sparsity dropped some, that number joins ``fits``."""
-        k, kept = model.n_factors, model.n_factors_
-        if kept < k:
-            if settings.factor_names:
-                raise FitError("factors-dropped-named", k=k, kept=kept)
-            findings.append(Finding("factors-dropped", {"k": k, "kept": kept}))
-            fits[kept] = self.fit(kept)
-        return kept
-
-
-def pair_sizes(items: Items, efficiency: Floats | float) -> Floats:
-    """For each correlation, the size of a plain sample that would be as precise."""
-    sizes = items.together * efficiency
-    np.fill_diagonal(sizes, sizes[np.triu_indices(len(sizes), 1)].max())
-    return sizes
-
-
-def doubts(items: Items, settings: FactorSettings, parallel: int, kmo: float = 1) -> list[Finding]:
+def doubts(
+    items: Items, settings: FactorSettings, evidence: Evidence, kmo: float = 1
+) -> list[Finding]:
     """What speaks against factoring the items, whatever the number of factors."""
-    size, tested = len(items.names), settings.method == "ml" and settings.correlations == "pearson"
+    size, pairs = len(items.names), items.undefined_pairs
+    tested = settings.has_likelihood and not evidence.is_bent
     checks = [
         (items.n < max(FEW_PEOPLE, PEOPLE_PER_ITEM * size), "factors-small-sample"),
         (kmo < LOW_KMO, "low-kmo"),
-        (parallel == 0, "no-common-factor"),
-        (settings.weights, "factors-weighted"),
-        (tested and not items.saturated, "factors-untested"),
+        (evidence.supported == 0, "no-common-factor"),
+        (tested and np.isnan(evidence.moments.loglik), "factors-untested"),
+        (settings.has_likelihood and evidence.is_bent, "factors-bent"),
     ]
-    evidence = {"n": round(items.n), "items": size, "kmo": float(kmo)}
-    return [Finding(code, evidence) for holds, code in checks if holds]
+    values = {"n": round(items.n), "items": size, "kmo": float(kmo)}
+    found = [Finding(code, values) for holds, code in checks if holds]
+    return [*found, Finding("factors-completed", {"pairs": pairs})] if pairs else found
 
 
-def suggest(fits: dict[int, FactorAnalysis], parallel: int) -> tuple[int, str]:
-    """Follow parallel analysis, passing over solutions with a factor of one item or none."""
-    nearest = min(fits, key=lambda count: abs(count - parallel))
-    for k in sorted((count for count in fits if count <= nearest), reverse=True):
+def suggest(fits: dict[int, FactorAnalysis], evidence: Evidence) -> tuple[int, str]:
+    """Follow parallel analysis, less any factor that the evidence puts down to something else."""
+    k, by = _nearest(fits, evidence.parallel.suggested)
+    if evidence.reason and k > evidence.supported:
+        return _nearest(fits, evidence.supported)[0], evidence.reason
+    return k, by
+
+
+def _nearest(fits: dict[int, FactorAnalysis], count: int) -> tuple[int, str]:
+    """Pass over solutions with a factor of one item or none."""
+    nearest = min(fits, key=lambda k: abs(k - count))
+    for k in sorted((k for k in fits if k <= nearest), reverse=True):
         main = np.abs(rotate(fits[k].loadings_, "oblimin").loadings).argmax(axis=1)
         if np.bincount(main, minlength=k).min() >= 2:
             return k, "parallel" if k == nearest else "fewer"
     return nearest, "parallel"
 
 
-def fit_record(model: FactorAnalysis, matrix: Floats) -> dict[str, Any]:
-    criteria = {
-        name: getattr(model, f"{name}_") for name in ("n_parameters", "aic", "bic", "sabic")
-    }
-    return {
-        "k": model.n_factors_,
-        "loglik": model.loglik_ if np.isfinite(model.bic_) else None,
-        **criteria,
-        **model.fit_indices_._asdict(),
-        "rmsr": residual_size(matrix, model.structure_ @ model.loadings_.T),
-        "explained": model.communalities_.mean(),
-        "heywood": model.heywood_,
-        "converged": model.converged_,
-    }
+class FitRecords:
+    """Each model's row in the table of fit. ``p`` is the adjusted test's."""
+
+    def __init__(self, items: Items, evidence: Evidence, settings: FactorSettings) -> None:
+        self.items, self.matrix = items, np.where(items.undefined, np.nan, evidence.matrix)
+        unrestricted = None if np.isnan(evidence.moments.loglik) else evidence.moments
+        tested = settings.has_likelihood and not evidence.is_bent
+        self._adjust = AdjustedFit(items, unrestricted, settings.seed) if tested else None
+        self._adjusted: dict[int, dict[str, Any]] = {}
+        pairs = np.triu(~items.undefined, 1)
+        effect = (items.chance_variances * items.together)[pairs].mean()
+        self.design_effect = max(effect, 1) if settings.weights or settings.cluster else 1
+
+    def __call__(self, model: FactorAnalysis) -> dict[str, Any]:
+        names = "n_parameters", "aic", "bic", "sabic"
+        criteria, k = {name: getattr(model, f"{name}_") for name in names}, model.n_factors_
+        loglik, plain = model.loglik_ if np.isfinite(model.bic_) else np.nan, model.fit_indices_
+        adjusted = None
+        # Zeros that were picked for fitting these data cannot be tested on them.
+        if self._adjust and not model.sparsity:
+            if k not in self._adjusted:
+                found = self._adjust(model)._asdict()
+                self._adjusted[k] = {key: found[key] for key in found if "bartlett" not in key}
+            adjusted = self._adjusted[k]
+        return {
+            "k": k,
+            "loglik": loglik,
+            **criteria,
+            "design_bic": design_bic(loglik, model.n_parameters_, self.items.n, self.design_effect),
+            **plain._asdict(),
+            "p": adjusted and adjusted["p"],
+            "p_unadjusted": plain.p,
+            "adjusted": adjusted,
+            "rmsr": residual_size(self.matrix, model.structure_ @ model.loadings_.T),
+            "explained": model.communalities_.mean(),
+            "heywood": model.heywood_,
+            "converged": model.converged_,
+        }

@@ -39,6 +39,10 @@ class FactorSettings(Settings):
         return self.choose or len(self.target) or len(self.factor_names) or only
 
     @property
+    def has_likelihood(self) -> bool:
+        return self.method == "ml" and self.correlations == "pearson"
+
+    @property
     def turn(self) -> str:
         """The rotation that applies."""
         return self.rotation or (
@@ -47,7 +51,7 @@ class FactorSettings(Settings):
 
     def conflicts(self) -> list[Finding]:
         names, chosen = self.factor_names, self.chosen
-        found = self.without_effect("cluster", "categorical", "continuous")
+        found = self.without_effect("categorical", "continuous")
         found += [
             Finding("factors-count", {"key": key, "count": len(given), "choose": chosen})
             for key, given in {"factor_names": names, "target": self.target}.items()

@@ -3,12 +3,13 @@
 from typing import Any
 
 from latentia.data.survey import Survey
-from latentia.factor.adequacy import parallel_analysis
+from latentia.messages import Finding
 from latentia.models.base import Model
 from latentia.models.factor_analysis import require_identified
 from latentia.models.large.factors import LargeItems
-from latentia.study.factors.estimator import rotating, target_of
-from latentia.study.factors.number import Extractions, doubts, fit_record, pair_sizes, suggest
+from latentia.study.factors.estimator import Extractions, rotating, target_of
+from latentia.study.factors.evidence import weigh
+from latentia.study.factors.number import FitRecords, doubts, suggest
 from latentia.study.factors.settings import FactorSettings
 from latentia.study.factors.solution import describe_solution, thin_factors
 from latentia.study.preparation import Prepared
@@ -24,13 +25,15 @@ def factors(
     items, findings = LargeItems(survey), prepared.findings
     require_identified(len(items.names), settings.chosen or min(settings.k or [1]), settings.method)
     findings += items.screen(settings.keep)
-    target, matrix = target_of(prepared, settings, items.names), items.pearson.correlations.matrix
-    sizes = pair_sizes(items, survey.efficiency)
-    parallel = parallel_analysis(matrix, sizes, settings.parallel, settings.seed)
-    findings += doubts(items, settings, parallel.suggested)
-    extractions = Extractions(items, settings)
+    target, extractions = target_of(prepared, settings, items.names), Extractions(items, settings)
+    evidence = weigh(items, extractions, settings)
+    parallel, fit_record = evidence.parallel, FitRecords(items, evidence, settings)
+    findings += doubts(items, settings, evidence)
     fits = extractions.candidates(settings.chosen, parallel.suggested, findings, progress)
-    k = settings.chosen or suggest(fits, parallel.suggested)[0]
+    k, by = suggest(fits, evidence)
+    if by == evidence.reason:
+        findings.append(Finding(f"factors-{by}", evidence.record))
+    k = settings.chosen or k
     model = rotating(settings, k, target).fit_items(items)
     findings += model.findings_
     kept, solution = extractions.kept(model, settings, fits, findings), describe_solution(model)
@@ -38,10 +41,10 @@ def factors(
     model.recipe_ = prepared.recipe() | settings.model_dump(include={"factor_names", "scoring"})
     return model, {
         "chosen": kept,
-        "models": [fit_record(fits[count], matrix) for count in sorted(fits)],
-        "choice": {"by": "user" if settings.chosen else "parallel", "parallel": parallel.suggested},
+        "models": [fit_record(fits[count]) for count in sorted(fits)],
+        "choice": {"by": "user" if settings.chosen else "parallel"} | evidence.record,
         "eigenvalues": {"observed": parallel.eigenvalues, "random": parallel.random},
-        "correlations": matrix,
+        "correlations": fit_record.matrix,
         "solution": solution,
     }
 

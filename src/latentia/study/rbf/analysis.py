@@ -34,9 +34,7 @@ class RBFStudy(Study[RBFSettings]):
         with one_thread():
             numeric = [name for name in (*roles["target"], *inputs) if name not in task.nominal]
             described = numeric or prepared.scales
-            description = (
-                describe_sample(prepared, numeric, used, design.frequency) if described else None
-            )
+            description = describe_sample(prepared, numeric, used, design) if described else None
             progress("stage-rbf-fit", 0, 1)
             model = task.fit(design.frequency)
             progress("stage-rbf-fit", 1, 1)

@@ -1,0 +1,177 @@
+"""What the correlations say before any extraction: are they worth factoring, and into how many?"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtri
+
+from latentia.engine.protocols import Booleans, Floats
+from latentia.factor.adequacy import Adequacy, kaiser_meyer_olkin
+from latentia.factor.chance import Parallel, categorised_eigenvalues, parallel_analysis, sphericity
+from latentia.factor.extraction import most_factors
+from latentia.factor.polychoric import underlying_loadings
+from latentia.messages import DataError, FitError, LatentiaError
+from latentia.models.factor_items import MOST_ORDERED, Items, Moments
+from latentia.models.indicators import Scale
+from latentia.study.factors.estimator import Extractions
+from latentia.study.factors.settings import FactorSettings
+
+UNEVEN_SKEW = 1.0  # items whose skewness differs this much, or from zero, can make a factor of it
+MOST_ODD = 0.05  # of the people; more than this are a part of the population
+OUTLYING_P = 0.01  # that normal data have any row so far out
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """``supported`` is the count of parallel analysis, or a smaller one for a ``reason``."""
+
+    moments: Moments
+    parallel: Parallel
+    supported: int
+    reason: str
+    odd: Booleans
+    two_valued: bool
+
+    @property
+    def matrix(self) -> Floats:
+        return self.moments.correlations.matrix
+
+    @property
+    def is_bent(self) -> bool:
+        """Whether the categories alone would make the true number of linear factors misfit."""
+        return self.two_valued or self.reason == "coarse"
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return {"parallel": self.parallel.suggested, "supported": self.supported}
+
+
+def weigh(items: Items, extractions: Extractions, settings: FactorSettings) -> Evidence:
+    """Count the factors, and again without what is known to feign one."""
+    odd, two_valued = np.zeros(0, bool), bool(items.n_levels.max() == 2)
+    if items.undefined.any():
+        moments, parallel = _completed(items, extractions, settings)
+        return Evidence(moments, parallel, parallel.suggested, "", odd, two_valued)
+    moments, parallel = _parallel(items, settings)
+    values, vectors = np.linalg.eigh(moments.correlations.matrix)
+    if values[0] < 1e-10:
+        involved = np.abs(vectors[:, 0]) > 0.03 * np.abs(vectors[:, 0]).max()
+        raise DataError("singular-columns", columns=np.compress(involved, items.names).tolist())
+
+    count, reason, usual = parallel.suggested, "", items
+    if count > 1 and (odd := odd_rows(items)).any():
+        rest = items.take(~odd)
+        with suppress(LatentiaError):  # the others alone may leave a correlation undefined
+            if rest.n_levels.min() > 1:
+                again, usual = _parallel(rest, settings)[1].suggested, rest
+                count, reason = (max(again, 1), "odd") if again < count else (count, reason)
+    if settings.correlations == "pearson" and _uneven_categories(usual):
+        while count > 1 and _suffice(count - 1, usual, settings.seed):
+            count, reason = count - 1, "coarse"
+    return Evidence(moments, parallel, count, reason, odd, two_valued)
+
+
+def adequacy_of(items: Items) -> Adequacy:
+    """The KMO measure needs every correlation, and a matrix that was not smoothed.
+
+    Bartlett's test takes the correlations with each item's mean in its gaps. Were the items
+    unrelated, so would those columns be, whatever other answers the gaps depend on.
+    """
+    known = not items.undefined.any() and not items.pearson.smoothed
+    unknown = np.nan, np.full(len(items.names), np.nan)
+    kmo = kaiser_meyer_olkin(items.pearson.correlations.matrix) if known else unknown
+
+    squares, frequency = (
+        np.nan_to_num(items.scale.standardise(items.values)) ** 2,
+        items.design.frequency,
+    )
+    shares = items.answered / items.n
+    own = items.weights**2 / frequency
+    # Where the heavy weights happen to fall on an item's far answers, all its pairs vary more.
+    luck = (own @ squares) / (own @ ~np.isnan(items.values))
+    variances = items.squared_weights / np.outer(items.answered / luck, items.answered / luck)
+    if items.clustering:
+        variances = items.clustering.variances(variances)
+    excess = np.maximum(items.weights @ squares**2 / items.answered / shares - 3, 0)
+    kurtosis = np.outer(excess, excess) * (own**2 / frequency).sum() / own.sum() ** 2
+    variances[items.undefined] = np.nan
+    test = sphericity(items.filled.correlations.matrix, variances, kurtosis)
+    return Adequacy(*kmo, *test)
+
+
+def odd_rows(items: Items) -> Booleans:
+    """The few who give one answer throughout or, on items without bounds, lie far from the rest."""
+    values, weights = items.values, items.design.frequency
+    answers = (~np.isnan(values)).sum(axis=1)
+    kinds = [(np.nanmax(values, axis=1) == np.nanmin(values, axis=1)) & (answers > 2)]
+    if items.n_levels.max() > MOST_ORDERED:
+        scores = np.nan_to_num(items.scale.standardise(values))
+        distances = np.vecdot(scores @ np.linalg.pinv(items.filled.correlations.matrix), scores)
+        kinds.append(distances > chdtri(len(items.names), OUTLYING_P / weights.sum()))
+    odd = np.zeros(len(values), bool)
+    for rows in kinds:
+        if weights @ rows <= MOST_ODD * weights.sum():
+            odd |= rows
+    return odd
+
+
+def _parallel(items: Items, settings: FactorSettings) -> tuple[Moments, Parallel]:
+    polychoric = settings.correlations == "polychoric"
+    moments, kept = items.ordinal if polychoric else (items.pearson, np.ones(len(items.names)))
+    return moments, _against_chance(items, moments, np.outer(kept, kept), settings)
+
+
+def _against_chance(
+    items: Items, moments: Moments, efficiency: Floats | float, settings: FactorSettings
+) -> Parallel:
+    # What the factors supply for an undefined pair is as sure as the other pairs are.
+    sizes = items.pair_sizes * efficiency
+    unknown = items.undefined | np.eye(len(sizes), dtype=bool)
+    sizes = np.where(unknown, sizes[~unknown].max(), sizes)
+    matrix = moments.correlations.matrix
+    return parallel_analysis(matrix, sizes, settings.parallel, settings.seed, items.clustering)
+
+
+def _suffice(k: int, items: Items, seed: int) -> bool:
+    """Whether k factors behind the categories would give the next eigenvalue of Pearson's matrix.
+
+    Parallel analysis of the polychoric correlations themselves would miss factors of rare answers.
+    """
+    loadings = underlying_loadings(items.values, items.ordinal[0].correlations.matrix, k)
+    n = 1 / items.chance_variances[np.triu_indices(len(loadings), 1)].mean()
+    limits = categorised_eigenvalues(items.values, items.weights, loadings, n, seed)
+    return np.linalg.eigvalsh(items.pearson.correlations.matrix)[::-1][k] <= limits[k]
+
+
+def _uneven_categories(items: Items) -> bool:
+    if items.n_levels.max() > MOST_ORDERED or items.undefined.any():
+        return False
+    cubes = items.weights @ np.nan_to_num(items.scale.standardise(items.values)) ** 3
+    return bool(np.ptp(np.r_[0, cubes / (items.weights @ ~np.isnan(items.values))]) > UNEVEN_SKEW)
+
+
+def _completed(
+    items: Items, extractions: Extractions, settings: FactorSettings
+) -> tuple[Moments, Parallel]:
+    """Let k factors supply the undefined correlations, for the least k that leaves no other."""
+    if not settings.has_likelihood or settings.sparsity:
+        items.require_pairs()
+    found = None
+    for k in range(1, most_factors(len(items.names)) + 1):
+        try:
+            model = extractions.fit(k)
+        except FitError:
+            if found and settings.chosen:
+                break
+            raise
+        moments = items.unrestricted(Scale(model.mean_, model.scale_), model.get_covariance())
+        if moments is None:
+            items.require_pairs()
+        else:
+            found = moments, _against_chance(items, moments, 1, settings)
+        if found and found[1].suggested <= k:
+            break
+    assert found
+    return found

@@ -5,16 +5,18 @@ Twelve items, unless a condition says otherwise, are unrelated or hold two facto
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 from verdicts import Cell, Verdict
 
+from latentia import FactorAnalysis
 from latentia.inference.correlation_tests import tested_correlations
 from latentia.inference.design import Design
 from latentia.models.factor_items import Items
 from latentia.study.factors.estimator import Extractions
-from latentia.study.factors.evidence import adequacy_of, weigh
+from latentia.study.factors.evidence import sphericity_of, weigh
 from latentia.study.factors.number import FitRecords, suggest
 from latentia.study.factors.settings import FactorSettings
 
@@ -33,6 +35,16 @@ class World:
         keys = np.where(np.arange(self.size) % 3 == 2, -1, 1)[:, None]
         pattern = np.eye(2).repeat(self.size // 2, axis=0) * keys * strength
         return pattern @ np.linalg.cholesky([[1, 0.3], [0.3, 1]])
+
+    @cached_property
+    def rmsea(self):
+        """Of one factor, in the population."""
+        common = self.loadings(0.7) @ self.loadings(0.7).T
+        return (
+            FactorAnalysis()
+            .fit_correlation(common + 0.51 * np.eye(self.size), 1e7)
+            .fit_indices_.rmsea
+        )
 
     def items(self, rng, strength):
         n, size, loadings = self.n, self.size, self.loadings(strength)
@@ -86,14 +98,19 @@ class World:
 
     def unrelated(self, rng):
         items = self.items(rng, 0)
-        yield Verdict("Bartlett's test of sphericity", "size", adequacy_of(items).p)
+        yield Verdict("Bartlett's test of sphericity", "size", sphericity_of(items)[2])
         p = tested_correlations(items.values, items.design).p
         for first in range(3, self.size - 1, 2):
             yield Verdict("Correlation of two variables", "size", p[first, first + 1])
         items = self.items(rng, 0.45)
-        yield Verdict("Bartlett's test of sphericity", "power", adequacy_of(items).p)
+        yield Verdict("Bartlett's test of sphericity", "power", sphericity_of(items)[2])
         p = tested_correlations(items.values, items.design).p
         yield Verdict("Correlation of two variables", "power", p[3, 4])
+
+    def noise(self, rng):
+        items, settings = self.items(rng, 0), FactorSettings(indicators=["q*"])
+        found = weigh(items, Extractions(items, settings), settings).supported
+        yield Verdict("A factor is found in unrelated items", "rate", found > 0)
 
     def analysed(self, rng):
         items, settings = self.items(rng, 0.7), FactorSettings(indicators=["q*"])
@@ -109,6 +126,9 @@ class World:
             one, two = (record(fits[k])["adjusted"] for k in (1, 2))
             yield Verdict("Adjusted χ² of a factor model", "size", two["p"])
             yield Verdict("Adjusted χ² of a factor model", "power", one["p"])
+            if self.shape != "ratings" and self.gaps != "filter":
+                held = one["rmsea_lower"] <= self.rmsea <= one["rmsea_upper"]
+                yield Verdict("The RMSEA's 90% interval holds the truth", "rate", held)
 
 
 WORLDS = {
@@ -147,6 +167,11 @@ CELLS = [
             world.analysed,
         )
         for name, world in WORLDS.items()
+    ),
+    *(
+        Cell(f"{name}; noise", 400, world.noise)
+        for name, world in WORLDS.items()
+        if world.gaps != "filter"
     ),
     *(Cell(f"{name}; two factors", 100, world.analysed) for name, world in ODD.items()),
 ]

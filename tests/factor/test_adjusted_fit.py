@@ -11,7 +11,7 @@ from latentia.factor.misfit import Residuals
 from latentia.inference.design import Design
 from latentia.models.factor_fit import AdjustedFit
 from latentia.models.factor_items import Items
-from latentia.study.factors.evidence import adequacy_of
+from latentia.study.factors.evidence import adequacy_of, sphericity_of
 
 NAMES = list("abcdefgh")
 
@@ -35,7 +35,7 @@ def simulated(seed, world, loading):
 
 @pytest.mark.parametrize("world", ["clusters", "weights", "gaps"])
 def test_sphericity_holds_its_size(world):
-    p = np.array([adequacy_of(simulated(seed, world, 0)).p for seed in range(120)])
+    p = np.array([sphericity_of(simulated(seed, world, 0))[2] for seed in range(120)])
     assert (p < 0.05).sum() <= 11  # which a true 5% passes 98 times in 100
     assert adequacy_of(simulated(0, world, 1)).p < 0.001
 
@@ -66,16 +66,12 @@ def test_the_statistic_is_the_part_of_the_score_that_no_parameter_reaches(holed)
     beyond = null_space(np.array([(whiten @ (m + m.T) @ whiten.T).ravel() for m in moves]))
     expected = np.sum(((root.T @ score @ root).ravel() @ beyond) ** 2) / 2
     residuals = Residuals(loadings, noise)
-    assert residuals.gram(residuals.products(rows[:40], np.ones(40))).item() == pytest.approx(
-        expected
-    )
+    total = residuals.products(rows[:40], np.ones(40))
+    assert residuals.gram(total, total).item() == pytest.approx(expected)
 
 
-def test_normal_complete_rows_need_little_adjustment():
-    model = lt.FactorAnalysis(3).fit(
-        np.random.default_rng(0).normal(size=(4000, 3)).repeat(4, axis=1)
-        + np.random.default_rng(1).normal(size=(4000, 12))
-    )
+def test_normal_complete_rows_need_little_adjustment(items):
+    model = lt.FactorAnalysis(3).fit(items)
     rows = model.sample(4000, random_state=0)
     adjusted, plain = model.fit(rows).adjusted_fit(rows), model.fit_indices_
     # The estimate of its mean varies by about 0.4.

@@ -190,3 +190,14 @@ class TestRealExports:
 
     def test_easy_hard(self, latentia):
         assert latentia(real_export("easy_hard.csv", "factors")).json["chosen"] == 1
+
+
+def test_heavy_weights_make_no_factor_of_noise():
+    rng, by_parallel, found = np.random.default_rng(0), 0, 0
+    for _ in range(40):
+        table = pd.DataFrame(rng.normal(size=(150, 9)), columns=list("abcdefghw"))
+        table["w"] = np.exp(table["w"])
+        results = lt.analyze(table, "factors", indicators="a:h", weights="w", k=1, parallel=50)
+        by_parallel += results["choice"]["parallel"] > 0
+        found += not {"no-common-factor", "factors-chance"} & set(warned(results))
+    assert found <= 3 < by_parallel

@@ -171,12 +171,14 @@ def test_a_table_and_its_figure_give_the_same_shares():
 
 
 def test_clustered_correlations_get_no_stars_from_a_test_of_independent_people():
-    table = world("continuum").assign(school=np.arange(400) % 20)
+    people = world("noise")[:40]
+    table = people.loc[people.index.repeat(10)].reset_index(names="school")
 
     plain, clustered = (profiles(table, 2, cluster=name).tables for name in (None, "school"))
 
-    assert "*" in str(plain["descriptives"].rows)
-    assert "*" not in str(clustered["descriptives"].rows)
+    assert "***" in str(plain["descriptives"].rows)
+    assert "***" not in str(clustered["descriptives"].rows)
+    assert "allow for the weights and clusters" in clustered["descriptives"].note
 
 
 def role(effect):

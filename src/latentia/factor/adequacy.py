@@ -67,7 +67,7 @@ def fit_indices(
     )
 
 
-def rmsea(chi_square: float, df: int, n: float) -> list[float]:
+def rmsea(chi_square: float, df: float, n: float) -> list[float]:
     """The root mean square error of approximation, and the limits of its 90% interval."""
 
     def noncentrality(share: float) -> float:

@@ -1,12 +1,14 @@
 """The fit of a factor model, adjusted for non-normal items, missing answers and the design."""
 
 from functools import partial
+from math import sqrt
 
 import numpy as np
+from scipy.special import chdtrc
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.factor.adequacy import FitIndices, fit_indices
+from latentia.factor.adequacy import FitIndices, fit_indices, rmsea
 from latentia.factor.extraction import degrees_of_freedom
 from latentia.factor.misfit import Groups, Residuals, null_moments
 from latentia.models.factor_base import LinearFactors
@@ -24,55 +26,86 @@ class AdjustedFit:
         self.items, self.unrestricted, design = items, unrestricted, items.design
         scores = items.scale.standardise(items.values)
         self.groups = Groups.of(scores, items.weights, design.frequency, design.cluster, seed)
+        self.people = items.n * items.efficiency / design.weight_effect
+        self.units = items.clustering.count if items.clustering else self.people
 
     def __call__(self, model: LinearFactors) -> FitIndices:
         """χ² is the score statistic, scaled and shifted to the mean and variance of its df."""
-        items, size, k = self.items, len(self.items.names), model.n_factors_
-        df = degrees_of_freedom(size, k) - int(items.undefined.sum()) // 2
-        if df <= 0:
+        items, k = self.items, model.n_factors_
+        df = degrees_of_freedom(len(items.names), k) - int(items.undefined.sum()) // 2
+        if df <= 0 or self.units <= 2:
             return FitIndices(df)
-        statistic, mean, variance = self._score_test(model)
-        # What was fitted to the units themselves, their means and factors, leaves them less noise.
-        units = items.n * items.efficiency / items.design.weight_effect
-        correction = units / max(units - k - 1, 1)
-        if items.clustering:
-            units = items.clustering.count
-            correction *= units / (units - 1)
-        if not variance > 0 or correction >= units:
-            return FitIndices(df)
-        scale = np.sqrt(2 * df / variance)
-        chi_square = float(df + (statistic - mean * correction) * scale)
-
-        # The sample of complete rows in which the model's discrepancy would give this excess.
-        discrepancy, baseline = self._discrepancies(model)
-        n = statistic * scale * (1 - correction / units) / max(discrepancy, 1e-300)
-        found = fit_indices(chi_square, df, degrees_of_freedom(size, 0) + n * baseline, n, size, k)
-        return found._replace(chi_square_bartlett=np.nan, p_bartlett=np.nan)
-
-    def _score_test(self, model: LinearFactors) -> tuple[float, float, float]:
-        """The statistic, and its mean and variance under the model."""
-        items, groups, scale = self.items, self.groups, Scale(model.mean_, model.scale_)
         loadings = model.loadings_ @ np.linalg.cholesky(model.factor_correlations_)
         residuals = Residuals(loadings, model.uniquenesses_)
+        sums = self._sums(residuals, Scale(model.mean_, model.scale_))
+        gram = residuals.gram(sums, sums)
+        statistic, (mean, variance) = gram[0, 0], null_moments(gram[1:, 1:])
+        if not variance > 0:
+            return FitIndices(df)
+
+        # What was fitted to the units themselves, their means and factors, leaves them less noise.
+        expected = mean * self.people / max(self.people - k - 1, 1)
+        if items.clustering:
+            expected *= self.units / (self.units - 1)
+        chi_square = max(df + (statistic - expected) * sqrt(2 * df / variance), 0.0)
+        test = FitIndices(df, chi_square, float(chdtrc(df, np.array(chi_square))))
+        noise = (mean * self.units - statistic) / (self.units - 1) / df
+        if self.unrestricted is None or noise <= 0:
+            return test
+        return test._replace(**self._indices(model, self.unrestricted, df, noise, residuals, sums))
+
+    def _sums(self, residuals: Residuals, scale: Scale) -> Floats:
+        """The products of all rows and then of each group, over the root of N."""
+        items, groups = self.items, self.groups
         if items.complete:
             basis = residuals.basis
             total = items.n * (basis.T @ (items.filled.correlations @ basis))[None]
         else:
             (total,) = items.rows(scale).summed(partial(_products, residuals))
         rows = scale.standardise(items.values[groups.rows])
-        gram = residuals.gram(residuals.products(rows, groups.weights, groups.group))
-        mean, variance = null_moments(gram / (items.weights.sum() * items.efficiency))
-        return residuals.gram(total).item() / items.n, mean, variance
+        sums = residuals.products(rows, groups.weights, groups.group)
+        return np.vstack(
+            [total / sqrt(items.n), sums / sqrt(items.weights.sum() * items.efficiency)]
+        )
 
-    def _discrepancies(self, model: LinearFactors) -> tuple[float, float]:
-        """That of the model, and that of unrelated items less what chance gives."""
-        if not (moments := self.unrestricted):
-            return np.nan, np.nan
-        correlations, spread = moments.correlations.matrix, moments.scale.spread
-        ratio = np.linalg.solve(model.get_covariance() / np.outer(spread, spread), correlations)
-        discrepancy = ratio.trace() - np.linalg.slogdet(ratio)[1] - len(ratio)
-        chance = self.items.chance_variances[np.triu(~self.items.undefined, 1)].sum()
-        return float(discrepancy), float(-np.linalg.slogdet(correlations)[1] - chance)
+    def _indices(
+        self,
+        model: LinearFactors,
+        moments: Moments,
+        df: int,
+        noise: float,
+        residuals: Residuals,
+        sums: Floats,
+    ) -> dict[str, float]:
+        """From the discrepancy between the two whole matrices, less the part that chance gives.
+
+        The likelihood ratio would count misfit only where answers were given, and so hide it.
+        ``noise`` is what chance adds to the score statistic for each degree of freedom.
+        """
+        items, size, k = self.items, len(self.items.names), model.n_factors_
+        correlations, spread = moments.correlations, moments.scale.spread
+        implied = model.get_covariance() / np.outer(spread, spread)
+        ratio, pairs = np.linalg.solve(implied, correlations.matrix), np.triu(~items.undefined, 1)
+        discrepancy = max(float(ratio.trace() - np.linalg.slogdet(ratio)[1] - size), 1e-300)
+        baseline = -np.linalg.slogdet(correlations.matrix)[1] - items.chance_variances[pairs].sum()
+
+        # The plain sample that would be as noisy. Gaps shrink the score's noise and swell this one.
+        answered, inverse = (
+            items.together[pairs].mean() / items.n,
+            np.mean(1 / items.together[pairs]),
+        )
+        n = max(1 / inverse - 1 - (2 * size + 5) / 6 - 2 * k / 3, 0.5 / inverse) * answered / noise
+        baseline = degrees_of_freedom(size, 0) + n * baseline
+        found = fit_indices(n * discrepancy, df, baseline, n, size, k)
+
+        # A false model's discrepancy can vary more than the noncentral χ² says. Its slope tells.
+        left = residuals.basis.T @ (correlations.scaled(spread / model.scale_) @ residuals.basis)
+        total, *shares = residuals.gram(np.eye(len(left)) - np.linalg.inv(left)[None], sums)[0]
+        spreading = (np.dot(shares, shares) * self.units - total**2) / (self.units - 1)
+        wider = max(spreading / (noise * discrepancy), 1)
+        _, lower, upper = rmsea(n * discrepancy / wider, df / wider, n)
+        limits = {"rmsea_lower": lower, "rmsea_upper": upper}
+        return {"cfi": found.cfi, "tli": found.tli, "rmsea": found.rmsea, **limits}
 
 
 def _products(residuals: Residuals, sample: Sample) -> tuple[Floats]:

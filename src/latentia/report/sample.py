@@ -125,9 +125,12 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
     r, p = (description["correlations"][key] for key in ("r", "p"))
     numbers = [str(j) for j in range(1, count)]
     # Pearson's test takes people as independent, and would give clustered ones false stars.
-    tested = not view.settings["cluster"]
+    by_design = description.get("design_correlations")
+    tested = by_design or not view.settings["cluster"]
     stars = say("correlations-stars" if tested else "correlations-clustered")
-    pearson = say.prose(say("correlations-note"), stars)
+    pearson = say.prose(
+        say("correlations-note"), say("correlations-design") if by_design else None, stars
+    )
     triangle = [
         [_starred(r[i][j], p[i][j] if tested else None) if j < i else "" for j in range(count - 1)]
         for i in range(count)
@@ -135,6 +138,8 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
     plain_note = view.note(say("descriptives-note"), unweighted_note(view))
     if 1 < count <= SIDE_BY_SIDE:
         both = [[*row, *cells] for row, cells in zip(rows, triangle, strict=True)]
+        if by_design:
+            plain_note = view.note(say("descriptives-note"), say("unweighted-means"))
         note = say.prose(plain_note, pearson)
         return [Table("descriptives", say("descriptives-both"), header + numbers, both, note)]
 
@@ -146,7 +151,7 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
     if count > 1 and correlations:
         names, key = view.numbered([one["name"] for one in variables])
         lines = [[name, *cells] for name, cells in zip(names, triangle, strict=True)]
-        note = view.note(key, pearson, unweighted_note(view))
+        note = view.note(key, pearson, None if by_design else unweighted_note(view))
         blocks.append(Table("correlations", say("correlations"), header[:1] + numbers, lines, note))
     return blocks
 

@@ -55,6 +55,7 @@ def describe_sample(
             for name, column in zip(names, values.T, strict=True)
         ],
         "correlations": tested_correlations(values, design),
+        "design_correlations": design.is_complex,
         "scales": scales,
         "harman": reliability.harman_share(np.column_stack(raw), frequency) if scales[1:] else None,
     }

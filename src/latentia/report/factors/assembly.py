@@ -62,12 +62,12 @@ def _loadings(view: View) -> Loadings:
 def _answer(view: View) -> Paragraph:
     own, choice = view.own, view["choice"]
     size = {"k": view.k, "items": len(view.item_labels), "n": view.n}
-    if choice["parallel"] == view.k:
-        reason = own("answer-parallel")
-    elif not choice["parallel"]:
+    if number.has_no_factor(view):
         reason = own("answer-none")
     elif choice["by"] in number.RECOUNTS:
         reason = own("answer-recounted", **choice)
+    elif choice["parallel"] == view.k:
+        reason = own("answer-parallel")
     else:
         reason = own(f"answer-{REASONS[choice['by']]}", **choice)
     return own.paragraph(

@@ -8,12 +8,16 @@ from latentia.report.view import Record, View
 
 LOW_ITEM_KMO = 0.5
 MOST_PLOTTED = 20
-RECOUNTS = ("odd", "coarse")  # reasons for counting fewer factors than Horn's method
+RECOUNTS = ("odd", "coarse", "chance")  # reasons for counting fewer factors than Horn's method
 
 
 def is_adjusted(view: View) -> bool:
     """Stored results may have only the tests that assume normal items and a simple sample."""
     return "adjusted" in view.chosen
+
+
+def has_no_factor(view: View) -> bool:
+    return view.warned("no-common-factor", "factors-chance")
 
 
 def shown_fit(model: Record) -> Record:
@@ -55,7 +59,7 @@ def choice_sentences(view: View) -> list[str | None]:
     tried = view.say.span([model["k"] for model in view.models])
     bic = "bic-text-design" if _has_design_bic(view) else "bic-text"
     reasons = [reason for reason in RECOUNTS if view.warned(f"factors-{reason}")]
-    retained = "retained" if choice["parallel"] else "retained-none"
+    retained = "retained-none" if has_no_factor(view) else "retained"
     return [
         own("parallel-text", **choice),
         *(own(f"recount-{reason}", **choice) for reason in reasons),

@@ -61,6 +61,9 @@ def weigh(items: Items, extractions: Extractions, settings: FactorSettings) -> E
         raise DataError("singular-columns", columns=np.compress(involved, items.names).tolist())
 
     count, reason, usual = parallel.suggested, "", items
+    # Heavy tails and weights make the largest eigenvalue of noise larger than Horn's draws do.
+    if count and sphericity_of(items)[2] > 0.05:
+        count, reason = 0, "chance"
     if count > 1 and (odd := odd_rows(items)).any():
         rest = items.take(~odd)
         with suppress(LatentiaError):  # the others alone may leave a correlation undefined
@@ -74,31 +77,32 @@ def weigh(items: Items, extractions: Extractions, settings: FactorSettings) -> E
 
 
 def adequacy_of(items: Items) -> Adequacy:
-    """The KMO measure needs every correlation, and a matrix that was not smoothed.
+    """The KMO measure needs every correlation, and a matrix that was not smoothed."""
+    if items.undefined.any() or items.pearson.smoothed:
+        return Adequacy(np.nan, np.full(len(items.names), np.nan), *sphericity_of(items))
+    return Adequacy(*kaiser_meyer_olkin(items.pearson.correlations.matrix), *sphericity_of(items))
 
-    Bartlett's test takes the correlations with each item's mean in its gaps. Were the items
-    unrelated, so would those columns be, whatever other answers the gaps depend on.
+
+def sphericity_of(items: Items) -> tuple[float, int, float]:
+    """Bartlett's test, on the correlations with each item's mean in its gaps.
+
+    Were the items unrelated, so would those columns be, whatever other answers the gaps depend on.
     """
-    known = not items.undefined.any() and not items.pearson.smoothed
-    unknown = np.nan, np.full(len(items.names), np.nan)
-    kmo = kaiser_meyer_olkin(items.pearson.correlations.matrix) if known else unknown
-
-    squares, frequency = (
-        np.nan_to_num(items.scale.standardise(items.values)) ** 2,
-        items.design.frequency,
+    squares = np.nan_to_num(items.scale.standardise(items.values)) ** 2
+    seen, weights, frequency = ~np.isnan(items.values), items.weights, items.design.frequency
+    own, moments = (
+        weights**2 / frequency,
+        [weights @ a / weights.sum() for a in (squares, squares**2)],
     )
-    shares = items.answered / items.n
-    own = items.weights**2 / frequency
     # Where the heavy weights happen to fall on an item's far answers, all its pairs vary more.
-    luck = (own @ squares) / (own @ ~np.isnan(items.values))
+    luck = (own @ squares) / (own @ seen) * (weights @ seen) / (weights @ squares)
     variances = items.squared_weights / np.outer(items.answered / luck, items.answered / luck)
     if items.clustering:
         variances = items.clustering.variances(variances)
-    excess = np.maximum(items.weights @ squares**2 / items.answered / shares - 3, 0)
-    kurtosis = np.outer(excess, excess) * (own**2 / frequency).sum() / own.sum() ** 2
     variances[items.undefined] = np.nan
-    test = sphericity(items.filled.correlations.matrix, variances, kurtosis)
-    return Adequacy(*kmo, *test)
+    excess = np.maximum(moments[1] / moments[0] ** 2 - 3, 0)
+    kurtosis = np.outer(excess, excess) * (own**2 / frequency).sum() / own.sum() ** 2
+    return sphericity(items.filled.correlations.matrix, variances, kurtosis)
 
 
 def odd_rows(items: Items) -> Booleans:

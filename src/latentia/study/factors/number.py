@@ -27,7 +27,7 @@ def doubts(
     checks = [
         (items.n < max(FEW_PEOPLE, PEOPLE_PER_ITEM * size), "factors-small-sample"),
         (kmo < LOW_KMO, "low-kmo"),
-        (evidence.supported == 0, "no-common-factor"),
+        (evidence.parallel.suggested == 0, "no-common-factor"),
         (tested and np.isnan(evidence.moments.loglik), "factors-untested"),
         (settings.has_likelihood and evidence.is_bent, "factors-bent"),
     ]

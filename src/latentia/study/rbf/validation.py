@@ -30,9 +30,7 @@ class Validation(NamedTuple):
     probed: dict[str, Floats]  # (folds, probes): the same few people's losses in every fold
     spread: Floats  # what the losses are shares of: the squared deviations, or 1 for classes
     measured: Integers  # the people among whom inputs were shuffled
-    shuffled: (
-        Floats  # (measured, inputs, targets): the rise in loss, as taker and as lender
-    )
+    shuffled: Floats  # (measured, inputs, targets): the rise in loss, as taker and as lender
     units: list[int]
 
     def mean_of(self, values: Floats, people: Any = ..., inflation: float = 1) -> dict[str, Any]:

@@ -4,14 +4,17 @@ Twelve items, unless a condition says otherwise, are unrelated or hold two facto
 0.7 that correlate 0.3. Every third item is reverse-keyed.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import ndtri
 from verdicts import Cell, Verdict
 
 from latentia import FactorAnalysis
+from latentia.engine.protocols import Floats
 from latentia.inference.correlation_tests import tested_correlations
 from latentia.inference.design import Design
 from latentia.models.factor_items import Items
@@ -31,13 +34,13 @@ class World:
     odd: str = ""
     size: int = 12
 
-    def loadings(self, strength):
+    def loadings(self, strength: float) -> Floats:
         keys = np.where(np.arange(self.size) % 3 == 2, -1, 1)[:, None]
         pattern = np.eye(2).repeat(self.size // 2, axis=0) * keys * strength
         return pattern @ np.linalg.cholesky([[1, 0.3], [0.3, 1]])
 
     @cached_property
-    def rmsea(self):
+    def rmsea(self) -> float:
         """Of one factor, in the population."""
         common = self.loadings(0.7) @ self.loadings(0.7).T
         return (
@@ -46,7 +49,7 @@ class World:
             .fit_indices_.rmsea
         )
 
-    def items(self, rng, strength):
+    def items(self, rng: Generator, strength: float) -> Items:
         n, size, loadings = self.n, self.size, self.loadings(strength)
         cluster = rng.integers(self.clusters, size=n) if self.clusters else None
         parts = rng.standard_normal((n, size + 2))
@@ -63,7 +66,7 @@ class World:
         design = Design(np.ones(n), sampling, cluster)
         return Items([f"q{i}" for i in range(size)], values, design.weights, design)
 
-    def cut(self, values):
+    def cut(self, values: Floats) -> Floats:
         easy = np.where(np.arange(self.size) % 2, 1, -1)[:, None]
         keys = np.sign(self.loadings(1).sum(axis=1, keepdims=True))
         cuts = {
@@ -75,7 +78,7 @@ class World:
         }.get(self.shape)
         return values if cuts is None else 1.0 + (values[..., None] > cuts).sum(axis=2)
 
-    def with_odd_rows(self, values, rng):
+    def with_odd_rows(self, values: Floats, rng: Generator) -> Floats:
         count = round(0.02 * self.n)
         if self.odd == "straight-liners":
             values[:count] = rng.choice([1, 5], (count, 1))
@@ -85,7 +88,7 @@ class World:
             values[:count] = rng.normal(0, 5, (count, self.size))
         return values
 
-    def with_gaps(self, values, rng):
+    def with_gaps(self, values: Floats, rng: Generator) -> Floats:
         if self.gaps == "planned":  # three forms, each without a third of the items
             values[np.arange(self.n)[:, None] % 3 == np.arange(self.size) % 3] = np.nan
         elif self.gaps == "at random":  # a fifth, far more often after a high first answer
@@ -96,7 +99,7 @@ class World:
             values[values[:, 0] == 0, 1:3] = np.nan
         return values
 
-    def unrelated(self, rng):
+    def unrelated(self, rng: Generator) -> Iterator[Verdict]:
         items = self.items(rng, 0)
         yield Verdict("Bartlett's test of sphericity", "size", sphericity_of(items)[2])
         p = tested_correlations(items.values, items.design).p
@@ -107,12 +110,12 @@ class World:
         p = tested_correlations(items.values, items.design).p
         yield Verdict("Correlation of two variables", "power", p[3, 4])
 
-    def noise(self, rng):
+    def noise(self, rng: Generator) -> Iterator[Verdict]:
         items, settings = self.items(rng, 0), FactorSettings(indicators=["q*"])
         found = weigh(items, Extractions(items, settings), settings).supported
         yield Verdict("A factor is found in unrelated items", "rate", found > 0)
 
-    def analysed(self, rng):
+    def analysed(self, rng: Generator) -> Iterator[Verdict]:
         items, settings = self.items(rng, 0.7), FactorSettings(indicators=["q*"])
         extractions = Extractions(items, settings)
         evidence = weigh(items, extractions, settings)

@@ -67,7 +67,7 @@ def test_the_statistic_is_the_part_of_the_score_that_no_parameter_reaches(holed)
     expected = np.sum(((root.T @ score @ root).ravel() @ beyond) ** 2) / 2
     residuals = Residuals(loadings, noise)
     total = residuals.products(rows[:40], np.ones(40))
-    assert residuals.gram(total, total).item() == pytest.approx(expected)
+    assert residuals.gram(total).item() == pytest.approx(expected)
 
 
 def test_normal_complete_rows_need_little_adjustment(items):

@@ -192,12 +192,11 @@ class TestRealExports:
         assert latentia(real_export("easy_hard.csv", "factors")).json["chosen"] == 1
 
 
-def test_heavy_weights_make_no_factor_of_noise():
-    rng, by_parallel, found = np.random.default_rng(0), 0, 0
-    for _ in range(40):
-        table = pd.DataFrame(rng.normal(size=(150, 9)), columns=list("abcdefghw"))
-        table["w"] = np.exp(table["w"])
-        results = lt.analyze(table, "factors", indicators="a:h", weights="w", k=1, parallel=50)
-        by_parallel += results["choice"]["parallel"] > 0
-        found += not {"no-common-factor", "factors-chance"} & set(warned(results))
-    assert found <= 3 < by_parallel
+def test_one_heavy_weight_makes_no_factor_of_noise():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 8)), columns=list("abcdefgh"))
+    table.iloc[0], table["w"] = np.tile([2.0, -2.0], 4), [15] + [1] * 299
+    results = lt.analyze(table, "factors", indicators="a:h", weights="w")
+
+    assert (results["choice"]["parallel"], results["choice"]["supported"]) == (1, 0)
+    assert "The data support no factor" in text(results)
+    assert "No factor was supported" in text(results)

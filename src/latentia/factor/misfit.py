@@ -70,12 +70,17 @@ class Residuals:
                 sums[g] += weighted[:, own] @ vectors[own]
         return sums
 
-    def gram(self, first: Floats, second: Floats) -> Floats:
-        """The inner products of two stacks of sums, less what the uniquenesses could absorb."""
+    def gram(self, sums: Floats) -> Floats:
+        """The inner products of ``sums``, less what the uniquenesses could absorb of them."""
         items = self.basis / np.maximum(np.linalg.norm(self.basis, axis=1, keepdims=True), 1e-150)
-        left, right = (np.vecdot(items @ sums, items) for sums in (first, second))
-        absorbed = left @ np.linalg.pinv((items @ items.T) ** 2, 1e-12, hermitian=True) @ right.T
-        return (first.reshape(len(first), -1) @ second.reshape(len(second), -1).T - absorbed) / 2
+        flat, own = sums.reshape(len(sums), -1), np.vecdot(items @ sums, items)
+        absorbed = own @ np.linalg.pinv((items @ items.T) ** 2, 1e-12, hermitian=True) @ own.T
+        return (flat @ flat.T - absorbed) / 2
+
+    def slope(self, covariances: Floats) -> Floats:
+        """How the discrepancy of ``covariances`` changes with the mean of the products."""
+        left = self.basis.T @ covariances @ self.basis
+        return np.eye(len(left)) - np.linalg.inv(left)
 
     def _vectors(self, rows: Floats) -> tuple[Floats, Integers]:
         """Vectors whose outer products add up to the rows' scores, and the row of each."""

@@ -33,7 +33,8 @@ def tested_correlations(matrix: Floats, design: Design) -> Correlations:
     robust = 2 * stdtr(units - 1, -np.abs(total) / np.sqrt(np.maximum(variance, 0)))
     p = np.maximum(usual, robust)
     if not design.is_complex:
-        skewness, kurtosis = (weights @ scores**power / (weights @ seen) for power in (3, 4))
+        squared = scores**2
+        skewness, kurtosis = (weights @ (squared * a) / (weights @ seen) for a in (scores, squared))
         shape = np.maximum(
             np.abs(np.outer(skewness, skewness)) / np.sqrt(n),
             np.outer(kurtosis - 3, kurtosis - 3) / n,

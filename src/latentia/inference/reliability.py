@@ -69,9 +69,9 @@ def describe(values: Floats, weights: Floats) -> Description:
     mean = weights @ values / n
     sd = np.sqrt(_ratio(weights @ (values - mean) ** 2, n - 1))
     z = (values - mean) / sd
-    skewness = _ratio(n * (weights @ z**3), (n - 1) * (n - 2))
+    skewness = _ratio(n * (weights @ (z**2 * z)), (n - 1) * (n - 2))
     kurtosis = _ratio(
-        n * (n + 1) * (weights @ z**4) - 3 * (n - 1) ** 3, (n - 1) * (n - 2) * (n - 3)
+        n * (n + 1) * (weights @ (z**2) ** 2) - 3 * (n - 1) ** 3, (n - 1) * (n - 2) * (n - 3)
     )
     return Description(round(n), *map(float, (mean, sd, low, high, skewness, kurtosis)))
 

@@ -38,8 +38,13 @@ class AdjustedFit:
         loadings = model.loadings_ @ np.linalg.cholesky(model.factor_correlations_)
         residuals = Residuals(loadings, model.uniquenesses_)
         sums = self._sums(residuals, Scale(model.mean_, model.scale_))
-        gram = residuals.gram(sums, sums)
-        statistic, (mean, variance) = gram[0, 0], null_moments(gram[1:, 1:])
+        slope, moments = np.zeros_like(sums[0]), self.unrestricted
+        if moments:
+            slope = residuals.slope(
+                moments.correlations.scaled(moments.scale.spread / model.scale_).matrix
+            )
+        gram = residuals.gram(np.vstack([slope[None], sums]))
+        statistic, (mean, variance) = gram[1, 1], null_moments(gram[2:, 2:])
         if not variance > 0:
             return FitIndices(df)
 
@@ -50,9 +55,10 @@ class AdjustedFit:
         chi_square = max(df + (statistic - expected) * sqrt(2 * df / variance), 0.0)
         test = FitIndices(df, chi_square, float(chdtrc(df, np.array(chi_square))))
         noise = (mean * self.units - statistic) / (self.units - 1) / df
-        if self.unrestricted is None or noise <= 0:
+        if moments is None or noise <= 0:
             return test
-        return test._replace(**self._indices(model, self.unrestricted, df, noise, residuals, sums))
+        indices = self._indices(model, moments, df, noise, gram[0, 1:])
+        return indices._replace(chi_square=test.chi_square, p=test.p)
 
     def _sums(self, residuals: Residuals, scale: Scale) -> Floats:
         """The products of all rows and then of each group, over the root of N."""
@@ -69,18 +75,13 @@ class AdjustedFit:
         )
 
     def _indices(
-        self,
-        model: LinearFactors,
-        moments: Moments,
-        df: int,
-        noise: float,
-        residuals: Residuals,
-        sums: Floats,
-    ) -> dict[str, float]:
+        self, model: LinearFactors, moments: Moments, df: int, noise: float, shares: Floats
+    ) -> FitIndices:
         """From the discrepancy between the two whole matrices, less the part that chance gives.
 
         The likelihood ratio would count misfit only where answers were given, and so hide it.
-        ``noise`` is what chance adds to the score statistic for each degree of freedom.
+        ``noise`` is what chance adds to the score statistic for each degree of freedom, and
+        ``shares`` what all rows and then each group add to the discrepancy.
         """
         items, size, k = self.items, len(self.items.names), model.n_factors_
         correlations, spread = moments.correlations, moments.scale.spread
@@ -98,14 +99,13 @@ class AdjustedFit:
         baseline = degrees_of_freedom(size, 0) + n * baseline
         found = fit_indices(n * discrepancy, df, baseline, n, size, k)
 
-        # A false model's discrepancy can vary more than the noncentral χ² says. Its slope tells.
-        left = residuals.basis.T @ (correlations.scaled(spread / model.scale_) @ residuals.basis)
-        total, *shares = residuals.gram(np.eye(len(left)) - np.linalg.inv(left)[None], sums)[0]
-        spreading = (np.dot(shares, shares) * self.units - total**2) / (self.units - 1)
+        # A false model's discrepancy can vary more than the noncentral χ² says.
+        spreading = (shares[1:] @ shares[1:] * self.units - shares[0] ** 2) / (self.units - 1)
         wider = max(spreading / (noise * discrepancy), 1)
         _, lower, upper = rmsea(n * discrepancy / wider, df / wider, n)
-        limits = {"rmsea_lower": lower, "rmsea_upper": upper}
-        return {"cfi": found.cfi, "tli": found.tli, "rmsea": found.rmsea, **limits}
+        return found._replace(
+            rmsea_lower=lower, rmsea_upper=upper, chi_square_bartlett=np.nan, p_bartlett=np.nan
+        )
 
 
 def _products(residuals: Residuals, sample: Sample) -> tuple[Floats]:

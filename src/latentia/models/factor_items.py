@@ -121,7 +121,7 @@ class Items:
     @property
     def pair_sizes(self) -> Floats:
         """For each correlation, the size of an unweighted sample that would be as precise."""
-        return self.together**2 / np.maximum(self.squared_weights, 1e-300)
+        return self.together * (self.efficiency / self.design.weight_effect)
 
     @cached_property
     def clustering(self) -> Clustering | None:

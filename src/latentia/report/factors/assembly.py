@@ -110,7 +110,7 @@ def _fit_sentence(view: View) -> str | None:
     if fit["p"] is None:
         return None
     code = "fit-adjusted" if number.is_adjusted(view) else "fit-text"
-    return view.own("fit-test" if fit["cfi"] is None else code, **fit | {"p": p_in_text(fit["p"])})
+    return view.own("fit-test" if fit["cfi"] is None else code, **{**fit, "p": p_in_text(fit["p"])})
 
 
 def _scores_sentence(view: View) -> str:

@@ -156,7 +156,7 @@ def _unadjusted(view: View) -> list[str]:
     if view.warned("factors-bent"):
         return found
     if is_adjusted(view):
-        found.append(view.own("unadjusted-note", **fit | {"p": p_in_text(fit["p_unadjusted"])}))
+        found.append(view.own("unadjusted-note", **{**fit, "p": p_in_text(fit["p_unadjusted"])}))
     if view["gaps"] == "none":  # SPSS has no full-information likelihood
         values = {"chi_square": fit["chi_square_bartlett"], "p": p_in_text(fit["p_bartlett"])}
         found.append(view.own("bartlett-note", df=fit["df"], **values))

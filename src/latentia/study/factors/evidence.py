@@ -152,7 +152,8 @@ def _suffice(k: int, items: Items, seed: int) -> bool:
 def _uneven_categories(items: Items) -> bool:
     if items.n_levels.max() > MOST_ORDERED or items.undefined.any():
         return False
-    cubes = items.weights @ np.nan_to_num(items.scale.standardise(items.values)) ** 3
+    scores = np.nan_to_num(items.scale.standardise(items.values))
+    cubes = items.weights @ (scores**2 * scores)
     return bool(np.ptp(np.r_[0, cubes / (items.weights @ ~np.isnan(items.values))]) > UNEVEN_SKEW)
 
 

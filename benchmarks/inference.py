@@ -1,6 +1,6 @@
-"""Do the intervals cover, does the BLRT keep its size, and do the corrections correct?
+"""Do the three-step corrections remove the bias, and is a continuum told from types?
 
-    python benchmarks/inference.py [estimates] [blrt] [continuum] [--share 0.1]
+    python benchmarks/inference.py [estimates] [continuum] [--share 0.1]
 
 Every replication has its own seed. --share runs a part of the replications, for a quick look.
 """
@@ -15,9 +15,9 @@ from scipy.optimize import brentq, linear_sum_assignment
 from scipy.special import entr, softmax
 
 from latentia.inference import bch
-from latentia.inference.blrt import blrt
 from latentia.inference.design import Design
 from latentia.inference.membership import three_step
+from latentia.inference.third_step import ThirdStep
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Structure
 from latentia.models.profile_path import ProfilePath
@@ -62,26 +62,12 @@ def one_estimate(separation: float, shares: np.ndarray, seed: int) -> dict[str, 
     classes = fits.classification(3)
     assigned, errors = np.argsort(order)[classes.assigned], classes.errors[np.ix_(order, order)]
 
-    def covers(estimate: tuple, true: np.ndarray, rows: object = order) -> np.ndarray:
-        return ((estimate.lower[rows] <= true) & (true <= estimate.upper[rows])).ravel()
-
-    record = {
-        "entropy": np.array(fits.fits[0]["entropy"]),
-        "Means": covers(found["means"], truth),
-        "Variances": covers(found["variances"], 1, 0),
-        "Shares": covers(found["shares"], shares),
-    }
+    record = {"entropy": np.array(fits.fits[0]["entropy"])}
     for name, matrix in (("corrected", errors), ("uncorrected", np.eye(3))):
-        regression = three_step(matrix, assigned, x, design)
-        slopes = regression.curvature.robust.estimate(regression.coefficients(0))
-        means = bch.means(outcome[:, None], np.linalg.inv(matrix)[assigned], design)
-        gaps = means.normal.estimate(
-            lambda t, m=means: m.levels(t)[:, 1:, 0] - m.levels(t)[:, :1, 0]
-        )
-        record[name] = np.r_[slopes.value[:, 1], gaps.value]
-        record[f"{name} covers"] = np.r_[
-            covers(slopes, LOGITS[1:, 1], np.s_[:, 1]), covers(gaps, OUTCOME[1:], np.s_[:])
-        ]
+        regression = three_step(ThirdStep(assigned, matrix, shares, design), x)
+        slopes = regression.coefficients(0)(regression.curvature.theta)[0, :, 1]
+        means = bch.means(outcome[:, None], np.linalg.inv(matrix)[assigned], design).estimate.value
+        record[name] = np.r_[slopes, means[1:, 0] - means[0, 0]]
     return record
 
 
@@ -90,43 +76,15 @@ def estimates(share: float) -> None:
     runs = repeat(partial(one_estimate, separation, population(separation)[1]), 2000 * share)
     mean = {name: np.mean([run[name] for run in runs], axis=0) for name in runs[0]}
     print(f"{len(runs)} samples of {N}; mean entropy {mean['entropy']:.3f}\n")
-    print("| Parameters | Coverage | Lowest | Highest |\n|---|--:|--:|--:|")
-    for name in ("Means", "Variances", "Shares"):
-        own = mean[name]
-        print(f"| {name} ({len(own)}) | {own.mean():.1%} | {own.min():.1%} | {own.max():.1%} |")
-    print("\n| Effect | Truth | Corrected bias | Coverage | Uncorrected bias | Coverage |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Effect | Truth | Corrected bias | Uncorrected bias |\n|---|--:|--:|--:|")
     names = [
         f"{what}, profile {c} against 1"
         for what in ("Three-step slope", "BCH difference")
         for c in (2, 3)
     ]
     for i, (name, true) in enumerate(zip(names, np.r_[LOGITS[1:, 1], OUTCOME[1:]], strict=True)):
-        cells = [
-            f"{mean[kind][i] / true - 1:+.1%} | {mean[f'{kind} covers'][i]:.1%}"
-            for kind in ("corrected", "uncorrected")
-        ]
+        cells = [f"{mean[kind][i] / true - 1:+.1%}" for kind in ("corrected", "uncorrected")]
         print(f"| {name} | {true:g} | {' | '.join(cells)} |")
-
-
-def one_blrt(k: int, variances: str, seed: int) -> bool:
-    rng = np.random.default_rng([2, k, seed])
-    profile = rng.choice(k, size=N, p=[[1.0], [0.6, 0.4]][k - 1])
-    path = path_of(rng.normal(2 * SHAPES[profile, :5]), variances)
-    pair = path.solution(k), path.solution(k + 1)
-    return blrt([pair], path.data.sample, 99, path.effort, [[seed]])[0].p <= 0.05
-
-
-def blrt_size(share: float) -> None:
-    print("| True model | Test | Samples | Rejected at 0.05 | SE |\n|---|---|--:|--:|--:|")
-    for k, variances, count in ((2, "equal", 600), (1, "varying", 400)):
-        runs = repeat(partial(one_blrt, k, variances), count * share)
-        rate, error = np.mean(runs), np.sqrt(0.05 * 0.95 / len(runs))
-        print(
-            f"| {k} profile(s), {variances} variances | {k + 1} against {k} | {len(runs)} "
-            f"| {rate:.1%} | {error:.1%} |",
-            flush=True,
-        )
 
 
 def one_continuum(kind: str, d: int, seed: int) -> tuple[bool, float]:
@@ -163,7 +121,7 @@ def repeat(replication: Callable, count: float) -> list:
 
 
 if __name__ == "__main__":
-    parts = {"estimates": estimates, "blrt": blrt_size, "continuum": continuum_warnings}
+    parts = {"estimates": estimates, "continuum": continuum_warnings}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--share", type=float, default=1.0)

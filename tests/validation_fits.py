@@ -13,6 +13,7 @@ from latentia.inference import bch
 from latentia.inference.lmr import lmr_test
 from latentia.inference.membership import one_step, three_step
 from latentia.inference.table_fit import chi_squares
+from latentia.inference.third_step import ThirdStep
 from latentia.messages import FitError
 
 from factor.test_reference import ROTATIONS, data_of
@@ -170,7 +171,7 @@ def link_rows(case):
             x = table[stored["covariates"]].to_numpy(float)
             rows = ~np.isnan(x).any(axis=1)
             x = x[rows] - x[rows].mean(axis=0) * stored.get("centred", False)
-            fit = three_step(found.errors, found.assigned[rows], x, model.design.take(rows))
+            fit = three_step(ThirdStep.of(model, found).take(rows), x)
             ours = fit.curvature.robust.estimate(fit.coefficients(len(found.errors) - 1))
             yield _link(name, stored, "coefficients", ours)
     if "du3step" in values:

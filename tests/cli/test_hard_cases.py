@@ -55,7 +55,9 @@ def test_hard_case(case, latentia, tmp_path):
     if case["kind"] == "separation":
         for table in ("three_step", "one_step", "uncorrected"):
             rows = {row["variable"]: row for row in results["predictors"][table]["coefficients"]}
-            assert [rows["clinic"][key] for key in ("b", "odds_ratio", "p")] == [None] * 3
+            assert [rows["clinic"][key] for key in ("b", "odds_ratio", "wald")] == [None] * 3
+            tests = {test["variable"]: test for test in results["predictors"][table]["tests"]}
+            assert tests["clinic"]["p"] < 0.001
             assert rows["age"]["se"] > 0
 
 

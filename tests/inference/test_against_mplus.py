@@ -20,6 +20,7 @@ from latentia.inference.design import Design
 from latentia.inference.information import Curvature, summit
 from latentia.inference.lmr import lmr_test
 from latentia.inference.membership import Regression, one_step, three_step
+from latentia.inference.third_step import ThirdStep
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Components, Structure
 from latentia.models.profile_path import ProfilePath
@@ -134,7 +135,7 @@ def check_three_step(model, table, expected):
     found, x = classification(model), table[expected["covariates"]].to_numpy(float)
     rows = ~np.isnan(x).any(axis=1)
     x = x[rows] - x[rows].mean(axis=0) * expected.get("centred", False)
-    regression = three_step(found.errors, found.assigned[rows], x, model.design.take(rows))
+    regression = three_step(ThirdStep.of(model, found).take(rows), x)
     estimate = regression.curvature.robust.estimate(regression.coefficients(len(found.errors) - 1))
     assert rows.sum() == expected["n"]
     assert close(estimate.value, expected["coefficients"], 0.005, 0.005)
@@ -173,7 +174,7 @@ def weighted_logit(members, x, design):
     sample = Sample(np.zeros_like(members), x, design.weights, members)
     theta, *end = summit(mixture, np.zeros((1, mixture.n_parameters)), sample)
     unscaled = np.zeros(x.shape[1]), np.ones(x.shape[1])
-    return Regression(Curvature(mixture, theta, sample, design), *end, *unscaled)
+    return Regression(Curvature(mixture, theta, sample, design), *end, *unscaled, theta)
 
 
 @pytest.mark.parametrize("case", reference_cases("lca_mplus_lsay_math_bch"))

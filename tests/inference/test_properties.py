@@ -16,6 +16,7 @@ from latentia.inference.design import Design
 from latentia.inference.information import pseudo_inverse
 from latentia.inference.lmr import tail
 from latentia.inference.membership import three_step
+from latentia.inference.third_step import ThirdStep
 from latentia.inference.uncertainty import Normal
 from latentia.models.indicators import Indicators
 from latentia.models.measurement import Structure
@@ -156,7 +157,8 @@ def test_the_three_step_estimate_undoes_known_misclassification():
     x = rng.normal(size=(n, 1))
     true = rng.random(n) < expit(0.5 + x[:, 0])
     assigned = (true ^ (rng.random(n) < 0.15)).astype(int)
-    found = three_step(np.array([[0.85, 0.15], [0.15, 0.85]]), assigned, x, Design(np.ones(n)))
+    errors = np.array([[0.85, 0.15], [0.15, 0.85]])
+    found = three_step(ThirdStep(assigned, errors, np.full(2, 0.5), Design(np.ones(n))), x)
     estimate = found.curvature.robust.estimate(found.coefficients(0))
     assert (np.abs(estimate.value[0] - [0.5, 1]) < 3 * estimate.se[0]).all()
 

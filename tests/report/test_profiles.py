@@ -98,7 +98,7 @@ def test_the_fit_table_has_the_journal_layout(results):
     assert cells(table)[2][9] == "/".join(f"{p:.3f}" for p in model["proportions"])
     assert table.rows[2][7].value == model["lmr_p"] != model["vlmr_p"]
     assert list(table.highlight) == [2]
-    assert "cannot fall below 0.1; --blrt 1999" in table.note
+    assert "--blrt" not in table.note
 
 
 def test_names_and_labels_reach_the_tables_and_the_figure(results):
@@ -132,7 +132,7 @@ def test_the_draft_cites_real_tables_and_lists_only_what_it_cites(results):
 
     odds = results["predictors"]["three_step"]["coefficients"][5]["odds_ratio"]
     assert f"{document.label('three-step')} shows the three-step regression" in text
-    assert f"年龄, OR = {odds:.3f}" in text
+    assert f"年龄 for {results['class_names'][2]}, OR = {odds:.3f}" in text
     assert "高倦怠型 > 耗竭型 > 低倦怠型" in text
     cited = {key for key, work in WORKS.items() if work.citation("en") in text}
     assert cited == {key for key, work in WORKS.items() if work.entry() in text}
@@ -170,19 +170,21 @@ def test_the_answer_gives_its_reasons_and_doubts(results):
     assert "BIC was lower at K = 3, but only with a profile under 5%" in answer
     assert "The 3-profile model was the researcher's choice" in answer
     assert "aBIC at K = 2" in answer
-    assert "still falling" in answer
+    assert "lowest at the largest model fitted (K = 3)" in answer
     assert "no solution for K = 4" in answer
 
 
-def test_separation_gets_dashes_and_changed_conclusions_a_mark(results):
-    results["predictors"]["three_step"]["coefficients"][1] |= {"finite": False, "p": None}
+def test_separation_gets_a_limit_and_changed_conclusions_a_mark(results):
+    limit = {"finite": False, "method": "likelihood", "p": 1e-6, "lower": 0.0, "upper": 0.12}
+    nothing = dict.fromkeys(["b", "se", "wald", "odds_ratio"])
+    results["predictors"]["three_step"]["coefficients"][1] |= limit | nothing
     results["predictors"]["uncorrected"]["coefficients"][2] |= {"changed": True, "p": 0.04}
     results["univariate"][0] |= {"changed": True, "p": 0.06}
 
     document = profiles_document(results, "en")
 
     tables = document.tables
-    assert cells(tables["three-step"])[1][2:] == ["—"] * 6
+    assert cells(tables["three-step"])[1][2:] == ["—", "—", "—", "<0.001", "—", "<0.120"]
     assert "no finite estimate" in tables["three-step"].note
     assert cells(tables["uncorrected"])[2][5] == "0.040†"
     assert cells(tables["univariate"])[0][-2] == "0.060†"
@@ -267,7 +269,9 @@ def test_an_odds_ratio_that_overflows_is_reported_as_its_coefficient(results):
 
     document = profiles_document(results, "en")
 
-    assert "年龄, β = 72472.00, P < 0.001" in words(document.blocks)
+    assert f"年龄 for {results['class_names'][1]}, β = 72472.00, P < 0.001" in words(
+        document.blocks
+    )
     assert "too extreme" in document.tables["three-step"].note
 
 

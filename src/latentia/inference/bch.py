@@ -1,10 +1,11 @@
 """Outcomes by class, corrected for classification error (Bolck, Croon and Hagenaars).
 
-Everyone counts in every class, with the weights ``members`` from `Classification.bch_weights`.
+Everyone counts in every class, with the weights ``members`` from `Classification.bch_weights`. The
+standard errors and Wald tests here are Mplus's; `class_comparison` has those that are reported.
 """
 
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
@@ -19,7 +20,7 @@ from latentia.gates.constant import ConstantGate
 from latentia.gates.logit import LogitGate
 from latentia.inference.design import Design
 from latentia.inference.information import Curvature, summit
-from latentia.inference.uncertainty import Estimate, Normal, Quantity, Wald
+from latentia.inference.uncertainty import Estimate, Normal, Quantity, Test
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,13 @@ class Comparison:
     """``levels`` are each class's means or probabilities; ``tested`` is what the tests compare.
 
     Both have shape (classes, columns). ``slopes`` are the covariates', if there are any.
+    ``response`` takes a small change in the members' weights to that in the parameters.
     """
 
     normal: Normal
     levels: Quantity
     tested: Quantity
+    response: Callable[[Floats], Floats]
     slopes: Quantity | None = None
 
     @property
@@ -39,15 +42,11 @@ class Comparison:
         return self.normal.estimate(self.levels)
 
     @property
-    def overall(self) -> Wald:
-        return self.normal.test(lambda theta: np.diff(self.tested(theta), axis=1))
+    def overall(self) -> Test:
+        return self.normal.wald(self.differences(list(range(len(self.estimate.value)))))
 
-    def pairs(self) -> dict[tuple[int, int], Wald]:
-        classes = range(self.levels(self.normal.theta).shape[1])
-        return {pair: self._pair(*pair) for pair in combinations(classes, 2)}
-
-    def _pair(self, i: int, j: int) -> Wald:
-        return self.normal.test(lambda theta: np.diff(self.tested(theta)[:, [i, j]], axis=1))
+    def differences(self, classes: list[int]) -> Quantity:
+        return lambda theta: np.diff(self.tested(theta)[:, classes], axis=1)
 
 
 def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
@@ -60,12 +59,16 @@ def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
     found = (members.T * design.weights) @ z / sizes[:, None]
     influence = (members / sizes)[..., None] * (z[:, None] - found)
     root = design.root(influence.reshape(len(y), -1))
-    normal = Normal(found.reshape(1, -1), root.T @ root, np.zeros((found.size, 0)))
+    normal = Normal.sandwich(found.reshape(1, -1), root, np.zeros((found.size, 0)), design)
 
     def levels(theta: Floats) -> Floats:
         return theta.reshape(-1, *found.shape) * spread + centre
 
-    return Comparison(normal, levels, levels)
+    def response(change: Floats) -> Floats:
+        added = change.T * design.weights / sizes[:, None]
+        return (added @ z - added.sum(axis=1, keepdims=True) * found).ravel()
+
+    return Comparison(normal, levels, levels, response)
 
 
 def proportions(codes: Integers, members: Floats, design: Design) -> Comparison | None:
@@ -73,7 +76,7 @@ def proportions(codes: Integers, members: Floats, design: Design) -> Comparison 
     found = means(np.eye(codes.max() + 1)[codes], members, design)
     if found is None:
         return None
-    return Comparison(found.normal, found.levels, lambda theta: found.levels(theta)[..., 1:])
+    return replace(found, tested=lambda theta: found.levels(theta)[..., 1:])
 
 
 def adjusted_means(
@@ -104,7 +107,11 @@ def adjusted_means(
     def levels(theta: Floats) -> Floats:
         return mixture.unpack(theta)[1].residual.means * spread + centre - slopes(theta) @ x_centre
 
-    return Comparison(Curvature(mixture, theta, sample, design).robust, levels, levels, slopes)
+    def response(change: Floats) -> Floats:
+        return _response(curvature, change)
+
+    curvature = Curvature(mixture, theta, sample, design)
+    return Comparison(curvature.robust, levels, levels, response, slopes)
 
 
 def adjusted_proportions(
@@ -115,7 +122,8 @@ def adjusted_proportions(
     classes = np.eye(k)[:, 1:]
     # One row for each person in each class; the outcome's categories are the gate's components.
     predictors = np.hstack([np.tile(classes, (n, 1)), (x / spread).repeat(k, axis=0)])
-    outcome = np.eye(count)[codes].repeat(k, axis=0) * members.reshape(-1, 1)
+    answers = np.eye(count)[codes].repeat(k, axis=0)
+    outcome = answers * members.reshape(-1, 1)
     sample = Sample(np.zeros_like(outcome), predictors, design.weights.repeat(k), outcome)
     mixture = Mixture(LogitGate(count, predictors.shape[1]), Fixed(count))
     theta, _, converged = summit(mixture, np.zeros((1, mixture.n_parameters)), sample)
@@ -133,6 +141,16 @@ def adjusted_proportions(
         own = mixture.unpack(theta)[0][..., k:] / spread
         return (own[:, 1:] - own[:, :1])[:, None]
 
-    return Comparison(
-        normal, lambda t: softmax(logits(t), axis=-1), lambda t: logits(t)[..., :-1], slopes
-    )
+    def levels(theta: Floats) -> Floats:
+        return softmax(logits(theta), axis=-1)
+
+    def response(change: Floats) -> Floats:
+        return _response(curvature, answers * change.reshape(-1, 1))
+
+    return Comparison(normal, levels, lambda t: logits(t)[..., :-1], response, slopes)
+
+
+def _response(model: Curvature, change: Floats) -> Floats:
+    """The gradient is linear in the members' weights."""
+    changed = Sample(model.sample.y, model.sample.x, model.sample.weights, change)
+    return model.mixture.gradient(model.theta, [changed])[1][0] @ model.observed.covariance

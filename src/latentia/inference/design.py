@@ -40,7 +40,13 @@ class Design:
     @property
     def weight_effect(self) -> float:
         """Kish's design effect: the factor by which unequal sampling weights inflate variances."""
-        return float((self.weights**2 / self.frequency).sum() / self.n)
+        return float(self.weight_powers[0].sum() / self.n)
+
+    @property
+    def weight_powers(self) -> tuple[Floats, Floats]:
+        """The sums of the second and of the fourth powers of each row's people's weights."""
+        each = self.weights / self.frequency
+        return self.frequency * each**2, self.frequency * each**4
 
     def take(self, rows: Any) -> "Design":
         optional = (None if a is None else a[rows] for a in (self.sampling, self.cluster))

@@ -15,6 +15,7 @@ from scipy.special import gammaln
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.reliability import Description, complete_covariance, describe, standardised
+from latentia.inference.uncertainty import Test
 
 # The customary limits of clear non-normality. A test of normality would reject in any large sample.
 MOST_SKEWNESS = 2.0
@@ -208,6 +209,13 @@ def _pairs(n: Floats, compare: _Compare | None) -> list[Pair]:
         lead, p = tested.get((i, j), (0.0, np.nan))
         pairs.append(Pair(i, j, int(np.sign(lead)), float(np.minimum(p * len(tested), 1))))
     return pairs
+
+
+def independence(counts: Integers) -> Test:
+    """Pearson's test of a table, or Fisher's if it is sparse."""
+    name, test = _independence(counts)
+    df = (counts.any(axis=1).sum() - 1) * (counts.any(axis=0).sum() - 1)
+    return Test(name, test.statistic, int(df), test.p)
 
 
 def _independence(counts: Integers) -> tuple[Literal["chi-square", "fisher"], _Test]:

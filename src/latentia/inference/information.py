@@ -1,13 +1,14 @@
 """The likelihood's curvature at a maximum, and the covariances that follow from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import information
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.quasi_newton import maximise
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
@@ -84,21 +85,49 @@ def pseudo_inverse(matrix: Floats) -> tuple[Floats, Floats]:
 
 
 @np.errstate(all="ignore")
-def summit(mixture: Mixture, theta: Floats, sample: Sample) -> tuple[Floats, float, bool]:
+def summit(
+    mixture: Mixture,
+    theta: Floats,
+    sample: Sample,
+    free: Floats | None = None,
+    tolerance: float = 1e-8,
+) -> tuple[Floats, float, bool]:
     """Maximise the likelihood from ``theta``; return the place, its height and whether it is one.
 
-    L-BFGS gets near, and Newton's method finishes. It also drives a coefficient whose maximum is
-    at infinity far enough for `pseudo_inverse` to see that.
+    L-BFGS gets near, and Newton's method finishes. Given ``free``, they move along its columns.
     """
-    near = maximise(
-        lambda trial, _: mixture.gradient(trial, [sample]), theta, evaluations=500, tolerance=1e-5
-    )
-    theta, loglik = near.theta, near.value[0]
+    along = np.eye(theta.size) if free is None else free
+
+    def climb(steps: Floats, _: Integers) -> tuple[Floats, Floats]:
+        loglik, gradient = mixture.gradient(theta + steps @ along.T, [sample])
+        return loglik, gradient @ along
+
+    near = maximise(climb, np.zeros_like(theta @ along), evaluations=500, tolerance=1e-5).theta
+    curvature = partial(information, mixture, sample=sample)
+    return newton(mixture, theta + near @ along.T, sample, curvature, along, tolerance)
+
+
+@np.errstate(all="ignore")
+def newton(
+    mixture: Mixture,
+    theta: Floats,
+    sample: Sample,
+    curvature: Callable[[Floats], Floats],
+    free: Floats,
+    tolerance: float = 1e-8,
+) -> tuple[Floats, float, bool]:
+    """The end of `summit`, for any function ``curvature`` that gives the information.
+
+    It drives a coefficient whose maximum is at infinity far enough for `pseudo_inverse` to see it.
+    """
+    loglik = np.nan
     for _ in range(60):
-        matrix, gradient = information(mixture, theta, sample), mixture.gradient(theta, [sample])[1]
+        (loglik,), gradient = mixture.gradient(theta, [sample])
+        matrix = free.T @ curvature(theta) @ free
         if not np.isfinite(matrix).all():
             break
         values, vectors = np.linalg.eigh(matrix)
+        vectors = free @ vectors
         step = gradient @ vectors / np.maximum(np.abs(values), 1e-7) @ vectors.T
         step *= min(1, 10 / (np.abs(step).max() + 1e-300))
         trials = theta + step * 0.25 ** np.arange(8)[:, None]
@@ -107,6 +136,6 @@ def summit(mixture: Mixture, theta: Floats, sample: Sample) -> tuple[Floats, flo
         gain = logliks[best] - loglik
         if gain > 0:
             theta, loglik = trials[[best]], logliks[best]
-        if not gain > 1e-8:
+        if not gain > tolerance:
             return theta, float(loglik), bool(np.isfinite(loglik))
     return theta, float(loglik), False

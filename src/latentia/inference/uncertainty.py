@@ -27,12 +27,6 @@ class Estimate(NamedTuple):
     upper: Floats
 
 
-class Wald(NamedTuple):
-    chi_square: float
-    df: int
-    p: float
-
-
 class Test(NamedTuple):
     """A test of ``df`` constraints. Where ``f`` is a number, p is its tail on ``f_df``."""
 
@@ -45,12 +39,12 @@ class Test(NamedTuple):
 
     @classmethod
     def of_chi_square(cls, method: str, chi_square: float, df: int) -> "Test":
-        return cls(method, float(chi_square), df, float(chdtrc(df, chi_square)))
+        return cls(method, float(chi_square), df, float(chdtrc(df, np.float64(chi_square))))
 
     @classmethod
     def of_f(cls, method: str, chi_square: float, df: int, f: float, *f_df: float) -> "Test":
         first, second = map(float, f_df)
-        p = float(fdtrc(first, second, f))
+        p = float(fdtrc(first, second, np.float64(f)))
         return cls(method, float(chi_square), df, p, float(f), (first, second))
 
 
@@ -63,6 +57,7 @@ class Influence:
 
     root: Floats  # (units, parameters), from `Design.root`
     design: Design
+    most_df: float = np.inf  # where only some of the clusters have the variables
 
     def df(self, slopes: Floats) -> Floats:
         """Satterthwaite's degrees of freedom for each row of ``slopes``, at most the design's."""
@@ -78,7 +73,7 @@ class Influence:
         design = self.design
         alike = design.frequency if design.cluster is None else np.ones(len(leverage))
         variation = (1 / alike) @ leverage**2 - q / alike.sum()
-        return np.minimum(q * (q + 1) / np.maximum(variation, 1e-9), design.df)
+        return np.minimum(q * (q + 1) / np.maximum(variation, 1e-9), min(design.df, self.most_df))
 
 
 class Uncertainty(Protocol):
@@ -110,6 +105,10 @@ class Normal:
         """The degrees of freedom of each element's standard error."""
         value, slopes, _ = self._linearised(quantity)
         return self._df(slopes).reshape(value.shape)
+
+    def covariance_of(self, quantity: Quantity) -> Floats:
+        slopes = self._linearised(quantity)[1]
+        return slopes @ self.covariance @ slopes.T
 
     def wald(self, quantity: Quantity) -> Test:
         """The large-sample test that every element of ``quantity`` is zero, which is Mplus's."""

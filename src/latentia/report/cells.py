@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from latentia.messages.italics import symbols
-from latentia.report.document import UNDEFINED, Number, fixed, p_value
+from latentia.report.document import UNDEFINED, Cell, Number, fixed, p_value
 
 ALPHA = 0.05
 CHANGED = "†"
+TEST_HEADERS = "χ²/F", "df", "P"
 
 Format = Callable[[float | None], Number]
 
@@ -72,6 +73,30 @@ def p_in_text(p: float | None, at_most: bool = False) -> str:
     """Such as ``P = 0.023`` or ``P < 0.001``."""
     text = p_value(p, at_most).text
     return symbols(f"P {text[0]} {text[1:]}" if text[0] in "<≤" else f"P = {text}")
+
+
+def cells_of_test(test: Mapping[str, Any]) -> list[Cell]:
+    """The cells under `TEST_HEADERS`. An F shows in its two degrees of freedom."""
+    if test["method"] == "fisher":
+        return ["Fisher", None, marked_p(test)]
+    if test["p"] is None:
+        return [None] * 3
+    if not test["f_df"]:
+        return [fixed(test["chi_square"]), test["df"], marked_p(test)]
+    return [fixed(test["f"]), _f_df(test), marked_p(test)]
+
+
+def statistic_in_text(test: Mapping[str, Any]) -> str | None:
+    """Such as ``F(2, 41.3) = 3.20``. An exact test has none."""
+    if test["f_df"]:
+        return symbols(f"F({_f_df(test)}) = {fixed(test['f'])}")
+    return None if test["chi_square"] is None else f"χ²({test['df']}) = {fixed(test['chi_square'])}"
+
+
+def _f_df(test: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{round(df, 2 if df < 10 else 1 if df < 100 else 0):.10g}" for df in test["f_df"]
+    )
 
 
 def signed(value: float, decimals: int = 2) -> str:

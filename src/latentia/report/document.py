@@ -54,11 +54,9 @@ def p_value(p: float | None, at_most: bool = False) -> Number:
     """
     if p is not None and p < 0.001:
         return Number(float(p), "<0.001")
-    return (
-        Number(float(p), f"≤{math.ceil(round(p * 1e3, 6)) / 1e3:.3f}")
-        if p and at_most
-        else fixed(p, 3)
-    )
+    if p and at_most:
+        return Number(float(p), f"≤{math.ceil(round(p * 1e3, 6)) / 1e3:.3f}")
+    return fixed(p, 3)
 
 
 def percent(share: float | None, decimals: int = 1) -> Number:

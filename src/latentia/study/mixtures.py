@@ -20,6 +20,7 @@ from latentia.models.validation import heldout_logliks
 from latentia.study import solution
 from latentia.study.background import variables
 from latentia.study.base import Study
+from latentia.study.circular import circular
 from latentia.study.comparison import Task
 from latentia.study.description import describe_sample
 from latentia.study.enumeration import Enumeration
@@ -97,10 +98,21 @@ class MixtureStudy(Study[SettingsT]):
         self.background = variables(
             prepared, others, self.nominal, data.used, design.frequency, settings.baselines
         )
+        self._drop_circular(data)
         numeric = [data.names[i] for i in path.measurement.numeric]
         numeric += [name for name in others if name not in self.nominal]
         self.description = describe_sample(prepared, numeric, data.used, design)
         return path, design
+
+    def _drop_circular(self, data: Indicators) -> None:
+        """Such a variable is still described, but has no part in any test or in RBF-LPA."""
+        nominal = [name in data.levels for name in data.names]
+        given = data.names, data.values[data.used], nominal, self.prepared.scales
+        for name, finding in circular(self.background, *given).items():
+            self.findings.append(finding)
+            del self.background[name]
+            for role in BACKGROUND:
+                self.roles[role] = [other for other in self.roles[role] if other != name]
 
     def _conclude(self, settings: SettingsT, progress: Progress) -> Results:
         self.enumeration.progress = progress

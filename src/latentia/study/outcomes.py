@@ -1,25 +1,30 @@
 """Do the classes differ on other variables? BCH, and the uncorrected comparison beside it."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from latentia.inference import bch
-from latentia.inference.classification import Classification
-from latentia.inference.design import Design
+from latentia.engine.protocols import Floats
+from latentia.inference.class_comparison import (
+    ClassComparison,
+    compare_classes,
+)
 from latentia.inference.groups import compare_categorical, compare_numeric
-from latentia.inference.uncertainty import Estimate
+from latentia.inference.third_step import ThirdStep
+from latentia.inference.uncertainty import Estimate, Test
 from latentia.messages import Finding
 from latentia.study.background import Variable, complete_rows, regressors
 from latentia.study.regressions import conclusion_changes
+
+UNEQUAL_SD = 1.2  # the ratio from which the analysis of variance is no longer trusted
 
 
 def outcome_comparison(
     outcome: Variable,
     covariates: Sequence[Variable],
-    found: Classification,
-    design: Design,
+    step: ThirdStep,
     equal_slopes: bool,
     findings: list[Finding],
 ) -> dict[str, Any]:
@@ -27,87 +32,96 @@ def outcome_comparison(
     entry: dict[str, Any] = {"variable": outcome.name, "bch": None, "adjusted": None}
     for key, chosen in (("bch", []), ("adjusted", covariates))[: 1 + bool(covariates)]:
         rows = complete_rows([outcome, *chosen])
-        members, own, y = found.bch_weights[rows], design.take(rows), outcome.among(rows)
+        own, y = step.take(rows), outcome.among(rows)
         chosen = [covariate.among(rows) for covariate in chosen]
-        x = regressors(chosen, members.shape[1], own.n) if chosen else None
+        x = regressors(chosen, step.k, own.design.n) if chosen else None
         if isinstance(x, Finding):
             findings.append(x)
             continue
-        comparison = _compared(y, x, members, own, equal_slopes) if np.ptp(y.values) else None
+        if not _is_comparable(y, own):
+            findings.append(Finding("bch-failed", {"column": y.name}))
+            break
+        comparison = compare_classes(y.values, bool(y.levels), x, own, equal_slopes)
         if comparison is None:
             findings.append(Finding(f"{key}-failed", {"column": y.name}))
             continue
-        entry[key] = _table(comparison, y, chosen) | {"n": round(own.n)}
-        if y.levels is not None and (comparison.estimate.value < 0).any():
+        entry[key] = {"levels": y.levels, "n": round(own.design.n)} | _table(comparison, chosen)
+        if np.isnan(values := entry[key]["estimate"].value).all():
+            findings.append(Finding("adjusted-test-only", {"column": y.name}))
+        elif y.levels and (values < -1e-9).any():
             findings.append(Finding("negative-probability", {"column": y.name}))
     return entry
 
 
-def assigned_comparison(
-    variable: Variable, found: Classification, design: Design, corrected_p: float
-) -> dict[str, Any]:
+def assigned_comparison(variable: Variable, step: ThirdStep, corrected_p: float) -> dict[str, Any]:
     """The univariate table's row: the variable by assigned class, as if assignment were certain."""
-    groups = found.assigned, len(found.errors), design.frequency
+    groups, design = (step.assigned, step.k, step.design.frequency), step.design
     if variable.levels is None:
         comparison = compare_numeric(variable.values, *groups)
+        sd = comparison.sd[np.isfinite(comparison.sd)]
+        unequal = comparison.test == "anova" and sd.size and sd.max() > UNEQUAL_SD * sd.min()
     else:
-        comparison = compare_categorical(variable.values, len(variable.levels), *groups)
+        comparison, unequal = compare_categorical(variable.values, len(variable.levels), *groups), 0
     pairs = [
         {"classes": [pair.i + 1, pair.j + 1], "direction": pair.direction, "p": pair.p}
         for pair in comparison.pairs
     ]
-    return (
-        {"variable": variable.name, "levels": variable.levels}
-        | comparison._asdict()
-        | {"pairs": pairs, "changed": conclusion_changes(corrected_p, comparison.p)}
-    )
+    row: dict[str, Any] = {"variable": variable.name, "levels": variable.levels, "robust": None}
+    row |= comparison._asdict() | {"pairs": pairs}
+    if design.is_complex or unequal:
+        row |= _robust(variable, step)
+    return row | {"changed": conclusion_changes(corrected_p, row["p"])}
 
 
-def corrected_p(variable: Variable, found: Classification, design: Design) -> float:
-    """The BCH test that answers the same question as `assigned_comparison`."""
-    if not found.correctable:
-        return np.nan
-    table = outcome_comparison(variable, [], found, design, True, [])["bch"]
-    return table["overall"].p if table else np.nan
-
-
-def _compared(
-    y: Variable, x: np.ndarray | None, members: np.ndarray, design: Design, equal_slopes: bool
-) -> bch.Comparison | None:
-    if x is not None:
-        x = x - np.average(x, axis=0, weights=design.weights)
-    if y.levels is None:
-        if x is None:
-            return bch.means(y.values[:, None], members, design)
-        return bch.adjusted_means(y.values[:, None], x, members, design, equal_slopes)
-    codes = y.values.astype(np.intp)
-    if x is None:
-        return bch.proportions(codes, members, design)
-    return bch.adjusted_proportions(codes, x, members, design)
-
-
-def _table(
-    comparison: bch.Comparison, y: Variable, covariates: Sequence[Variable]
-) -> dict[str, Any]:
-    estimate = comparison.estimate
-    pairs = [
-        {"classes": [i + 1, j + 1], **test._asdict()}
-        | {
-            "direction": int(np.sign(estimate.value[i, -1] - estimate.value[j, -1]))
-            if estimate.value.shape[1] <= 2
-            else 0
-        }
-        for (i, j), test in comparison.pairs().items()
-    ]
-    table = {
-        "levels": y.levels,
-        "estimate": estimate,
-        "overall": comparison.overall,
-        "pairs": pairs,
+def _robust(variable: Variable, step: ThirdStep) -> dict[str, Any]:
+    """In place of the textbook tests, which assume independent people and equal variances."""
+    rows = complete_rows([variable])
+    present, assigned = np.unique(step.assigned[rows], return_inverse=True)
+    own, y = ThirdStep.certain(assigned, len(present), step.design.take(rows)), variable.among(rows)
+    test, pairs = Test("score", np.nan, 0, np.nan), []
+    if _is_comparable(y, own) and (found := compare_classes(y.values, bool(y.levels), None, own)):
+        test, pairs = found.test(list(range(own.k))), _pairs(found)
+    for pair in pairs:
+        pair["classes"] = present[np.subtract(pair["classes"], 1)] + 1
+        pair["p"] = np.minimum(pair["p"] * len(pairs), 1)
+    return {"robust": test, "statistic": test.chi_square, "df": [test.df], "p": test.p} | {
+        "pairs": [{key: pair[key] for key in ("classes", "direction", "p")} for pair in pairs]
     }
-    if comparison.slopes is not None:
-        slopes = comparison.normal.estimate(comparison.slopes)
+
+
+def _is_comparable(y: Variable, step: ThirdStep) -> bool:
+    return step.k > 1 and len(y.values) > step.k and np.ptp(y.values) > 0 and step.design.df > 0
+
+
+def _table(comparison: ClassComparison, covariates: Sequence[Variable]) -> dict[str, Any]:
+    fit, estimate = comparison.fit, comparison.estimate()
+    table = {
+        "estimate": estimate,
+        "mplus_se": np.where(np.isnan(estimate.value), np.nan, fit.estimate.se),
+        "overall": _tested(comparison, list(range(comparison.step.k))),
+        "pairs": _pairs(comparison),
+    }
+    if fit.slopes is not None:
+        slopes = comparison.normal.estimate(fit.slopes)
         if np.allclose(slopes.value, slopes.value[:1], rtol=0, atol=0):
             slopes = Estimate(*(part[:1] for part in slopes))
         table |= {"terms": [term for one in covariates for term in one.terms], "slopes": slopes}
     return table
+
+
+def _pairs(comparison: ClassComparison) -> list[dict[str, Any]]:
+    value = comparison.estimate().value
+    return [
+        {"classes": [i + 1, j + 1], **_tested(comparison, [i, j])}
+        | {"direction": _direction(value[i] - value[j])}
+        for i, j in combinations(range(len(value)), 2)
+    ]
+
+
+def _direction(differences: Floats) -> int:
+    """Of a mean or of the second of two categories. More categories have none."""
+    return int(np.sign(np.nan_to_num(differences[-1]))) if len(differences) <= 2 else 0
+
+
+def _tested(comparison: ClassComparison, classes: list[int]) -> dict[str, Any]:
+    return comparison.test(classes)._asdict() | {"mplus": comparison.wald(classes)}

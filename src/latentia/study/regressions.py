@@ -1,37 +1,48 @@
 """Who is in which class? Three-step regression, beside the one-step and uncorrected ones."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy import stats
 
-from latentia.inference.classification import Classification
+from latentia.engine.protocols import Floats, Integers
 from latentia.inference.groups import variance_inflation
 from latentia.inference.information import Curvature
 from latentia.inference.membership import Regression, one_step, three_step
+from latentia.inference.predictor_tests import boundary_test, likelihood_profile, predictor_test
+from latentia.inference.third_step import ThirdStep
+from latentia.inference.uncertainty import Estimate
 from latentia.messages import Finding
 from latentia.study.background import Variable, complete_rows, regressors
 
 ALPHA = 0.05
 LARGE_VIF = 10
+UNSTABLE = 1.5  # a standard error of log odds that rests on less than half a person
 
 
 def membership_regressions(
     model: Curvature,
-    found: Classification,
+    step: ThirdStep,
+    correctable: bool,
     predictors: Sequence[Variable],
     reference: int,
     se: str,
     findings: list[Finding],
 ) -> dict[str, Any] | None:
     """Regress class on the rows with every predictor. The classes come from all rows."""
-    k, rows = len(found.errors), complete_rows(predictors)
-    design = model.design.take(rows)
+    k, rows = step.k, complete_rows(predictors)
+    step = step.take(rows)
+    design = step.design
     predictors = [predictor.among(rows) for predictor in predictors]
     x = regressors(predictors, k - 1, design.n)
     if isinstance(x, Finding):
         findings.append(x)
+        return None
+    if design.df < 1:
+        findings.append(Finding("regression-one-cluster"))
         return None
     if design.n < model.design.n:
         counts = {"used": design.n, "left_out": model.design.n - design.n}
@@ -42,29 +53,24 @@ def membership_regressions(
         findings.append(Finding("large-vif", {"columns": list(dict.fromkeys(inflated))}))
 
     tables: dict[str, Any] = dict.fromkeys(["three_step", "one_step", "uncorrected"])
-    if found.correctable:
-        corrected = three_step(found.errors, found.assigned[rows], x, design)
-        tables["three_step"] = _table(corrected, terms, reference, se)
+    if correctable:
+        tables["three_step"] = _table(three_step(step, x), terms, reference, se)
     joint = one_step(model.mixture, model.theta, model.sample.y[rows], x, design)
     if table := _table(joint, terms, reference, se):
         moved = joint.curvature.mixture.posteriors(joint.curvature.theta, joint.curvature.sample)[0]
-        same = moved.argmax(axis=1) == found.assigned[rows]
+        same = moved.argmax(axis=1) == step.assigned
         tables["one_step"] = table | {"assignments_kept": np.average(same, weights=design.weights)}
-    naive = three_step(np.eye(k), found.assigned[rows], x, design)
+    naive = three_step(ThirdStep.certain(step.assigned, k, design), x)
     # SPSS, where this analysis is usually run, takes its errors from the information matrix.
     tables["uncorrected"] = _table(
         naive, terms, reference, "robust" if design.is_complex else "observed"
     )
 
     for name, table in tables.items():
-        if table is None and (found.correctable or name != "three_step"):
+        if table is None and (correctable or name != "three_step"):
             findings.append(Finding(f"{name.replace('_', '-')}-failed"))
     if right := tables["three_step"]:
-        separated = [
-            c["variable"] for c in right["coefficients"] if c["variable"] and not c["finite"]
-        ]
-        if separated:
-            findings.append(Finding("separation", {"columns": list(dict.fromkeys(separated))}))
+        findings += _separation(right["coefficients"], predictors, step.assigned)
     if familiar := tables["uncorrected"]:
         for part in ("coefficients", "tests"):
             for i, row in enumerate(familiar[part]):
@@ -82,32 +88,89 @@ def conclusion_changes(corrected: float, uncorrected: float) -> bool:
     return bool(corrected < ALPHA <= uncorrected or uncorrected < ALPHA <= corrected)
 
 
+def _separation(
+    coefficients: Sequence[dict[str, Any]], predictors: Sequence[Variable], assigned: Integers
+) -> list[Finding]:
+    """Say why odds ratios have no estimate: an empty cell, or the correction for errors."""
+    names = {row["variable"] for row in coefficients if not row["finite"]}
+    causes: dict[str, list[str]] = defaultdict(list)
+    for one in (predictor for predictor in predictors if predictor.name in names):
+        values = np.unique(one.values, return_inverse=True)[1]
+        if one.levels is None and values.max() > 1:
+            causes["separation-continuous"].append(one.name)
+        else:
+            cells = len(np.unique(assigned)) * (values.max() + 1)
+            filled = len(np.unique(assigned * (values.max() + 1) + values)) == cells
+            causes["separation-corrected" if filled else "separation"].append(one.name)
+    return [Finding(code, {"columns": columns}) for code, columns in causes.items()]
+
+
 def _table(
     regression: Regression, terms: Sequence[dict[str, Any]], reference: int, se: str
 ) -> dict[str, Any] | None:
     if not regression.converged:
         return None
-    normal, quantity = getattr(regression.curvature, se), regression.coefficients(reference)
-    estimate = normal.estimate(quantity)
+    model, quantity = regression.curvature, regression.coefficients(reference)
+    classical = getattr(model, se)
+    normal = regression.corrected if se == "robust" else classical
+    estimate, df, mplus = (
+        normal.estimate(quantity),
+        normal.df(quantity),
+        classical.estimate(quantity),
+    )
+    contrasts, reaches = regression.contrasts(reference), _reaches(regression)
+    # The model's own error, since a sandwich can shrink to nothing where a cell is empty.
+    errors = model.observed.estimate(quantity).se[:, 1:] * reaches
+    unstable = ~(errors < UNSTABLE) | ~(estimate.se[:, 1:] > 0)
+
     others = [c + 1 for c in range(len(estimate.value) + 1) if c != reference]
     intercept = dict.fromkeys(["variable", "level", "baseline"])
     coefficients = []
-    for i, profile in enumerate(others):
-        for j, term in enumerate([intercept, *terms]):
-            b, error, lower, upper = (part[i, j] for part in estimate)
-            # Where the maximum is at infinity, the number at which the climb stopped means nothing.
-            b = b if (finite := bool(error > 0)) else np.nan
-            with np.errstate(all="ignore"):
-                odds = dict(
-                    zip(("odds_ratio", "lower", "upper"), np.exp([b, lower, upper]), strict=True)
-                )
-                wald = (b / error) ** 2
-            row = {"class": profile, **term, "finite": finite, "b": b, "se": error, "wald": wald}
-            coefficients.append(row | {"p": chdtrc(1, wald)} | odds)
+    for (i, profile), (j, term) in product(enumerate(others), enumerate([intercept, *terms])):
+        row = _wald(Estimate(*(part[i, j] for part in estimate)), df[i, j])
+        if j and unstable[i, j - 1]:
+            row |= _by_likelihood(regression, contrasts[i, j], reaches[j - 1])
+        with np.errstate(all="ignore"):
+            odds = {"odds_ratio": np.exp(row["b"]), "lower": np.exp(row.pop("b_lower"))}
+            odds |= {"upper": np.exp(row.pop("b_upper")), "mplus_se": mplus.se[i, j]}
+        coefficients.append({"class": profile, **term} | row | odds)
 
     tests = []
     for name in dict.fromkeys(term["variable"] for term in terms):
-        own = [1 + j for j, term in enumerate(terms) if term["variable"] == name]
-        test = normal.test(lambda theta, own=own: quantity(theta)[..., own])
-        tests.append({"variable": name, **test._asdict()})
+        own = [j for j, term in enumerate(terms) if term["variable"] == name]
+
+        def slopes(theta: Floats, own: list[int] = own) -> Floats:
+            return quantity(theta)[..., 1:][..., own]
+
+        if regression.step:
+            test = predictor_test(regression, own)
+        else:
+            # Refitting a one-step model is slow, and is kept for where Wald's test breaks down.
+            test, empty = normal.test(slopes), int(unstable[:, own].sum())
+            if empty or np.isnan(test.p):
+                test = boundary_test(regression, own, empty)
+        tests.append({"variable": name, **test._asdict(), "mplus": classical.wald(slopes)})
     return {"se": se, "coefficients": coefficients, "tests": tests}
+
+
+def _reaches(regression: Regression) -> Floats:
+    """The step in each predictor that its odds are judged by: across two values, or two SDs."""
+    x = regression.curvature.sample.x
+    two_valued = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
+    return np.where(two_valued, np.ptp(x, axis=0), 2) * regression.spread
+
+
+def _wald(estimate: Estimate, df: float) -> dict[str, Any]:
+    # Where the maximum is at infinity, the number at which the climb stopped means nothing.
+    b, se, lower, upper = estimate if (finite := bool(estimate.se > 0)) else [np.nan] * 4
+    row = {"method": "wald", "finite": finite, "b": b, "se": se, "wald": (b / se) ** 2, "df": df}
+    return row | {"p": 2 * stats.t.sf(abs(b / se), df), "b_lower": lower, "b_upper": upper}
+
+
+def _by_likelihood(regression: Regression, contrast: Floats, reach: float) -> dict[str, Any]:
+    """The larger such a coefficient is, the less significant Wald's test would call it."""
+    if regression.step is None:
+        return {"method": "withheld"} | dict.fromkeys(["wald", "p", "b_lower", "b_upper"], np.nan)
+    found = likelihood_profile(regression, contrast, reach)
+    row = {"method": "likelihood", "wald": np.nan, "ratio": found.ratio, "p": found.p}
+    return row | {"b_lower": found.lower, "b_upper": found.upper}

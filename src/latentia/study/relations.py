@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
+from latentia.inference.third_step import ThirdStep
 from latentia.messages import Finding
 from latentia.study.background import Variable
 from latentia.study.enumeration import Enumeration
-from latentia.study.outcomes import assigned_comparison, corrected_p, outcome_comparison
+from latentia.study.outcomes import assigned_comparison, outcome_comparison
 from latentia.study.regressions import membership_regressions
 from latentia.study.settings import MixtureSettings
 
@@ -20,7 +23,7 @@ def relations_of(
     settings: MixtureSettings,
     findings: list[Finding],
 ) -> dict[str, Any]:
-    found, design = enumeration.classification(k), enumeration.design
+    found = enumeration.classification(k)
     predictors, outcomes, covariates = (
         [background[name] for name in roles[role]] for role in BACKGROUND
     )
@@ -31,21 +34,24 @@ def relations_of(
         findings.append(Finding("one-profile"))
         return relations
     enumeration.progress("stage-relations", 0, 1)
+    model = enumeration.curvature(k)
+    step = ThirdStep.of(model, found)
     if not found.correctable:
         findings.append(Finding("not-correctable"))
     if predictors:
         reference = (settings.reference or 1) - 1
         relations["predictors"] = membership_regressions(
-            enumeration.curvature(k), found, predictors, reference, settings.se, findings
+            model, step, found.correctable, predictors, reference, settings.se, findings
         )
     equal_slopes = settings.slopes == "equal"
     for outcome in outcomes if found.correctable else ():
         if outcome.levels is not None and not equal_slopes:
             findings.append(Finding("slopes-categorical", {"column": outcome.name}))
-        entry = outcome_comparison(outcome, covariates, found, design, equal_slopes, findings)
+        entry = outcome_comparison(outcome, covariates, step, equal_slopes, findings)
         relations["outcomes"].append(entry)
+    corrected = {e["variable"]: e["bch"]["overall"]["p"] for e in relations["outcomes"] if e["bch"]}
     for name in dict.fromkeys(roles["predictors"] + roles["outcomes"]):
-        p = corrected_p(background[name], found, design)
-        relations["univariate"].append(assigned_comparison(background[name], found, design, p))
+        p = corrected.get(name, np.nan)
+        relations["univariate"].append(assigned_comparison(background[name], step, p))
     enumeration.progress("stage-relations", 1, 1)
     return relations

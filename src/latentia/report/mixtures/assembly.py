@@ -14,6 +14,7 @@ from latentia.report.mixtures.links import link_blocks, link_results
 from latentia.report.mixtures.manuscript import manuscript_blocks
 from latentia.report.mixtures.outcomes import outcome_blocks
 from latentia.report.mixtures.predictors import predictor_blocks
+from latentia.report.mixtures.relations_draft import relation_summary
 from latentia.report.mixtures.uncorrected import uncorrected_blocks
 from latentia.report.network import network_blocks, network_summary
 from latentia.report.sample import opening_blocks, reading
@@ -63,6 +64,7 @@ def mixture_summary(view: View, estimates: Sequence[Block]) -> list[Block]:
         answer(view)[0],
         *([view.say.paragraph(*links)] if links else []),
         *estimates,
+        *relation_summary(view),
         *network_summary(view),
         *view.warnings(),
     ]

@@ -3,8 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from latentia.messages.italics import symbols
-from latentia.report.cells import column, headers, ordering, suited_to_errors, with_errors
-from latentia.report.document import Block, Cell, Table, fixed, p_value
+from latentia.report.cells import (
+    TEST_HEADERS,
+    cells_of_test,
+    column,
+    headers,
+    ordering,
+    suited_to_errors,
+    with_errors,
+)
+from latentia.report.document import Block, Cell, Table
 from latentia.report.view import Record, View
 
 Comparisons = Sequence[tuple[str, Record]]
@@ -19,13 +27,26 @@ def outcome_blocks(view: View) -> list[Block]:
         key = "outcomes-adjusted"
         held = say("adjusted-note", covariates=view.labels(view.settings["covariates"]))
         blocks += [_levels(view, key, adjusted, held), _pairs(view, key, adjusted, held)]
-        blocks.append(_slopes(view, adjusted))
+        if estimated := [(label, one) for label, one in adjusted if "slopes" in one]:
+            blocks.append(_slopes(view, estimated))
     return [say.heading("outcomes"), *blocks] if blocks else []
 
 
 def comparisons(view: View, method: str) -> Comparisons:
     """The label and the comparison of each outcome that has one by this method."""
     return [(view.label(one["variable"]), one[method]) for one in view["outcomes"] if one[method]]
+
+
+def methods_note(view: View, tests: Sequence[Record]) -> list[str]:
+    """Which tests a table holds, and how to read their statistics."""
+    say, made = view.say, [test for test in tests if test["p"] is not None]
+    names = [say(f"test-{method}") for method in dict.fromkeys(test["method"] for test in made)]
+    found = [say("tests-used", tests=names)] if names else []
+    if any(test["f_df"] for test in made):
+        found.append(say("tests-f"))
+    if len(made) < len(tests):
+        found.append(say("tests-undefined"))
+    return found
 
 
 def pairs_note(view: View, levels: Sequence[Sequence[str] | None]) -> str:
@@ -44,7 +65,7 @@ def _levels(view: View, key: str, found: Comparisons, held: str | None = None) -
     rows: list[list[Cell]] = []
     for label, one in found:
         value, error = one["estimate"]["value"], one["estimate"]["se"]
-        tests = [*_test(one["overall"]), ordering(one["pairs"])]
+        tests = [*cells_of_test(one["overall"]), ordering(one["pairs"])]
         if one["levels"] is None:
             rows.append([label, one["n"], *with_errors(column(value, 0), column(error, 0)), *tests])
             continue
@@ -56,11 +77,12 @@ def _levels(view: View, key: str, found: Comparisons, held: str | None = None) -
     note = view.note(
         say("outcomes-note"),
         say("outcomes-categories") if any(levels) else None,
+        *methods_note(view, [one["overall"] for _, one in found]),
         held,
         pairs_note(view, levels),
         say("pairs-unadjusted"),
     )
-    header = [say("outcome"), symbols("n"), *view.names, *headers("χ²", "df", "P")]
+    header = [say("outcome"), symbols("n"), *view.names, *headers(*TEST_HEADERS)]
     header.append(say("pairwise"))
     return Table(key, say(f"{key}-title"), header, rows, note)
 
@@ -72,9 +94,12 @@ def _pairs(view: View, key: str, found: Comparisons, held: str | None = None) ->
         for index, pair in enumerate(one["pairs"]):
             first, second = (view.names[number - 1] for number in pair["classes"])
             contrast = say("versus", first=first, second=second)
-            rows.append(["" if index else label, contrast, "" if index else one["n"], *_test(pair)])
-    header = [*say.each("outcome", "contrast"), *headers("n", "χ²", "df", "P")]
-    note = view.note(say("pairs-note"), held, say("pairs-unadjusted"))
+            rows.append(
+                ["" if index else label, contrast, "" if index else one["n"], *cells_of_test(pair)]
+            )
+    header = [*say.each("outcome", "contrast"), *headers("n", *TEST_HEADERS)]
+    methods = methods_note(view, [pair for _, one in found for pair in one["pairs"]])
+    note = view.note(say("pairs-note"), *methods, held, say("pairs-unadjusted"))
     return Table(f"{key}-pairs", say(f"{key}-pairs-title"), header, rows, note, text_columns=2)
 
 
@@ -102,7 +127,3 @@ def _slope_rows(view: View, label: str, one: Record) -> Iterator[list[Cell]]:
                 names = ["" if t or c else outcome, "" if c else view.term(term), name]
                 n = "" if t or c else one["n"]
                 yield [*names, n, show(b), show(error), say.interval(*map(show, ends))]
-
-
-def _test(test: Record) -> list[Cell]:
-    return [fixed(test["chi_square"]), test["df"], p_value(test["p"])]

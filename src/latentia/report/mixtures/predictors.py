@@ -3,8 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from latentia.report.cells import headers, marked_p, scientific, suited, suited_to_errors
+from latentia.report.cells import (
+    TEST_HEADERS,
+    cells_of_test,
+    headers,
+    marked_p,
+    scientific,
+    suited,
+    suited_to_errors,
+)
 from latentia.report.document import Block, Cell, Number, Table, fixed
+from latentia.report.mixtures.outcomes import methods_note
 from latentia.report.view import Record, View
 
 
@@ -16,7 +25,7 @@ def predictor_blocks(view: View) -> list[Block]:
     if found["three_step"]:
         blocks.append(regression_table(view, "three_step", say("three-step-note")))
     if methods := [method for method in ("three_step", "one_step") if found[method]]:
-        blocks.append(wald_table(view, "predictor-tests", methods))
+        blocks.append(overall_table(view, "predictor-tests", methods))
     if found["one_step"]:
         note = say("one-step-note", kept=found["one_step"]["assignments_kept"])
         blocks.append(regression_table(view, "one_step", note))
@@ -34,10 +43,13 @@ def regression_table(view: View, method: str, explanation: str) -> Table:
             rows.append(
                 ["" if index else contrast, view.term(term, stack=True), *_statistics(view, term)]
             )
+    methods = {term["method"] for term in coefficients}
     note = view.note(
         say("regression-note", reference=reference),
         explanation,
         say(f"se-{found[method]['se']}"),
+        say("regression-t") if found[method]["se"] == "robust" else None,
+        *(say(f"regression-{kind}") for kind in ("likelihood", "withheld") if kind in methods),
         None if all(term["finite"] for term in coefficients) else say("regression-separated"),
         say("regression-overflow") if any(map(overflows, coefficients)) else None,
         changed_note(view, coefficients),
@@ -49,22 +61,22 @@ def regression_table(view: View, method: str, explanation: str) -> Table:
     return Table(key, say(f"{key}-title"), header, rows, note, text_columns=2)
 
 
-def wald_table(view: View, key: str, methods: Sequence[str]) -> Table:
+def overall_table(view: View, key: str, methods: Sequence[str]) -> Table:
     """Each predictor's test across all classes, by one method or several side by side."""
     say, found = view.say, view["predictors"]
     rows: list[list[Cell]] = []
     for tests in zip(*(found[method]["tests"] for method in methods), strict=True):
-        cells = [c for t in tests for c in (fixed(t["chi_square"]), t["df"], marked_p(t))]
+        cells = [cell for test in tests for cell in cells_of_test(test)]
         rows.append([view.label(tests[0]["variable"]), *cells])
     every = [test for method in methods for test in found[method]["tests"]]
     groups = [("", 1), *((say(method.replace("_", "-")), 3) for method in methods)]
-    undefined = say("wald-undefined") if any(test["p"] is None for test in every) else None
+    note = say("wald-note"), *methods_note(view, every), changed_note(view, every)
     return Table(
         key,
         say(f"{key}-title"),
-        [say("variable"), *headers("Wald χ²", "df", "P") * len(methods)],
+        [say("variable"), *headers(*TEST_HEADERS) * len(methods)],
         rows,
-        view.note(say("wald-note"), undefined, changed_note(view, every), n=found["n"]),
+        view.note(*note, n=found["n"]),
         groups if methods != ["uncorrected"] else (),
     )
 
@@ -87,20 +99,26 @@ def odds_ratios(term: Record) -> list[Number]:
     return [show(v) if v and 0.001 <= v < 1e5 else scientific(v or None) for v in values]
 
 
+def odds_interval(view: View, term: Record) -> str:
+    """Where the likelihood sets a limit on one side only, that limit."""
+    lower, upper = odds_ratios(term)[1:]
+    if term["method"] == "likelihood" and bool(term["lower"]) != bool(term["upper"]):
+        return f">{lower}" if term["lower"] else f"<{upper}"
+    return view.say.interval(lower, upper)
+
+
 def overflows(term: Record) -> bool:
     """Whether a finite coefficient's odds ratio has become None or exactly 0."""
-    return bool(term["variable"] and term["finite"] and not (term["lower"] and term["upper"]))
+    limits = [term["odds_ratio"]] if term["method"] != "wald" else [term["lower"], term["upper"]]
+    return bool(term["variable"] and term["finite"] and not all(limits))
 
 
 def _statistics(view: View, term: Record) -> list[Cell]:
-    if not term["finite"]:
-        return [None] * 6
     show = suited_to_errors([term["b"]], [term["se"]], 3)
     tested = [show(term["b"]), show(term["se"]), fixed(term["wald"]), marked_p(term)]
     if term["variable"] is None:  # the intercept's exponential is no odds ratio
         return [*tested, None, None]
-    ratio, *ends = odds_ratios(term)
-    return [*tested, ratio, view.say.interval(*ends)]
+    return [*tested, odds_ratios(term)[0], odds_interval(view, term)]
 
 
 def _coding(view: View) -> Table:

@@ -1,11 +1,10 @@
 """The familiar analysis of assigned classes, which takes every assignment as certain."""
 
 from latentia.messages.italics import joined, symbols
-from latentia.report.cells import count_and_share, marked_p, ordering, suited
+from latentia.report.cells import count_and_share, marked_p, ordering, statistic_in_text, suited
 from latentia.report.document import UNDEFINED, Block, Cell, Paragraph, Table, fixed
-from latentia.report.mixtures.outcomes import pairs_note
-from latentia.report.mixtures.predictors import regression_table, wald_table
-from latentia.report.sample import unweighted_note
+from latentia.report.mixtures.outcomes import methods_note, pairs_note
+from latentia.report.mixtures.predictors import overall_table, regression_table
 from latentia.report.view import Record, View
 
 SYMBOLS = {"anova": "F", "kruskal": "H", "chi-square": "χ²"}
@@ -16,19 +15,21 @@ def uncorrected_blocks(view: View) -> list[Block]:
     blocks: list[Block] = [_univariate(view)] if view["univariate"] else []
     if view["predictors"] and view["predictors"]["uncorrected"]:
         blocks.append(regression_table(view, "uncorrected", say("uncorrected-note")))
-        blocks.append(wald_table(view, "uncorrected-tests", ["uncorrected"]))
+        blocks.append(overall_table(view, "uncorrected-tests", ["uncorrected"]))
     opening = [say.heading("uncorrected"), Paragraph(say("uncorrected-opening"))]
     return [*opening, *blocks] if blocks else []
 
 
 def _univariate(view: View) -> Table:
     say, entries = view.say, view["univariate"]
-    tests = dict.fromkeys(entry["test"] for entry in entries)
+    tests = dict.fromkeys(entry["test"] for entry in entries if not entry["robust"])
+    robust = [entry["robust"] for entry in entries if entry["robust"]]
+    why_robust = "univariate-design" if view.is_complex else "univariate-unequal"
     note = view.note(
         *(say(f"univariate-{test}") for test in tests),
+        *([say(why_robust), *methods_note(view, robust)] if robust else []),
         pairs_note(view, [entry["levels"] for entry in entries]),
         say("pairs-bonferroni"),
-        unweighted_note(view),
         say("changed-bch") if any(entry["changed"] for entry in entries) else None,
     )
     sizes = zip(view.names, view.chosen["counts"], strict=True)
@@ -40,7 +41,9 @@ def _univariate(view: View) -> Table:
 
 def _rows(view: View, entry: Record) -> list[list[Cell]]:
     statistic = "Fisher" if entry["test"] == "fisher" else None
-    if entry["statistic"] is not None:
+    if entry["robust"]:
+        statistic = statistic_in_text(entry["robust"])
+    elif entry["statistic"] is not None:
         statistic = symbols(f"{SYMBOLS[entry['test']]} = {fixed(entry['statistic'])}")
     label = view.label(entry["variable"])
     tests = [statistic, marked_p(entry), ordering(entry["pairs"])]

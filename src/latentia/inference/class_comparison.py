@@ -1,0 +1,240 @@
+"""Tests and intervals for BCH estimates that hold in small classes and with few clusters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import stats
+from scipy.special import expit, logit, stdtrit
+
+from latentia.engine.protocols import Floats
+from latentia.inference import bch
+from latentia.inference.groups import independence
+from latentia.inference.membership import three_step
+from latentia.inference.predictor_tests import predictor_test
+from latentia.inference.score_tests import NullSpread, more_cautious, score_test, summed_test
+from latentia.inference.third_step import ThirdStep
+from latentia.inference.uncertainty import Estimate, Normal, Test, bounded
+
+
+@dataclass(frozen=True)
+class ClassComparison:
+    """One outcome ``y`` by class, perhaps where the covariates ``x`` are zero."""
+
+    fit: bch.Comparison
+    step: ThirdStep
+    y: Floats
+    x: Floats | None
+
+    @cached_property
+    def normal(self) -> Normal:
+        """The estimates' distribution, with the classification errors as estimates too."""
+        if self.step.first_step is None:
+            return self.fit.normal
+        inverse, k = np.linalg.inv(self.step.errors), self.step.k
+        changes = (
+            -np.outer(inverse[self.step.assigned, i], inverse[j]) for i, j in np.ndindex(k, k)
+        )
+        return self.step.corrected(self.fit.normal, np.array(list(map(self.fit.response, changes))))
+
+    def estimate(self) -> Estimate:
+        return self.normal.estimate(self.fit.levels)
+
+    def test(self, classes: list[int]) -> Test:
+        """Test that the ``classes`` are alike."""
+        return self._normal_for(classes).test(self.fit.differences(classes))
+
+    def wald(self, classes: list[int]) -> Test | None:
+        """Mplus's test of the same."""
+        return self.fit.normal.wald(self.fit.differences(classes))
+
+    @cached_property
+    def _covariates(self) -> Floats:
+        return np.empty((len(self.y), 0)) if self.x is None else self.x / self.x.std(axis=0)
+
+    def _normal_for(self, classes: list[int]) -> Normal:
+        # If all classes are alike, errors in telling them apart have no effect.
+        return self.fit.normal if len(classes) == self.step.k else self.normal
+
+    def _score_test(self, classes: list[int], null: NullSpread) -> Test:
+        differences = self.fit.differences(classes)
+        known, estimated = (
+            normal.covariance_of(differences)
+            for normal in (self.fit.normal, self._normal_for(classes))
+        )
+        added = np.vecdot(null.whitening.T @ (estimated - known), null.whitening.T).sum()
+        value = differences(self.fit.normal.theta).ravel()
+        inflation = 1 + max(added, 0) / max(null.df, 1)
+        return score_test(value, null, self.step.design, estimated, inflation)
+
+
+@dataclass(frozen=True)
+class MeanComparison(ClassComparison):
+    equal_slopes: bool
+
+    def estimate(self) -> Estimate:
+        """A few values from a long tail tend to miss it, so the limits lean towards that tail."""
+        found, normal, design = super().estimate(), self.normal, self.step.design
+        terms, residuals = self._terms, self._residuals
+        variance, third = (np.average(residuals**r, weights=design.weights) for r in (2, 3))
+        squares = design.weights**2 / design.frequency
+        cubes = squares * design.weights / design.frequency
+        skewness = (cubes @ terms**3) / (squares @ terms**2) ** 1.5
+        skewness *= third / max(variance, 1e-300) ** 1.5
+        t = stdtrit(normal.df(self.fit.levels), 0.975)
+        # The variance of a skewed mean moves with the mean, as in Wilson's interval.
+        shift = t**2 * skewness[:, None] / 2
+        reach = (np.abs(shift) + np.sqrt(shift**2 + t**2)) * found.se
+        return found._replace(
+            lower=np.where(shift < 0, found.value - reach, found.lower),
+            upper=np.where(shift > 0, found.value + reach, found.upper),
+        )
+
+    def test(self, classes: list[int]) -> Test:
+        """The Wald test allows for unequal variances, and the pooled one for long tails."""
+        terms, design = np.diff(self._terms[:, classes], axis=1), self.step.design
+        residuals = self._null_residuals if len(classes) == self.step.k else self._residuals
+        pooled = self._score_test(classes, NullSpread.of_numbers(terms, residuals, design))
+        return more_cautious(super().test(classes), pooled)
+
+    @cached_property
+    def _terms(self) -> Floats:
+        return _least_squares_terms(self.step, self._covariates, self.equal_slopes)
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self._regressed_on(np.eye(self.step.k)[self.step.assigned])
+
+    @property
+    def _null_residuals(self) -> Floats:
+        return self._regressed_on(np.ones((len(self.y), 1)))
+
+    def _regressed_on(self, groups: Floats) -> Floats:
+        x, root = np.hstack([groups, self._covariates]), np.sqrt(self.step.design.weights)
+        return self.y - x @ np.linalg.lstsq(x * root[:, None], self.y * root)[0]
+
+
+class ProportionComparison(ClassComparison):
+    def estimate(self) -> Estimate:
+        """Wilson's limits for the number of people that each estimate is worth."""
+        found, design, members = super().estimate(), self.step.design, self.step.bch_weights
+        most = ((design.weights @ members) ** 2 / (design.weight_powers[0] @ members**2))[:, None]
+        p = found.value.clip(0, 1)
+        with np.errstate(all="ignore"):
+            # A proportion near zero has a sandwich near zero, and the count must speak instead.
+            n = np.fmin(most, np.maximum(p * (1 - p), 1 / most) / found.se**2)
+        pull = stats.t.ppf(0.975, design.df) ** 2 / n
+        reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
+        lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+        se = np.where(found.se > 1e-8, found.se, np.nan)
+        return Estimate(found.value, se, lower.clip(0, 1), upper.clip(0, 1))
+
+    def test(self, classes: list[int]) -> Test:
+        step, design = self.step, self.step.design
+        if len(classes) == step.k and not design.is_complex:
+            # Latent classes are alike exactly if the assigned ones are.
+            counts = np.eye(step.k)[step.assigned].T * design.frequency @ self._dummies
+            return independence(counts.T.round().astype(np.intp))
+        null = self._null_spread(classes)
+        score = self._score_test(classes, null)
+        if design.cluster is None:
+            return score
+        wald = super().test(classes)
+        return more_cautious(wald, score) if null.is_sparse or np.isnan(wald.p) else wald
+
+    @property
+    def _dummies(self) -> Floats:
+        return np.eye(int(self.y.max()) + 1)[self.y.astype(np.intp)]
+
+    def _null_chances(self, classes: list[int]) -> Floats:
+        """Of each answer in each assigned class, if the latent ``classes`` are alike."""
+        sizes = self.step.design.weights @ self.step.bch_weights
+        levels = (self.step.bch_weights.T * self.step.design.weights) @ self._dummies
+        levels[classes] = (
+            np.outer(sizes[classes], levels[classes].sum(axis=0)) / sizes[classes].sum()
+        )
+        chances = self.step.latent_given_assigned @ (levels / sizes[:, None]).clip(0)
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def _null_spread(self, classes: list[int]) -> NullSpread:
+        step, design, chances = self.step, self.step.design, self._null_chances(classes)
+        shares = np.linalg.inv(step.errors) / (design.weights @ step.bch_weights)
+        terms = _answer_terms(np.diff(shares[:, classes], axis=1), chances)
+        powers = (np.bincount(step.assigned, power, step.k) for power in design.weight_powers)
+        return NullSpread.of_categories(terms, chances, *powers)
+
+
+@dataclass(frozen=True)
+class AdjustedProportionComparison(ProportionComparison):
+    """Its tests need no estimates. Where the logit has no maximum, ``fit`` is the plain one."""
+
+    estimated: bool
+
+    def estimate(self) -> Estimate:
+        if not self.estimated:
+            return Estimate(*np.full((4, *self.fit.estimate.value.shape), np.nan))
+        return bounded(self.normal, self.fit.levels, logit, expit)
+
+    def wald(self, classes: list[int]) -> Test | None:
+        return super().wald(classes) if self.estimated else None
+
+    def test(self, classes: list[int]) -> Test:
+        step, answers = self.step, self._answers
+        if len(classes) == step.k:
+            # Given x, an outcome is unrelated to the latent classes exactly if to the assigned.
+            dummies = np.eye(step.k)[step.assigned][:, np.unique(step.assigned)[1:]]
+            regression = three_step(answers, np.hstack([dummies, self._covariates]))
+            return predictor_test(regression, list(range(dummies.shape[1])))
+        # Under the null, the covariates move each answer's chance as they do in the whole sample.
+        chances = self._by_covariates * self._null_chances(classes)[step.assigned] / answers.shares
+        chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
+        contrasts = np.diff(_least_squares_terms(step, self._covariates, True)[:, classes], axis=1)
+        terms = _answer_terms(contrasts, chances)
+        return summed_test(terms, chances, answers.assigned, step.design)
+
+    @cached_property
+    def _answers(self) -> ThirdStep:
+        return ThirdStep.certain(self.y.astype(np.intp), int(self.y.max()) + 1, self.step.design)
+
+    @cached_property
+    def _by_covariates(self) -> Floats:
+        model = three_step(self._answers, self._covariates).curvature
+        return model.mixture.priors(model.theta, model.sample.x)
+
+
+def compare_classes(
+    y: Floats, categorical: bool, x: Floats | None, step: ThirdStep, equal_slopes: bool = True
+) -> ClassComparison | None:
+    """Adjusted estimates are at the covariates' means. None where there are no estimates."""
+    given = step.bch_weights, step.design
+    if x is not None:
+        x = x - np.average(x, axis=0, weights=step.design.weights)
+    if not categorical:
+        fit = bch.means(y[:, None], *given)
+        if fit and x is not None:
+            fit = bch.adjusted_means(y[:, None], x, *given, equal_slopes)
+        return MeanComparison(fit, step, y, x, equal_slopes) if fit else None
+    plain = bch.proportions(y.astype(np.intp), *given)
+    if plain is None or x is None:
+        return ProportionComparison(plain, step, y, x) if plain else None
+    fit = bch.adjusted_proportions(y.astype(np.intp), x, *given)
+    return AdjustedProportionComparison(fit or plain, step, y, x, fit is not None)
+
+
+def _least_squares_terms(step: ThirdStep, x: Floats, equal_slopes: bool) -> Floats:
+    """BCH's adjusted means are the weighted sums of these times the outcome; (rows, classes)."""
+    members, weights = step.bch_weights, step.design.weights
+    if equal_slopes:
+        sums = (members.T * weights) @ x
+        matrix = np.block([[np.diag(weights @ members), sums], [sums.T, (x.T * weights) @ x]])
+        return np.hstack([members, x]) @ np.linalg.pinv(matrix)[:, : step.k]
+    x = np.column_stack([np.ones(len(x)), x])
+    return np.column_stack(
+        [own * (x @ np.linalg.pinv((x.T * weights * own) @ x)[0]) for own in members.T]
+    )
+
+
+def _answer_terms(contrasts: Floats, chances: Floats) -> Floats:
+    """What each possible answer adds to the contrasts of all proportions but the first."""
+    answers = (np.eye(chances.shape[1]) - chances[:, None])[..., 1:]
+    return np.einsum("ir,icl->icrl", contrasts, answers).reshape(*chances.shape, -1)

@@ -1,0 +1,110 @@
+"""Tests that take their variance from the null hypothesis, and not from a few people's answers.
+
+A sandwich trusts what each class happened to show, so a small class without cases seems to be known
+without error. Here the variance of a statistic is that of the answers its people might have given.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Integers
+from latentia.inference.design import Design
+from latentia.inference.uncertainty import Test
+
+# About the sum of 1 / expected count over a table's cells, for each degree of freedom.
+SPARSE = 0.1
+
+
+class NullSpread(NamedTuple):
+    """``whitening`` makes a statistic's elements uncorrelated with variance 1, under the null.
+
+    Their sum of squares then has the variance of a chi-square plus ``excess``, which comes from
+    rare answers, heavy tails and heavy weights.
+    """
+
+    whitening: Floats  # (elements, degrees of freedom)
+    excess: float
+
+    @property
+    def df(self) -> int:
+        return self.whitening.shape[1]
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.excess > SPARSE * self.df
+
+    @classmethod
+    def of_categories(
+        cls, terms: Floats, chances: Floats, second: Floats, fourth: Floats
+    ) -> "NullSpread":
+        """For a sum to which people of kind i add ``terms[i, c]`` with ``chances[i, c]``.
+
+        The terms have mean zero. ``second`` and ``fourth`` are the sums of each kind's weights to
+        those powers.
+        """
+        scaled = terms * np.sqrt(chances * second[:, None])[..., None]
+        flat = scaled.reshape(-1, terms.shape[-1])
+        whitening = _whitening(flat.T @ flat)
+        z = terms @ whitening
+        products = z @ z.mT
+        lengths = products.diagonal(0, 1, 2)
+        cumulants = np.vecdot(chances, lengths**2) - np.vecdot(chances, lengths) ** 2
+        cumulants -= 2 * np.einsum("ic,icd,id->i", chances, products**2, chances)
+        return cls(whitening, max(float(fourth @ cumulants), 0))
+
+    @classmethod
+    def of_numbers(cls, terms: Floats, residuals: Floats, design: Design) -> "NullSpread":
+        """For the weighted sum of ``terms`` times errors that are distributed as ``residuals``."""
+        variance, moment = (np.average(residuals**r, weights=design.weights) for r in (2, 4))
+        second, fourth = design.weight_powers
+        whitening = _whitening(variance * (terms.T * second) @ terms)
+        lengths = ((terms @ whitening) ** 2).sum(axis=1)
+        return cls(whitening, max(float((moment - 3 * variance**2) * fourth @ lengths**2), 0))
+
+
+def score_test(
+    value: Floats, null: NullSpread, design: Design, covariance: Floats, inflation: float = 1.0
+) -> Test:
+    """Refer the sum of squares to the chi-square or F with its mean and variance (Nass, 1959).
+
+    With weights or clusters, the sandwich ``covariance`` of ``value`` gives the design effects of
+    Rao and Scott's second-order correction. They can only make the test more cautious.
+    """
+    q, nu = null.df, design.df
+    if q == 0:
+        return Test("score", np.nan, len(value), np.nan)
+    statistic, squares = float(((value @ null.whitening) ** 2).sum()), float(q)
+    effects = null.whitening.T @ covariance @ null.whitening
+    if design.is_complex and (mean := np.trace(effects) / q) > 0:
+        inflation = max(inflation, mean)
+        # Effects that are estimated from few clusters differ among themselves by chance alone.
+        chance = 1 / max(nu, 2)
+        squares = (((effects / mean) ** 2).sum() - q * q * chance) / (1 - chance) / (1 + 2 * chance)
+        squares = float(np.clip(squares, q, q * q))
+    statistic /= inflation
+    if not (design.is_complex or null.is_sparse):
+        return Test.of_chi_square("score", statistic, q)
+    df = q * q / (squares + null.excess / 2)
+    return Test.of_f("score", statistic, q, statistic / q, df, min(max(df, 1) * nu, design.n - q))
+
+
+def summed_test(terms: Floats, chances: Floats, answers: Integers, design: Design) -> Test:
+    """`score_test` for a sum to which row i adds ``terms[i, answers[i]]``."""
+    null = NullSpread.of_categories(terms, chances, *design.weight_powers)
+    scores = terms[np.arange(len(terms)), answers]
+    value = design.weights @ scores
+    root = design.root(scores - value / design.n)
+    return score_test(value, null, design, root.T @ root)
+
+
+def more_cautious(first: Test, second: Test) -> Test:
+    """The test with the larger p, which holds its size wherever either does."""
+    return second if second.p > first.p or np.isnan(first.p) else first
+
+
+def _whitening(covariance: Floats) -> Floats:
+    """Directions without variance, such as a category that nobody could give, are left out."""
+    values, vectors = np.linalg.eigh(covariance)
+    kept = values > 1e-10 * max(values[-1], 1e-20)
+    return vectors[:, kept] / np.sqrt(values[kept])

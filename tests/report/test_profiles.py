@@ -239,7 +239,7 @@ def test_every_shape_of_result_reads_cleanly(survey, shape):
         assert all(table.note.startswith("N = 400") for table in document.tables.values())
     assert (
         ("BLRT is not valid" in text)
-        == ("ignores sampling weights" in text)
+        == ("allow for the weights" in text)
         == (shape == "complex")
     )
     assert document.figures["profiles"].chart.zero_line == (shape != "one profile")

@@ -112,6 +112,16 @@ def test_dependent_indicators_fail_the_checklist():
     assert "residual correlation" not in checklist(results, "ok")
 
 
+def test_a_score_that_splits_the_profiles_fails_the_checklist():
+    table = world("noise")
+    table[ITEMS] = table[ITEMS].add(4.0 * (table["x"] > 0), axis=0)
+
+    free, split = (profiles(table, 2, predictors=x, folds=0, bands=0) for x in ("w", "x"))
+
+    assert "complete separation" in checklist(free, "ok")
+    assert "complete separation" not in checklist(split, "ok")
+
+
 def test_small_and_empty_profiles_fail_the_checklist():
     results = deepcopy(profiles(world("types", n=120), 3).data)
     assert "under 5% or 50 people" not in checklist(results, "ok")
@@ -140,8 +150,7 @@ def test_a_scale_without_an_alpha_is_not_called_reliable():
     table = world("continuum")
     assert "lowest α" in checklist(profiles(table, 2, **SCALES), "ok")
 
-    for i, item in enumerate("abc"):
-        table.loc[table.index % 3 == i, item] = np.nan
+    table.loc[:199, "a"] = table.loc[200:, "b"] = np.nan
     assert "lowest α" not in checklist(profiles(table, 2, **SCALES), "ok")
 
 

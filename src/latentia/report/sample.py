@@ -124,15 +124,11 @@ def _descriptives(view: View, correlations: bool) -> list[Block]:
 
     r, p = (description["correlations"][key] for key in ("r", "p"))
     numbers = [str(j) for j in range(1, count)]
-    # Pearson's test takes people as independent, and would give clustered ones false stars.
-    by_design = description.get("design_correlations")
-    tested = by_design or not view.settings["cluster"]
-    stars = say("correlations-stars" if tested else "correlations-clustered")
-    pearson = say.prose(
-        say("correlations-note"), say("correlations-design") if by_design else None, stars
-    )
+    by_design = description["design_correlations"]
+    allowance = say("correlations-design") if by_design else None
+    pearson = say.prose(say("correlations-note"), allowance, say("correlations-stars"))
     triangle = [
-        [_starred(r[i][j], p[i][j] if tested else None) if j < i else "" for j in range(count - 1)]
+        [_starred(r[i][j], p[i][j]) if j < i else "" for j in range(count - 1)]
         for i in range(count)
     ]
     plain_note = view.note(say("descriptives-note"), unweighted_note(view))

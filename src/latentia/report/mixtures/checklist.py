@@ -11,6 +11,7 @@ from latentia.study.choice import SMALL_COUNT, SMALL_SHARE
 
 CLEAR = 0.8  # the customary mark for entropy and for average posteriors
 ONE_FACTOR = 0.4  # and the one for Harman's test
+SEPARATIONS = "separation", "separation-continuous", "separation-corrected"
 
 
 def checklist_blocks(view: View, passed: Sequence[str]) -> list[Block]:
@@ -32,7 +33,7 @@ def _passed(view: View) -> Iterator[str]:
     if view["data"]["rows_incomplete"]:
         yield say("check-missing")
     alphas = [scale["alpha"] for scale in view["description"]["scales"] if scale["items"][1:]]
-    # A scale that nobody completed has no alpha, and its items were not checked either.
+    # Where alpha is undefined, the direction of the items could not be checked either.
     if alphas and None not in alphas and not view.warned("low-reliability", "unreversed-item"):
         yield say("check-reliability", alpha=min(alphas))
     if view.k == 1:
@@ -44,7 +45,7 @@ def _passed(view: View) -> Iterator[str]:
         yield say("check-sizes", share=share, count=count)
     if predictors and predictors["three_step"]:
         yield say("check-three-step")
-        if not view.warned("separation", "large-vif"):
+        if not view.warned(*SEPARATIONS, "large-vif"):
             yield say("check-regression", vif=max(term["vif"] for term in predictors["terms"]))
     if comparisons(view, "bch"):
         yield say("check-bch")

@@ -238,9 +238,7 @@ def test_every_shape_of_result_reads_cleanly(survey, shape):
         assert not re.search(r"None|\bnan\b|\binf\b|P = 0\.000|\(0\.0+\)|[{}]", text)
         assert all(table.note.startswith("N = 400") for table in document.tables.values())
     assert (
-        ("BLRT is not valid" in text)
-        == ("allow for the weights" in text)
-        == (shape == "complex")
+        ("BLRT is not valid" in text) == ("allow for the weights" in text) == (shape == "complex")
     )
     assert document.figures["profiles"].chart.zero_line == (shape != "one profile")
 

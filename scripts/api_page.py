@@ -12,7 +12,7 @@ METHODS = {
     *("fit", "fit_predict", "fit_correlation", "partial_fit", "save", "to_json", "message"),
     *("predict", "predict_proba", "predict_interval", "decision_function", "sample"),
     *("score", "score_samples", "transform", "inverse_transform", "get_covariance"),
-    *("posterior", "bartlett_scores", "local_scores", "reconstruct"),
+    *("posterior", "bartlett_scores", "adjusted_fit", "local_scores", "reconstruct"),
     *("trait_scores", "sum_score_table", "curves"),
 }
 

@@ -200,3 +200,16 @@ def test_one_heavy_weight_makes_no_factor_of_noise():
     assert (results["choice"]["parallel"], results["choice"]["supported"]) == (1, 0)
     assert "The data support no factor" in text(results)
     assert "No factor was supported" in text(results)
+
+
+def test_three_items_with_a_filter_do_not_determine_a_factor(filtered):
+    with pytest.raises(lt.LatentiaError, match="too few"):
+        analysed(filtered[:, [0, 1, 3]])
+
+
+def test_three_clusters_do_not_pass_a_false_model(items):
+    table = items.assign(school=np.arange(500) % 3)
+    results = lt.analyze(table, "factors", indicators="Q1:Q12", k=1, cluster="school")
+
+    assert "factors-few-units" in warned(results)
+    assert "The fit was" not in text(results)

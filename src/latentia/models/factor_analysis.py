@@ -16,6 +16,7 @@ from latentia.factor.extraction import (
     ON_FLOOR,
     SMALLEST_UNIQUENESS,
     Solution,
+    degrees_of_freedom,
     most_factors,
     n_loadings,
 )
@@ -295,8 +296,9 @@ def _require_links(items: Items, solution: Solution) -> None:
     """An undefined correlation follows from the factors only if third items measure them all."""
     loadings, noise, known = solution.loadings, solution.noise, ~items.undefined
     first, second = np.nonzero(np.triu(items.undefined))
+    too_many = len(first) > degrees_of_freedom(*loadings.shape)
     for links in np.unique(known[first] & known[second], axis=0):
-        if np.linalg.eigvalsh(loadings.T * (links / noise) @ loadings)[0] < LEAST_LINK:
+        if too_many or np.linalg.eigvalsh(loadings.T * (links / noise) @ loadings)[0] < LEAST_LINK:
             raise FitError("factors-unlinked", k=loadings.shape[1], pairs=items.undefined_pairs)
 
 

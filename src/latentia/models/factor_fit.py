@@ -15,6 +15,8 @@ from latentia.models.factor_base import LinearFactors
 from latentia.models.factor_items import Items, Moments
 from latentia.models.indicators import Scale
 
+FEWEST_UNITS = 5  # with fewer clusters or people, the test could hardly reject any model
+
 
 class AdjustedFit:
     """Tests the maximum-likelihood solutions for ``items``.
@@ -26,14 +28,13 @@ class AdjustedFit:
         self.items, self.unrestricted, design = items, unrestricted, items.design
         scores = items.scale.standardise(items.values)
         self.groups = Groups.of(scores, items.weights, design.frequency, design.cluster, seed)
-        self.people = items.n * items.efficiency / design.weight_effect
-        self.units = items.clustering.count if items.clustering else self.people
+        self.people, self.units = items.n_effective, items.n_units
 
     def __call__(self, model: LinearFactors) -> FitIndices:
         """χ² is the score statistic, scaled and shifted to the mean and variance of its df."""
         items, k = self.items, model.n_factors_
         df = degrees_of_freedom(len(items.names), k) - int(items.undefined.sum()) // 2
-        if df <= 0 or self.units <= 2:
+        if df <= 0 or self.units < FEWEST_UNITS:
             return FitIndices(df)
         loadings = model.loadings_ @ np.linalg.cholesky(model.factor_correlations_)
         residuals = Residuals(loadings, model.uniquenesses_)

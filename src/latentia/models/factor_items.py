@@ -119,9 +119,19 @@ class Items:
         return (seen.T * (self.weights**2 / self.design.frequency)) @ seen
 
     @property
+    def n_effective(self) -> float:
+        """Kish's: the size of an unweighted sample that would be as precise."""
+        return self.n * self.efficiency / self.design.weight_effect
+
+    @property
+    def n_units(self) -> float:
+        """The independent people or clusters, likewise."""
+        return self.clustering.count if self.clustering else self.n_effective
+
+    @property
     def pair_sizes(self) -> Floats:
-        """For each correlation, the size of an unweighted sample that would be as precise."""
-        return self.together * (self.efficiency / self.design.weight_effect)
+        """For each correlation, the effective number of people behind it."""
+        return self.together * (self.n_effective / self.n)
 
     @cached_property
     def clustering(self) -> Clustering | None:

@@ -9,7 +9,7 @@ from latentia.factor.rotation import rotate
 from latentia.inference.criteria import design_bic
 from latentia.messages import Finding
 from latentia.models.factor_analysis import FactorAnalysis
-from latentia.models.factor_fit import AdjustedFit
+from latentia.models.factor_fit import FEWEST_UNITS, AdjustedFit
 from latentia.models.factor_items import Items
 from latentia.study.factors.evidence import Evidence
 from latentia.study.factors.settings import FactorSettings
@@ -30,6 +30,7 @@ def doubts(
         (evidence.parallel.suggested == 0, "no-common-factor"),
         (tested and np.isnan(evidence.moments.loglik), "factors-untested"),
         (settings.has_likelihood and evidence.is_bent, "factors-bent"),
+        (tested and items.n_units < FEWEST_UNITS, "factors-few-units"),
     ]
     values = {"n": round(items.n), "items": size, "kmo": float(kmo)}
     found = [Finding(code, values) for holds, code in checks if holds]

@@ -28,7 +28,11 @@ class AdjustedFit:
         self.items, self.unrestricted, design = items, unrestricted, items.design
         scores = items.scale.standardise(items.values)
         self.groups = Groups.of(scores, items.weights, design.frequency, design.cluster, seed)
-        self.people, self.units = items.n_effective, items.n_units
+        # The heaviest people, who make most of the noise, also pull the estimates most their way.
+        first, second, third = (
+            design.frequency @ (design.weights / design.frequency) ** power for power in (1, 2, 3)
+        )
+        self.people, self.units = items.n_effective * second**2 / (first * third), items.n_units
 
     def __call__(self, model: LinearFactors) -> FitIndices:
         """χ² is the score statistic, scaled and shifted to the mean and variance of its df."""

@@ -56,9 +56,9 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
 
     model, classes = fits.curvature(3), fits.classification(3)
     if not classes.correctable:
-        yield Verdict("No correction possible", "rate", True)
+        yield Verdict("Profiles: no three-step correction is possible", "rate", True)
         return
-    yield Verdict("No correction possible", "rate", False)
+    yield Verdict("Profiles: no three-step correction is possible", "rate", False)
     step, profile = ThirdStep.of(model, classes), people["profile"].to_numpy()
     x, alike = Variable("x", people["x"].to_numpy()), sorted(order[[0, 2]] + 1)
 
@@ -85,7 +85,7 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
         entry, row = compared(outcome, x), assigned_comparison(outcome, step, np.nan)
         yield from _tests("BCH", entry["bch"], outcome.name)
         yield from _tests("Adjusted BCH", entry["adjusted"], outcome.name)
-        yield Verdict(f"Univariate test: {outcome.name}", "size", row["p"])
+        yield Verdict(f"Univariate test; {outcome.name}", "size", row["p"])
 
     skewed = (np.exp(noise()) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
     for outcome, truth in (
@@ -94,21 +94,21 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
         (variable("rare", ndtr(noise()) < RISKS[profile], 2), np.c_[1 - RISKS, RISKS]),
     ):
         if table := compared(outcome)["bch"]:
-            yield Verdict(f"BCH overall: {outcome.name}", "power", table["overall"]["p"])
+            yield Verdict(f"BCH overall; {outcome.name}", "power", table["overall"]["p"])
             pair = next(pair for pair in table["pairs"] if pair["classes"] == alike)
-            yield Verdict(f"BCH pairwise: {outcome.name}, a third differs", "size", pair["p"])
-            yield from covered(f"BCH estimates: {outcome.name}", table["estimate"], truth, order)
+            yield Verdict(f"BCH pairwise; {outcome.name}, a third differs", "size", pair["p"])
+            yield from covered(f"BCH estimates; {outcome.name}", table["estimate"], truth, order)
         row = assigned_comparison(outcome, step, np.nan)
-        yield Verdict(f"Univariate test: {outcome.name}", "power", row["p"])
+        yield Verdict(f"Univariate test; {outcome.name}", "power", row["p"])
     if table := compared(variable("normal", GAPS[profile] + x.values + noise()), x)["adjusted"]:
-        yield Verdict("Adjusted BCH overall: normal", "power", table["overall"]["p"])
+        yield Verdict("Adjusted BCH overall; normal", "power", table["overall"]["p"])
         yield from covered("Adjusted BCH slopes", table["slopes"], 1, 0)
 
     odds = np.exp(x.values) * (RISKS / (1 - RISKS))[profile]
     if table := compared(variable("rare", ndtr(noise()) < odds / (1 + odds), 2), x)["adjusted"]:
         pair = next(pair for pair in table["pairs"] if pair["classes"] == alike)
-        yield Verdict("Adjusted BCH overall: rare", "power", table["overall"]["p"])
-        yield Verdict("Adjusted BCH pairwise: rare, a third differs", "size", pair["p"])
+        yield Verdict("Adjusted BCH overall; rare", "power", table["overall"]["p"])
+        yield Verdict("Adjusted BCH pairwise; rare, a third differs", "size", pair["p"])
 
     regressions = membership_regressions(
         model, step, True, [x, *unrelated()], order[0], "robust", []
@@ -118,22 +118,22 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
 
 
 def _tests(name: str, table: dict[str, Any] | None, outcome: str) -> Iterator[Verdict]:
-    yield Verdict(f"{name} overall: {outcome}", "size", table and table["overall"]["p"])
+    yield Verdict(f"{name} overall; {outcome}", "size", table and table["overall"]["p"])
     for pair in (table and table["pairs"]) or [{"p": None}] * 3:
-        yield Verdict(f"{name} pairwise: {outcome}", "size", pair["p"])
+        yield Verdict(f"{name} pairwise; {outcome}", "size", pair["p"])
 
 
 def _regression(key: str, table: dict[str, Any] | None, order: np.ndarray) -> Iterator[Verdict]:
     name = key.replace("_", "-").capitalize()
     if not table:
-        yield Verdict(f"{name} overall: normal", "size", None)
+        yield Verdict(f"{name} overall; normal", "size", None)
         return
     for part, rows in {"overall": table["tests"], "coefficient": table["coefficients"]}.items():
         for row in rows:
             if row["variable"] == "x":
-                yield Verdict(f"{name} {part}: normal", "power", row["p"])
+                yield Verdict(f"{name} {part}; normal", "power", row["p"])
             elif row["variable"]:
-                yield Verdict(f"{name} {part}: {row['variable']}", "size", row["p"])
+                yield Verdict(f"{name} {part}; {row['variable']}", "size", row["p"])
     for row in table["coefficients"] if key != "uncorrected" else ():
         if row["variable"] == "x":
             truth = np.exp(SLOPES[order.tolist().index(row["class"] - 1)])

@@ -1,9 +1,9 @@
 """Do the default tests hold their size, and do the intervals cover?
 
-    python benchmarks/calibration/run.py [PART ...] [--share 0.1] [--only TEXT] [--cells]
+    python benchmarks/calibration/run.py [PART ...] [--share 0.1] [--only TEXT]
 
 A part is a module beside this one with a list of ``CELLS``. Every sample has its own seed. A whole
-run of a part rewrites its counts in ``counts/PART.csv``; the table is made from those files.
+run of a part rewrites its counts in ``counts/PART.csv``; table.py makes the tables from those.
 """
 
 import argparse

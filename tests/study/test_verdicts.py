@@ -60,7 +60,7 @@ def test_the_strongest_predictor_is_significant(latentia):
 
     for method in ("three_step", "one_step", "uncorrected"):
         assert results["predictors"][method]["tests"][0]["p"] < 0.001
-    assert "Membership was associated with boarder" in prose(results)
+    assert "Profile membership was associated with boarder" in prose(results)
     assert "one-sided 95% limit" in prose(results)
 
 
@@ -175,3 +175,94 @@ def test_a_boundary_reached_with_a_filled_cell_is_not_called_empty():
 def test_one_class_by_choice_is_not_called_the_absence_of_subgroups(pupils):
     options = {"indicators": list("abcd"), "k": "1-3", "blrt": 0, "starts": 5}
     assert "subgroups" not in prose(lt.analyze(pupils, choose=1, **options))
+
+
+QUICK = {"indicators": list("abcd"), "k": 3, "blrt": 0, "starts": 5}
+
+
+def apart(seed, n=300, gap=5.0):
+    """Three profiles, and who is in which."""
+    rng = np.random.default_rng(seed)
+    true = rng.choice(3, n, p=[0.5, 0.3, 0.2])
+    y = rng.normal(gap * np.array([[0, 0, 0, 0], [1, 1, 0, 0], [0, 0, 1, 1]])[true])
+    return pd.DataFrame(y, columns=list("abcd")), true, rng
+
+
+def test_two_classes_without_any_case_do_not_differ():
+    table, true, rng = apart(0)
+    table["event"] = ((true == 2) & (rng.random(300) < 0.5)) * 1
+
+    found = lt.analyze(table, outcomes=["event"], **QUICK)["outcomes"][0]["bch"]
+
+    assert [pair["p"] < 0.05 for pair in found["pairs"]] == [False, True, True]
+
+
+def test_a_predictor_that_marks_one_cluster_gets_no_significant_coefficient():
+    table, _, rng = apart(1, 600)
+    school = rng.integers(20, size=600)
+    table = table.assign(school=school, marked=(school == 0) * 1, age=rng.normal(size=600))
+
+    found = lt.analyze(table, predictors=["marked", "age"], cluster="school", **QUICK)["predictors"]
+
+    for method in ("three_step", "one_step", "uncorrected"):
+        rows = [row for row in found[method]["coefficients"] if row["variable"]]
+        assert [row["p"] is None for row in rows] == [True, False] * 2
+        assert found[method]["tests"][0]["p"] > 0.05
+
+
+def test_a_number_that_separates_all_classes_is_a_finding():
+    table, true, rng = apart(2)
+    table = table.assign(dose=true + rng.random(300) * 0.9, age=rng.normal(size=300))
+
+    results = lt.analyze(table, predictors=["dose", "age"], **QUICK)
+
+    dose, age = results["predictors"]["three_step"]["tests"]
+    assert dose["p"] < 0.001 < 0.05 < age["p"]
+    assert "separation-continuous" in codes(results)
+
+
+@pytest.mark.parametrize("gap", [2.0, 5.0])
+def test_a_class_that_was_never_asked_is_left_out_of_that_comparison(gap):
+    table, true, rng = apart(3, 600, gap)
+    table["y"] = np.where(true == 2, np.nan, rng.normal(true))
+
+    results = lt.analyze(table, outcomes=["y"], **QUICK)
+
+    found = results["outcomes"][0]["bch"]
+    # Three standard errors of the smaller class's mean.
+    assert [row[0] for row in found["estimate"]["value"][:2]] == pytest.approx([0, 1], abs=0.25)
+    assert found["estimate"]["value"][2] == [None]
+    assert [pair["classes"] for pair in found["pairs"]] == [[1, 2]]
+    assert "class-unanswered" in codes(results)
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_straight_liners_alone_make_no_difference_between_profiles(lang):
+    table, _, rng = apart(4, 500)
+    table.loc[:7] = -12.0
+    odd = table.index < 8
+    table = table.assign(y=rng.normal(9 * odd), x=rng.normal(4 * odd), z=rng.normal(size=500))
+    roles = {"predictors": ["x"], "outcomes": ["y"], "covariates": ["z"], "reference": 4}
+
+    results = lt.analyze(table, **QUICK | {"k": 4}, **roles)
+
+    tests = [results["predictors"][key]["tests"][0] for key in ("three_step", "one_step")]
+    tests += [results["outcomes"][0][key]["overall"] for key in ("bch", "adjusted")]
+    assert min(test["p"] for test in tests + results["univariate"]) > 0.01
+    assert {"strays-untested", "reference-untested"} <= set(codes(results))
+    assert {"en": "left out Profile 4", "zh": "未纳入"}[lang] in prose(results, lang)
+
+
+def test_bands_of_keyed_totals_parts_and_extremes_are_circular():
+    rng = np.random.default_rng(5)
+    values = rng.normal(rng.normal(size=(400, 1)), size=(400, 6)) * [1, 1, 1, 1, -1, -1]
+    total = values @ [1, 1, 1, 1, -1, -1]
+    made = {
+        "keyed": total > 1,
+        "part": values[:, :3].sum(axis=1) > 0,
+        "one": values[:, 0] > 0.5,
+        "extremes": np.where(np.abs(total) > 3, total > 0, np.nan),
+    }
+    background = {name: Variable(name, y * 1.0, ["a", "b"]) for name, y in made.items()}
+
+    assert circular(background, list("abcdef"), values, [False] * 6, []).keys() == made.keys()

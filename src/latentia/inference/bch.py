@@ -58,8 +58,8 @@ def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
     z = (y - centre) / spread
     found = (members.T * design.weights) @ z / sizes[:, None]
     influence = (members / sizes)[..., None] * (z[:, None] - found)
-    root = design.root(influence.reshape(len(y), -1))
-    normal = Normal.sandwich(found.reshape(1, -1), root, np.zeros((found.size, 0)), design)
+    rows, flat = influence.reshape(len(y), -1), np.zeros((found.size, 0))
+    normal = Normal.sandwich(found.reshape(1, -1), design.root(rows), flat, design, rows)
 
     def levels(theta: Floats) -> Floats:
         return theta.reshape(-1, *found.shape) * spread + centre
@@ -130,7 +130,7 @@ def adjusted_proportions(
     if not converged:
         return None
     curvature = Curvature(mixture, theta, sample, design)
-    normal = curvature.sandwich(design.root(curvature.scores.reshape(n, k, -1).sum(axis=1)))
+    normal = curvature.of_people(curvature.scores.reshape(n, k, -1).sum(axis=1))
 
     def logits(theta: Floats) -> Floats:
         coefficients = mixture.unpack(theta)[0]

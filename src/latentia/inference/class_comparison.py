@@ -16,6 +16,8 @@ from latentia.inference.score_tests import NullSpread, more_cautious, score_test
 from latentia.inference.third_step import ThirdStep
 from latentia.inference.uncertainty import Estimate, Normal, Test, bounded
 
+ROUNDING = 1e-4  # what next to no classification error leaves of an exact zero
+
 
 @dataclass(frozen=True)
 class ClassComparison:
@@ -65,7 +67,8 @@ class ClassComparison:
         added = np.vecdot(null.whitening.T @ (estimated - known), null.whitening.T).sum()
         value = differences(self.fit.normal.theta).ravel()
         inflation = 1 + max(added, 0) / max(null.df, 1)
-        return score_test(value, null, self.step.design, estimated, inflation)
+        most_df = self.fit.normal.cluster_df(differences)
+        return score_test(value, null, self.step.design, estimated, inflation, most_df)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,9 @@ class MeanComparison(ClassComparison):
     def estimate(self) -> Estimate:
         """A few values from a long tail tend to miss it, so the limits lean towards that tail."""
         found, normal, design = super().estimate(), self.normal, self.step.design
+        if (alike := found.se < ROUNDING * self.y.std()).any():  # as everyone in a class can be
+            value = np.where(np.abs(found.value) < ROUNDING * self.y.std(), 0, found.value)
+            found = Estimate(value, *(np.where(alike, np.nan, part) for part in found[1:]))
         terms, residuals = self._terms, self._residuals
         variance, third = (np.average(residuals**r, weights=design.weights) for r in (2, 3))
         squares = design.weights**2 / design.frequency
@@ -126,8 +132,13 @@ class ProportionComparison(ClassComparison):
         pull = stats.t.ppf(0.975, design.df) ** 2 / n
         reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
         lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
-        se = np.where(found.se > 1e-8, found.se, np.nan)
-        return Estimate(found.value, se, lower.clip(0, 1), upper.clip(0, 1))
+        value = np.where(np.abs(found.value - p) < ROUNDING, p, found.value)
+        return Estimate(
+            value,
+            np.where(found.se > ROUNDING, found.se, np.nan),
+            lower.clip(0, 1),
+            upper.clip(0, 1),
+        )
 
     def test(self, classes: list[int]) -> Test:
         step, design = self.step, self.step.design

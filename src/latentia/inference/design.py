@@ -57,10 +57,14 @@ class Design:
         weighted = scores * self.weights[:, None]
         if self.cluster is None:
             return weighted / np.sqrt(self.frequency)[:, None]
-        clusters, cluster = np.unique(self.cluster, return_inverse=True)
-        sums = np.zeros((len(clusters), scores.shape[1]))
-        np.add.at(sums, cluster, weighted)
+        sums = self.by_cluster(weighted)
         return sums * (np.sqrt(len(sums) / (len(sums) - 1)) if len(sums) > 1 else np.nan)
+
+    def by_cluster(self, values: Floats) -> Floats:
+        clusters, cluster = np.unique(np.asarray(self.cluster), return_inverse=True)
+        sums = np.zeros((len(clusters), values.shape[1]))
+        np.add.at(sums, cluster, values)
+        return sums
 
     def resampled(self, rng: np.random.Generator) -> Floats:
         """The weights of one bootstrap resample of the people, or of the clusters."""

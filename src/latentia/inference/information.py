@@ -49,7 +49,12 @@ class Curvature:
     @cached_property
     def robust(self) -> Normal:
         """From the sandwich, which holds for non-normal answers, weights and clusters (MLR)."""
-        return self.sandwich(self.design.root(self.scores))
+        return self.of_people(self.scores)
+
+    def of_people(self, scores: Floats) -> Normal:
+        """The sandwich of ``scores``, a row for each of the design's."""
+        rows, flat = scores @ self.observed.covariance, self.observed.flat
+        return Normal.sandwich(self.theta, self.design.root(rows), flat, self.design, rows)
 
     def sandwich(self, root: Floats) -> Normal:
         observed = self.observed
@@ -120,16 +125,16 @@ def newton(
 
     It drives a coefficient whose maximum is at infinity far enough for `pseudo_inverse` to see it.
     """
-    loglik = np.nan
+    loglik = gain = np.nan
     for _ in range(60):
         (loglik,), gradient = mixture.gradient(theta, [sample])
         matrix = free.T @ curvature(theta) @ free
         if not np.isfinite(matrix).all():
-            break
+            return theta, float(loglik), False
         values, vectors = np.linalg.eigh(matrix)
         vectors = free @ vectors
         step = gradient @ vectors / np.maximum(np.abs(values), 1e-7) @ vectors.T
-        step *= min(1, 10 / (np.abs(step).max() + 1e-300))
+        step *= min(1, max(10, np.abs(theta).max()) / (np.abs(step).max() + 1e-300))
         trials = theta + step * 0.25 ** np.arange(8)[:, None]
         logliks = mixture.expect(mixture.unpack(trials), [sample]).loglik
         best = np.nan_to_num(logliks, nan=-np.inf).argmax()
@@ -138,4 +143,5 @@ def newton(
             theta, loglik = trials[[best]], logliks[best]
         if not gain > tolerance:
             return theta, float(loglik), bool(np.isfinite(loglik))
-    return theta, float(loglik), False
+    # Under complete separation the last gains only shrink, and never end.
+    return theta, float(loglik), bool(gain < 1e-6)

@@ -30,6 +30,7 @@ class Regression:
     spread: Floats
     start: Floats  # without any slope
     step: ThirdStep | None = None  # the assigned classes, unless it is a one-step regression
+    classes: list[int] | None = None  # that are compared, if not all
 
     @property
     def assignments(self) -> ThirdStep:
@@ -42,6 +43,7 @@ class Regression:
 
         def quantity(theta: Floats) -> Floats:
             logits = self.curvature.mixture.unpack(theta)[0]
+            logits = logits[:, self.classes] if self.classes else logits
             logits = np.delete(logits - logits[:, [reference]], reference, axis=1)
             slopes = logits[..., 1:] / self.spread
             return np.concatenate([logits[..., :1] - slopes @ self.centre[:, None], slopes], axis=2)

@@ -64,15 +64,20 @@ class NullSpread(NamedTuple):
 
 
 def score_test(
-    value: Floats, null: NullSpread, design: Design, covariance: Floats, inflation: float = 1.0
+    value: Floats,
+    null: NullSpread,
+    design: Design,
+    covariance: Floats,
+    inflation: float = 1.0,
+    most_df: float = np.inf,
 ) -> Test:
     """Refer the sum of squares to the chi-square or F with its mean and variance (Nass, 1959).
 
     With weights or clusters, the sandwich ``covariance`` of ``value`` gives the design effects of
     Rao and Scott's second-order correction. They can only make the test more cautious.
     """
-    q, nu = null.df, design.df
-    if q == 0:
+    q, nu = null.df, min(design.df, most_df)
+    if q == 0 or not nu > 0:
         return Test("score", np.nan, len(value), np.nan)
     statistic, squares = float(((value @ null.whitening) ** 2).sum()), float(q)
     effects = null.whitening.T @ covariance @ null.whitening
@@ -83,10 +88,17 @@ def score_test(
         squares = (((effects / mean) ** 2).sum() - q * q * chance) / (1 - chance) / (1 + 2 * chance)
         squares = float(np.clip(squares, q, q * q))
     statistic /= inflation
-    if not (design.is_complex or null.is_sparse):
-        return Test.of_chi_square("score", statistic, q)
-    df = q * q / (squares + null.excess / 2)
-    return Test.of_f("score", statistic, q, statistic / q, df, min(max(df, 1) * nu, design.n - q))
+
+    def on(df: float) -> Test:
+        return Test.of_f(
+            "score", statistic, q, statistic / q, df, min(max(df, 1) * nu, design.n - q)
+        )
+
+    plain = on(q * q / squares) if design.is_complex else Test.of_chi_square("score", statistic, q)
+    # Heavier tails also put more weight near zero, which must not make a small statistic rare.
+    return (
+        more_cautious(plain, on(q * q / (squares + null.excess / 2))) if null.is_sparse else plain
+    )
 
 
 def summed_test(terms: Floats, chances: Floats, answers: Integers, design: Design) -> Test:

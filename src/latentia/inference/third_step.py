@@ -58,6 +58,29 @@ class ThirdStep:
         design = self.design.take(rows)
         return replace(self, assigned=self.assigned[rows], design=design, units=units)
 
+    def within(self, classes: list[int]) -> "ThirdStep":
+        """The people assigned to ``classes``, where the other classes have next to no members."""
+        if len(classes) == self.k:
+            return self
+        step, cells = self.take(np.isin(self.assigned, classes)), np.ix_(classes, classes)
+        kept, first = self.errors[cells].sum(axis=1, keepdims=True), self.first_step
+        errors, shares = self.errors[cells] / kept, self.shares[classes]
+        if first:
+            root = first.root.reshape(-1, self.k, self.k)[:, *cells]
+            root = (root - errors * root.sum(axis=2, keepdims=True)) / kept
+            first = replace(first, root=root.reshape(len(root), -1))
+        assigned = np.searchsorted(classes, step.assigned)
+        return ThirdStep(assigned, errors, shares / shares.sum(), step.design, first, step.units)
+
+    def present(self) -> list[int]:
+        """The classes that have members here, and not only people assigned to them by mistake."""
+        members, design = self.bch_weights, self.design
+        sizes = design.weights @ members
+        noise = np.sqrt(np.maximum(design.weight_powers[0] @ (members * (members - 1)), 0))
+        as_expected = sizes > self.shares * design.n / 2
+        counts = np.bincount(self.assigned, design.frequency, self.k)
+        return np.flatnonzero((counts > 1) & (as_expected | (sizes > 3 * noise))).tolist()
+
     def corrected(self, normal: Normal, sensitivity: Floats) -> Normal:
         """Add the sampling error of ``errors`` to a sandwich that takes them as known.
 
@@ -67,7 +90,7 @@ class ThirdStep:
             return normal
         root = self.first_step.root @ sensitivity
         root[np.unique(self.units)] += normal.influence.root
-        influence = Influence(root, self.first_step.design, self.design.df)
+        influence = Influence(root, self.first_step.design, self.design.df, normal.influence.people)
         return Normal(normal.theta, root.T @ root, normal.flat, influence)
 
 

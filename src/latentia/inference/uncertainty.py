@@ -16,6 +16,8 @@ Quantity = Callable[[Floats], Floats]
 
 Z_95 = NormalDist().inv_cdf(0.975)
 STEP = 1e-6
+BALANCED = 0.7  # a quantity that draws on this share of the clusters has the design's df
+FEWEST_DF = 0.5
 
 
 class Estimate(NamedTuple):
@@ -58,16 +60,35 @@ class Influence:
     root: Floats  # (units, parameters), from `Design.root`
     design: Design
     most_df: float = np.inf  # where only some of the clusters have the variables
+    people: "tuple[Floats, Design] | None" = None  # each row's own influence, within the clusters
 
     def df(self, slopes: Floats) -> Floats:
         """Satterthwaite's degrees of freedom for each row of ``slopes``, at most the design's."""
         squares = (self.root @ slopes.T) ** 2
-        return self._df(squares / np.maximum(squares.sum(axis=0), 1e-300), 1)
+        own = self._df(squares / np.maximum(squares.sum(axis=0), 1e-300), 1)
+        return np.minimum(own, self.cluster_df(slopes))
+
+    def cluster_df(self, slopes: Floats) -> Floats:
+        """Those of the clusters that each quantity draws on; NaN if that is about one.
+
+        A predictor or a class that is found in few clusters is fitted to them, which hides their
+        errors from the sandwich. Their people's own errors still show how few they are.
+        """
+        if self.people is None or self.people[1].cluster is None:
+            return np.full(len(slopes), np.inf)
+        rows, design = self.people
+        parts = design.by_cluster((rows @ slopes.T) ** 2 * design.weight_powers[0][:, None])
+        parts = np.maximum(parts, 1e-100)
+        count = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
+        # One less than their effective number, and less again for the sandwich's bias.
+        df = np.where(count < BALANCED * len(parts), (count - 1) ** 2 / count, np.inf)
+        return np.where(df < FEWEST_DF, np.nan, df)
 
     def joint_df(self, slopes: Floats) -> float:
         """Those of the Wishart matrix that varies as much as the rows' covariance matrix does."""
         leverage = (np.linalg.svd(self.root @ slopes.T, full_matrices=False)[0] ** 2).sum(axis=1)
-        return float(self._df(leverage[:, None], len(slopes))[0])
+        own = self._df(leverage[:, None], len(slopes))
+        return float(np.r_[own, self.cluster_df(slopes)].min())
 
     def _df(self, leverage: Floats, q: int) -> Floats:
         design = self.design
@@ -90,9 +111,12 @@ class Normal:
     influence: Influence | None = None  # of a sandwich; intervals and tests then use t and F
 
     @classmethod
-    def sandwich(cls, theta: Floats, root: Floats, flat: Floats, design: Design) -> "Normal":
-        """``root`` is `Design.root` of each row's influence on the parameters."""
-        return cls(theta, root.T @ root, flat, Influence(root, design))
+    def sandwich(
+        cls, theta: Floats, root: Floats, flat: Floats, design: Design, rows: Floats | None = None
+    ) -> "Normal":
+        """``root`` is `Design.root` of the ``rows``' influences on the parameters."""
+        people = None if rows is None or design.cluster is None else (rows, design)
+        return cls(theta, root.T @ root, flat, Influence(root, design, people=people))
 
     def estimate(self, quantity: Quantity) -> Estimate:
         value, slopes, known = self._linearised(quantity)
@@ -105,6 +129,10 @@ class Normal:
         """The degrees of freedom of each element's standard error."""
         value, slopes, _ = self._linearised(quantity)
         return self._df(slopes).reshape(value.shape)
+
+    def cluster_df(self, quantity: Quantity) -> float:
+        slopes = self._linearised(quantity)[1]
+        return float(self.influence.cluster_df(slopes).min()) if self.influence else np.inf
 
     def covariance_of(self, quantity: Quantity) -> Floats:
         slopes = self._linearised(quantity)[1]
@@ -127,7 +155,7 @@ class Normal:
         if self.influence is None or np.isnan(wald.p):
             return wald
         q, df = wald.df, self.influence.joint_df(self._linearised(quantity)[1])
-        if df < q:
+        if not df >= q:
             return wald._replace(p=np.nan)
         f = wald.chi_square * (df - q + 1) / (df * q)
         return Test.of_f("adjusted-wald", wald.chi_square, q, f, q, df - q + 1)

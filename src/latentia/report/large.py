@@ -100,6 +100,8 @@ def _fit_table(results: Results, words: Words, title: str, smallest: str) -> Tab
         for key, name in names.items():
             if any(one.get(key) is not None for one in models):
                 columns[name] = [fixed(one[key], decimals) for one in models]
+    if results.settings.weights and "design_bic" in models[0]:
+        columns["dBIC"] = [fixed(one["design_bic"]) for one in models]
     if "proportions" in models[0]:
         columns[smallest] = [percent(min(one["proportions"])) for one in models]
     rows, chosen = list(zip(*columns.values(), strict=True)), columns["K"].index(results["chosen"])

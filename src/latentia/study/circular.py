@@ -22,30 +22,45 @@ def circular(
     nominal: Sequence[bool],
     scales: Sequence[Scale],
 ) -> dict[str, Finding]:
-    """The variables that the indicators ``names`` determine, or share items with."""
+    """The variables that the indicators ``names`` determine, or share items with.
+
+    ``values`` are in the file's own units, and the ``scales`` are of the same rows.
+    """
     items = {scale.name: scale.items for scale in scales}
 
     def sources(name: str) -> set[str]:
         return {name}.union(*map(sources, items.get(name, ())))
 
-    used = set().union(*map(sources, names))
+    used, keyed = set().union(*map(sources, names)), {one.name: one.keyed for one in scales}
+    answers = np.column_stack([keyed.get(name, v) for name, v in zip(names, values.T, strict=True)])
     lengths = np.array([len(items.get(name, [name])) for name in names])
-    totals = [_prorated(values), np.nansum(values, axis=1), _prorated(values * lengths)]
-    x = np.hstack(
-        [_dummies(v) if flag else v[:, None] for v, flag in zip(values.T, nominal, strict=True)]
+    totals = [
+        _prorated(values),
+        _prorated(values * lengths),
+        *(np.nansum(a, axis=1) for a in (values, answers)),
+    ]
+    x = np.column_stack(
+        [_dummies(v) if flag else v for v, flag in zip(values.T, nominal, strict=True)]
     )
+    totals += [np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)]
     found = {}
     for name, variable in background.items():
         limit = DETERMINED if variable.levels is None else EXACT
-        if (
-            max(_explained(variable.values, one) for one in (x, *np.array(totals)[..., None]))
-            > limit
+        if any(
+            _explained(variable.values, one)[0] > limit for one in (x, *np.array(totals)[..., None])
         ):
             found[name] = Finding("circular-total", {"column": name})
-        elif any(_are_bands(variable.values, total) for total in totals):
-            found[name] = Finding("circular-bands", {"column": name})
         elif shared := sorted(sources(name) & used):
             found[name] = Finding("circular-items", {"column": name, "items": shared[:8]})
+    totals += [background[name].values for name in found if background[name].levels is None]
+    for name in [name for name in background if name not in found]:
+        y = background[name].values
+        # A total of some indicators, or with reversed ones, shows in the signs of the regression.
+        slopes = _explained(y, values)[1]
+        keys = np.sign(slopes) * (np.abs(slopes) > np.abs(slopes).max() / 3)
+        guessed = values[:, keys != 0] @ keys[keys != 0], values @ np.sign(slopes)
+        if any(_are_bands(y, total) for total in (*totals, *guessed, *values.T)):
+            found[name] = Finding("circular-bands", {"column": name})
     return found
 
 
@@ -59,23 +74,29 @@ def _dummies(codes: Floats) -> Floats:
     )
 
 
-def _explained(y: Floats, x: Floats) -> float:
+def _explained(y: Floats, x: Floats) -> tuple[float, Floats]:
+    """R² and the slopes, among the complete rows."""
     rows = ~np.isnan(y) & ~np.isnan(x).any(axis=1)
     if rows.sum() < FEWEST + 3 * x.shape[1] or np.ptp(y[rows]) == 0:
-        return 0.0
+        return 0.0, np.zeros(x.shape[1])
     y, x = y[rows] - y[rows].mean(), x[rows] - x[rows].mean(axis=0)
-    residuals = y - x @ np.linalg.lstsq(x, y)[0]
-    return float(1 - residuals @ residuals / (y @ y))
+    slopes = np.linalg.lstsq(x, y)[0]
+    return float(1 - ((y - x @ slopes) ** 2).sum() / (y @ y)), slopes
 
 
 def _are_bands(y: Floats, total: Floats) -> bool:
-    """Whether ``y`` cuts the total where it is dense. A real group leaves a gap or an overlap."""
-    total, y = total[~np.isnan(y)].round(9), y[~np.isnan(y)]
-    levels, counts = np.unique(y, return_counts=True)
+    """Whether ``y`` cuts the total among many people. Real groups overlap, or thin out first."""
+    total, y = total[~np.isnan(total)].round(9), y[~np.isnan(total)]
+    levels, counts = np.unique(y[~np.isnan(y)], return_counts=True)
     if not 1 < len(levels) <= 10 or np.sort(counts)[-2] < FEWEST:
         return False
     ends = np.array(sorted((total[y == one].min(), total[y == one].max()) for one in levels))
-    gaps = ends[1:, 0] - ends[:-1, 1]
-    if gaps.min() <= 0:
+    below, above = ends[:-1, 1:], ends[1:, :1]
+    if (above <= below).any():
         return False
-    return bool(gaps.min() <= max(1.5 * np.median(np.diff(np.unique(total))), 0.1 * total.std()))
+    between = ((total > below) & (total < above)).sum()
+    if between >= max(FEWEST, 0.9 * np.isnan(y).sum()):  # the middle was left out
+        return True
+    near = max(total.std() / 4, np.median(np.diff(np.unique(total))) * 1.01)
+    sides = (total <= below) & (total >= above - near), (total >= above) & (total <= below + near)
+    return bool((np.minimum(*(side.sum(axis=1) for side in sides)) >= FEWEST / 2).any())

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import pandas as pd
@@ -107,7 +108,11 @@ class MixtureStudy(Study[SettingsT]):
     def _drop_circular(self, data: Indicators) -> None:
         """Such a variable is still described, but has no part in any test or in RBF-LPA."""
         nominal = [name in data.levels for name in data.names]
-        given = data.names, data.values[data.used], nominal, self.prepared.scales
+        values = data.values[data.used]
+        if self.standardisation:
+            values = values * self.standardisation["spread"] + self.standardisation["centre"]
+        scales = [replace(scale, keyed=scale.keyed[data.used]) for scale in self.prepared.scales]
+        given = data.names, values, nominal, scales
         for name, finding in circular(self.background, *given).items():
             self.findings.append(finding)
             del self.background[name]
@@ -155,7 +160,9 @@ class MixtureStudy(Study[SettingsT]):
     def _relate(self, k: int, settings: SettingsT) -> tuple[dict[str, Any], list[Finding]]:
         if (key := (k, settings.reference)) not in self._related:
             findings: list[Finding] = []
-            given = self.enumeration, k, self.roles, self.background, settings
+            strays = self._examined[k].body["strays"]
+            untested = [c - 1 for c in strays["untested"]] if strays and strays["k"] == k else []
+            given = self.enumeration, k, self.roles, self.background, settings, untested
             self._related[key] = relations_of(*given, findings), findings
         return self._related[key]
 

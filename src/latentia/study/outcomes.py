@@ -15,7 +15,8 @@ from latentia.inference.groups import compare_categorical, compare_numeric
 from latentia.inference.third_step import ThirdStep
 from latentia.inference.uncertainty import Estimate, Test
 from latentia.messages import Finding
-from latentia.study.background import Variable, complete_rows, regressors
+from latentia.study.background import Variable, regressors
+from latentia.study.compared_classes import compared_classes
 from latentia.study.regressions import conclusion_changes
 
 UNEQUAL_SD = 1.2  # the ratio from which the analysis of variance is no longer trusted
@@ -27,25 +28,28 @@ def outcome_comparison(
     step: ThirdStep,
     equal_slopes: bool,
     findings: list[Finding],
+    untested: Sequence[int] = (),
 ) -> dict[str, Any]:
     """Compare one outcome on the rows that have it, and again adjusted for the covariates."""
     entry: dict[str, Any] = {"variable": outcome.name, "bch": None, "adjusted": None}
     for key, chosen in (("bch", []), ("adjusted", covariates))[: 1 + bool(covariates)]:
-        rows = complete_rows([outcome, *chosen])
-        own, y = step.take(rows), outcome.among(rows)
+        compared = compared_classes(step, [outcome, *chosen], untested, findings)
+        if compared is None or not _is_comparable(outcome.among(compared.rows), compared.step):
+            findings.append(Finding("bch-failed", {"column": outcome.name}))
+            break
+        classes, rows, own = compared
+        y = outcome.among(rows)
         chosen = [covariate.among(rows) for covariate in chosen]
-        x = regressors(chosen, step.k, own.design.n) if chosen else None
+        x = regressors(chosen, own.k, own.design.n) if chosen else None
         if isinstance(x, Finding):
             findings.append(x)
             continue
-        if not _is_comparable(y, own):
-            findings.append(Finding("bch-failed", {"column": y.name}))
-            break
         comparison = compare_classes(y.values, bool(y.levels), x, own, equal_slopes)
         if comparison is None:
             findings.append(Finding(f"{key}-failed", {"column": y.name}))
             continue
-        entry[key] = {"levels": y.levels, "n": round(own.design.n)} | _table(comparison, chosen)
+        table = _table(comparison, chosen, classes, step.k)
+        entry[key] = {"levels": y.levels, "n": round(own.design.n)} | table
         if np.isnan(values := entry[key]["estimate"].value).all():
             findings.append(Finding("adjusted-test-only", {"column": y.name}))
         elif y.levels and (values < -1e-9).any():
@@ -75,44 +79,60 @@ def assigned_comparison(variable: Variable, step: ThirdStep, corrected_p: float)
 
 def _robust(variable: Variable, step: ThirdStep) -> dict[str, Any]:
     """In place of the textbook tests, which assume independent people and equal variances."""
-    rows = complete_rows([variable])
-    present, assigned = np.unique(step.assigned[rows], return_inverse=True)
-    own, y = ThirdStep.certain(assigned, len(present), step.design.take(rows)), variable.among(rows)
     test, pairs = Test("score", np.nan, 0, np.nan), []
-    if _is_comparable(y, own) and (found := compare_classes(y.values, bool(y.levels), None, own)):
-        test, pairs = found.test(list(range(own.k))), _pairs(found)
-    for pair in pairs:
-        pair["classes"] = present[np.subtract(pair["classes"], 1)] + 1
-        pair["p"] = np.minimum(pair["p"] * len(pairs), 1)
-    return {"robust": test, "statistic": test.chi_square, "df": [test.df], "p": test.p} | {
-        "pairs": [{key: pair[key] for key in ("classes", "direction", "p")} for pair in pairs]
+    certain = ThirdStep.certain(step.assigned, step.k, step.design)
+    if compared := compared_classes(certain, [variable], (), []):
+        y, own = variable.among(compared.rows), compared.step
+        if _is_comparable(y, own) and (
+            found := compare_classes(y.values, bool(y.levels), None, own)
+        ):
+            test, pairs = found.test(list(range(own.k))), _pairs(found, compared.classes)
+    adjusted = [
+        {"classes": pair["classes"], "direction": pair["direction"]}
+        | {"p": np.minimum(pair["p"] * len(pairs), 1)}
+        for pair in pairs
+    ]
+    return {
+        "robust": test,
+        "statistic": test.chi_square,
+        "df": [test.df],
+        "p": test.p,
+        "pairs": adjusted,
     }
 
 
 def _is_comparable(y: Variable, step: ThirdStep) -> bool:
-    return step.k > 1 and len(y.values) > step.k and np.ptp(y.values) > 0 and step.design.df > 0
+    return len(y.values) > step.k and np.ptp(y.values) > 0 and step.design.df > 0
 
 
-def _table(comparison: ClassComparison, covariates: Sequence[Variable]) -> dict[str, Any]:
+def _table(
+    comparison: ClassComparison, covariates: Sequence[Variable], classes: list[int], k: int
+) -> dict[str, Any]:
+    def of_all(own: Floats) -> Floats:
+        """With a blank for each class that took no part."""
+        whole = np.full((k, *own.shape[1:]), np.nan)
+        whole[classes] = own
+        return whole
+
     fit, estimate = comparison.fit, comparison.estimate()
     table = {
-        "estimate": estimate,
-        "mplus_se": np.where(np.isnan(estimate.value), np.nan, fit.estimate.se),
-        "overall": _tested(comparison, list(range(comparison.step.k))),
-        "pairs": _pairs(comparison),
+        "estimate": Estimate(*map(of_all, estimate)),
+        "mplus_se": of_all(np.where(np.isnan(estimate.value), np.nan, fit.estimate.se)),
+        "overall": _tested(comparison, list(range(len(classes)))),
+        "pairs": _pairs(comparison, classes),
     }
     if fit.slopes is not None:
         slopes = comparison.normal.estimate(fit.slopes)
-        if np.allclose(slopes.value, slopes.value[:1], rtol=0, atol=0):
-            slopes = Estimate(*(part[:1] for part in slopes))
-        table |= {"terms": [term for one in covariates for term in one.terms], "slopes": slopes}
+        shared = (slopes.value == slopes.value[:1]).all()
+        table["terms"] = [term for one in covariates for term in one.terms]
+        table["slopes"] = Estimate(*(part[:1] if shared else of_all(part) for part in slopes))
     return table
 
 
-def _pairs(comparison: ClassComparison) -> list[dict[str, Any]]:
+def _pairs(comparison: ClassComparison, classes: list[int]) -> list[dict[str, Any]]:
     value = comparison.estimate().value
     return [
-        {"classes": [i + 1, j + 1], **_tested(comparison, [i, j])}
+        {"classes": [classes[i] + 1, classes[j] + 1], **_tested(comparison, [i, j])}
         | {"direction": _direction(value[i] - value[j])}
         for i, j in combinations(range(len(value)), 2)
     ]

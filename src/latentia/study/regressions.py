@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -17,6 +19,7 @@ from latentia.inference.third_step import ThirdStep
 from latentia.inference.uncertainty import Estimate
 from latentia.messages import Finding
 from latentia.study.background import Variable, complete_rows, regressors
+from latentia.study.compared_classes import compared_classes
 
 ALPHA = 0.05
 LARGE_VIF = 10
@@ -31,11 +34,27 @@ def membership_regressions(
     reference: int,
     se: str,
     findings: list[Finding],
+    untested: Sequence[int] = (),
 ) -> dict[str, Any] | None:
     """Regress class on the rows with every predictor. The classes come from all rows."""
-    k, rows = step.k, complete_rows(predictors)
-    step = step.take(rows)
-    design = step.design
+    complete, assigned = complete_rows(predictors), step.assigned
+    classes, rows, everyone = list(range(step.k)), complete, step.design
+    # Without a correction, there is no telling which classes have members.
+    judged = step if correctable else ThirdStep.certain(assigned, step.k, everyone)
+    if compared := compared_classes(judged, predictors, untested, findings):
+        classes, rows, step = compared
+    else:
+        evidence = {"columns": [one.name for one in predictors], "rows": everyone.frequency @ rows}
+        findings.append(Finding("regression-too-few", evidence))
+        return None
+    if reference not in classes:
+        findings.append(
+            Finding("reference-untested", {"old": reference + 1, "new": classes[0] + 1})
+        )
+        reference = classes[0]
+    k, design = step.k, step.design
+    # Stray classes stay in the one-step model, and so must their people.
+    joint_x = np.hstack([one.among(complete).matrix for one in predictors])
     predictors = [predictor.among(rows) for predictor in predictors]
     x = regressors(predictors, k - 1, design.n)
     if isinstance(x, Finding):
@@ -44,27 +63,30 @@ def membership_regressions(
     if design.df < 1:
         findings.append(Finding("regression-one-cluster"))
         return None
-    if design.n < model.design.n:
-        counts = {"used": design.n, "left_out": model.design.n - design.n}
+    if not complete.all():
+        counts = {"used": design.n, "left_out": everyone.frequency @ ~complete}
         findings.append(Finding("predictors-incomplete", counts))
     terms = [term for predictor in predictors for term in predictor.terms]
     vif = variance_inflation(x, design.weights)
     if inflated := [term["variable"] for term, v in zip(terms, vif, strict=True) if v > LARGE_VIF]:
         findings.append(Finding("large-vif", {"columns": list(dict.fromkeys(inflated))}))
 
+    table_of = partial(_table, terms=terms, classes=classes, reference=classes.index(reference))
     tables: dict[str, Any] = dict.fromkeys(["three_step", "one_step", "uncorrected"])
     if correctable:
-        tables["three_step"] = _table(three_step(step, x), terms, reference, se)
-    joint = one_step(model.mixture, model.theta, model.sample.y[rows], x, design)
-    if table := _table(joint, terms, reference, se):
-        moved = joint.curvature.mixture.posteriors(joint.curvature.theta, joint.curvature.sample)[0]
-        same = moved.argmax(axis=1) == step.assigned
-        tables["one_step"] = table | {"assignments_kept": np.average(same, weights=design.weights)}
+        tables["three_step"] = table_of(three_step(step, x), se=se)
+    own = everyone.take(complete)
+    if joint_x.shape[1] == x.shape[1]:  # unless a category has only stray people
+        joint = one_step(model.mixture, model.theta, model.sample.y[complete], joint_x, own)
+        if table := table_of(replace(joint, classes=classes), se=se):
+            moved = joint.curvature.mixture.posteriors(
+                joint.curvature.theta, joint.curvature.sample
+            )
+            same = moved[0].argmax(axis=1) == assigned[complete]
+            tables["one_step"] = table | {"assignments_kept": np.average(same, weights=own.weights)}
     naive = three_step(ThirdStep.certain(step.assigned, k, design), x)
     # SPSS, where this analysis is usually run, takes its errors from the information matrix.
-    tables["uncorrected"] = _table(
-        naive, terms, reference, "robust" if design.is_complex else "observed"
-    )
+    tables["uncorrected"] = table_of(naive, se="robust" if design.is_complex else "observed")
 
     for name, table in tables.items():
         if table is None and (correctable or name != "three_step"):
@@ -106,7 +128,11 @@ def _separation(
 
 
 def _table(
-    regression: Regression, terms: Sequence[dict[str, Any]], reference: int, se: str
+    regression: Regression,
+    terms: Sequence[dict[str, Any]],
+    classes: list[int],
+    reference: int,
+    se: str,
 ) -> dict[str, Any] | None:
     if not regression.converged:
         return None
@@ -123,7 +149,7 @@ def _table(
     errors = model.observed.estimate(quantity).se[:, 1:] * reaches
     unstable = ~(errors < UNSTABLE) | ~(estimate.se[:, 1:] > 0)
 
-    others = [c + 1 for c in range(len(estimate.value) + 1) if c != reference]
+    others = [c + 1 for c in classes if c != classes[reference]]
     intercept = dict.fromkeys(["variable", "level", "baseline"])
     coefficients = []
     for (i, profile), (j, term) in product(enumerate(others), enumerate([intercept, *terms])):
@@ -163,6 +189,7 @@ def _reaches(regression: Regression) -> Floats:
 def _wald(estimate: Estimate, df: float) -> dict[str, Any]:
     # Where the maximum is at infinity, the number at which the climb stopped means nothing.
     b, se, lower, upper = estimate if (finite := bool(estimate.se > 0)) else [np.nan] * 4
+    se = se if df > 0 else np.nan
     row = {"method": "wald", "finite": finite, "b": b, "se": se, "wald": (b / se) ** 2, "df": df}
     return row | {"p": 2 * stats.t.sf(abs(b / se), df), "b_lower": lower, "b_upper": upper}
 

@@ -1,5 +1,7 @@
 """How the classes of one solution relate to predictors and outcomes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ def relations_of(
     roles: dict[str, list[str]],
     background: dict[str, Variable],
     settings: MixtureSettings,
+    untested: Sequence[int],
     findings: list[Finding],
 ) -> dict[str, Any]:
     found = enumeration.classification(k)
@@ -36,22 +39,27 @@ def relations_of(
     enumeration.progress("stage-relations", 0, 1)
     model = enumeration.curvature(k)
     step = ThirdStep.of(model, found)
+    if untested:
+        findings.append(Finding("strays-untested", {"profiles": [c + 1 for c in untested]}))
     if not found.correctable:
         findings.append(Finding("not-correctable"))
     if predictors:
         reference = (settings.reference or 1) - 1
         relations["predictors"] = membership_regressions(
-            model, step, found.correctable, predictors, reference, settings.se, findings
+            model, step, found.correctable, predictors, reference, settings.se, findings, untested
         )
     equal_slopes = settings.slopes == "equal"
     for outcome in outcomes if found.correctable else ():
         if outcome.levels is not None and not equal_slopes:
             findings.append(Finding("slopes-categorical", {"column": outcome.name}))
-        entry = outcome_comparison(outcome, covariates, step, equal_slopes, findings)
+        entry = outcome_comparison(outcome, covariates, step, equal_slopes, findings, untested)
         relations["outcomes"].append(entry)
     corrected = {e["variable"]: e["bch"]["overall"]["p"] for e in relations["outcomes"] if e["bch"]}
     for name in dict.fromkeys(roles["predictors"] + roles["outcomes"]):
-        p = corrected.get(name, np.nan)
-        relations["univariate"].append(assigned_comparison(background[name], step, p))
+        variable, p = background[name], corrected.get(name, np.nan)
+        values = np.where(np.isin(step.assigned, untested), np.nan, variable.values)
+        relations["univariate"].append(
+            assigned_comparison(replace(variable, values=values), step, p)
+        )
     enumeration.progress("stage-relations", 1, 1)
     return relations

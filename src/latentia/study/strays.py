@@ -9,6 +9,8 @@ from latentia.messages import Finding
 from latentia.study.choice import SMALL_COUNT, substantive
 from latentia.study.enumeration import Enumeration
 
+STRAY_SHARE = 0.03
+FEWEST_TESTED = 10
 MOST_NAMED = 20
 FEWEST_ALIKE = 3  # fewer equal scores than this are no straight line
 
@@ -20,25 +22,28 @@ def stray_people(
 
     ``scores`` are the analysed rows' continuous indicators. Rows are numbered as in the file.
     """
-    straight = _straight(scores)
+    straight, people = _straight(scores), enumeration.design.frequency
     best = min(enumeration.fits, key=lambda row: row["design_bic"])
     for row in (enumeration.fits[enumeration.ks.index(k)], best):
         assigned = enumeration.classification(row["k"]).assigned
-        classes = [
-            c
-            for c in np.flatnonzero(~substantive(row["proportions"]) & (row["counts"] > 0))
-            if row["counts"][c] < SMALL_COUNT or straight[assigned == c].mean() > 0.5
-        ]
+        counts, shares = row["counts"], row["proportions"]
+        small = ~substantive(shares) & (counts > 0)
+        careless = np.bincount(assigned, people * straight, row["k"]) > counts / 2
+        few = (counts < SMALL_COUNT) & (shares < STRAY_SHARE)
+        classes = np.flatnonzero(small & (few | careless)).tolist()
         if not classes or enumeration.path.data.labels:
             continue
-        members, people = np.isin(assigned, classes), enumeration.design.frequency
+        members = np.isin(assigned, classes)
         rows = (np.flatnonzero(enumeration.path.data.used)[members] + 1).tolist()
-        found = {"k": row["k"], "count": round(people[members].sum())}
+        found: dict[str, Any] = {"k": row["k"], "count": round(people[members].sum())}
         shown = rows[:MOST_NAMED] + ["…"] * (len(rows) > MOST_NAMED)
         code = "stray-class" if row["k"] == k else "stray-absorbed"
         findings.append(Finding(code, found | {"rows": shown}))
         if alike := round(people[members & straight].sum()):
             findings.append(Finding("stray-straight", {"count": alike}))
+        # They would pass for a difference between the real classes, if there are two of those.
+        untested = [c + 1 for c in classes if careless[c] or counts[c] < FEWEST_TESTED]
+        found["untested"] = untested if row["k"] - len(untested) > 1 else []
         return found | {"classes": np.add(classes, 1), "straight": alike, "rows": rows}
     return None
 

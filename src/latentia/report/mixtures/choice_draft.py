@@ -44,6 +44,9 @@ def choice_results(view: View, see: Exhibits) -> Sentences:
     if (strays := view["strays"]) and strays["k"] == view.k:
         names = [view.names[c - 1] for c in strays["classes"]]
         found.append(say("results-strays", names=names, count=strays["count"]))
+        if view.warned("strays-untested"):
+            names = [view.names[c - 1] for c in strays["untested"]]
+            found.append(say("results-strays-untested", names=names))
     if view.k > 1:
         right = [p for p in average_posteriors(view) if p is not None]
         quality = {"entropy": chosen["entropy"], "low": min(right), "high": max(right)}

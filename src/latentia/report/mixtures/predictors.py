@@ -50,6 +50,7 @@ def regression_table(view: View, method: str, explanation: str) -> Table:
         say(f"se-{found[method]['se']}"),
         say("regression-t") if found[method]["se"] == "robust" else None,
         *(say(f"regression-{kind}") for kind in ("likelihood", "withheld") if kind in methods),
+        say("regression-one-cluster") if any(map(_lacks_clusters, coefficients)) else None,
         None if all(term["finite"] for term in coefficients) else say("regression-separated"),
         say("regression-overflow") if any(map(overflows, coefficients)) else None,
         changed_note(view, coefficients),
@@ -111,6 +112,10 @@ def overflows(term: Record) -> bool:
     """Whether a finite coefficient's odds ratio has become None or exactly 0."""
     limits = [term["odds_ratio"]] if term["method"] != "wald" else [term["lower"], term["upper"]]
     return bool(term["variable"] and term["finite"] and not all(limits))
+
+
+def _lacks_clusters(term: Record) -> bool:
+    return term["method"] == "wald" and term["finite"] and term["p"] is None
 
 
 def _statistics(view: View, term: Record) -> list[Cell]:

@@ -1,5 +1,6 @@
 """Profiles and classes, with RBF-LPA if there are predictors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from latentia.models.large.network import LargeTraining, coding_of
 from latentia.models.latent_classes import LatentClasses
 from latentia.models.latent_mixture import LatentMixture
 from latentia.models.latent_profiles import LatentProfiles
+from latentia.models.profile_path import ProfilePath
 from latentia.models.rbf_lpa import RBFLPA
 from latentia.models.training import LADDER
 from latentia.study.enumeration import Enumeration
@@ -27,6 +29,12 @@ from latentia.study.solution import class_names
 
 
 class SummedEnumeration(Enumeration):
+    def __init__(
+        self, path: ProfilePath, survey: Survey, ks: Sequence[int], progress: Progress
+    ) -> None:
+        super().__init__(path, Design(np.array([survey.n])), ks, progress)
+        self.design_effect = 1 / survey.efficiency
+
     def _row(self, k: int) -> dict[str, Any]:
         fit, data = self.path.solution(k), self.path.data
         loglik, size = fit.loglik + data.log_jacobian, fit.mixture.n_parameters
@@ -61,7 +69,7 @@ def analyse(
         if len(levels) == 1:
             raise DataError("constant-column", column=name, value=levels[0])
 
-    enumeration = SummedEnumeration(path, Design(np.array([survey.n])), settings.k, progress)
+    enumeration = SummedEnumeration(path, survey, settings.k, progress)
     choice = enumeration.choice(settings.chosen)
     k = choice.pop("chosen")
     row = enumeration.fits[enumeration.ks.index(k)]

@@ -80,6 +80,9 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
     def compared(outcome: Variable, *covariates: Variable) -> dict[str, Any]:
         return outcome_comparison(outcome, covariates, step, True, [])
 
+    skewed = (np.exp(noise()) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
+    both = compared(variable("both", skewed * SDS[profile]))["bch"]
+    yield from _tests("BCH", both, "skewed with unequal SDs")
     common = variable("three categories", np.searchsorted(FOUR[:2], ndtr(noise())), 3)
     for outcome in [*unrelated(), common, variable("unequal SDs", noise() * SDS[profile])]:
         entry, row = compared(outcome, x), assigned_comparison(outcome, step, np.nan)
@@ -87,7 +90,6 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
         yield from _tests("Adjusted BCH", entry["adjusted"], outcome.name)
         yield Verdict(f"Univariate test; {outcome.name}", "size", row["p"])
 
-    skewed = (np.exp(noise()) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
     for outcome, truth in (
         (variable("normal", GAPS[profile] + noise()), GAPS[:, None]),
         (variable("skewed", GAPS[profile] + skewed), GAPS[:, None]),

@@ -60,7 +60,7 @@ def test_the_null_spread_has_the_moments_of_all_possible_answers():
     chances, terms = rng.dirichlet([6, 1, 0.5], n), rng.normal(size=(n, 3, 2))
     terms -= np.einsum("ic,icq->iq", chances, terms)[:, None]
     design = Design(np.ones(n), rng.lognormal(size=n))
-    null = NullSpread.of_categories(terms, chances, *design.weight_powers)
+    null = NullSpread.of_categories(terms, chances, design.weight_powers, np.ones((2, 3)))
 
     answers = np.array(list(product(range(3), repeat=n)))
     chance = chances[np.arange(n), answers].prod(axis=1)
@@ -195,3 +195,35 @@ def test_rare_and_skewed_outcomes_hold_their_size_in_a_small_class(clusters):
             rejected += [[found.test([0, 1, 2]).p < 0.05, found.wald([0, 1, 2]).p < 0.05]]
     ours, walds = np.mean(rejected, axis=0)
     assert ours <= 0.075 < 0.15 < walds
+
+
+def test_oversampled_cases_keep_their_power_and_their_precision():
+    groups, cases = people([[200, 100], [196, 200], [200, 100]])
+    step = certain(groups, sampling=np.where(cases, 1.0, 50.0))
+
+    found = compare_classes(cases * 1.0, True, None, step)
+
+    estimate = found.estimate()
+    assert max(found.test([0, 1, 2]).p, found.wald([0, 1, 2]).p) < 0.001
+    assert (estimate.upper - estimate.lower) / estimate.se == pytest.approx(4, abs=0.6)
+
+
+def test_a_pair_of_means_borrows_no_variance_from_a_third_class():
+    rng, groups = np.random.default_rng(7), np.arange(600) % 3
+    y = rng.normal(np.array([0, 0.5, 0])[groups], np.array([1, 1, 6])[groups])
+
+    found = compare_classes(y, False, None, certain(groups)).test([0, 1])
+
+    # The two classes' own t test, as a normal deviate.
+    expected = stats.ttest_ind(y[groups == 0], y[groups == 1]).pvalue
+    assert stats.norm.isf(found.p) == pytest.approx(stats.norm.isf(expected), rel=0.05)
+
+
+def test_predictors_of_whole_clusters_use_up_degrees_of_freedom():
+    rng, cluster = np.random.default_rng(8), np.arange(900) // 30
+    x = np.column_stack([rng.normal(size=(30, 12))[cluster], rng.normal(size=900)])
+
+    regression = three_step(certain(rng.integers(2, size=900), cluster=cluster), x)
+
+    assert regression.corrected.df(regression.coefficients(0))[0, -1] == 30 - 1 - 12
+    assert predictor_test(regression, [0]).f_df[1] == 17

@@ -7,15 +7,22 @@ import numpy as np
 from scipy import stats
 from scipy.special import expit, logit, stdtrit
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.inference import bch
 from latentia.inference.groups import independence
 from latentia.inference.membership import three_step
 from latentia.inference.predictor_tests import predictor_test
-from latentia.inference.score_tests import NullSpread, more_cautious, score_test, summed_test
+from latentia.inference.score_tests import (
+    NullSpread,
+    more_cautious,
+    relative_weights,
+    score_test,
+    summed_test,
+)
 from latentia.inference.third_step import ThirdStep
-from latentia.inference.uncertainty import Estimate, Normal, Test, bounded
+from latentia.inference.uncertainty import Estimate, Normal, Quantity, Test, bounded
 
+UNSEEN = 0.5  # people
 ROUNDING = 1e-4  # what next to no classification error leaves of an exact zero
 
 
@@ -58,8 +65,7 @@ class ClassComparison:
         # If all classes are alike, errors in telling them apart have no effect.
         return self.fit.normal if len(classes) == self.step.k else self.normal
 
-    def _score_test(self, classes: list[int], null: NullSpread) -> Test:
-        differences = self.fit.differences(classes)
+    def _score_test(self, classes: list[int], null: NullSpread, differences: Quantity) -> Test:
         known, estimated = (
             normal.covariance_of(differences)
             for normal in (self.fit.normal, self._normal_for(classes))
@@ -83,24 +89,29 @@ class MeanComparison(ClassComparison):
             found = Estimate(value, *(np.where(alike, np.nan, part) for part in found[1:]))
         terms, residuals = self._terms, self._residuals
         variance, third = (np.average(residuals**r, weights=design.weights) for r in (2, 3))
-        squares = design.weights**2 / design.frequency
+        squares = design.weight_powers[0]
         cubes = squares * design.weights / design.frequency
-        skewness = (cubes @ terms**3) / (squares @ terms**2) ** 1.5
-        skewness *= third / max(variance, 1e-300) ** 1.5
+        # That of each estimate, from everyone's residuals and from its own people's.
+        pooled, own = (
+            (cubes @ parts**3) / np.maximum(squares @ parts**2, 1e-200) ** 1.5
+            for parts in (terms, terms * residuals[:, None])
+        )
+        skewness = np.array([pooled * third / max(variance, 1e-200) ** 1.5, own])[..., None]
         t = stdtrit(normal.df(self.fit.levels), 0.975)
         # The variance of a skewed mean moves with the mean, as in Wilson's interval.
-        shift = t**2 * skewness[:, None] / 2
-        reach = (np.abs(shift) + np.sqrt(shift**2 + t**2)) * found.se
+        down, up = (t**2 * (side * skewness).max(axis=0).clip(0) / 2 for side in (-1, 1))
         return found._replace(
-            lower=np.where(shift < 0, found.value - reach, found.lower),
-            upper=np.where(shift > 0, found.value + reach, found.upper),
+            lower=found.value - (down + np.hypot(down, t)) * found.se,
+            upper=found.value + (up + np.hypot(up, t)) * found.se,
         )
 
     def test(self, classes: list[int]) -> Test:
         """The Wald test allows for unequal variances, and the pooled one for long tails."""
         terms, design = np.diff(self._terms[:, classes], axis=1), self.step.design
         residuals = self._null_residuals if len(classes) == self.step.k else self._residuals
-        pooled = self._score_test(classes, NullSpread.of_numbers(terms, residuals, design))
+        members = self.step.latent_given_assigned[self.step.assigned][:, classes].sum(axis=1)
+        null = NullSpread.of_numbers(terms, residuals, members, design)
+        pooled = self._score_test(classes, null, self.fit.differences(classes))
         return more_cautious(super().test(classes), pooled)
 
     @cached_property
@@ -126,6 +137,10 @@ class ProportionComparison(ClassComparison):
         found, design, members = super().estimate(), self.step.design, self.step.bch_weights
         most = ((design.weights @ members) ** 2 / (design.weight_powers[0] @ members**2))[:, None]
         p = found.value.clip(0, 1)
+        # A proportion is as uncertain as its rarer side, whose people may have been oversampled.
+        heavier = self._heavier[0]
+        whole = np.average(self._dummies, axis=0, weights=design.weights)
+        most = most / ((1 - whole) * heavier + whole * (1 - whole * heavier) / (1 - whole))
         with np.errstate(all="ignore"):
             # A proportion near zero has a sandwich near zero, and the count must speak instead.
             n = np.fmin(most, np.maximum(p * (1 - p), 1 / most) / found.se**2)
@@ -146,11 +161,21 @@ class ProportionComparison(ClassComparison):
             # Latent classes are alike exactly if the assigned ones are.
             counts = np.eye(step.k)[step.assigned].T * design.frequency @ self._dummies
             return independence(counts.T.round().astype(np.intp))
-        null = self._null_spread(classes)
-        score = self._score_test(classes, null)
+        # A category that neither class has says nothing of their difference.
+        chances = self._null_chances(classes)
+        counts = np.bincount(step.assigned, design.frequency, step.k)[classes] @ chances[classes]
+        kept = np.flatnonzero(counts > UNSEEN)
+        if len(kept) < 2:
+            return Test.of_chi_square("score", 0, 1)
+
+        def differences(theta: Floats) -> Floats:
+            return np.diff(self.fit.levels(theta)[:, classes][..., kept[1:]], axis=1)
+
+        null = self._null_spread(classes, chances, kept[1:])
+        score = self._score_test(classes, null, differences)
         if design.cluster is None:
             return score
-        wald = super().test(classes)
+        wald = self._normal_for(classes).test(differences)
         return more_cautious(wald, score) if null.is_sparse or np.isnan(wald.p) else wald
 
     @property
@@ -167,12 +192,16 @@ class ProportionComparison(ClassComparison):
         chances = self.step.latent_given_assigned @ (levels / sizes[:, None]).clip(0)
         return chances / chances.sum(axis=1, keepdims=True)
 
-    def _null_spread(self, classes: list[int]) -> NullSpread:
-        step, design, chances = self.step, self.step.design, self._null_chances(classes)
+    def _null_spread(self, classes: list[int], chances: Floats, tested: Integers) -> NullSpread:
+        step, design = self.step, self.step.design
         shares = np.linalg.inv(step.errors) / (design.weights @ step.bch_weights)
-        terms = _answer_terms(np.diff(shares[:, classes], axis=1), chances)
-        powers = (np.bincount(step.assigned, power, step.k) for power in design.weight_powers)
-        return NullSpread.of_categories(terms, chances, *powers)
+        terms = _answer_terms(np.diff(shares[:, classes], axis=1), chances, tested)
+        powers = [np.bincount(step.assigned, power, step.k) for power in design.weight_powers]
+        return NullSpread.of_categories(terms, chances, powers, self._heavier)
+
+    @property
+    def _heavier(self) -> list[Floats]:
+        return relative_weights(self.y.astype(np.intp), int(self.y.max()) + 1, self.step.design)
 
 
 @dataclass(frozen=True)
@@ -200,7 +229,10 @@ class AdjustedProportionComparison(ProportionComparison):
         chances = self._by_covariates * self._null_chances(classes)[step.assigned] / answers.shares
         chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
         contrasts = np.diff(_least_squares_terms(step, self._covariates, True)[:, classes], axis=1)
-        terms = _answer_terms(contrasts, chances)
+        counts = (step.design.frequency * np.isin(step.assigned, classes)) @ chances
+        if len(kept := np.flatnonzero(counts > UNSEEN)) < 2:
+            return Test.of_chi_square("score", 0, 1)
+        terms = _answer_terms(contrasts, chances, kept[1:])
         return summed_test(terms, chances, answers.assigned, step.design)
 
     @cached_property
@@ -245,7 +277,7 @@ def _least_squares_terms(step: ThirdStep, x: Floats, equal_slopes: bool) -> Floa
     )
 
 
-def _answer_terms(contrasts: Floats, chances: Floats) -> Floats:
-    """What each possible answer adds to the contrasts of all proportions but the first."""
-    answers = (np.eye(chances.shape[1]) - chances[:, None])[..., 1:]
+def _answer_terms(contrasts: Floats, chances: Floats, tested: Integers) -> Floats:
+    """What each possible answer adds to the contrasts of the ``tested`` proportions."""
+    answers = (np.eye(chances.shape[1]) - chances[:, None])[..., tested]
     return np.einsum("ir,icl->icrl", contrasts, answers).reshape(*chances.shape, -1)

@@ -60,6 +60,17 @@ class Design:
         sums = self.by_cluster(weighted)
         return sums * (np.sqrt(len(sums) / (len(sums) - 1)) if len(sums) > 1 else np.nan)
 
+    def cluster_level(self, x: Floats) -> int:
+        """How many columns are constant within clusters. Each uses up a degree of freedom."""
+        if self.cluster is None:
+            return 0
+        _, first, cluster = np.unique(self.cluster, return_index=True, return_inverse=True)
+        return int((x == x[first][cluster]).all(axis=0).sum())
+
+    def shrinkage(self, spent: int) -> float:
+        """The factor by which fitting ``spent`` such columns shrinks a sandwich."""
+        return self.df / max(self.df - spent, 1) if spent else 1.0
+
     def by_cluster(self, values: Floats) -> Floats:
         clusters, cluster = np.unique(np.asarray(self.cluster), return_inverse=True)
         sums = np.zeros((len(clusters), values.shape[1]))

@@ -55,8 +55,15 @@ class Regression:
         return np.moveaxis(self.coefficients(reference)(np.eye(self.start.size)), 0, -1)
 
     @cached_property
+    def cluster_level(self) -> int:
+        return self.curvature.design.cluster_level(self.curvature.sample.x)
+
+    @cached_property
     def corrected(self) -> Normal:
         """The sandwich, with the classification errors as estimates too."""
+        return self._with_first_step().after_fitting(self.cluster_level, self.curvature.design)
+
+    def _with_first_step(self) -> Normal:
         robust, step = self.curvature.robust, self.step
         if step is None or step.first_step is None:
             return robust

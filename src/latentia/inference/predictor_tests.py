@@ -37,7 +37,9 @@ def predictor_test(regression: Regression, columns: list[int]) -> Test:
     ratio = 2 * max(regression.loglik - loglik, 0)
     test = Test.of_chi_square("likelihood-ratio", ratio, len(contrasts))
     terms, chances = _efficient_scores(regression, theta, contrasts)
-    score = summed_test(terms, chances, regression.assignments.assigned, design)
+    score = summed_test(
+        terms, chances, regression.assignments.assigned, design, regression.cluster_level
+    )
     if design.is_complex:
         return score
     return test if max(test.p, score.p) < DECISIVE else more_cautious(test, score)

@@ -4,6 +4,7 @@ A sandwich trusts what each class happened to show, so a small class without cas
 without error. Here the variance of a statistic is that of the answers its people might have given.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,31 +37,47 @@ class NullSpread(NamedTuple):
 
     @classmethod
     def of_categories(
-        cls, terms: Floats, chances: Floats, second: Floats, fourth: Floats
+        cls, terms: Floats, chances: Floats, powers: Sequence[Floats], heavier: Sequence[Floats]
     ) -> "NullSpread":
         """For a sum to which people of kind i add ``terms[i, c]`` with ``chances[i, c]``.
 
-        The terms have mean zero. ``second`` and ``fourth`` are the sums of each kind's weights to
-        those powers.
+        The terms have mean zero. ``powers`` are each kind's `Design.weight_powers`, and
+        ``heavier`` each answer's `relative_weights`.
         """
+        (second, fourth), tails, chances = powers, chances * heavier[1], chances * heavier[0]
         scaled = terms * np.sqrt(chances * second[:, None])[..., None]
         flat = scaled.reshape(-1, terms.shape[-1])
         whitening = _whitening(flat.T @ flat)
         z = terms @ whitening
         products = z @ z.mT
         lengths = products.diagonal(0, 1, 2)
-        cumulants = np.vecdot(chances, lengths**2) - np.vecdot(chances, lengths) ** 2
+        cumulants = np.vecdot(tails, lengths**2) - np.vecdot(chances, lengths) ** 2
         cumulants -= 2 * np.einsum("ic,icd,id->i", chances, products**2, chances)
         return cls(whitening, max(float(fourth @ cumulants), 0))
 
     @classmethod
-    def of_numbers(cls, terms: Floats, residuals: Floats, design: Design) -> "NullSpread":
-        """For the weighted sum of ``terms`` times errors that are distributed as ``residuals``."""
-        variance, moment = (np.average(residuals**r, weights=design.weights) for r in (2, 4))
+    def of_numbers(
+        cls, terms: Floats, residuals: Floats, pooled: Floats, design: Design
+    ) -> "NullSpread":
+        """For the weighted sum of ``terms`` times errors that are distributed as ``residuals``.
+
+        ``pooled`` is how much each row's residual counts.
+        """
         second, fourth = design.weight_powers
+        variance, moment = (np.average(residuals**r, weights=second * pooled) for r in (2, 4))
         whitening = _whitening(variance * (terms.T * second) @ terms)
         lengths = ((terms @ whitening) ** 2).sum(axis=1)
         return cls(whitening, max(float((moment - 3 * variance**2) * fourth @ lengths**2), 0))
+
+
+def relative_weights(answers: Integers, count: int, design: Design) -> list[Floats]:
+    """How much more than anyone the people with each answer add to a variance, and to its tails.
+
+    Both are 1 without weights, and far less for an answer that was oversampled.
+    """
+    given = np.bincount(answers, design.weights, count) / design.n
+    shares = (np.bincount(answers, power, count) / power.sum() for power in design.weight_powers)
+    return [np.divide(own, given, out=np.ones(count), where=given > 0) for own in shares]
 
 
 def score_test(
@@ -101,13 +118,20 @@ def score_test(
     )
 
 
-def summed_test(terms: Floats, chances: Floats, answers: Integers, design: Design) -> Test:
-    """`score_test` for a sum to which row i adds ``terms[i, answers[i]]``."""
-    null = NullSpread.of_categories(terms, chances, *design.weight_powers)
+def summed_test(
+    terms: Floats, chances: Floats, answers: Integers, design: Design, spent: int = 0
+) -> Test:
+    """`score_test` for a sum to which row i adds ``terms[i, answers[i]]``.
+
+    ``spent`` counts the predictors that are constant within clusters.
+    """
+    heavier = relative_weights(answers, chances.shape[1], design)
+    null = NullSpread.of_categories(terms, chances, design.weight_powers, heavier)
     scores = terms[np.arange(len(terms)), answers]
     value = design.weights @ scores
     root = design.root(scores - value / design.n)
-    return score_test(value, null, design, root.T @ root)
+    covariance = root.T @ root * design.shrinkage(spent)
+    return score_test(value, null, design, covariance, most_df=design.df - spent)
 
 
 def more_cautious(first: Test, second: Test) -> Test:

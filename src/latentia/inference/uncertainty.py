@@ -1,7 +1,7 @@
 """Standard errors, intervals and Wald tests for any function of a model's parameters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import NamedTuple, Protocol
 
@@ -94,7 +94,9 @@ class Influence:
         design = self.design
         alike = design.frequency if design.cluster is None else np.ones(len(leverage))
         variation = (1 / alike) @ leverage**2 - q / alike.sum()
-        return np.minimum(q * (q + 1) / np.maximum(variation, 1e-9), min(design.df, self.most_df))
+        return np.minimum(
+            q * (q + 1) / np.maximum(variation, 1e-9), np.minimum(design.df, self.most_df)
+        )
 
 
 class Uncertainty(Protocol):
@@ -129,6 +131,16 @@ class Normal:
         """The degrees of freedom of each element's standard error."""
         value, slopes, _ = self._linearised(quantity)
         return self._df(slopes).reshape(value.shape)
+
+    def after_fitting(self, spent: int, design: Design) -> "Normal":
+        """For a regression with ``spent`` predictors that are constant within clusters."""
+        if not spent or self.influence is None:
+            return self
+        influence = replace(
+            self.influence, most_df=design.df - spent if design.df > spent else np.nan
+        )
+        covariance = self.covariance * design.shrinkage(spent)
+        return replace(self, covariance=covariance, influence=influence)
 
     def cluster_df(self, quantity: Quantity) -> float:
         slopes = self._linearised(quantity)[1]

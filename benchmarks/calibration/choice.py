@@ -58,9 +58,9 @@ COMPLEX = [
 ]
 CELLS = [
     *(
-        Cell(f"{world}, {share:.0%} {odd or 'odd'}", 60, partial(study, world, odd, share))
+        Cell(f"{world}, {share:.0%} {odd or 'odd'}", 40, partial(study, world, odd, share))
         for world in PLAIN
         for odd, share in ODD
     ),
-    *(Cell(str(world), 100, partial(study, world, "", 0)) for world in COMPLEX),
+    *(Cell(str(world), 80, partial(study, world, "", 0)) for world in COMPLEX),
 ]

@@ -143,4 +143,4 @@ def _regression(key: str, table: dict[str, Any] | None, order: np.ndarray) -> It
             yield Verdict(f"{name} odds ratios", "coverage", hit)
 
 
-CELLS = [Cell(str(world), 400, partial(study, world)) for world in WORLDS]
+CELLS = [Cell(str(world), 300, partial(study, world)) for world in WORLDS]

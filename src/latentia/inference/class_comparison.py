@@ -144,7 +144,7 @@ class ProportionComparison(ClassComparison):
         with np.errstate(all="ignore"):
             # A proportion near zero has a sandwich near zero, and the count must speak instead.
             n = np.fmin(most, np.maximum(p * (1 - p), 1 / most) / found.se**2)
-        pull = stats.t.ppf(0.975, design.df) ** 2 / n
+        pull = stats.t.ppf(0.975, design.cluster_df(members))[:, None] ** 2 / n
         reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
         lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
         value = np.where(np.abs(found.value - p) < ROUNDING, p, found.value)

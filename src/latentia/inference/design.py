@@ -7,6 +7,9 @@ import numpy as np
 
 from latentia.engine.protocols import Floats, Integers
 
+BALANCED = 0.7  # a quantity that draws on this share of the clusters has the design's df
+FEWEST_DF = 0.5
+
 
 @dataclass(frozen=True)
 class Design:
@@ -59,6 +62,20 @@ class Design:
             return weighted / np.sqrt(self.frequency)[:, None]
         sums = self.by_cluster(weighted)
         return sums * (np.sqrt(len(sums) / (len(sums) - 1)) if len(sums) > 1 else np.nan)
+
+    def cluster_df(self, influence: Floats) -> Floats:
+        """The degrees of freedom of the clusters that each column draws on; NaN for about one.
+
+        A predictor or a class that is found in few clusters is fitted to them, which hides their
+        errors from the sandwich. Their people's own ``influence`` still shows how few they are.
+        """
+        if self.cluster is None:
+            return np.full(influence.shape[1], np.inf)
+        parts = np.maximum(self.by_cluster(influence**2 * self.weight_powers[0][:, None]), 1e-100)
+        count = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
+        # One less than their effective number, and less again for the sandwich's bias.
+        df = np.where(count < BALANCED * len(parts), (count - 1) ** 2 / count, self.df)
+        return np.where(df < FEWEST_DF, np.nan, df)
 
     def cluster_level(self, x: Floats) -> int:
         """How many columns are constant within clusters. Each uses up a degree of freedom."""

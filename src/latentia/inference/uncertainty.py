@@ -16,8 +16,6 @@ Quantity = Callable[[Floats], Floats]
 
 Z_95 = NormalDist().inv_cdf(0.975)
 STEP = 1e-6
-BALANCED = 0.7  # a quantity that draws on this share of the clusters has the design's df
-FEWEST_DF = 0.5
 
 
 class Estimate(NamedTuple):
@@ -69,20 +67,11 @@ class Influence:
         return np.minimum(own, self.cluster_df(slopes))
 
     def cluster_df(self, slopes: Floats) -> Floats:
-        """Those of the clusters that each quantity draws on; NaN if that is about one.
-
-        A predictor or a class that is found in few clusters is fitted to them, which hides their
-        errors from the sandwich. Their people's own errors still show how few they are.
-        """
-        if self.people is None or self.people[1].cluster is None:
+        """`Design.cluster_df` for each row of ``slopes``."""
+        if self.people is None:
             return np.full(len(slopes), np.inf)
         rows, design = self.people
-        parts = design.by_cluster((rows @ slopes.T) ** 2 * design.weight_powers[0][:, None])
-        parts = np.maximum(parts, 1e-100)
-        count = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
-        # One less than their effective number, and less again for the sandwich's bias.
-        df = np.where(count < BALANCED * len(parts), (count - 1) ** 2 / count, np.inf)
-        return np.where(df < FEWEST_DF, np.nan, df)
+        return design.cluster_df(rows @ slopes.T)
 
     def joint_df(self, slopes: Floats) -> float:
         """Those of the Wishart matrix that varies as much as the rows' covariance matrix does."""

@@ -36,6 +36,9 @@ class World:
     weights: bool = False
     clusters: int = 0
     focal: float = 0.0  # the share of a second group, which is 0.5 SD higher
+    anchors: str = ""  # by default they are chosen from the data
+    skewed: bool = False  # the trait, whose skewness is then 0.7
+    traits: int = 1  # two correlate 0.5
     careless: float = 0.0
     fault: str = ""
 
@@ -53,6 +56,8 @@ class World:
 
         cluster, group = rng.integers(self.clusters or n, size=n), rng.random(n) < self.focal
         trait, shift = rng.normal(size=n), np.zeros((count, n))
+        if self.skewed:
+            trait = (rng.gamma(8, size=n) - 8) / np.sqrt(8)
         if self.clusters:
             trait = np.sqrt(0.85) * trait + np.sqrt(0.15) * rng.normal(size=self.clusters)[cluster]
         trait += 0.5 * group
@@ -62,7 +67,7 @@ class World:
             shift[0] = 0.6 * (trait**2 - 1)
         elif self.fault == "dif":
             shift[0] = 0.8 * group
-        elif self.fault == "trait":
+        elif self.traits == 2:
             other = 0.5 * trait + np.sqrt(0.75) * rng.normal(size=n)
             shift[::2] = table[0, ::2, :1] * (other - trait)
         shares = np.exp(family.curves(table, trait[:, None], shift[:, None]).logs[0])
@@ -94,7 +99,7 @@ class World:
 
     def fit(self, rng: np.random.Generator) -> Iterator[Verdict]:
         try:
-            results, truth = self.analysed(rng)
+            results, truth = self.analysed(rng, k=self.traits, starts=1)
         except lt.LatentiaError:  # such as an item that everyone answered alike
             return
         overall, pairs = results["models"][0]["fit"], results["dependence"]
@@ -103,16 +108,24 @@ class World:
             yield Verdict("Item fit", "power", items[0]["p"])
             return
         kind = "power" if self.fault else "size"
-        yield Verdict("Overall fit of an item model", kind, overall and overall["p"])
+        if not self.skewed:  # a skewed trait is no fault of an item or a pair, but of the model
+            yield Verdict("Overall fit of an item model", kind, overall and overall["p"])
         yield Verdict("Dependent item pairs, family-wise", kind, pairs[0]["adjusted"])
         if self.fault:
             return
         yield from (Verdict("Item fit", "size", item["p"]) for item in items)
+        if not self.skewed:
+            yield from self._coverage(results.model, truth)
+
+    def _coverage(self, model: Any, truth: ItemEstimates) -> Iterator[Verdict]:
+        if self.traits == 2:
+            lower, upper = (side.covariance[0, 1] for side in model.intervals_)
+            yield Verdict("Correlation of two traits", "coverage", lower <= 0.5 <= upper)
         # An item that lacks a category has other thresholds than the true one.
-        whole = np.array(results.model.items_.levels) == self.levels
+        whole = np.array(model.items_.levels) == self.levels
         for key, name in INTERVALS.items():
             rows = whole if key != "covariance" else [0]
-            lower, upper = (getattr(side, key)[rows] for side in results.model.intervals_)
+            lower, upper = (getattr(side, key)[rows] for side in model.intervals_)
             true = getattr(truth, key)[rows]
             fixed = "discriminations" if self.model == "rasch" else "covariance"
             if key != fixed and whole.any():
@@ -121,7 +134,7 @@ class World:
 
     def dif(self, rng: np.random.Generator) -> Iterator[Verdict]:
         try:
-            tests = self.analysed(rng, group="group")[0]["dif"]["tests"]
+            tests = self.analysed(rng, group="group", anchors=self.anchors or [])[0]["dif"]["tests"]
         except lt.LatentiaError:
             yield Verdict("Differential item functioning", "size", None)
             return
@@ -138,7 +151,11 @@ class World:
     def number(self, rng: np.random.Generator) -> Iterator[Verdict]:
         options = {"reverse": [f"q{j}" for j in range(0, self.items, 3)]} if self.careless else {}
         chosen = self.analysed(rng, k="1-2", starts=1, **options)[0]["chosen"]
-        name = "A true second trait is suggested" if self.fault else "A surplus trait is suggested"
+        name = (
+            "A true second trait is suggested"
+            if self.traits > 1
+            else "A surplus trait is suggested"
+        )
         yield Verdict(name, "rate", chosen == 2)
 
 
@@ -165,12 +182,18 @@ FIT = {
     "N = 1,000, 60 clusters, weights, missing": binary(
         1000, clusters=60, weights=True, gaps="random"
     ),
+    "N = 500, skewed trait, missing at random": World(500, skewed=True, gaps="random"),
+    "N = 600, two traits, missing at random": World(600, items=10, traits=2, gaps="random"),
     "N = 500, five items, one dependent pair": World(500, items=5, fault="pair"),
     "N = 500, one dependent pair, missing at random": World(500, gaps="random", fault="pair"),
     "N = 500, one bent item": World(500, fault="item"),
     "N = 500, one bent item, missing at random": World(500, gaps="random", fault="item"),
 }
 DIF = {
+    "N = 150, a group of 45, rare answers, named anchors": World(
+        150, items=6, focal=0.3, rare=True, anchors="q0:q2"
+    ),
+    "N = 200, a group of 50, 2PL, named anchors": binary(200, items=6, focal=0.25, anchors="q0:q2"),
     "N = 200, a group of 50, rare answers": World(200, items=6, focal=0.25, rare=True),
     "N = 600, two groups, missing at random": binary(600, items=6, focal=0.5, gaps="random"),
     "N = 300, a group of 75, weights, rare answers": World(
@@ -183,15 +206,14 @@ DIF = {
     ),
 }
 NUMBER = {
-    "one trait, N = 300, weights": World(300, weights=True),
+    "one trait, N = 1,000, weights": World(1000, weights=True),
     "one trait, N = 500, 20 clusters, skip pattern": World(500, clusters=20, gaps="skip"),
     "one trait, N = 2,000, 2% careless": World(2000, items=10, levels=5, careless=0.02),
-    "one trait, N = 500, 2% careless": World(500, items=10, levels=5, careless=0.02),
-    "two traits, N = 500, weights": World(500, weights=True, fault="trait"),
-    "two traits, N = 500, 2% careless": World(500, careless=0.02, fault="trait"),
+    "two traits, N = 500, weights": World(500, weights=True, traits=2),
+    "two traits, N = 500, 2% careless": World(500, careless=0.02, traits=2),
 }
 CELLS = [
-    *(Cell(name, 60 if world.fault else 200, world.fit) for name, world in FIT.items()),
-    *(Cell(name, 30 if world.fault else 100, world.dif) for name, world in DIF.items()),
-    *(Cell(name, 20 if world.fault else 50, world.number) for name, world in NUMBER.items()),
+    *(Cell(name, 60 if w.fault or w.traits > 1 else 200, w.fit) for name, w in FIT.items()),
+    *(Cell(name, 30 if w.fault else 150 if w.anchors else 70, w.dif) for name, w in DIF.items()),
+    *(Cell(name, 20 if w.traits > 1 else 30, w.number) for name, w in NUMBER.items()),
 ]

@@ -161,13 +161,13 @@ def test_tests_that_were_not_made_are_not_reported_as_passed():
     for table in (answers(300, 3, cuts=[0]), answers(45, 4, cuts=[0], slope=1)):
         text = prose(analysed(table))
 
-        for claim in ("significant misfit", "No pair of items", "Item fit was tested"):
+        for claim in ("misfit was found", "No pair of items", "Item fit was tested"):
             assert claim not in text
 
 
 def test_dif_that_could_not_be_tested_is_not_reported_as_absent():
     results = analysed(answers(300, 4).assign(g=np.arange(300) % 2), group="g", anchors="q0:q2")
-    assert "None of the 1 item" in prose(results)
+    assert "no item differed significantly by g (1 tested)" in prose(results)
 
     results["dif"]["tests"][0].update(p=None, adjusted=None)
     results["models"][0]["converged"] = False

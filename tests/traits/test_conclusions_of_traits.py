@@ -123,6 +123,16 @@ def test_intervals_use_the_degrees_of_freedom_of_few_clusters():
     assert "Student's t" in prose(results).replace("’", "'")
 
 
+def test_an_item_that_few_clusters_were_given_has_their_degrees_of_freedom():
+    table = answers(1200, 5).assign(school=np.arange(1200) % 20)
+    table.loc[table["school"] > 3, "q4"] = np.nan
+
+    model = analysed(table, cluster="school").model
+
+    widths = (model.intervals_.upper.slopes - model.slopes_) / model.errors_.slopes
+    assert widths[4] >= student.ppf(0.975, 3) > widths[:4].max()
+
+
 def test_weights_correct_the_bic_and_do_not_make_a_category_rare():
     table = answers(400, 8, k=2)
     weights = np.where(table["q0"] == 0, 0.01, 1 + np.arange(400) % 3)

@@ -102,8 +102,9 @@ def item_uncertainty(
     normal = item_normal(family, table, matrix, None)
     if design is None:
         return normal
-    root = design.root(scores) @ normal.covariance
-    sandwich = Normal.sandwich(normal.theta, root, normal.flat, design)
+    influences = scores @ normal.covariance
+    root = design.root(influences)
+    sandwich = Normal.sandwich(normal.theta, root, normal.flat, design, influences)
     return replace(sandwich, covariance=sandwich.covariance + _prior_part(family, normal))
 
 

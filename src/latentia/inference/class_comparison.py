@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import stats
 from scipy.special import expit, logit, stdtrit
 
 from latentia.engine.protocols import Floats, Integers
@@ -144,7 +143,7 @@ class ProportionComparison(ClassComparison):
         with np.errstate(all="ignore"):
             # A proportion near zero has a sandwich near zero, and the count must speak instead.
             n = np.fmin(most, np.maximum(p * (1 - p), 1 / most) / found.se**2)
-        pull = stats.t.ppf(0.975, design.cluster_df(members))[:, None] ** 2 / n
+        pull = stdtrit(design.cluster_df(members), 0.975)[:, None] ** 2 / n
         reach = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
         lower, upper = ((p + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
         value = np.where(np.abs(found.value - p) < ROUNDING, p, found.value)

@@ -124,9 +124,14 @@ def runs(*sizes):
             id="odd people at every K",
         ),
         pytest.param(
-            [(900, [100]), (600, [50, 50]), (500, [50, 49, 1]), (510, [25, 25, 49, 1])],
+            [(900, [100]), (600, [50, 50]), (585, [50, 49, 1]), (590, [25, 25, 49, 1])],
             2,
             id="odd people absorbed",
+        ),
+        pytest.param(
+            [(900, [100]), (600, [50, 50]), (500, [50, 49, 1]), (510, [25, 25, 49, 1])],
+            3,
+            id="odd people too far out to absorb",
         ),
         pytest.param(
             [(900, [100]), (700, [99, 1]), (690, [98, 1, 1])], 2, id="one class is far worse"
@@ -140,7 +145,7 @@ def runs(*sizes):
     ],
 )
 def test_the_suggestion_counts_substantive_classes(given, k):
-    assert suggestion(*solutions(*((bic, runs(*sizes)) for bic, sizes in given)))["k"] == k
+    assert suggestion(*solutions(*((bic, runs(*sizes)) for bic, sizes in given)), 100)["k"] == k
 
 
 def test_uninformative_weights_add_no_profile():

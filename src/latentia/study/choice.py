@@ -12,6 +12,7 @@ Row = dict[str, Any]  # of the fit table
 
 SMALL_SHARE, SMALL_COUNT = 0.05, 50
 DECISIVE = 10  # a difference in BIC
+FAR_OUT = 20  # the same for each person of a small class, which takes a distance of about 5 SDs
 KEPT_TOGETHER = 0.8  # the share of a class that another solution must keep, to hold that class
 
 
@@ -20,7 +21,7 @@ def substantive(shares: Floats) -> Booleans:
     return np.asarray(shares) >= min(SMALL_SHARE, max(shares))
 
 
-def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats]) -> Row:
+def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats], n: float) -> Row:
     """The lowest BIC, passing over solutions that only add classes under 5%.
 
     A few odd people can form a class at every K, so a small class is no veto: the smallest
@@ -35,7 +36,18 @@ def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats]) -> Ro
         row for row in possible if row is best or _holds(overlap(best["k"], row["k"])[wanted])
     )
     sizeable = [row for row in possible if substantive(row["proportions"]).all()]
-    return min([smallest, *sizeable], key=_bic)
+    found = min([smallest, *sizeable], key=_bic)
+    # People so far from everyone else would distort any class that had to take them in.
+    for row in fits:
+        set_apart = max(n * (_small_share(row) - _small_share(found)), 1)
+        if row["k"] > found["k"] and _bic(found) - _bic(row) > FAR_OUT * set_apart:
+            kept = overlap(found["k"], row["k"])[substantive(found["proportions"])]
+            found = row if _holds(kept) else found
+    return found
+
+
+def _small_share(row: Row) -> float:
+    return float(np.sum(row["proportions"], where=~substantive(row["proportions"])))
 
 
 def _holds(overlap: Floats) -> bool:

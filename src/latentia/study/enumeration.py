@@ -139,7 +139,7 @@ class Enumeration:
         if heldout:
             suggested, passed_over = max(self.fits, key=lambda row: heldout[row["k"]]), []
         else:
-            suggested = suggestion(self.fits, self._overlap)
+            suggested = suggestion(self.fits, self._overlap, self.design.n / self.design_effect)
             passed_over = [r["k"] for r in self.fits if r["design_bic"] < suggested["design_bic"]]
         rule = "heldout" if heldout else "bic"
         lowest = {name: min(self.fits, key=itemgetter(name))["k"] for name in CRITERIA}

@@ -136,6 +136,16 @@ def runs(*sizes):
         pytest.param(
             [(900, [100]), (700, [99, 1]), (690, [98, 1, 1])], 2, id="one class is far worse"
         ),
+        pytest.param(
+            [(900, [100]), (500, [70, 30]), (490, [70, 29, 1]), (475, [40, 30, 29, 1])],
+            2,
+            id="a skewed sample is sliced",
+        ),
+        pytest.param(
+            [(900, [100]), (500, [70, 30]), (490, [70, 29, 1]), (300, [40, 30, 29, 1])],
+            4,
+            id="a real class comes after the odd people",
+        ),
         pytest.param([(900, [100]), (897, [99, 1])], 1, id="one class is hardly worse"),
         pytest.param(
             [(900, [100]), (700, [50, 50]), (600, [50, 42, 8]), (590, [50, 42, 4, 4])],

@@ -13,6 +13,7 @@ Row = dict[str, Any]  # of the fit table
 SMALL_SHARE, SMALL_COUNT = 0.05, 50
 DECISIVE = 10  # a difference in BIC
 FAR_OUT = 20  # the same for each person of a small class, which takes a distance of about 5 SDs
+LEVELLED = 0.1  # the share of its whole fall below which BIC has passed its elbow
 KEPT_TOGETHER = 0.8  # the share of a class that another solution must keep, to hold that class
 
 
@@ -36,7 +37,7 @@ def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats], n: fl
         row for row in possible if row is best or _holds(overlap(best["k"], row["k"])[wanted])
     )
     sizeable = [row for row in possible if substantive(row["proportions"]).all()]
-    found = min([smallest, *sizeable], key=_bic)
+    found = min(sizeable if sizeable and _is_slicing(fits) else [smallest, *sizeable], key=_bic)
     # People so far from everyone else would distort any class that had to take them in.
     for row in fits:
         set_apart = max(n * (_small_share(row) - _small_share(found)), 1)
@@ -44,6 +45,18 @@ def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats], n: fl
             kept = overlap(found["k"], row["k"])[substantive(found["proportions"])]
             found = row if _holds(kept) else found
     return found
+
+
+def _is_slicing(fits: Sequence[Row]) -> bool:
+    """Whether the largest model still splits off a class, for next to nothing.
+
+    Skewed answers are sliced ever finer like this, so their number of classes never settles.
+    """
+    if len(fits) < 3 or min(fits, key=_bic) is not fits[-1]:
+        return False
+    before, last = (substantive(row["proportions"]).sum() for row in fits[-2:])
+    gain, total = (_bic(row) - _bic(fits[-1]) for row in (fits[-2], fits[0]))
+    return bool(last > before and gain < LEVELLED * total)
 
 
 def _small_share(row: Row) -> float:

@@ -128,7 +128,7 @@ def test_an_empty_cell_has_the_exact_limit_and_p():
     step = ThirdStep.certain(np.array([0, 0, 1]), 2, Design(np.array([630_000.0, 370_000, 33])))
     regression = three_step(step, np.array([[0.0], [1], [0]]))
 
-    found = likelihood_profile(regression, regression.contrasts(0)[0, 1], 1.0)
+    found = likelihood_profile(regression, regression.contrasts(0)[0, 1], 1.0, np.inf)
 
     assert found.p == pytest.approx(0.63**33, rel=0.01)
     assert found.lower == -np.inf

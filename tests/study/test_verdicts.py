@@ -281,3 +281,16 @@ def test_bands_of_keyed_totals_parts_and_extremes_are_circular():
     background = {name: Variable(name, y * 1.0, ["a", "b"]) for name, y in made.items()}
 
     assert circular(background, list("abcdef"), values, [False] * 6, []).keys() == made.keys()
+
+
+@pytest.mark.parametrize("cluster", [None, "school"])
+def test_two_people_in_a_cell_do_not_hide_a_strong_contrast(cluster):
+    table, true, rng = apart(6, 600)
+    boarder = np.where(true == 2, (true == 2).cumsum() <= 2, rng.random(600) < 0.3)
+    table = table.assign(boarder=boarder * 1, school=np.arange(600) % 14)
+
+    results = lt.analyze(table, predictors=["boarder"], cluster=cluster, **QUICK)
+
+    row = results["predictors"]["three_step"]["coefficients"][3]
+    assert row["p"] < (0.01 if cluster else 0.001)  # 13 df cannot give much less
+    assert 0 < row["lower"] < row["odds_ratio"] < row["upper"] < 0.3

@@ -71,10 +71,13 @@ class Design:
         """
         if self.cluster is None:
             return np.full(influence.shape[1], np.inf)
-        parts = np.maximum(self.by_cluster(influence**2 * self.weight_powers[0][:, None]), 1e-100)
-        count = parts.sum(axis=0) ** 2 / (parts**2).sum(axis=0)
+        people = np.maximum(influence**2 * self.weight_powers[0][:, None], 1e-100)
+        parts, total = self.by_cluster(people), people.sum(axis=0)
+        count = total**2 / (parts**2).sum(axis=0)
+        # A handful of people are in a handful of clusters even if the clusters mean nothing.
+        by_chance = 1 / (1 / len(parts) + (1 / self.frequency) @ (people / total) ** 2)
         # One less than their effective number, and less again for the sandwich's bias.
-        df = np.where(count < BALANCED * len(parts), (count - 1) ** 2 / count, self.df)
+        df = np.where(count < BALANCED * by_chance, (count - 1) ** 2 / count, self.df)
         return np.where(df < FEWEST_DF, np.nan, df)
 
     def cluster_level(self, x: Floats) -> int:

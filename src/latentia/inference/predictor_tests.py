@@ -58,13 +58,16 @@ def boundary_test(regression: Regression, columns: list[int], empty: int) -> Tes
     return Test.of_f("likelihood-ratio", ratio, df, ratio / df, df, min(design.df, design.n))
 
 
-def likelihood_profile(regression: Regression, contrast: Floats, reach: float) -> Profile:
-    """For a coefficient that rests on an empty cell. ``reach`` is the range of its predictor.
+def likelihood_profile(
+    regression: Regression, contrast: Floats, reach: float, df: float
+) -> Profile:
+    """For a coefficient that rests on an empty cell.
 
     There the likelihood ratio is the chance of finding the cell empty, which makes twice its
     logarithm a chi-square on two degrees of freedom, and the limit that of the rule of three.
+    ``reach`` is the range of the predictor, and ``df`` are those of the clusters that it varies in.
     """
-    effect, df = _design_effect(regression), min(regression.curvature.design.df, MANY)
+    effect, df = _design_effect(regression), min(df, MANY)
     estimate, critical = (
         float(contrast @ regression.curvature.theta[0]),
         2 * stats.f.ppf(0.95, 2, df),

@@ -32,7 +32,7 @@ from latentia.study.results import Progress, Results, plain, silent
 from latentia.study.roles import resolved
 from latentia.study.scoring import class_columns, scored_table
 from latentia.study.settings import ClassSettings, MixtureSettings
-from latentia.study.strays import stray_people
+from latentia.study.strays import is_about, stray_people
 
 ROLES = "indicators", *BACKGROUND
 
@@ -136,7 +136,7 @@ class MixtureStudy(Study[SettingsT]):
         data = path.data
         continuous = [data.names[i] for i in path.measurement.continuous]
         scores = prepared.numbers(continuous) if continuous else data.values[:, :0]
-        body = {
+        body: dict[str, Any] = {
             "models": enumeration.table(settings.blrt),
             "choice": None,
             "class_names": None,
@@ -146,6 +146,8 @@ class MixtureStudy(Study[SettingsT]):
             "continuum": None,
         }
         self.diagnose(k, body, findings)
+        if (strays := body["strays"]) and strays["k"] == k:
+            findings = [one for one in findings if not is_about(one, strays["classes"])]
         model: Model = self.estimator.from_path(path, k)
         network, prepared.findings = None, []
         if roles["predictors"] and k > 1 and not path.data.labels:

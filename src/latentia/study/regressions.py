@@ -23,6 +23,7 @@ from latentia.study.compared_classes import compared_classes
 
 ALPHA = 0.05
 LARGE_VIF = 10
+THIN, FEW_DF = 0.7, 5  # a standard error that rests on two people, and has as few df to show it
 UNSTABLE = 1.5  # a standard error of log odds that rests on less than half a person
 
 
@@ -148,6 +149,9 @@ def _table(
     # The model's own error, since a sandwich can shrink to nothing where a cell is empty.
     errors = model.observed.estimate(quantity).se[:, 1:] * reaches
     unstable = ~(errors < UNSTABLE) | ~(estimate.se[:, 1:] > 0)
+    if regression.step:
+        unstable |= (errors > THIN) & (df[:, 1:] < FEW_DF)
+    spread_df = model.design.cluster_df(model.sample.x)
 
     others = [c + 1 for c in classes if c != classes[reference]]
     intercept = dict.fromkeys(["variable", "level", "baseline"])
@@ -155,7 +159,7 @@ def _table(
     for (i, profile), (j, term) in product(enumerate(others), enumerate([intercept, *terms])):
         row = _wald(Estimate(*(part[i, j] for part in estimate)), df[i, j])
         if j and unstable[i, j - 1]:
-            row |= _by_likelihood(regression, contrasts[i, j], reaches[j - 1])
+            row |= _by_likelihood(regression, contrasts[i, j], reaches[j - 1], spread_df[j - 1])
         with np.errstate(all="ignore"):
             odds = {"odds_ratio": np.exp(row["b"]), "lower": np.exp(row.pop("b_lower"))}
             odds |= {"upper": np.exp(row.pop("b_upper")), "mplus_se": mplus.se[i, j]}
@@ -194,10 +198,13 @@ def _wald(estimate: Estimate, df: float) -> dict[str, Any]:
     return row | {"p": 2 * stats.t.sf(abs(b / se), df), "b_lower": lower, "b_upper": upper}
 
 
-def _by_likelihood(regression: Regression, contrast: Floats, reach: float) -> dict[str, Any]:
+def _by_likelihood(
+    regression: Regression, contrast: Floats, reach: float, df: float
+) -> dict[str, Any]:
     """The larger such a coefficient is, the less significant Wald's test would call it."""
-    if regression.step is None:
-        return {"method": "withheld"} | dict.fromkeys(["wald", "p", "b_lower", "b_upper"], np.nan)
-    found = likelihood_profile(regression, contrast, reach)
+    if regression.step is None or np.isnan(df):
+        method = "wald" if regression.step else "withheld"
+        return {"method": method} | dict.fromkeys(["wald", "p", "b_lower", "b_upper"], np.nan)
+    found = likelihood_profile(regression, contrast, reach, df)
     row = {"method": "likelihood", "wald": np.nan, "ratio": found.ratio, "p": found.p}
     return row | {"b_lower": found.lower, "b_upper": found.upper}

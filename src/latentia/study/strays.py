@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.messages import Finding
 from latentia.study.choice import SMALL_COUNT, substantive
 from latentia.study.enumeration import Enumeration
@@ -46,6 +46,12 @@ def stray_people(
         found["untested"] = untested if row["k"] - len(untested) > 1 else []
         return found | {"classes": np.add(classes, 1), "straight": alike, "rows": rows}
     return None
+
+
+def is_about(finding: Finding, strays: Integers) -> bool:
+    """Whether it advises fewer classes only because of stray ones, which is the wrong cure."""
+    about = finding.values.get("profiles") or [finding.values.get("profile")]
+    return finding.code in ("small-class", "no-standard-error") and set(about) <= set(strays)
 
 
 def _straight(scores: Floats) -> Booleans:

@@ -111,11 +111,11 @@ def odds_interval(view: View, term: Record) -> str:
 def overflows(term: Record) -> bool:
     """Whether a finite coefficient's odds ratio has become None or exactly 0."""
     limits = [term["odds_ratio"]] if term["method"] != "wald" else [term["lower"], term["upper"]]
-    return bool(term["variable"] and term["finite"] and not all(limits))
+    return bool(term["variable"] and term["finite"] and term["p"] is not None and not all(limits))
 
 
 def _lacks_clusters(term: Record) -> bool:
-    return term["method"] == "wald" and term["finite"] and term["p"] is None
+    return bool(term["variable"]) and term["method"] == "wald" and term["p"] is None
 
 
 def _statistics(view: View, term: Record) -> list[Cell]:

@@ -154,10 +154,8 @@ def blrt(
     observed ratio lies far beyond its first draws, or once a tenth of the planned draws have
     reached it, since p can then no longer fall to 0.1 (Besag and Clifford's sequential test).
     """
-    tallies, template = (
-        [_Tally(likelihood_ratio(*pair), draws) for pair in pairs],
-        Template.of(sample),
-    )
+    tallies = [_Tally(likelihood_ratio(*pair), draws) for pair in pairs]
+    template = Template.of(sample)
     while any(tally.wanted for tally in tallies):
         owners, rounds = [], []
         # The largest models first, so that the cores finish at about the same time.

@@ -107,7 +107,8 @@ def _item_sentences(view: View) -> list[str]:
 
 def _fit_sentence(view: View) -> str | None:
     fit = number.shown_fit(view["solution"]["fit"])
-    if fit["p"] is None:
+    # Among unrelated items the indices compare noise with noise, and TLI can take any value.
+    if fit["p"] is None or number.has_no_factor(view):
         return None
     code = "fit-adjusted" if number.is_adjusted(view) else "fit-text"
     return view.own("fit-test" if fit["cfi"] is None else code, **{**fit, "p": p_in_text(fit["p"])})

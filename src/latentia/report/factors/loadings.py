@@ -42,8 +42,9 @@ class Loadings:
     def pattern(self, brief: bool = False) -> Table:
         own, solution = self.own, self.solution
         rows: list[list[Cell]] = []
+        weak = [i for i in solution["order"] if i in solution["weak"]]
         for name, members in zip(
-            [*self.names, own("no-factor")], [*solution["members"], solution["weak"]], strict=True
+            [*self.names, own("no-factor")], [*solution["members"], weak], strict=True
         ):
             for i in members:
                 shared = solution["communalities"][i]

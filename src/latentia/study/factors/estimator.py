@@ -70,7 +70,9 @@ class Extractions:
             except FitError as refusal:
                 if k in (chosen, ks[0]):
                     raise
-                refusals.append(refusal.finding)
+                # Nobody misses a surplus factor that they did not ask for.
+                if settings.k or k <= suggested:
+                    refusals.append(refusal.finding)
         progress("stage-factors", 1, 1)
         findings += refusals[:1]  # the first explains the rest
         return fits

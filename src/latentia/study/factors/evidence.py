@@ -11,7 +11,7 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.factor.adequacy import Adequacy, kaiser_meyer_olkin
 from latentia.factor.chance import Parallel, categorised_eigenvalues, parallel_analysis, sphericity
 from latentia.factor.extraction import most_factors
-from latentia.factor.polychoric import underlying_loadings
+from latentia.factor.polychoric import polychoric, underlying_loadings
 from latentia.messages import DataError, FitError, LatentiaError
 from latentia.models.factor_items import MOST_ORDERED, Items, Moments
 from latentia.models.indicators import Scale
@@ -21,6 +21,7 @@ from latentia.study.factors.settings import FactorSettings
 UNEVEN_SKEW = 1.0  # items whose skewness differs this much, or from zero, can make a factor of it
 MOST_ODD = 0.05  # of the people; more than this are a part of the population
 OUTLYING_P = 0.01  # that normal data have any row so far out
+REFILLS = 5  # of undefined correlations from the factors; the simulation needs no more precision
 
 
 @dataclass(frozen=True)
@@ -52,27 +53,31 @@ def weigh(items: Items, extractions: Extractions, settings: FactorSettings) -> E
     """Count the factors, and again without what is known to feign one."""
     odd, two_valued = np.zeros(0, bool), bool(items.n_levels.max() == 2)
     if items.undefined.any():
-        moments, parallel = _completed(items, extractions, settings)
-        return Evidence(moments, parallel, parallel.suggested, "", odd, two_valued)
+        moments, parallel, count = _completed(items, extractions, settings)
+        reason = "coarse" if count < parallel.suggested else ""
+        return Evidence(moments, parallel, count, reason, odd, two_valued)
     moments, parallel = _parallel(items, settings)
     values, vectors = np.linalg.eigh(moments.correlations.matrix)
     if values[0] < 1e-10:
         involved = np.abs(vectors[:, 0]) > 0.03 * np.abs(vectors[:, 0]).max()
         raise DataError("singular-columns", columns=np.compress(involved, items.names).tolist())
 
-    count, reason, usual = parallel.suggested, "", items
+    count, reason = parallel.suggested, ""
     # Heavy tails and weights make the largest eigenvalue of noise larger than Horn's draws do.
     if count and sphericity_of(items)[2] > 0.05:
         count, reason = 0, "chance"
+    # The categories come first: on easy and hard items, honest people too answer all alike.
+    if (fewest := _behind_categories(count, items, moments, settings)) < count:
+        count, reason = fewest, "coarse"
     if count > 1 and (odd := odd_rows(items)).any():
         rest = items.take(~odd)
         with suppress(LatentiaError):  # the others alone may leave a correlation undefined
             if rest.n_levels.min() > 1:
-                again, usual = _parallel(rest, settings)[1].suggested, rest
-                count, reason = (max(again, 1), "odd") if again < count else (count, reason)
-    if settings.correlations == "pearson" and _uneven_categories(usual):
-        while count > 1 and _suffice(count - 1, usual, settings.seed):
-            count, reason = count - 1, "coarse"
+                theirs, again = _parallel(rest, settings)
+                if max(again.suggested, 1) < count:
+                    count, reason = max(again.suggested, 1), "odd"
+                if (fewest := _behind_categories(count, rest, theirs, settings)) < count:
+                    count, reason = fewest, "coarse"
     return Evidence(moments, parallel, count, reason, odd, two_valued)
 
 
@@ -138,19 +143,39 @@ def _against_chance(
     return parallel_analysis(matrix, sizes, settings.parallel, settings.seed, items.clustering)
 
 
-def _suffice(k: int, items: Items, seed: int) -> bool:
+def _behind_categories(count: int, items: Items, moments: Moments, settings: FactorSettings) -> int:
+    """The ``count`` of factors, less those that unevenly used categories account for."""
+    if settings.correlations == "pearson" and _uneven_categories(items):
+        while count > 1 and _suffice(count - 1, items, moments, settings.seed):
+            count -= 1
+    return count
+
+
+def _suffice(k: int, items: Items, pearson: Moments, seed: int) -> bool:
     """Whether k factors behind the categories would give the next eigenvalue of Pearson's matrix.
 
     Parallel analysis of the polychoric correlations themselves would miss factors of rare answers.
     """
-    loadings = underlying_loadings(items.values, items.ordinal[0].correlations.matrix, k)
-    n = 1 / items.chance_variances[np.triu_indices(len(loadings), 1)].mean()
+    observed = pearson.correlations.matrix
+    loadings = _underlying(k, items, observed)
+    n = 1 / items.chance_variances[np.triu(~items.undefined, 1)].mean()
     limits = categorised_eigenvalues(items.values, items.weights, loadings, n, seed)
-    return np.linalg.eigvalsh(items.pearson.correlations.matrix)[::-1][k] <= limits[k]
+    return np.linalg.eigvalsh(observed)[::-1][k] <= limits[k]
+
+
+def _underlying(k: int, items: Items, start: Floats) -> Floats:
+    """The loadings behind the categories. Undefined correlations begin at their ``start``."""
+    if not items.undefined.any():
+        return underlying_loadings(items.values, items.ordinal[0].correlations.matrix, k)
+    known, implied = polychoric(items.values, items.weights)[0], start
+    for _ in range(REFILLS):
+        loadings = underlying_loadings(items.values, np.where(items.undefined, implied, known), k)
+        implied = loadings @ loadings.T
+    return loadings
 
 
 def _uneven_categories(items: Items) -> bool:
-    if items.n_levels.max() > MOST_ORDERED or items.undefined.any():
+    if items.n_levels.max() > MOST_ORDERED:
         return False
     scores = np.nan_to_num(items.scale.standardise(items.values))
     cubes = items.weights @ (scores**2 * scores)
@@ -159,8 +184,11 @@ def _uneven_categories(items: Items) -> bool:
 
 def _completed(
     items: Items, extractions: Extractions, settings: FactorSettings
-) -> tuple[Moments, Parallel]:
-    """Let k factors supply the undefined correlations, for the least k that leaves no other."""
+) -> tuple[Moments, Parallel, int]:
+    """Let k factors supply the undefined correlations, for the least k that leaves no other.
+
+    Also return the number of factors that uneven categories do not account for.
+    """
     if not settings.has_likelihood or settings.sparsity:
         items.require_pairs()
     found = None
@@ -175,8 +203,10 @@ def _completed(
         if moments is None:
             items.require_pairs()
         else:
-            found = moments, _against_chance(items, moments, 1, settings)
-        if found and found[1].suggested <= k:
+            parallel = _against_chance(items, moments, 1, settings)
+            count = _behind_categories(parallel.suggested, items, moments, settings)
+            found = moments, parallel, count
+        if found and found[2] <= k:
             break
     assert found
     return found

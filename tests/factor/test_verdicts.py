@@ -213,3 +213,49 @@ def test_three_clusters_do_not_pass_a_false_model(items):
 
     assert "factors-few-units" in warned(results)
     assert "The fit was" not in text(results)
+
+
+def test_those_who_pass_or_fail_every_item_are_not_called_careless():
+    values = 1 * (one_factor(2000) > np.linspace(-1.6, 1.6, 12))
+    results = analysed(values)
+
+    assert 0 < (np.ptp(values, axis=1) == 0).mean() < 0.05
+    assert (results["chosen"], results["choice"]["by"]) == (1, "coarse")
+    assert "factors-odd-rows" not in warned(results)
+
+
+def test_easy_and_hard_items_make_no_factor_where_a_pair_was_never_asked():
+    values = 1.0 * (one_factor(2000) > np.linspace(-1.6, 1.6, 12))
+    values[::2, 0], values[1::2, 5] = np.nan, np.nan
+    choice = (results := analysed(values, k=[1, 2]))["choice"]
+    assert (results["chosen"], choice["parallel"], choice["by"]) == (1, 2, "coarse")
+
+
+def test_true_factors_of_uneven_items_are_kept_where_a_pair_was_never_asked(items):
+    answers = 1.0 * (items > items.quantile(0.8))
+    answers.iloc[::2, 0], answers.iloc[1::2, 5] = np.nan, np.nan
+    assert analysed(answers, k=[1, 2, 3])["chosen"] == 3
+
+
+def test_only_a_number_that_was_wanted_is_said_to_be_inestimable(filtered):
+    assert "cannot be estimated" not in text(analysed(filtered))
+    assert "cannot be estimated" in text(analysed(filtered, k=[1, 2]))
+
+
+def test_noise_has_no_fit_to_draft_and_its_items_are_still_sorted(latentia):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 6)), columns=list("abcdef"))
+    results = analysed(noise)
+    sizes = results.tables["loadings"].to_frame()["Factor 1"].astype(float).abs()
+
+    assert sizes.is_monotonic_decreasing
+    assert "The fit was" not in text(results)
+    noise.to_csv("noise.csv", index=False)
+    said = latentia("factors noise.csv --indicators a:f --chunked").out
+    assert "the data support no factor" in " ".join(said.split())
+
+
+def test_a_draft_without_standard_errors_claims_none(items):
+    table = items.assign(site=np.arange(len(items)) % 20)
+    words = text(lt.analyze(table, "factors", indicators=list(items), k=3, cluster="site"))
+    assert "allow for clustering" in words
+    assert "Standard errors" not in words

@@ -38,6 +38,7 @@ class Chunk(NamedTuple):
 
     values: Floats
     weights: Floats
+    frequency: Floats | None  # only where sampling weights hide it
     places: NDArray[np.int32]  # of those rows among all ``length``
     length: int
     empty: int  # rows without an answer
@@ -67,6 +68,7 @@ class Chunk(NamedTuple):
         return cls(
             values if len(used) == len(frame) else np.asfortranarray(values[used]),
             weights[used],
+            frequency[used] if roles.sampling else None,
             used,
             len(frame),
             int((~answered & (weights > 0)).sum()),

@@ -43,6 +43,7 @@ class Census(NamedTuple):
     @classmethod
     def of(cls, size: int, chunk: Chunk) -> "Census":
         values, weights, hashes = chunk.values, chunk.weights, chunk.hashes()
+        people = weights if chunk.frequency is None else chunk.frequency
         return cls(
             chunk.length,
             len(values),
@@ -55,7 +56,7 @@ class Census(NamedTuple):
             chunk.bad_weight,
             np.where(np.floor(values) < values, values, np.inf).min(axis=0, initial=np.inf),
             Moments.of(values, weights),
-            [Tally.of(column, weights, hashes) for column in values.T],
+            [Tally.of(column, people, weights, hashes) for column in values.T],
             Sketch.of(size, hashes, weights),
         )
 

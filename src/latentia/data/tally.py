@@ -17,16 +17,17 @@ class Tally(NamedTuple):
 
     values: Floats
     rows: Floats  # how many hold each value
+    people: Floats
     weights: Floats
     witnesses: Hashes  # the lowest hash among those rows
     complete: bool
 
     @classmethod
-    def of(cls, column: Floats, weights: Floats, hashes: Hashes) -> "Tally":
-        return cls(column, np.ones(len(column)), weights, hashes, True)._grouped()
+    def of(cls, column: Floats, people: Floats, weights: Floats, hashes: Hashes) -> "Tally":
+        return cls(column, np.ones(len(column)), people, weights, hashes, True)._grouped()
 
     def merged(self, other: "Tally") -> "Tally":
-        joined = map(np.concatenate, zip(self[:4], other[:4], strict=True))
+        joined = map(np.concatenate, zip(self[:-1], other[:-1], strict=True))
         return Tally(*joined, self.complete and other.complete)._grouped()
 
     def _grouped(self) -> "Tally":
@@ -39,8 +40,8 @@ class Tally(NamedTuple):
         group = np.searchsorted(distinct, self.values[kept])
         witnesses = np.full(len(distinct), LAST_HASH)
         np.minimum.at(witnesses, group, self.witnesses[kept])
-        rows, weights = (np.bincount(group, own[kept]) for own in (self.rows, self.weights))
-        return Tally(distinct, rows, weights, witnesses, self.complete and fits)  # ty: ignore
+        sums = (np.bincount(group, own[kept]) for own in (self.rows, self.people, self.weights))
+        return Tally(distinct, *sums, witnesses, self.complete and fits)  # ty: ignore
 
 
 class Moments(NamedTuple):

@@ -32,7 +32,7 @@ from latentia.models import trait_estimates
 from latentia.models.base import LikelihoodModel, named, warn
 from latentia.models.large.coding import roles_of, screen_numbers, survey_of
 from latentia.models.large.scoring import by_chunks, mean_score
-from latentia.models.large.traits import coded_items, summed_uncertainty
+from latentia.models.large.traits import coded_items, people_by_answer, summed_uncertainty
 from latentia.models.trait_careless import careless_gain
 from latentia.models.trait_checks import doubts
 from latentia.models.trait_estimates import ItemEstimates, ItemIntervals, Rotation
@@ -156,7 +156,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         items, rows = coded_items(survey, models, reverse, self.limits)
         uncertainty = partial(summed_uncertainty, rows=rows, robust=self.se == "robust")
         self.design_effect_ = 1 / survey.efficiency
-        return self._learn(items, rows, rows, uncertainty, findings)
+        return self._learn(items, rows, people_by_answer(survey, items), uncertainty, findings)
 
     def fit_columns(
         self, columns: Sequence[Column], weights: Floats, design: Design | None = None

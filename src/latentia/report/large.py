@@ -32,7 +32,7 @@ def large_document(results: Results, read_as: str) -> Document:
 
     chunked, is_network = results["chunked"], isinstance(results.model, RBFLPA)
     counts = {"rows": results["data"]["rows"], "pilot": chunked["pilot_rows"], "n": results["n"]}
-    chosen = worded(f"chosen-{results['choice']['by']}", k=results["chosen"])
+    chosen = worded(f"chosen-{_basis(results)}", k=results["chosen"])
     left_out = worded(f"left-out-{analysis if analysis in ('factors', 'traits') else 'mixtures'}")
     opening: list[Block] = [
         words.paragraph(
@@ -88,6 +88,18 @@ def save_large_outputs(
     with scores_file(model, table, kind, keep, settings.lang) as (contents, _):
         write_folder(folder, files | {f"scores{kind}": contents}, inputs)
     progress("stage-documents", 1, 1)
+
+
+def _basis(results: Results) -> str:
+    """What chose the number. The table or a warning would contradict the plain criterion."""
+    by, warned = results["choice"]["by"], {one["code"] for one in results["warnings"]}
+    if by == "user" or results["analysis"] not in ("factors", "traits"):
+        return by
+    if warned & {"no-common-factor", "factors-chance"}:
+        return "unsupported"
+    if warned & {"factors-odd", "factors-coarse", "traits-careless"}:
+        return "lowered"
+    return "design-bic" if by == "bic" and results.settings.weights else by
 
 
 def _fit_table(results: Results, words: Words, title: str, smallest: str) -> Table:

@@ -3,6 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+from scipy.linalg import block_diag
+
 from latentia.data.arrays import Column, numbers
 from latentia.data.survey import Survey
 from latentia.engine.protocols import Floats
@@ -27,6 +30,15 @@ def coded_items(
             getattr(items, field).extend(value)
         coders.append(LookedUp.of(survey, j, partial(_codes, one)))
     return items, rows_of(survey, coders)
+
+
+def people_by_answer(survey: Survey, items: Items) -> Sample:
+    """A row for each category of each item, weighing as many as chose it."""
+    tallies = survey.census.tallies
+    own = block_diag(*(np.ones((len(tally.values), 1)) for tally in tallies))
+    values = np.concatenate([tally.values for tally in tallies])
+    codes = items.encode(np.where(own, values[:, None], np.nan))[0]
+    return Sample(codes, weights=np.concatenate([tally.people for tally in tallies]))
 
 
 def summed_uncertainty(family: ItemResponse, table: Floats, rows: Rows, robust: bool) -> Normal:

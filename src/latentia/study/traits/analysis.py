@@ -17,6 +17,7 @@ from latentia.study.traits.number import (
     choice_findings,
     chosen,
     criterion,
+    refuse_filters,
     suggested,
     template_for,
 )
@@ -42,6 +43,7 @@ class TraitStudy(Study[TraitSettings]):
 
         se = settings.se or ("robust" if design.is_complex else "observed")
         template, columns = template_for(prepared, settings, names, se), prepared.columns(names)
+        refuse_filters(template, names, self.values[used])
         self.fits, self.refusals = candidates(
             template, settings, lambda one: one.fit_columns(columns, weights, design), progress
         )
@@ -50,6 +52,8 @@ class TraitStudy(Study[TraitSettings]):
         self.codes = first.items_.encode(np.where(used[:, None], self.values, np.nan))[0]
         rows = checks.merged_rows(self.codes[used], design)
         self.checks = {k: checks.Checks(one, *rows) for k, one in self.fits.items()}
+        if checks.has_few_clusters(design):
+            self.findings.append(Finding("traits-few-clusters"))
         if design.cluster is not None:
             # Criteria compare only if every model has the same correction.
             effect = design.weight_effect * max(

@@ -14,6 +14,7 @@ from latentia.inference.limited_information import overall_fit
 from latentia.inference.trait_residuals import ScoreChecks
 from latentia.inference.trait_scores import empirical_reliability, locate, marginal_reliability
 from latentia.messages import Finding
+from latentia.models.factor_fit import FEWEST_UNITS
 from latentia.models.latent_traits import LatentTraits
 
 FEWEST_TESTED = 50  # people
@@ -32,6 +33,11 @@ def merged_rows(y: Floats, design: Design) -> tuple[Floats, Design]:
     return sample.y, Design(sample.weights, sampling, cluster)
 
 
+def has_few_clusters(design: Design) -> bool:
+    """Flipping the signs of so few scores cannot give a small P, however large the effect."""
+    return design.df + 1 < FEWEST_UNITS
+
+
 class Checks:
     """The tests of one model on the coded answers ``y`` of the rows of ``design``.
 
@@ -42,7 +48,8 @@ class Checks:
     def __init__(self, model: LatentTraits, y: Floats, design: Design) -> None:
         self.model, self.sample = model, Sample(y, weights=design.weights)
         self.scores = ScoreChecks(model.family_, model.table_, y, design)
-        self.testable = design.n >= FEWEST_TESTED and y.shape[1] <= MOST_TESTED
+        sized = design.n >= FEWEST_TESTED and y.shape[1] <= MOST_TESTED
+        self.testable = sized and not has_few_clusters(design)
         self.classical = not design.is_complex and not np.isnan(y).any()
 
     def overall(self) -> dict[str, Any] | None:

@@ -16,10 +16,11 @@ from latentia.models.latent_traits import LatentTraits
 from latentia.models.trait_search import search
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
-from latentia.study.traits.checks import merged_rows, with_false_discovery
+from latentia.study.traits.checks import has_few_clusters, merged_rows, with_false_discovery
 from latentia.study.traits.settings import TraitSettings
 
 MOST_GROUPS, SMALLEST_GROUP = 8, 30
+FEWEST_COMPARED = 3  # items, which a trait of their own needs
 
 
 class Grouping(NamedTuple):
@@ -72,12 +73,15 @@ def compare_groups(
     progress: Progress,
 ) -> dict[str, Any]:
     """Test every item but the anchors, which are a quarter of the items unless they were named."""
-    names, kept = model.items_.names, groups.members >= 0
+    kept = groups.members >= 0
     codes, members = codes[kept], groups.members[kept]
+    compared = _comparable(codes, members, model.items_.names, groups.anchors, findings)
+    names, codes = [model.items_.names[j] for j in compared], codes[:, compared]
+    models = tuple(model.family_.models[j] for j in compared)
     levels = _merge_unshared(codes, members, names, findings)
     rows, design = merged_rows(np.column_stack([codes, members]), design.take(kept))
     sample = Sample(rows[:, :-1], rows[:, -1:], design.weights)
-    pooled = search(model.family_.models, levels, 1, sample, 1, 0)
+    pooled = search(models, levels, 1, sample, 1, 0)
     surveyed = design if design.is_complex else None
     study = Groups(pooled.family, pooled.table, sample, len(groups.levels), surveyed)
 
@@ -87,15 +91,17 @@ def compare_groups(
     def tick() -> None:
         progress("stage-dif", next(done), total)
 
-    anchors = groups.anchors or study.choose_anchors(wanted, tick)
+    anchors = [compared.index(j) for j in groups.anchors] or study.choose_anchors(wanted, tick)
     free, tests = study.tests(anchors, tick)
+    if untested := [names[test.item] for test in tests if np.isnan(test.p)]:
+        findings.append(Finding("dif-untested", {"columns": untested}))
+    if has_few_clusters(design):
+        tests = [test._replace(chi_square=np.nan, p=np.nan) for test in tests]
     # Anchors that were chosen for their large p values count among the tests.
     passed = [] if groups.anchors else [1.0] * wanted
     adjusted = with_false_discovery([test.p for test in tests] + passed)[: len(tests)]
     if differing := [names[t.item] for t, p in zip(tests, adjusted, strict=True) if p < 0.05]:
         findings.append(Finding("item-dif", {"columns": differing, "group": groups.name}))
-    if untested := [names[test.item] for test in tests if np.isnan(test.p)]:
-        findings.append(Finding("dif-untested", {"columns": untested}))
     return {
         "group": groups.name,
         "method": "score" if surveyed else "likelihood-ratio",
@@ -113,6 +119,25 @@ def compare_groups(
     }
 
 
+def _comparable(
+    codes: Floats, members: Integers, names: list[str], anchors: list[int], findings: list[Finding]
+) -> list[int]:
+    """The items with two answers that occur in every group, which forms or rare answers prevent."""
+    compared = [j for j, column in enumerate(codes.T) if len(_shared(column, members)) > 1]
+    if others := [j for j in range(len(names)) if j not in compared]:
+        named = [j for j in others if j in anchors]
+        if named or len(compared) < max(FEWEST_COMPARED, len(anchors) + 1):
+            raise DataError("dif-constant", column=names[(named or others)[0]])
+        findings.append(Finding("dif-left-out", {"columns": [names[j] for j in others]}))
+    return compared
+
+
+def _shared(column: Floats, members: Integers) -> list[float]:
+    seen = ~np.isnan(column)
+    chosen = [set(column[seen & (members == group)]) for group in range(members.max() + 1)]
+    return sorted(set.intersection(*chosen))
+
+
 def _merge_unshared(
     codes: Floats, members: Integers, names: list[str], findings: list[Finding]
 ) -> tuple[int, ...]:
@@ -122,12 +147,8 @@ def _merge_unshared(
     """
     levels, merged = [], []
     for name, column in zip(names, codes.T, strict=True):
-        seen = ~np.isnan(column)
-        chosen = [set(column[seen & (members == group)]) for group in range(members.max() + 1)]
-        shared = sorted(set.intersection(*chosen))
-        if len(shared) < 2:
-            raise DataError("dif-constant", column=name)
-        if len(shared) < len(set.union(*chosen)):
+        seen, shared = ~np.isnan(column), _shared(column, members)
+        if len(shared) < len(set(column[seen])):
             merged.append(name)
         column[seen] = np.maximum(np.searchsorted(shared, column[seen], side="right") - 1, 0)
         levels.append(len(shared))

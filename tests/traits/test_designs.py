@@ -77,3 +77,17 @@ def test_chunks_name_the_criterion_that_chose(answers, latentia):
     answers.assign(w=1 + np.arange(2 * HALF) % 5).to_csv("items.csv", index=False)
     said = latentia("traits items.csv --indicators a:f --weights w --k 1-2 --starts 1 --chunked")
     assert "the lowest dBIC" in " ".join(said.out.split())
+
+
+def test_scores_left_blank_for_a_skipped_scale_are_counted(answers, latentia):
+    rng = np.random.default_rng(1)
+    answers.loc[:, "e":"h"] = rng.permutation(answers.loc[:, "e":"h"])  # a trait of their own
+    answers.loc[:19, "e":"h"] = np.nan
+    answers.to_csv("items.csv", index=False)
+
+    fitted = latentia("traits items.csv --indicators a:h --k 2 --starts 1 --scoring wle --out fit")
+    scored = latentia("predict fit/model.json items.csv --chunked --out new")
+
+    assert pd.read_csv("new/scores.csv").filter(like="trait").isna().any(axis=1).sum() == 20
+    for said in (fitted, scored):
+        assert "20 row(s) answered too few" in " ".join(said.out.split())

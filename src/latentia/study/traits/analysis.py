@@ -71,11 +71,14 @@ class TraitStudy(Study[TraitSettings]):
             self._examined[k] = self._examine(k, progress)
         prepared, model = self._draft(settings), self.fits[k]
         body, findings = self._examined[k]
-        prepared.findings += findings
+        scores, unscored = with_scores(
+            prepared.original, prepared.added, model, self.codes, settings.lang
+        )
+        prepared.findings += findings + unscored
         return Results(
             prepared.record(body, self.roles, self.values, self.used),
             model,
-            with_scores(prepared.original, prepared.added, model, self.codes, settings.lang),
+            scores,
             pd.DataFrame(self.values[self.used], columns=self.roles["indicators"]),
             settings,
         )

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
-from latentia.data.arrays import columns_of, numbers
+from latentia.data.arrays import columns_of, has_answer, numbers
 from latentia.data.source import with_labels
 from latentia.engine.protocols import Floats
-from latentia.messages import Language, say
+from latentia.messages import Finding, Language, say
 from latentia.models.latent_traits import LatentTraits, score_columns
 from latentia.study.preparation import with_columns
 from latentia.study.scoring import NewPeople, Scored, refuse_codes
@@ -19,15 +20,21 @@ def with_scores(
     model: LatentTraits,
     codes: Floats,
     lang: Language,
-) -> pd.DataFrame:
-    """The user's table with ``scales`` and each row's traits after it, labelled for SPSS."""
-    scores = score_columns(*model.locate(codes, model.scoring))
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The user's table with ``scales`` and each row's traits after it, labelled for SPSS.
+
+    Also say how many rows have answers and yet lack a score.
+    """
+    traits, errors = model.locate(codes, model.scoring)
+    scores = score_columns(traits, errors)
+    count = int((has_answer(codes) & np.isnan(traits).any(axis=1)).sum())
+    findings = [Finding("traits-unscored", {"count": count})] if count else []
     table, names = with_columns(with_columns(frame, scales)[0], scores)
     labels = {}
     for trait, error in zip(names[::2], names[1::2], strict=True):
         labels[trait] = say("score-trait", lang, method=model.scoring.upper())
         labels[error] = say("score-trait-se", lang, column=trait)
-    return with_labels(table, labels, {})
+    return with_labels(table, labels, {}), findings
 
 
 def score_new(
@@ -38,6 +45,6 @@ def score_new(
     codes, strays = model.items_.encode(numbers(columns_of(new.required(model.indicators_))))
     for stray in strays:
         refuse_codes(stray, new.keep)
-    scored = with_scores(frame, new.scales, model, codes, lang)
+    scored, unscored = with_scores(frame, new.scales, model, codes, lang)
     added = list(scored.columns[frame.shape[1] :])
-    return Scored(scored, added, ["indicators"], [], [], new.findings + strays)
+    return Scored(scored, added, ["indicators"], [], [], new.findings + strays + unscored)

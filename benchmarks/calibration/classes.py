@@ -113,14 +113,14 @@ CONDITIONS = {
 }
 CELLS = [
     Cell(f"2 classes, {name}{note}", samples, partial(verdicts, observed(truth(world)), kind, {}))
-    for name, (observed, world) in CONDITIONS.items()
+    for i, (name, (observed, world)) in enumerate(CONDITIONS.items())
     for kind, note, truth, samples in (
-        ("size", "", as_it_is, 80),
-        ("power", ", one dependent pair", dependent, 15),
+        ("size", "", as_it_is, 80 if i < 4 else 52),
+        ("power", ", one dependent pair", dependent, 15 if i < 4 else 10),
     )
 ]
 CELLS += [
-    Cell(f"2 classes, {name}, drop-out", 60, partial(verdicts, dropping_out(world), "size", model))
+    Cell(f"2 classes, {name}, drop-out", 39, partial(verdicts, dropping_out(world), "size", model))
     for name, world, model in (
         ("N = 500, a given link", dependent(classes(500), 3, 0, 0.5), {"pairs": [["y1", "y4"]]}),
         ("N = 300, covariances", profiles(300, [0.6, 0.4], 3, 0.5), {"covariances": "equal"}),

@@ -42,6 +42,34 @@ def test_weights_undo_a_selection_that_correlates_the_columns():
     assert p_of(values[drawn])[0, 1] < 1e-20 < 0.001 < p_of(values[drawn], 1 / chance[drawn])[0, 1]
 
 
+def test_a_few_huge_values_do_not_hide_a_strong_correlation():
+    rng = np.random.default_rng(0)
+    values = np.exp(1.5 * (0.9 * rng.normal(size=(300, 1)) + 0.44 * rng.normal(size=(300, 10))))
+    assert np.nanmax(p_of(values)) < 0.001
+
+
+def test_frequencies_count_as_people_among_huge_values():
+    rng = np.random.default_rng(1)
+    values = np.exp(0.7 * rng.normal(size=(60, 1)) + rng.normal(size=(60, 8)))
+    counts = rng.integers(1, 4, 60)
+    found = correlation_tests.tested_correlations(values, Design(1.0 * counts)).p
+    assert found == pytest.approx(p_of(values.repeat(counts, axis=0)), nan_ok=True)
+
+
+def test_one_huge_cluster_feigns_no_correlation():
+    rng, cluster, found = np.random.default_rng(0), np.maximum(np.arange(600) // 10 - 30, 0), []
+    for _ in range(20):
+        values = rng.normal(size=(600, 20)) + 0.65 * rng.normal(size=(30, 20))[cluster]
+        found.append(p_of(values, cluster=cluster)[np.triu_indices(20, 1)])
+    assert np.mean(np.less(found, 0.001)) < 0.005
+
+
+def test_one_huge_cluster_does_not_hide_a_correlation():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 1)) + rng.normal(size=(600, 10))
+    assert np.nanmax(p_of(values, cluster=np.maximum(np.arange(600) // 5 - 60, 0))) < 0.01
+
+
 @pytest.mark.parametrize("world", ["clusters", "weights", "skew", "rare", "shared spread"])
 def test_size(world):
     rng, found = np.random.default_rng(1), []

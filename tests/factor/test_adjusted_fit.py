@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.linalg import null_space
 
 import latentia as lt
-from latentia.factor.misfit import Residuals
+from latentia.factor.misfit import Residuals, cluster_shrinkage
 from latentia.inference.design import Design
 from latentia.models.factor_fit import AdjustedFit
 from latentia.models.factor_items import Items
@@ -48,6 +48,43 @@ def test_the_test_of_fit_holds_its_size_where_the_plain_one_fails(world):
         model = lt.FactorAnalysis(1, n_starts=1).fit_items(items)
         rejected += np.less([AdjustedFit(items, None, 0)(model).p, model.fit_indices_.p], 0.05)
     assert rejected[0] <= 11 < 30 < rejected[1]
+
+
+@pytest.mark.parametrize("icc", [0, 0.3])
+def test_many_items_in_ten_clusters_leave_p_centred(icc):
+    rng, cluster, p = np.random.default_rng(0), np.arange(300) % 10, []
+    design, names = Design(np.ones(300), cluster=cluster), [f"q{j}" for j in range(30)]
+    for _ in range(60):
+        parts = rng.normal(size=(300, 33)) * np.sqrt(1 - icc)
+        parts += rng.normal(size=(10, 33))[cluster] * np.sqrt(icc)
+        items = Items(names, parts[:, :3].repeat(10, 1) + parts[:, 3:], design.weights, design)
+        p.append(AdjustedFit(items, None, 0)(lt.FactorAnalysis(3, n_starts=1).fit_items(items)).p)
+    assert np.less(p, 0.05).sum() <= 6
+    assert 0.35 < np.median(p) < 0.65
+
+
+def test_the_clusters_shrinkage_is_that_of_the_whole_covariance_matrix():
+    rng = np.random.default_rng(0)
+    cluster, scores = rng.integers(6, size=40), rng.normal(size=(40, 2))
+    weights, same = rng.lognormal(0, 0.5, 40), cluster[:, None] == cluster
+    x = np.column_stack([np.ones(40), scores])
+    residual = np.eye(40) - x @ np.linalg.solve(x.T * weights @ x, x.T * weights)
+    left = residual @ np.linalg.cholesky(0.7 * np.eye(40) + 0.3 * same)
+
+    squares = (left @ left.T) ** 2 * np.outer(weights, weights)
+    found = cluster_shrinkage(scores, left, weights, np.ones(40), cluster)
+    assert found == pytest.approx(squares.sum() / squares[same].sum())
+
+
+@pytest.mark.parametrize("spread", [0, 0.7])
+def test_sphericity_holds_its_size_with_sixty_items_and_150_people(spread):
+    rng, names, p = np.random.default_rng(0), [f"q{j}" for j in range(60)], []
+    for _ in range(500):
+        design = Design(np.ones(150), rng.lognormal(0, spread, 150) if spread else None)
+        items = Items(names, rng.normal(size=(150, 60)), design.weights, design)
+        p.append(sphericity_of(items)[2])
+    assert np.less(p, 0.05).mean() <= 0.075
+    assert np.less(p, 0.001).mean() <= 0.005
 
 
 def test_the_statistic_is_the_part_of_the_score_that_no_parameter_reaches(holed):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, polygamma
 
 from latentia.engine.protocols import Floats, Integers
 
@@ -112,7 +112,7 @@ def sphericity(
     """Bartlett's χ², its degrees of freedom and its p.
 
     ``variances`` and excess ``kurtosis`` are those of each correlation, were the items unrelated;
-    a variance of NaN leaves its pair untested. With 1 / N and 0 this is the usual test. Otherwise
+    a variance of NaN leaves its pair untested. With 1 / N and 0 the χ² is the usual one. Otherwise
     the correlations are scaled to the noise of one plain sample, and p allows for heavy tails.
     """
     size = len(correlations)
@@ -120,8 +120,28 @@ def sphericity(
     pairs = np.triu(~np.isnan(variances), 1)
     n, df = 1 / variances[pairs].mean(), int(pairs.sum())
     upper = np.where(pairs, correlations / np.sqrt(n * variances), 0)
-    eigenvalues = np.maximum(1 + np.linalg.eigvalsh(upper + upper.T), 1e-10)
-    # Bartlett's correction is the first term of a series, and must not consume a small N.
-    statistic = float(-max(n - 1 - (2 * size + 5) / 6, n / 2) * np.log(eigenvalues).sum())
-    spread = 1 + kurtosis[pairs].mean() / 2
-    return statistic, df, float(chdtrc(df / spread, max(statistic, 0) / spread))
+    # Scaling can leave an eigenvalue at or below zero, whose logarithm would decide the test.
+    least = np.maximum(np.linalg.eigvalsh(correlations) / 2, 1e-10)
+    eigenvalues = np.maximum(1 + np.linalg.eigvalsh(upper + upper.T), least)
+    statistic = float(-_multiplier(n, size) * np.log(eigenvalues).sum())
+    # A small effective N, unlike a small N, does not bring the matrix near to singular.
+    plain = n > size and np.allclose(n * variances[pairs], 1)
+    mean, variance = _null_moments(n if plain else max(n, 2 * size), size)
+    spread = variance / mean + kurtosis[pairs].mean() / 2
+    return statistic, df, float(chdtrc(df * mean / spread, max(statistic, 0) / spread))
+
+
+def _multiplier(n: float, size: int) -> float:
+    """Bartlett's correction is the first term of a series, and must not consume a small N."""
+    return max(n - 1 - (2 * size + 5) / 6, n / 2)
+
+
+def _null_moments(n: float, size: int) -> tuple[float, float]:
+    """The statistic's exact mean and variance over those of its χ², which many items exceed.
+
+    The determinant of unrelated normal items' correlations is a product of beta variables.
+    """
+    whole, left, df = (n - 1) / 2, (n - 1 - np.arange(1, size)) / 2, size * (size - 1) / 2
+    mean = _multiplier(n, size) * (polygamma(0, whole) - polygamma(0, left)).sum()
+    variance = _multiplier(n, size) ** 2 * (polygamma(1, left) - polygamma(1, whole)).sum()
+    return float(mean / df), float(variance / (2 * df))

@@ -9,6 +9,7 @@ products between different units have a mean of zero and a variance that their s
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.factor.scores import posterior
@@ -82,6 +83,11 @@ class Residuals:
         left = self.basis.T @ covariances @ self.basis
         return np.eye(len(left)) - np.linalg.inv(left)
 
+    def split(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The rows' factor scores, and what those leave."""
+        scores = posterior(rows, self.loadings, self.noise, np.eye(self.loadings.shape[1])).means
+        return scores, np.nan_to_num(rows - scores @ self.loadings.T) @ self.basis
+
     def _vectors(self, rows: Floats) -> tuple[Floats, Integers]:
         """Vectors whose outer products add up to the rows' scores, and the row of each."""
         gaps, count = np.isnan(rows), self.loadings.shape[1]
@@ -99,6 +105,50 @@ class Residuals:
         owners = np.r_[np.arange(len(rows)), np.flatnonzero(partial).repeat(count)]
         order = np.argsort(owners, kind="stable")
         return vectors[order], owners[order]
+
+
+def cluster_shrinkage(
+    scores: Floats, left: Floats, weights: Floats, frequency: Floats, cluster: Integers
+) -> float:
+    """The factor by which the clusters' sums of squares understate the statistic's mean.
+
+    What is ``left`` of the items is orthogonal to a constant and to the factor ``scores``, which
+    ties the clusters together. Each column has the covariance C = MΩM between people, where M is
+    that projection and Ω has the columns' intraclass correlation within clusters. The statistic
+    draws on all squares of C, and the clusters' own squares only on its diagonal blocks.
+    """
+    index, each = np.unique(cluster, return_inverse=True)[1], weights / frequency
+    summing = csr_array((weights, (index, np.arange(len(index)))))
+    x = np.column_stack([np.ones(len(index)), scores])
+    values, vectors = np.linalg.eigh(x.T * weights @ x)
+    kept = values > 1e-10 * values[-1]
+    x = x @ (vectors[:, kept] / np.sqrt(values[kept]))
+    sizes, own, totals = summing.sum(axis=1), summing @ each, summing @ x
+
+    def moved(icc: float) -> tuple[Floats, Floats]:
+        """ΩX, and X′ΩX."""
+        product = (1 - icc) * each[:, None] * x + icc * totals[index]
+        return product, x.T * weights @ product
+
+    def surplus(icc: float) -> float:
+        """The expected sum of squares between clusters, beyond the share that it has in fact."""
+        product, inner = moved(icc)
+        between = (1 - icc) * own + icc * sizes**2
+        between += np.vecdot(totals @ inner - 2 * (summing @ product), totals)
+        return (between / sizes).sum() - share * (sizes.sum() - inner.trace())
+
+    share = ((summing @ left) ** 2).sum(axis=1) @ (1 / sizes) / (weights @ left**2).sum()
+    low, high = surplus(0), surplus(1)
+    icc = float(np.clip(low / (low - high), 0, 1)) if high > low else 0.0
+    product, inner = moved(icc)
+    whole = (1 - icc**2) * own.sum() + icc**2 * sizes @ sizes
+    whole += (inner**2).sum() - 2 * (weights @ product**2).sum()
+    # Between clusters, C is -(XR′ + RX′).
+    r = product - x @ inner / 2
+    first, second = np.hstack([x, r]), np.hstack([r, x])
+    blocks = np.stack([summing @ (first * column[:, None]) for column in second.T], axis=1)
+    across = np.vdot(both := blocks.sum(axis=0), both.T) - np.vdot(blocks, blocks.mT)
+    return float(whole / (whole - across))
 
 
 def null_moments(gram: Floats) -> tuple[float, float]:

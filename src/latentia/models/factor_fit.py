@@ -10,7 +10,7 @@ from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.factor.adequacy import FitIndices, fit_indices, rmsea
 from latentia.factor.extraction import degrees_of_freedom
-from latentia.factor.misfit import Groups, Residuals, null_moments
+from latentia.factor.misfit import Groups, Residuals, cluster_shrinkage, null_moments
 from latentia.models.factor_base import LinearFactors
 from latentia.models.factor_items import Items, Moments
 from latentia.models.indicators import Scale
@@ -42,7 +42,8 @@ class AdjustedFit:
             return FitIndices(df)
         loadings = model.loadings_ @ np.linalg.cholesky(model.factor_correlations_)
         residuals = Residuals(loadings, model.uniquenesses_)
-        sums = self._sums(residuals, Scale(model.mean_, model.scale_))
+        scale, design = Scale(model.mean_, model.scale_), items.design
+        sums = self._sums(residuals, scale)
         slope, moments = np.zeros_like(sums[0]), self.unrestricted
         if moments:
             slope = residuals.slope(
@@ -54,10 +55,11 @@ class AdjustedFit:
             return FitIndices(df)
 
         # What was fitted to the units themselves, their means and factors, leaves them less noise.
-        expected = mean * self.people / max(self.people - k - 1, 1)
-        if items.clustering:
-            expected *= self.units / (self.units - 1)
-        chi_square = max(df + (statistic - expected) * sqrt(2 * df / variance), 0.0)
+        shrinkage = self.people / max(self.people - k - 1, 1)
+        if design.cluster is not None:
+            parts = residuals.split(scale.standardise(items.values))
+            shrinkage = cluster_shrinkage(*parts, items.weights, design.frequency, design.cluster)
+        chi_square = max(df + (statistic - mean * shrinkage) * sqrt(2 * df / variance), 0.0)
         test = FitIndices(df, chi_square, float(chdtrc(df, np.array(chi_square))))
         noise = (mean * self.units - statistic) / (self.units - 1) / df
         if moments is None or noise <= 0:

@@ -9,7 +9,7 @@ from scipy.stats import chi2, skew
 
 import latentia as lt
 from latentia.engine.sample import Sample
-from latentia.inference import sign_flips
+from latentia.inference import dif, sign_flips
 from latentia.inference.design import Design
 from latentia.inference.dif import Groups
 from latentia.inference.sign_flips import flip_test
@@ -109,6 +109,81 @@ def test_rare_answers_that_never_meet_are_no_evidence():
         p += [checks.dependence(np.ones(10))[0].adjusted, *(t.p for t in checks.item_tests())]
 
     assert min(p) > 0.001
+
+
+def long_scale(rng, n, items, shift=0.0):
+    """Five-point items, and what ``shift`` adds to how they are felt."""
+    felt = 1.5 * rng.normal(size=(n, 1)) + rng.logistic(size=(n, items)) + shift
+    return 1.0 * np.digitize(felt, [-2, -0.7, 0.7, 2])
+
+
+def test_few_people_for_each_parameter_leave_the_p_values_centred():
+    rng, overall, items = np.random.default_rng(0), [], []
+    for _ in range(12):
+        y = long_scale(rng, 170, 30)
+        y[rng.random(y.shape) < 0.05] = np.nan
+        checks = checks_of(y)
+        overall.append(checks.overall_fit().p)
+        items += [test.p for test in checks.item_tests()]
+
+    assert 0.25 < np.median(overall) < 0.75
+    assert 0.35 < np.median(items) < 0.65
+    assert np.less(items, 0.05).mean() <= 0.075
+
+
+def test_few_people_for_each_parameter_do_not_hide_a_dependent_pair():
+    rng = np.random.default_rng(0)
+    y = long_scale(rng, 130, 25, 2.5 * rng.normal(size=(130, 1)) * (np.arange(25) < 2))
+
+    found = checks_of(y).dependence(np.ones(25))[0]
+
+    assert (found.first, found.second) == (0, 1)
+    assert found.adjusted < 0.001
+
+
+def test_few_people_for_each_parameter_do_not_hide_a_second_trait():
+    rng = np.random.default_rng(0)
+    y = long_scale(rng, 170, 30, 0.8 * rng.normal(size=(170, 1)) * (np.arange(30) % 2))
+    y[rng.random(y.shape) < 0.05] = np.nan
+    assert checks_of(y).overall_fit().p < 0.05
+
+
+def test_clusters_that_differ_on_each_item_of_a_long_scale_are_no_misfit():
+    rng, design, p = np.random.default_rng(0), Design(np.ones(500), None, np.arange(500) % 10), []
+    for _ in range(12):
+        y = long_scale(rng, 500, 24, 0.7 * rng.normal(size=(10, 24))[design.cluster])
+        p.append(checks_of(y, design=design).overall_fit().p)
+
+    assert 0.25 < np.median(p) < 0.75
+
+
+def test_dif_on_a_long_scale_needs_only_the_equal_items_parameters(monkeypatch):
+    """With people enough for the whole regression, the shorter one must agree with it."""
+    rng, group = np.random.default_rng(0), np.arange(3000) % 2
+    checks = checks_of(long_scale(rng, 3000, 14, group[:, None] * (0.6 + 0.3 * np.eye(14)[0])))
+    groups = Groups(checks.family, checks.table, Sample(checks.y, 1.0 * group[:, None]), 2)
+    equal = groups.fit(range(3, 14))
+
+    whole = groups._scores(0, equal, checks.design).joint_test()
+    monkeypatch.setattr(dif, "CROWDED", 0)
+    short = groups._scores(0, equal, checks.design).joint_test()
+
+    assert whole.p < 0.05
+    assert short.chi_square == pytest.approx(whole.chi_square, rel=0.05)
+
+
+@pytest.mark.slow
+def test_dif_between_whole_clusters_leaves_p_centred():
+    rng, design, p = np.random.default_rng(0), Design(np.ones(300), None, np.arange(300) % 6), []
+    for _ in range(60):
+        y = long_scale(rng, 300, 7, 0.7 * rng.normal(size=(6, 7))[design.cluster]) // 2
+        checks = checks_of(y, design=design)
+        sample = Sample(checks.y, 1.0 * (design.cluster[:, None] < 3))
+        tests = Groups(checks.family, checks.table, sample, 2, design).tests([0, 1, 2], bool)[1]
+        p += [test.p for test in tests]
+
+    assert np.less(p, 0.05).mean() <= 0.075
+    assert 0.4 < np.median(p) < 0.6
 
 
 @pytest.mark.slow

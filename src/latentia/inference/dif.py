@@ -17,7 +17,7 @@ from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import REACH, grid
 from latentia.inference.design import Design
-from latentia.inference.sign_flips import EfficientScores
+from latentia.inference.sign_flips import CROWDED, EfficientScores, crowding
 from latentia.inference.trait_information import answer_means, log_derivatives, trait_mixture
 from latentia.inference.uncertainty import Test
 
@@ -134,7 +134,17 @@ class Groups:
         powers = np.hstack([family.nodes, family.nodes**2])
         moments = posteriors @ powers - (equal.density @ powers)[group]
         later = [group[:, None] == g for g in range(1, self.count)]
-        fitted = np.hstack([family.collect(cells), *(moments * members for members in later)])
+        fitted = family.collect(cells)
+        if crowding(equal.n_parameters, design) > CROWDED:
+            # The free items absorb any change of a group's origin and unit, so the equal items
+            # alone fix those. On a long scale, the free ones' parameters then hardly matter.
+            shared, categories = ~np.isin(source, equal.free), family.categories
+            by_z = family.curves(table, family.nodes).by_z[0, categories.item, categories.code]
+            shifts = answer_means(family, by_z[..., None], codes, posteriors)
+            moments = (table[0, :, 0] * shared) @ np.dstack([shifts, cells[..., :1]])
+            columns = np.unique(family.index[shared])
+            fitted = fitted[:, columns[columns >= 0]]
+        fitted = np.hstack([fitted, *(moments * members for members in later)])
         own = cells[:, item, int(family.models[item] in SHARED_SLOPE) : family.levels[item]]
         tested = np.hstack([own * members for members in later])
         return EfficientScores.of([(slice(None), tested)], tested.shape[1], fitted, design)
@@ -152,7 +162,12 @@ class Groups:
         shifts = np.vecdot(scores - scores[0], free.density)[1:]
         test = Test.of_chi_square("likelihood-ratio", statistic, df)
         if self.design is not None:
+            # The equal item was fitted to the same few clusters, which shrinks their variance.
+            spent = 1 + self.design.cluster_level(self.sample.x[:, :1])
+            share = max(1 - spent / (self.design.df + 1), 0)
+            scores = self._scores(item, equal, self.design)
+            scores = replace(scores, total=scores.total * np.sqrt(share))
             # Rare answers can inflate either statistic, but seldom both.
-            test = self._scores(item, equal, self.design).joint_test(at_most=statistic)
+            test = scores.joint_test(at_most=statistic * share)
         p = test.p if free.converged and equal.converged else np.nan
         return ItemTest(item, test.chi_square, test.df, p, shifts, statistic)

@@ -22,6 +22,7 @@ from latentia.inference.uncertainty import Test
 CELLS = 2**23  # units × scores held at once; beyond that, units are pooled at random
 SPENT = 1e-7  # a score is the model's own if no more than this share of its variance is new
 SMALLEST_P = 1e-300
+CROWDED = 0.4  # parameters per person, beyond which a regression on their scores swallows the noise
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,11 @@ def flip_test(statistic: float, root: Floats, alike: Floats, df: int) -> Test:
     if p < SMALLEST_P:
         chi_square = max(chi_square, statistic * df / mean)
     return Test("score", float(chi_square), df, p)
+
+
+def crowding(n_parameters: int, design: Design) -> float:
+    """The parameters per person."""
+    return n_parameters * design.weight_effect / design.n
 
 
 def orthonormal(scores: Floats, weights: Floats) -> Floats:

@@ -15,6 +15,7 @@ from scipy.special import ndtr
 
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.factor.adequacy import rmsea
+from latentia.factor.misfit import cluster_shrinkage
 from latentia.families.categorical import drawn
 from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
@@ -22,12 +23,13 @@ from latentia.gates.quadrature import normal_weights
 from latentia.inference.design import Design
 from latentia.inference.limited_information import OverallFit
 from latentia.inference.pair_loadings import weighted_loadings
-from latentia.inference.sign_flips import EfficientScores, flip_test, orthonormal
+from latentia.inference.sign_flips import CROWDED, EfficientScores, crowding, flip_test, orthonormal
 from latentia.inference.trait_information import answer_means, log_derivatives, posterior_blocks
 from latentia.inference.uncertainty import Test
 
 FEWEST_TOGETHER = 20  # people who answered both items of a pair
 MOST_PAIRS, RIVALS, ALPHA = 10, 8, 0.05
+MOST_OVERFIT = 1.0  # for crowding times the root of the df, since every pair adds to the bias
 SIMULATED, CACHED = 2000, 2**17
 
 
@@ -52,6 +54,8 @@ class _Means(NamedTuple):
     variances: Floats  # (rows, items): of each item's variance at a level of the traits
     slopes: Floats  # (rows, items): the scores of each item's first slope, were it its own
     shape: Floats  # the scores of a single trait's skewness and kurtosis
+    errors: Floats  # (rows, items): of the residuals
+    traits: Floats
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,9 @@ class ScoreChecks:
 
     def item_tests(self) -> list[Test]:
         """Does an item's mean bend away from its curve, or its spread change along the trait?"""
-        (scores, item), expected = self._item_scores(), self._simulated._item_scores()[0]
-        owns = (item == j for j in range(len(self.family.levels)))
-        return [scores.take(own).joint_test(expected.take(own)) for own in owns]
+        apart = self._crowding > CROWDED
+        both = self._item_scores(apart), self._simulated._item_scores(apart)
+        return list(map(EfficientScores.joint_test, *both))
 
     def overall_fit(self) -> OverallFit | None:
         """Do the pairs' residuals covary? On complete answers this is close to M2 or C2."""
@@ -75,12 +79,22 @@ class ScoreChecks:
         df = len(self.pairs[0]) - (family.n_parameters - sum(family.levels) + len(family.levels))
         if df < 1:
             return None
-        scores, scale = self._pair_scores, 1 / np.sqrt(self._pair_sums(self._means.variances))
+        design, means, shrinkage = self.design, self._means, 1.0
+        if self._crowding * np.sqrt(df) <= MOST_OVERFIT:
+            scores = self._pair_scores
+        else:
+            people = design.n / design.weight_effect
+            scores = self._scores_of(self.pairs, own_slopes=False, raw=True)
+            shrinkage = people / max(people - family.n_traits - 1, 1)
+        if design.cluster is not None:
+            parts = means.traits, means.errors, design.weights, design.frequency
+            shrinkage = cluster_shrinkage(*parts, design.cluster)
+        scale = 1 / np.sqrt(self._pair_sums(means.variances))
         statistic = ((scores.total * scale) ** 2).sum()
-        test = flip_test(statistic, scores.root * scale, scores.alike, df)
+        test = flip_test(statistic / shrinkage, scores.root * scale, scores.alike, df)
         if np.isnan(test.p):
             return None
-        together, effect = self._together, scores.variances @ scale**2 / df
+        together, effect = self._together, shrinkage * scores.variances @ scale**2 / df
         srmsr = float(np.sqrt(np.average(self._missed**2, weights=together)))
         error, lower, upper = rmsea(statistic / effect, df, together.mean() / effect)
         return OverallFit(test.chi_square, df, test.p, error, lower, upper, srmsr, test.method)
@@ -96,8 +110,9 @@ class ScoreChecks:
             return []  # the slopes can reproduce any such correlations
         keys, own_slopes = signs[first] * signs[second], bool(self._shares_slope.any())
         # Under a common slope, two items that are merely steep would pass for dependent.
-        scores = self._scores_of(self.pairs, own_slopes) if own_slopes else self._pair_scores
-        scores, expected = scores.signed(keys), self._simulated._scores_of(self.pairs, own_slopes)
+        how = self.pairs, own_slopes, self._crowding > CROWDED
+        scores = self._scores_of(*how) if any(how[1:]) else self._pair_scores
+        scores, expected = scores.signed(keys), self._simulated._scores_of(*how)
         count, found, freed = np.isfinite(scores.information).sum(), [], []
         while len(found) < MOST_PAIRS and np.isfinite(p := scores.upper_tails(expected)).any():
             order = np.lexsort((-scores.total / np.sqrt(scores.information), p))
@@ -131,6 +146,10 @@ class ScoreChecks:
         varies = squares * people > sums**2 * (1 + 1e-12)
         first, second = np.nonzero(np.triu(varies & varies.T & (people >= FEWEST_TOGETHER), 1))
         return first, second
+
+    @property
+    def _crowding(self) -> float:
+        return crowding(self.family.n_parameters, self.design)
 
     @cached_property
     def _curves(self) -> tuple[Floats, Floats]:
@@ -179,15 +198,15 @@ class ScoreChecks:
         # Polynomials in the trait's percentile are bounded, so no extreme person decides a test.
         waves = legvander(2 * ndtr(along @ family.nodes.T) - 1, 4)
         extra = (errors**2 - variances[item]) * waves[item, :, 1]
-        parts = [errors[..., None] * waves[item, :, 1:4], extra, variances[item]]
+        parts = [errors[..., None] * waves[item, :, 1:4], extra, variances[item], errors]
         values = np.dstack([*parts, log_derivatives(family, self.table)])
         shape = waves[0, :, 3 : 5 if family.n_traits == 1 else 3]
         shape = shape - normal_weights(family.nodes) @ shape
         blocks = []
         for rows, posteriors, _ in posterior_blocks(family, self.table, self.y):
             own = answer_means(family, values, self.y[rows], posteriors)
-            fitted = family.collect(own[..., 5:])
-            blocks.append((fitted, own[..., :4], own[..., 4], own[..., 5], posteriors @ shape))
+            parts = family.collect(own[..., 6:]), own[..., :4], own[..., 4], own[..., 6]
+            blocks.append((*parts, posteriors @ shape, own[..., 5], posteriors @ family.nodes))
         return _Means(*map(np.concatenate, zip(*blocks, strict=True)))
 
     @cached_property
@@ -205,21 +224,34 @@ class ScoreChecks:
     def _shares_slope(self) -> Booleans:
         return np.isin(self.family.models, SHARED_SLOPE)
 
-    def _scores_of(self, pairs: tuple[Integers, Integers], own_slopes: bool) -> EfficientScores:
-        means = self._means
-        fitted = np.hstack([means.fitted, means.slopes]) if own_slopes else means.fitted
+    def _scores_of(
+        self, pairs: tuple[Integers, Integers], own_slopes: bool, raw: bool = False
+    ) -> EfficientScores:
+        """``raw`` scores keep what the model's parameters take from them. That overstates their
+        variance by a few degrees of freedom in all, which a long scale can afford."""
+        fitted = self._means.fitted[:, : 0 if raw else None]
+        fitted = np.hstack([fitted, self._means.slopes]) if own_slopes else fitted
         return EfficientScores.of(self._products(*pairs), len(pairs[0]), fitted, self.design)
 
-    def _item_scores(self) -> tuple[EfficientScores, Integers]:
-        """The scores of all items' departures, and the item of each."""
+    def _item_scores(self, apart: bool) -> list[EfficientScores]:
+        """Those of each item's departures. Taken ``apart``, it has only its own parameters."""
         means = self._means
         wanted = np.ones(means.bends.shape[1:], dtype=bool)
         wanted[:, 0] = self._shares_slope  # else its own slope does that
         wanted[:, 3] = np.array(self.family.levels) > 2
+
         # A trait that is not normal would otherwise be blamed on every item.
-        fitted, item = np.hstack([means.fitted, means.shape]), np.nonzero(wanted)[0]
-        blocks = [(slice(None), means.bends[:, wanted])]
-        return EfficientScores.of(blocks, len(item), fitted, self.design), item
+        def given(fitted: Floats, bends: Floats) -> EfficientScores:
+            blocks, fitted = [(slice(None), bends)], np.hstack([fitted, means.shape])
+            return EfficientScores.of(blocks, bends.shape[1], fitted, self.design)
+
+        if apart:
+            return [
+                given(means.fitted[:, own[own >= 0]], means.bends[:, j, wanted[j]])
+                for j, own in enumerate(self.family.index)
+            ]
+        scores, item = given(means.fitted, means.bends[:, wanted]), np.nonzero(wanted)[0]
+        return [scores.take(item == j) for j in range(len(wanted))]
 
     @cached_property
     def _simulated(self) -> "ScoreChecks":

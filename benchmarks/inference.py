@@ -102,7 +102,9 @@ def one_continuum(kind: str, d: int, seed: int) -> tuple[bool, float]:
         y = rng.normal(means[profile] + np.sqrt(r) * rng.normal(size=(n, 1)), np.sqrt(1 - r))
     fits, findings = Enumeration(path_of(y, starts=20), Design(np.ones(n)), range(1, 7), silent), []
     found = continuum(fits, fits.choice(None)["chosen"], findings)
-    return any(f.code == "continuum" for f in findings), found["share"] if found else np.nan
+    return any(f.code in ("continuum", "one-factor-better") for f in findings), found[
+        "share"
+    ] if found else np.nan
 
 
 def continuum_warnings(share: float) -> None:
@@ -110,7 +112,7 @@ def continuum_warnings(share: float) -> None:
     kinds = "One factor", "One factor, 30% at the floor", "Shapes", "Shapes, r = 0.3 within"
     for kind in kinds:
         for d in (5, 10, 20):
-            warned, shares = np.transpose(repeat(partial(one_continuum, kind, d), 100 * share))
+            warned, shares = np.transpose(repeat(partial(one_continuum, kind, d), 50 * share))
             low, high = np.nanquantile(shares, [0.05, 0.95])
             row = f"| {kind} | {d} | {len(warned)} | {warned.mean():.0%} | {low:.2f} | {high:.2f} |"
             print(row, flush=True)

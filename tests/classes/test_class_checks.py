@@ -117,6 +117,17 @@ def test_a_pair_that_the_model_links_has_no_residual_whoever_skipped_it(model):
     assert residuals(analysed(table, fit_draws=0, **model))["x1", "x2"]["bvr"] < 1e-4
 
 
+def test_gap_trees_find_a_filter_that_has_more_gaps_than_its_follow_ups():
+    rng = np.random.default_rng(0)
+    y = (rng.random((1000, 4)) < [0.9, 0.5, 0.5, 0.5]) * 1.0
+    y[rng.random(1000) < 0.2, 0] = np.nan
+    y[y[:, 0] == 0, 1] = np.nan
+
+    drawn = with_gaps(np.zeros((200, 4)), gap_trees(Sample(y)), rng)
+
+    assert np.isnan(drawn[drawn[:, 0] == 0, 1]).all()
+
+
 def test_gap_trees_find_nested_filters_and_leave_unrelated_gaps_to_be_copied():
     rng = np.random.default_rng(0)
 

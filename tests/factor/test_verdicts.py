@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import latentia as lt
+from latentia.models.factor_items import Items
 from latentia.report.factors import factors_document
+from latentia.study.factors.evidence import _uneven_categories, sphericity_of
 
 from support import needs_shared, real_export
 
@@ -259,3 +261,21 @@ def test_a_draft_without_standard_errors_claims_none(items):
     words = text(lt.analyze(table, "factors", indicators=list(items), k=3, cluster="site"))
     assert "allow for clustering" in words
     assert "Standard errors" not in words
+
+
+def test_people_who_differ_in_spread_alone_make_no_factor():
+    rng, significant = np.random.default_rng(0), 0
+    for _ in range(20):
+        y = rng.normal(size=(300, 12)) * rng.lognormal(0, 0.3, (300, 1))
+        significant += sphericity_of(Items(list("abcdefghijkl"), y, np.ones(300)))[2] < 0.05
+    assert significant <= 3
+
+
+def test_reversing_the_hard_items_adds_no_factor():
+    rng, thresholds = np.random.default_rng(1), np.tile([-1.2, 1.2], 8)
+    y = 0.8 * rng.normal(size=(2000, 1)) + 0.6 * rng.normal(size=(2000, 16)) > thresholds
+    table = pd.DataFrame((y ^ (thresholds > 0)) * 1).add_prefix("q")
+    items = Items(list(table), table.to_numpy(float), np.ones(2000))
+
+    assert _uneven_categories(items)
+    assert lt.analyze(table, "factors", indicators=list(table))["chosen"] == 1

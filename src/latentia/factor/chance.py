@@ -107,13 +107,17 @@ def categorised_eigenvalues(
 
 
 def sphericity(
-    correlations: Floats, variances: Floats | float, kurtosis: Floats | float = 0.0
+    correlations: Floats,
+    variances: Floats | float,
+    kurtosis: Floats | float = 0.0,
+    inflation: float = 1.0,
 ) -> tuple[float, int, float]:
     """Bartlett's χ², its degrees of freedom and its p.
 
     ``variances`` and excess ``kurtosis`` are those of each correlation, were the items unrelated;
     a variance of NaN leaves its pair untested. With 1 / N and 0 the χ² is the usual one. Otherwise
     the correlations are scaled to the noise of one plain sample, and p allows for heavy tails.
+    It also allows for an ``inflation`` of all the variances, which leaves the χ² as it is.
     """
     size = len(correlations)
     variances, kurtosis = (np.broadcast_to(a, (size, size)) for a in (variances, kurtosis))
@@ -128,7 +132,7 @@ def sphericity(
     plain = n > size and np.allclose(n * variances[pairs], 1)
     mean, variance = _null_moments(n if plain else max(n, 2 * size), size)
     spread = variance / mean + kurtosis[pairs].mean() / 2
-    return statistic, df, float(chdtrc(df * mean / spread, max(statistic, 0) / spread))
+    return statistic, df, float(chdtrc(df * mean / spread, max(statistic, 0) / spread / inflation))
 
 
 def _multiplier(n: float, size: int) -> float:

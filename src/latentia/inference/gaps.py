@@ -44,9 +44,14 @@ def gap_trees(sample: Sample) -> Trees:
     if not np.isnan(sample.y).any():
         return {}
     sample = sample.thinned(MOST_ROWS, np.random.default_rng(0))
+    counts = sample.weights @ np.isnan(sample.y)
+    # A filter question has fewer gaps than its follow-ups or, failing that, stands before them.
+    by_gaps = _trees_in(np.argsort(counts, kind="stable").tolist(), sample)
+    return by_gaps or _trees_in(list(range(len(counts))), sample)
+
+
+def _trees_in(order: list[int], sample: Sample) -> Trees:
     gaps = np.isnan(sample.y)
-    # A filter question has fewer gaps than its follow-ups, wherever it stands in the file.
-    order = np.argsort(sample.weights @ gaps, kind="stable").tolist()
     questions = [question for column in order for question in _questions(sample.y, column)]
     replies = np.array([question.asked_of(sample.y) for question in questions], dtype=np.float32)
     firsts = {q.column: i for i, q in enumerate(questions) if q.cut is None}

@@ -36,7 +36,13 @@ from latentia.models.large.traits import coded_items, people_by_answer, summed_u
 from latentia.models.trait_careless import careless_gain
 from latentia.models.trait_checks import doubts
 from latentia.models.trait_estimates import ItemEstimates, ItemIntervals, Rotation
-from latentia.models.trait_items import Items, models_by_name, require_few_items, screen_items
+from latentia.models.trait_items import (
+    Items,
+    models_by_name,
+    refuse_filters,
+    require_few_items,
+    screen_items,
+)
 from latentia.models.trait_search import GRIDS, search
 
 STARTS = 5  # with several traits; one trait's likelihood has shown no rival maxima
@@ -153,6 +159,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         findings = screen_numbers(survey, range(len(names)), self.keep_codes)
         findings += [Finding("item-empty-rows", {"count": empty})] * bool(empty)
         models, reverse = models_by_name(self.item_model, names), named(names, self.reverse)
+        refuse_filters(names, survey.pilot.values, models)
         items, rows = coded_items(survey, models, reverse, self.limits)
         uncertainty = partial(summed_uncertainty, rows=rows, robust=self.se == "robust")
         self.design_effect_ = 1 / survey.efficiency
@@ -172,6 +179,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         names, values = [column.name for column in columns], numbers(columns)[weights > 0]
         findings = screen_items(names, values, weights[weights > 0], self.keep_codes)
         models, reverse = models_by_name(self.item_model, names), named(columns, self.reverse)
+        refuse_filters(names, values, models)
         items = Items.learn(names, values, models, reverse, self.limits)
         rows = Sample(items.encode(values)[0], weights=weights[weights > 0])
         rows = rows.take(has_answer(values))

@@ -9,7 +9,7 @@ import numpy as np
 from latentia.data.arrays import has_answer
 from latentia.data.screening import screen_columns
 from latentia.engine.protocols import Floats, Integers
-from latentia.families.item_curves import CURVES
+from latentia.families.item_curves import CURVES, SHARED_SLOPE
 from latentia.messages import DataError, Finding, SettingsError
 
 ITEM_MODELS = ("auto", *CURVES)
@@ -136,3 +136,14 @@ def models_by_name(option: Any, names: Sequence[str]) -> dict[str, str]:
                 "option-choice", option="item_model", value=repr(model), choices=ITEM_MODELS
             )
     return {name: model.lower() for name, model in zip(names, chosen, strict=True)}
+
+
+def refuse_filters(names: Sequence[str], values: Floats, models: Mapping[str, str]) -> None:
+    """An item that never varies beside another has no slope, and would move all the others."""
+    seen = ~np.isnan(values)
+    accompanied = seen.sum(axis=1) > 1
+    for name, column, answered in zip(names, values.T, seen.T, strict=True):
+        beside = np.unique(column[answered & accompanied])
+        filters = len(beside) == 1 and (column[answered] != beside[0]).any()
+        if filters and models[name] not in SHARED_SLOPE:
+            raise DataError("item-filter", column=name, value=float(beside[0]))

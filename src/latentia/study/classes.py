@@ -11,11 +11,9 @@ from pydantic import Field
 from latentia.data.arrays import Column
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.models.dependence import under_design
 from latentia.models.indicators import Indicators
 from latentia.models.kinds import OPTIONS, indicators_of, stated_kinds
 from latentia.models.latent_classes import LatentClasses
-from latentia.models.profile_path import ProfilePath
 from latentia.study.classes_fit import FEWEST_DRAWS, AbsoluteFit, classifier
 from latentia.study.mixture_scoring import score_new
 from latentia.study.mixtures import MixtureStudy
@@ -100,10 +98,6 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
             "labelled": int(frequency[~np.isnan(data.rows.y[:, -1])].sum()),
             "classifier": classifier(enumeration, settings.folds),
         }
-
-    def _checked(self) -> tuple[ProfilePath, Design]:
-        path, design = super()._checked()
-        return under_design(path, design), design
 
     @cached_property
     def _absolute_fit(self) -> AbsoluteFit:

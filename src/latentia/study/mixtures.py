@@ -14,6 +14,7 @@ from latentia.inference.blrt import get_ready
 from latentia.inference.design import Design
 from latentia.messages import Finding, SettingsError, speaking_of
 from latentia.models.base import Model
+from latentia.models.dependence import under_design
 from latentia.models.indicators import Indicators
 from latentia.models.latent_mixture import LatentMixture
 from latentia.models.profile_path import ProfilePath
@@ -103,7 +104,7 @@ class MixtureStudy(Study[SettingsT]):
         numeric = [data.names[i] for i in path.measurement.numeric]
         numeric += [name for name in others if name not in self.nominal]
         self.description = describe_sample(prepared, numeric, data.used, design)
-        return path, design
+        return under_design(path, design), design
 
     def _drop_circular(self, data: Indicators) -> None:
         """Such a variable is still described, but has no part in any test or in RBF-LPA."""

@@ -107,7 +107,10 @@ def sphericity_of(items: Items) -> tuple[float, int, float]:
     variances[items.undefined] = np.nan
     excess = np.maximum(moments[1] / moments[0] ** 2 - 3, 0)
     kurtosis = np.outer(excess, excess) * (own**2 / frequency).sum() / own.sum() ** 2
-    return sphericity(items.filled.correlations.matrix, variances, kurtosis)
+    # Some people use the ends of every scale, which makes unrelated items' products vary more.
+    products, pairs = (weights @ (a.sum(axis=1) ** 2 - (a**2).sum(axis=1)) for a in (squares, seen))
+    inflation = max(products / pairs, 1) if pairs else 1
+    return sphericity(items.filled.correlations.matrix, variances, kurtosis, inflation)
 
 
 def odd_rows(items: Items) -> Booleans:
@@ -178,8 +181,10 @@ def _uneven_categories(items: Items) -> bool:
     if items.n_levels.max() > MOST_ORDERED:
         return False
     scores = np.nan_to_num(items.scale.standardise(items.values))
-    cubes = items.weights @ (scores**2 * scores)
-    return bool(np.ptp(np.r_[0, cubes / (items.weights @ ~np.isnan(items.values))]) > UNEVEN_SKEW)
+    skewness = items.weights @ (scores**2 * scores) / (items.weights @ ~np.isnan(items.values))
+    # An easy item and a reversed hard one are skewed alike, until they are keyed alike.
+    keys = np.sign(np.linalg.eigh(items.filled.correlations.matrix)[1][:, -1])
+    return bool(max(np.ptp(np.r_[0, a]) for a in (skewness, skewness * keys)) > UNEVEN_SKEW)
 
 
 def _completed(

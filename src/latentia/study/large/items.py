@@ -19,7 +19,6 @@ from latentia.study.traits.number import (
     candidates,
     choice_findings,
     chosen,
-    refuse_filters,
     template_for,
 )
 from latentia.study.traits.settings import TraitSettings
@@ -61,7 +60,6 @@ def traits(
     se = None if settings.weights else settings.se or "observed"
     template = template_for(prepared, settings, survey.names, se)
     fits, refusals = candidates(template, settings, lambda one: one.fit_survey(survey), progress)
-    refuse_filters(template, survey.names, survey.pilot.values)  # now known to be numbers
     model = fits[chosen(fits, settings)]
     model.recipe_ = plain(prepared.recipe())
     prepared.findings += [refusal.finding for refusal in refusals.values()]

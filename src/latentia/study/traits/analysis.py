@@ -17,7 +17,6 @@ from latentia.study.traits.number import (
     choice_findings,
     chosen,
     criterion,
-    refuse_filters,
     suggested,
     template_for,
 )
@@ -43,7 +42,6 @@ class TraitStudy(Study[TraitSettings]):
 
         se = settings.se or ("robust" if design.is_complex else "observed")
         template, columns = template_for(prepared, settings, names, se), prepared.columns(names)
-        refuse_filters(template, names, self.values[used])
         self.fits, self.refusals = candidates(
             template, settings, lambda one: one.fit_columns(columns, weights, design), progress
         )

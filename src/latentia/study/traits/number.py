@@ -2,15 +2,11 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from sklearn.base import clone
 
-from latentia.engine.protocols import Floats
-from latentia.families.item_curves import SHARED_SLOPE
 from latentia.inference.criteria import design_bic
-from latentia.messages import DataError, Finding, FitError
+from latentia.messages import Finding, FitError
 from latentia.models.latent_traits import LatentTraits
-from latentia.models.trait_items import models_by_name
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
 from latentia.study.traits.settings import TraitSettings
@@ -33,16 +29,6 @@ def template_for(
         keep_codes=tuple(settings.keep),
         random_state=settings.seed,
     )
-
-
-def refuse_filters(template: LatentTraits, names: list[str], values: Floats) -> None:
-    """An item that never varies beside another has no slope, and would move all the others."""
-    seen, models = ~np.isnan(values), models_by_name(template.item_model, names)
-    for name, column, answered in zip(names, values.T, seen.T, strict=True):
-        beside = np.unique(column[answered & (seen.sum(axis=1) > 1)])
-        filters = len(beside) == 1 and (column[answered] != beside[0]).any()
-        if filters and models[name] not in SHARED_SLOPE:
-            raise DataError("item-filter", column=name, value=float(beside[0]))
 
 
 def candidates(

@@ -26,7 +26,9 @@ def test_every_reference_case_is_on_the_page():
         if label(name) in {row["Case"] for row in printed(table)}
     }
 
-    assert shown == {case.id for case in reference_cases("*")}
+    # The folder also holds references for models that latentia does not have.
+    kinds = "lpa", "lca", "efa", "irt", "ppca", "mfa"
+    assert shown == {case.id for kind in kinds for case in reference_cases(f"{kind}_*")}
 
 
 @pytest.mark.parametrize(

@@ -48,11 +48,14 @@ def test_the_fit_table_has_the_criteria_and_tests(pupils):
     assert "continuum" not in codes(results)
 
 
-def test_a_small_class_is_passed_over_and_an_impossible_k_is_skipped(pupils):
-    pupils.loc[:9, list("abcd")] = [4.5, 0.5, 4.5, 1] + pupils.loc[:9, list("abcd")] % 1
+def test_a_small_class_is_passed_over_unless_far_out_and_an_impossible_k_is_skipped(pupils):
+    noise = pupils.loc[:11, list("abcd")] % 1
+    pupils.loc[:11, list("abcd")] = [3.5, 1.2, 3.2, 1.2] + noise
     results = study(pupils, k=[3, 4, 5])
     assert (results["chosen"], results["choice"]["passed_over"][0]) == (3, 4)
     assert "small-class" in codes(study(pupils, k=[3, 4], choose=4))
+    pupils.loc[:11, list("abcd")] = [4.5, 0.5, 4.5, 1] + noise
+    assert study(pupils, k=[3, 4, 5])["chosen"] == 4
 
     few = study(pupils[10:30], k="1-4")
     assert [model["k"] for model in few["models"]] == [1, 2, 3]
@@ -95,7 +98,9 @@ def test_copies_of_a_person_in_one_cluster_add_no_information(pupils):
             numbers([results["solution"]["means"]["se"], outcome, [c["se"] for c in coefficients]])
         )
 
-    assert errors(thrice) == pytest.approx(errors(once) * np.sqrt(360 / 359), rel=1e-3)
+    # Age is constant within these clusters, so the regression has one degree of freedom less.
+    df = np.repeat([359, 358], [15, 4])
+    assert errors(thrice) == pytest.approx(errors(once) * np.sqrt(360 / df), rel=1e-3)
     (model,), (alone,) = thrice["models"], once["models"]
     assert model["vlmr"]["sd"] == pytest.approx(3 * alone["vlmr"]["sd"], rel=0.01)
     assert model["blrt_p"] is None

@@ -47,7 +47,7 @@ CELLS = [
     cell("2 profiles, N = 300, skip pattern", 53, skipping(profiles(300, TWO)), EQUAL, 2),
     cell("2 profiles, N = 300, drop-out", 53, dropping_out(profiles(300, TWO)), EQUAL, 2),
     cell("1 profile, N = 150, varying variances", 70, profiles(150, [1]), VARYING, 1),
-    cell("1 profile, N = 150, varying covariances", 52, profiles(150, [1], r=0.3), FULL, 1),
+    cell("1 profile, N = 150, varying covariances", 150, profiles(150, [1], r=0.3), FULL, 1),
     cell("2 classes, N = 150, rare answers", 53, classes(150, 0.03, 0.4), LatentClasses(), 2),
     cell("2 classes, N = 500, skip pattern", 53, skipping(classes(500)), LatentClasses(), 2),
 ]

@@ -152,6 +152,7 @@ WORLDS = {
     "N = 600, 30 clusters, unequal weights": World(600, clusters=30, weighted=True),
     "N = 300, skewed, 10 clusters": World(300, "skewed", clusters=10),
     "N = 600, rare answers, 20 clusters, unequal weights": World(600, "rare", 20, weighted=True),
+    "N = 600, 24 items, 10 clusters": World(600, size=24, clusters=10),
     "N = 2,000, 60 clusters": World(2000, clusters=60),
     "N = 150, a fifth missing at random": World(150, gaps="at random"),
     "N = 600, a third missing by plan": World(600, gaps="planned"),

@@ -232,7 +232,11 @@ class AdjustedProportionComparison(ProportionComparison):
         if len(kept := np.flatnonzero(counts > UNSEEN)) < 2:
             return Test.of_chi_square("score", 0, 1)
         terms = _answer_terms(contrasts, chances, kept[1:])
-        return summed_test(terms, chances, answers.assigned, step.design)
+        score = summed_test(terms, chances, answers.assigned, step.design)
+        if not self.estimated:
+            return score
+        # Where a third class differs those chances are approximate, which large samples show.
+        return more_cautious(self.normal.test(self.fit.differences(classes)), score)
 
     @cached_property
     def _answers(self) -> ThirdStep:

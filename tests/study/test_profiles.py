@@ -50,11 +50,11 @@ def test_the_fit_table_has_the_criteria_and_tests(pupils):
 
 def test_a_small_class_is_passed_over_unless_far_out_and_an_impossible_k_is_skipped(pupils):
     noise = pupils.loc[:11, list("abcd")] % 1
-    pupils.loc[:11, list("abcd")] = [3.5, 1.2, 3.2, 1.2] + noise
+    pupils.loc[:11, list("abcd")] = noise.add([3.5, 1.2, 3.2, 1.2])
     results = study(pupils, k=[3, 4, 5])
     assert (results["chosen"], results["choice"]["passed_over"][0]) == (3, 4)
     assert "small-class" in codes(study(pupils, k=[3, 4], choose=4))
-    pupils.loc[:11, list("abcd")] = [4.5, 0.5, 4.5, 1] + noise
+    pupils.loc[:11, list("abcd")] = noise.add([4.5, 0.5, 4.5, 1])
     assert study(pupils, k=[3, 4, 5])["chosen"] == 4
 
     few = study(pupils[10:30], k="1-4")

@@ -85,6 +85,15 @@ class Regression:
         """The maximum and its height where each of ``contrasts`` is held at ``value``."""
         mixture, sample = self.curvature.mixture, self.curvature.sample
         start = self.start + np.linalg.pinv(contrasts).sum(axis=1) * value
+        theta, observed = self.curvature.theta, self.curvature.observed
+        # The maximum of the quadratic approximation is near, unless a coefficient is infinite.
+        if not observed.flat.size:
+            pull = contrasts @ observed.covariance
+            near = theta - np.linalg.solve(pull @ contrasts.T, contrasts @ theta[0] - value) @ pull
+            starts = np.vstack([start, near])
+            with np.errstate(all="ignore"):
+                logliks = mixture.expect(mixture.unpack(starts), [sample]).loglik
+            start = starts[[int(logliks[1] > logliks[0])]]
         free = self.free_directions(contrasts)
         if self.step is None:
             return summit(mixture, start, sample, free, tolerance=1e-2)[:2]

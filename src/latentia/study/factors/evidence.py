@@ -108,7 +108,9 @@ def sphericity_of(items: Items) -> tuple[float, int, float]:
     excess = np.maximum(moments[1] / moments[0] ** 2 - 3, 0)
     kurtosis = np.outer(excess, excess) * (own**2 / frequency).sum() / own.sum() ** 2
     # Some people use the ends of every scale, which makes unrelated items' products vary more.
-    products, pairs = (weights @ (a.sum(axis=1) ** 2 - (a**2).sum(axis=1)) for a in (squares, seen))
+    # Two-valued items have no ends to prefer, and there the same products are the correlation.
+    graded = (a[:, items.n_levels > 2] for a in (squares, seen))
+    products, pairs = (weights @ (a.sum(axis=1) ** 2 - (a**2).sum(axis=1)) for a in graded)
     inflation = max(products / pairs, 1) if pairs else 1
     return sphericity(items.filled.correlations.matrix, variances, kurtosis, inflation)
 

@@ -56,16 +56,13 @@ class Curvature:
         rows, flat = scores @ self.observed.covariance, self.observed.flat
         return Normal.sandwich(self.theta, self.design.root(rows), flat, self.design, rows)
 
-    def sandwich(self, root: Floats) -> Normal:
-        observed = self.observed
-        return Normal.sandwich(self.theta, root @ observed.covariance, observed.flat, self.design)
-
     @property
     @np.errstate(all="ignore")
     def design_effect(self) -> float:
-        """Rao and Scott's mean design effect: the scores' variance over that of a simple sample."""
+        """The scores' variance over that of a simple sample (Rao and Scott), at least Kish's."""
         simple = self.scores * np.sqrt(self.sample.weights)[:, None]
-        return float(self._trace(self.design.root(self.scores)) / self._trace(simple))
+        mean = self._trace(self.design.root(self.scores)) / self._trace(simple)
+        return float(np.fmax(mean, self.design.weight_effect))
 
     @property
     def scaling_factor(self) -> float:

@@ -28,9 +28,11 @@ def lmr_test(smaller: Curvature, larger: Curvature, statistic: float) -> LMR:
     for model in (larger, smaller):
         # Mplus puts the sandwich where Vuong has the inverse information. Here it is the sandwich
         # of independent people, so that weights and clusters count once, through the roots.
-        independent = model.sandwich(model.scores * np.sqrt(model.sample.weights)[:, None])
+        independent = (
+            model.scores * np.sqrt(model.sample.weights)[:, None] @ model.observed.covariance
+        )
         roots.append(model.design.root(model.scores))
-        halves.append(roots[-1] @ independent.covariance)
+        halves.append(roots[-1] @ (independent.T @ independent))
     matrix = np.hstack([roots[0], -roots[1]]).T @ np.hstack(halves)
     if larger.observed.flat.size or smaller.observed.flat.size or not np.isfinite(matrix).all():
         return LMR(statistic, np.nan, np.nan, np.nan, adjusted, np.nan)

@@ -100,10 +100,8 @@ def _stacked(regression: Regression, columns: list[int]) -> Floats:
 
 
 def _design_effect(regression: Regression) -> float:
-    design = regression.curvature.design
-    if not design.is_complex:
-        return 1.0
-    return float(np.fmax(regression.curvature.design_effect, design.weight_effect))
+    model = regression.curvature
+    return model.design_effect if model.design.is_complex else 1.0
 
 
 def _efficient_scores(

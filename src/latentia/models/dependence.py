@@ -6,8 +6,6 @@ from functools import partial
 from graphlib import CycleError
 from typing import Any
 
-import numpy as np
-
 from latentia.families import graph
 from latentia.families.categorical_network import MOST_CELLS
 from latentia.inference.design import Design
@@ -86,8 +84,7 @@ def _design_effect(plain: ProfilePath, design: Design, k: int) -> float:
     """That of the solution without links, so that all graphs for one K pay the same price."""
     if not (fit := plain.winner(k)).found:
         return design.weight_effect
-    curvature = Curvature(fit.mixture, fit.theta, plain.data.rows, design)
-    return float(np.fmax(curvature.design_effect, design.weight_effect))
+    return Curvature(fit.mixture, fit.theta, plain.data.rows, design).design_effect
 
 
 def _links(data: Indicators, key: str, given: Links, groups: list[list[int]]) -> list[graph.Edge]:

@@ -26,7 +26,7 @@ def suggestion(fits: Sequence[Row], overlap: Callable[[int, int], Floats], n: fl
     """The lowest BIC, passing over solutions that only add classes under 5%.
 
     A few odd people can form a class at every K, so a small class is no veto: the smallest
-    solution that holds the best one's substantive classes is always in the running.
+    solution that holds the best one's substantive classes is in the running, unless `_is_slicing`.
     ``overlap`` counts the people in each pair of classes of two solutions.
     """
     best = min(fits, key=_bic)

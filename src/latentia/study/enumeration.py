@@ -73,7 +73,7 @@ class Enumeration:
         if not self.design.is_complex:
             return 1.0
         richest = min(self._rows, key=lambda row: row["bic"])
-        return float(np.fmax(self.curvature(richest["k"]).design_effect, self.design.weight_effect))
+        return self.curvature(richest["k"]).design_effect
 
     @cached_property
     def fits(self) -> list[dict[str, Any]]:

@@ -86,7 +86,8 @@ def _robust(variable: Variable, step: ThirdStep) -> dict[str, Any]:
         if _is_comparable(y, own) and (
             found := compare_classes(y.values, bool(y.levels), None, own)
         ):
-            test, pairs = found.test(list(range(own.k))), _pairs(found, compared.classes)
+            test = found.test(list(range(own.k)))
+            pairs = _pairs(found, compared.classes, found.estimate().value)
     adjusted = [
         {"classes": pair["classes"], "direction": pair["direction"]}
         | {"p": np.minimum(pair["p"] * len(pairs), 1)}
@@ -119,7 +120,7 @@ def _table(
         "estimate": Estimate(*map(of_all, estimate)),
         "mplus_se": of_all(np.where(np.isnan(estimate.value), np.nan, fit.estimate.se)),
         "overall": _tested(comparison, list(range(len(classes)))),
-        "pairs": _pairs(comparison, classes),
+        "pairs": _pairs(comparison, classes, estimate.value),
     }
     if fit.slopes is not None:
         slopes = comparison.normal.estimate(fit.slopes)
@@ -129,8 +130,7 @@ def _table(
     return table
 
 
-def _pairs(comparison: ClassComparison, classes: list[int]) -> list[dict[str, Any]]:
-    value = comparison.estimate().value
+def _pairs(comparison: ClassComparison, classes: list[int], value: Floats) -> list[dict[str, Any]]:
     return [
         {"classes": [classes[i] + 1, classes[j] + 1], **_tested(comparison, [i, j])}
         | {"direction": _direction(value[i] - value[j])}

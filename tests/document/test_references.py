@@ -71,6 +71,11 @@ def test_each_kind_of_work_is_written_in_both_styles(work, apa, gb):
     assert starred(work.entry("gb")) == gb
 
 
+def test_angle_brackets_in_a_doi_are_escaped_only_in_a_link():
+    assert "(1950)3:1%3C32::AID-CNCR2820030106%3E3.0.CO;2-3" in WORKS["youden"].entry()
+    assert "(1950)3:1<32::AID-CNCR2820030106>3.0.CO;2-3" in WORKS["youden"].entry("gb")
+
+
 def test_a_citation_names_up_to_two_authors():
     cited = [WORKS[key].citation("en") for key in ["horn", "bock", "lo"]]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Literal, NamedTuple
+from urllib.parse import quote
 
 from latentia.messages import Language, say
 from latentia.messages.italics import italic, joined
@@ -66,7 +67,7 @@ def _apa(work: Work) -> str:
         parts = [work.title, book, work.publisher]
     else:
         parts = [joined([italic(work.title), _aside(edition, work.number)]), work.publisher]
-    link = f"https://doi.org/{work.doi}" if work.doi else work.url
+    link = f"https://doi.org/{quote(work.doi, safe='/():;')}" if work.doi else work.url
     opening = f"{_series(work.authors, ', & ')} ({work.year})."
     return joined(filter(None, [opening, *map(_stopped, parts), link]), " ")
 

@@ -114,7 +114,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
     Application of an EM algorithm. Psychometrika, 46(4), 443–459.
 
     Samejima, F. (1969). Estimation of latent ability using a response pattern of graded scores.
-    Psychometrika Monograph Supplement, No. 17.
+    Psychometrika, 34(S1), 1–97.
 
     Examples
     --------

@@ -56,7 +56,7 @@ NEEDED = {
     "article": ["journal", "volume", "pages"],
     "book": ["place", "publisher"],
     "chapter": ["editors", "book", "pages", "place", "publisher"],
-    "proceedings": ["book", "pages", "publisher"],
+    "proceedings": ["book", "pages", "place", "publisher"],
     "report": ["place", "publisher"],
 }
 

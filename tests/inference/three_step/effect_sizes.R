@@ -15,8 +15,8 @@ null <- c(logLik(nnet::multinom(class ~ 1, trace = FALSE, reltol = 1e-14)))
 cox <- 1 - exp(2 * (null - fitted) / n)
 two <- split(wine$ash, class)[1:2]
 print(list(
-  eta = eta(wine$ash),
-  ranks = eta(rank(wine$ash)),
+  eta = eta(wine$alcalinity_of_ash),
+  ranks = eta(rank(wine$alcalinity_of_ash)),
   v = sqrt(c(chi, limits(function(ncp) pchisq(chi, 2, ncp))) / n),
   d = t.test(two[[1]], two[[2]], var.equal = TRUE)$statistic * sqrt(sum(1 / lengths(two))),
   r2 = c(1 - fitted / null, cox, cox / (1 - exp(2 * null / n)))

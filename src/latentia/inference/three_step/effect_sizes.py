@@ -15,8 +15,11 @@ from latentia.inference.three_step import bch
 from latentia.inference.three_step.class_comparison import ROUNDING, ClassComparison
 from latentia.inference.three_step.membership import Regression
 from latentia.inference.three_step.third_step import ThirdStep
+from latentia.inference.three_step.uncorrected import mid_ranks
 
 MOST_NONCENTRAL = 1e8  # beyond which the distributions' series are too long to sum
+TOLERATED = 1.2  # a variance within this factor of the textbook's leaves its limits as they are
+Z = float(stats.norm.ppf(0.975))
 
 
 class EffectSize(NamedTuple):
@@ -33,24 +36,29 @@ class PseudoR2(NamedTuple):
     nagelkerke: float
 
 
-def eta_squared(n: Floats | Integers, means: Floats, sd: Floats, equal_sd: bool) -> EffectSize:
-    """From each group's size, mean and SD, with limits from the noncentral F."""
-    n, means, variances = n[n > 0], means[n > 0], np.nan_to_num(sd[n > 0] ** 2)
-    if len(n) < 2 or not (within := (n - 1) @ variances):
+def eta_squared(
+    values: Floats, groups: Integers, frequency: Floats, ranked: bool = False
+) -> EffectSize:
+    """With limits from the noncentral F. That of the ranks is Kruskal-Wallis's H / (N - 1)."""
+    used = ~np.isnan(values)
+    values, people = values[used], frequency[used]
+    if not used.any() or not np.ptp(values) or not np.ptp(groups[used]):
         return EffectSize()
-    between = n * (means - np.average(means, weights=n)) ** 2
-    df, inflation = (len(n) - 1, n.sum() - len(n)), 1.0
-    if not equal_sd and between.any():
-        # The groups' means vary most by chance in small groups, and matter most in distant ones.
-        noise = max(np.average(variances, weights=w) for w in (1 - n / n.sum(), between))
-        inflation = max(noise * df[1] / within, 1.0)
-    return _of_share(between.sum() / (between.sum() + within), *df, inflation)
-
-
-def rank_eta_squared(h: float, n: Integers) -> EffectSize:
-    """The η² of the ranks, from Kruskal and Wallis's H and the groups' sizes."""
-    k = int(np.count_nonzero(n))
-    return _of_share(h / (n.sum() - 1), k - 1, n.sum() - k)
+    groups = np.unique(groups[used], return_inverse=True)[1]
+    between, within = _split(mid_ranks(values, people) if ranked else values, groups, people)
+    share, sizes = people @ between**2 / people.sum(), np.bincount(groups, people)
+    df, error_df = len(sizes) - 1, sizes.sum() - len(sizes)
+    if share > 1 - 1e-12:
+        return EffectSize(1.0)
+    f2, unexplained = share / (1 - share), 1 - share
+    influence = (between**2 + 2 * between * within - f2 * within**2) / unexplained
+    # By chance alone, means vary most in small groups, whose variances then count for most.
+    variances = np.bincount(groups, people * within**2) / np.maximum(sizes - 1, 1)
+    noise = np.average(variances, weights=sizes.sum() - sizes) * error_df / (people @ within**2)
+    error_df = max(float(error_df / _inflation(influence, people, 4 * f2 + 2 * f2**2, noise)), 1.0)
+    statistic = float(f2 * error_df)
+    limits = _noncentrality(partial(stats.ncf.cdf, statistic / df, df, error_df), statistic)
+    return EffectSize(share, *limits / (limits + error_df))
 
 
 def cramers_v(counts: Floats | Integers) -> EffectSize:
@@ -58,10 +66,14 @@ def cramers_v(counts: Floats | Integers) -> EffectSize:
     table = counts[counts.any(axis=1)][:, counts.any(axis=0)].astype(float)
     if min(table.shape) < 2:
         return EffectSize()
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    chi_square, df = ((table - expected) ** 2 / expected).sum(), np.subtract(table.shape, 1)
-    limits = _noncentrality(lambda shift: chndtr(chi_square, df.prod(), shift), chi_square)
-    return _enclosed(*np.sqrt(np.r_[chi_square, limits] / (table.sum() * df.min())))
+    n, df = table.sum(), np.subtract(table.shape, 1)
+    rows, columns = table.sum(axis=1, keepdims=True), table.sum(axis=0)
+    ratios = table * n / (rows * columns)  # of observed to expected
+    phi2, parts = (rows * columns * (ratios - 1) ** 2).sum() / n**2, table * ratios
+    influence = 2 * ratios - parts.sum(axis=1, keepdims=True) / rows - parts.sum(axis=0) / columns
+    n /= _inflation(influence.ravel(), table.ravel(), 4 * phi2)
+    limits = _noncentrality(lambda shift: chndtr(n * phi2, df.prod(), shift), n * phi2)
+    return EffectSize(*np.sqrt(np.r_[phi2, limits / n] / df.min()).clip(max=1))
 
 
 def design_effect_size(
@@ -77,9 +89,7 @@ def design_effect_size(
         counts = np.zeros((int(values.max()) + 1, groups.max() + 1))
         np.add.at(counts, (values.astype(np.intp), groups), weights)
         return EffectSize(cramers_v(counts).value)
-    centred = values - np.average(values, weights=weights)
-    between = np.bincount(groups, weights * centred) ** 2 / np.bincount(groups, weights)
-    return EffectSize(between.sum() / (weights @ centred**2))
+    return EffectSize(np.average(_split(values, groups, weights)[0] ** 2, weights=weights))
 
 
 def cohens_d(y: Floats, step: ThirdStep, pairs: list[tuple[int, int]]) -> list[EffectSize]:
@@ -123,12 +133,26 @@ def pseudo_r2(regression: Regression) -> PseudoR2:
     return PseudoR2(1 - fitted / null, cox_snell, cox_snell / -np.expm1(2 * null))
 
 
-def _of_share(share: float, df: int, error_df: int, inflation: float = 1.0) -> EffectSize:
-    if not (0 <= share < 1 and error_df > 0):
-        return EffectSize(share)
-    statistic = share / (1 - share) * error_df / inflation
-    limits = _noncentrality(partial(stats.ncf.cdf, statistic / df, df, error_df), statistic)
-    return _enclosed(share, *limits / (limits + error_df / inflation))
+def _split(values: Floats, groups: Integers, weights: Floats) -> tuple[Floats, Floats]:
+    """Each row's z-score as its group's mean, and the rest."""
+    centred = values - np.average(values, weights=weights)
+    z = centred / np.sqrt(np.average(centred**2, weights=weights))
+    means = (np.bincount(groups, weights * z) / np.bincount(groups, weights))[groups]
+    return means, z - means
+
+
+def _inflation(influence: Floats, people: Floats, textbook: float, least: float = 1.0) -> float:
+    """What to divide N by, where the ``influence`` of people varies more than the textbook says.
+
+    The noncentral F takes groups of fixed sizes that are normal and equally varied, and the
+    noncentral χ² a weak association. A variance that rests on few people is itself uncertain.
+    """
+    total = people @ influence**2
+    ratio = total / people.sum() / textbook if textbook > 1e-12 else 0.0
+    if ratio <= TOLERATED:
+        return least if least > TOLERATED else 1.0
+    variation = float(people @ (influence**2 / total - 1 / people.sum()) ** 2)
+    return max(ratio * (stats.t.ppf(0.975, 2 / max(variation, 1e-12)) / Z) ** 2, least)
 
 
 def _noncentrality(cdf: Callable[[float], float], statistic: float) -> Floats:
@@ -143,9 +167,6 @@ def _noncentrality(cdf: Callable[[float], float], statistic: float) -> Floats:
 
         return brentq(excess, 0.0, 8 * statistic + 100) if excess(0) > 0 else 0.0
 
-    return np.array([limit(0.975), limit(0.025)])
-
-
-def _enclosed(value: float, lower: float, upper: float) -> EffectSize:
-    """A statistic far below its expectation would otherwise get the interval from 0 to 0."""
-    return EffectSize(value, lower, np.clip(upper, value, 1))
+    # Far below chance the upper limit would shrink to 0. Yet even a single contrast that is
+    # estimated as exactly 0 may be Z standard errors from it.
+    return np.array([limit(0.975), max(limit(0.025), statistic + Z**2)])

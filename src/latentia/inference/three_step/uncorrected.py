@@ -79,7 +79,7 @@ def compare_numeric(
     n, mean, sd = np.array([(group.n, group.mean, group.sd) for group in described]).T
 
     if _is_far_from_normal(described):
-        ranks = _ranks(values, frequency)
+        ranks = mid_ranks(values, frequency)
         mean_ranks = np.array([describe(ranks[rows], frequency[rows]).mean for rows in members])
         # The variance of the mid-ranks themselves is the correction for ties.
         test, pairs = _kruskal(n, mean_ranks, describe(ranks, frequency).sd ** 2)
@@ -146,7 +146,7 @@ def _quartiles(values: Floats, frequency: Floats) -> Floats:
     return below + positions % 1 * (above - below)
 
 
-def _ranks(values: Floats, frequency: Floats) -> Floats:
+def mid_ranks(values: Floats, frequency: Floats) -> Floats:
     _, level = np.unique(values, return_inverse=True)
     tied = np.bincount(level, frequency)
     return (np.cumsum(tied) - (tied - 1) / 2)[level]

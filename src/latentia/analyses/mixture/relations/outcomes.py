@@ -24,7 +24,6 @@ from latentia.inference.three_step.effect_sizes import (
     cramers_v,
     design_effect_size,
     eta_squared,
-    rank_eta_squared,
 )
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.three_step.uncorrected import (
@@ -88,16 +87,13 @@ def assigned_comparison(variable: Variable, step: ThirdStep, corrected_p: float)
             statistic=robust.chi_square, df=(robust.df,), p=robust.p, pairs=pairs
         )
     changed = conclusion_changes(corrected_p, comparison.p)
-    size = _effect_size(variable, step, comparison, bool(unequal))
+    size = _effect_size(variable, step, comparison)
     whole = _whole_sample(variable, step) if variable.levels is None else None
     return UnivariateRow(variable.name, variable.levels, robust, comparison, changed, size, whole)
 
 
 def _effect_size(
-    variable: Variable,
-    step: ThirdStep,
-    compared: NumericComparison | CategoricalComparison,
-    unequal: bool,
+    variable: Variable, step: ThirdStep, compared: NumericComparison | CategoricalComparison
 ) -> EffectSize:
     """On the terms of the test beside it."""
     if step.design.is_complex:
@@ -107,9 +103,8 @@ def _effect_size(
     if isinstance(compared, CategoricalComparison):
         v = cramers_v(compared.counts)
         return EffectSize(v.value) if compared.test == "fisher" else v  # too sparse for limits
-    if compared.test == "kruskal":
-        return rank_eta_squared(compared.statistic, compared.n)
-    return eta_squared(compared.n, compared.mean, compared.sd, equal_sd=not unequal)
+    ranked = compared.test == "kruskal"
+    return eta_squared(variable.values, step.assigned, step.design.frequency, ranked)
 
 
 def _whole_sample(variable: Variable, step: ThirdStep) -> GroupSummary:

@@ -52,6 +52,7 @@ def test_it_follows_the_definitions(seed, sign):
     found = roc(sign * scores, is_case, design)
 
     assert found.auc[:2] == pytest.approx([wins.mean(), se])
+    assert found.p == pytest.approx(stats.mannwhitneyu(scores[is_case], scores[~is_case]).pvalue)
     positive = scores >= sign * found.cutoff.score  # as it is printed
     shares = positive[is_case], ~positive[~is_case], is_case[positive], ~is_case[~positive]
     assert found.cutoff[1:5] == pytest.approx([share.mean() for share in shares])
@@ -67,6 +68,8 @@ def test_frequencies_and_weights_count_as_repeats():
     weighted = roc(scores, is_case, Design(design.frequency, counts * 0.1))
 
     assert counted.auc == pytest.approx(repeated.auc)
+    assert counted.p == pytest.approx(repeated.p, rel=1e-6, abs=0)
+    assert weighted.p > repeated.p
     assert weighted.auc.value == pytest.approx(repeated.auc.value)
     assert weighted.auc.se > repeated.auc.se
     for found in counted, weighted:
@@ -78,6 +81,15 @@ def test_copies_of_a_person_in_one_cluster_add_no_information():
     copies = Design(np.full(len(scores), 3.0), cluster=np.arange(len(scores)))
     once, thrice = (roc(scores, is_case, one).auc.se for one in (design, copies))
     assert thrice == pytest.approx(once, rel=0.02)  # their divisors differ by one
+
+
+def test_the_test_of_chance_keeps_its_level_under_weights_and_clusters():
+    rng, cluster, rejected = np.random.default_rng(0), np.arange(300) % 30, []
+    for _ in range(400):
+        scores, liability = rng.normal(rng.normal(size=(2, 30))[:, cluster])
+        design = Design(np.ones(300), rng.lognormal(0, 0.5, 300), cluster)
+        rejected.append(roc(scores.round(), liability > 1, design).p < 0.05)
+    assert np.mean(rejected) == pytest.approx(0.05, abs=0.03)  # three Monte Carlo errors
 
 
 def test_a_long_curve_is_thinned_and_keeps_its_ends_and_its_best_point():

@@ -4,7 +4,7 @@ from decimal import ROUND_FLOOR, Decimal
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
@@ -45,6 +45,7 @@ class ROC(NamedTuple):
     cases: int
     direction: Literal["higher", "lower"]  # of the scores that point to a case
     auc: Area
+    p: float  # of an area of a half
     cutoff: OperatingPoint
     curve: ROCCurve
 
@@ -72,13 +73,15 @@ def roc(scores: Floats, is_case: Booleans, design: Design) -> ROC | None:
     # At each level and past the last, with that level and those above it as positive.
     missed, specificity = np.pad(shares.cumsum(axis=1), [(0, 0), (1, 0)]).clip(0, 1)
     curve = ROCCurve(1 - missed, specificity)
-    best = _youden(levels, curve, weights[0].sum() / weights.sum())
+    prevalence = weights.sum(axis=1) / weights.sum()
+    best = _youden(levels, curve, prevalence[0])
     placements = np.where(is_case, _beaten(shares[1])[level], 1 - _beaten(shares[0])[level])
     return ROC(
         n=round(design.n),
         cases=round(people[0]),
         direction="higher" if sign > 0 else "lower",
         auc=_area(placements, sides, design),
+        p=_mann_whitney(_beaten(prevalence @ shares)[level] - 0.5, sides, design),
         cutoff=best._replace(score=sign * best.score + 0.0),
         curve=_thinned(curve),
     )
@@ -98,6 +101,20 @@ def _area(placements: Floats, sides: Floats, design: Design) -> Area:
     se = se if se > 1e-12 else np.nan
     margin = se * stdtrit(design.cluster_df(sides).min(), 0.975)
     return Area(area, se, *np.clip([area - margin, area + margin], 0, 1))
+
+
+def _mann_whitney(ranks: Floats, sides: Floats, design: Design) -> float:
+    """From centred ``ranks``, as shares of everyone. DeLong's variance is no guide to chance,
+    since it vanishes when a few cases happen to be the highest.
+    """
+    contrast = sides @ ([1, -1] / (design.weights @ sides))
+    spread = design.weights @ ranks**2 / (design.n - 1)
+    variance = spread * design.weight_powers[0] @ contrast**2
+    if design.cluster is not None:
+        variance = max(variance, (design.root((contrast * ranks)[:, None]) ** 2).sum())
+    continuity = 0.5 / (design.frequency @ sides).prod()
+    z = max(abs(design.weights @ (contrast * ranks)) - continuity, 0) / np.sqrt(variance)
+    return float(2 * stdtr(design.cluster_df(sides).min(), -z))
 
 
 def _youden(levels: Floats, curve: ROCCurve, prevalence: float) -> OperatingPoint:

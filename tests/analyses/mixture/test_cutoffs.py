@@ -6,7 +6,12 @@ import pytest
 from scipy import stats
 
 import latentia as lt
+from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.relations.cutoffs import cutoffs_of
+from latentia.analyses.mixture.relations.outcomes import outcome_comparison
 from latentia.document.word_tables import PORTRAIT, lay_out
+from latentia.inference.design import Design
+from latentia.inference.three_step.third_step import ThirdStep
 from latentia.messages import LatentiaError
 from latentia.study.outputs import document_of, summary_of
 
@@ -121,3 +126,64 @@ def test_the_tables_give_the_whole_sample_and_the_effect_sizes(table):
         assert first[2] == f"{table['sleep'].mean():.2f}±{table['sleep'].std():.2f}"
         assert first[-2].startswith(f"{sleep['effect_size']['value']:.3f}\n")
         assert {lay_out(tables[key]).room for key in ("univariate", "outcomes-pairs")} == {PORTRAIT}
+
+
+def certain(assigned, cluster=None):
+    design = Design(np.ones(len(assigned)), cluster=cluster)
+    return ThirdStep.certain(assigned, assigned.max() + 1, design)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "classes", "codes"),
+    [
+        ([], [[3]], []),
+        ([3, 4], [[3]], ["cutoff-strays"]),
+        ([4], [], ["cutoff-only-strays"]),
+        ([1, 2, 3], [], ["cutoff-only-strays"]),
+    ],
+)
+def test_a_stray_class_is_on_neither_side(wanted, classes, codes):
+    assigned, findings = np.repeat(range(4), [30, 30, 30, 4]), []
+    score = Variable("total", np.random.default_rng(0).normal(2 * assigned))
+
+    found = cutoffs_of([score], (), certain(assigned), wanted, [3], findings)
+
+    assert [cutoff.classes for cutoff in found] == classes
+    assert all((cutoff.roc.n, cutoff.roc.cases) == (90, 30) for cutoff in found)
+    assert [finding.code for finding in findings] == codes
+
+
+def test_a_score_without_a_cutoff_does_not_choose_the_class():
+    assigned = np.repeat(range(3), 30)
+    scores = Variable("flat", np.ones(90)), Variable("total", -1.0 * assigned)
+
+    (found,) = cutoffs_of(scores, (), certain(assigned), [], [], [])
+
+    assert found.classes == [1]
+
+
+@pytest.mark.parametrize(
+    ("each", "clustered", "is_chance"), [(3, False, True), (4, False, False), (20, True, True)]
+)
+def test_a_perfect_separation_can_be_chance(each, clustered, is_chance):
+    # The exact P is 2 / 20 with three people a side, and 2 / 70 with four.
+    assigned = np.repeat([0, 1], each)
+    step = certain(assigned, assigned if clustered else None)
+
+    (found,) = cutoffs_of([Variable("total", np.arange(2.0 * each))], (), step, [], [], [])
+
+    assert (found.roc.auc.value, found.is_chance) == (pytest.approx(1), is_chance)
+
+
+@pytest.mark.parametrize("untested", range(4))
+def test_each_pair_has_its_own_d_when_a_class_is_untested(untested):
+    assigned = np.repeat(range(4), [20, 30, 40, 50])
+    y = np.random.default_rng(0).normal(np.array([0, 3, 1, 7])[assigned])
+
+    compared = outcome_comparison(Variable("y", y), [], certain(assigned), True, [], [untested])
+
+    assert len(compared.bch.pairs) == 3
+    for pair in compared.bch.pairs:
+        a, b = (y[assigned + 1 == c] for c in pair.classes)
+        d = stats.ttest_ind(a, b).statistic * np.sqrt(1 / len(a) + 1 / len(b))
+        assert pair.d.value == pytest.approx(d)

@@ -22,7 +22,13 @@ def cutoffs_of(
     """The ``wanted`` classes, from 1, against the rest. By default, the first score's highest."""
     if wanted and (max(wanted) > step.k or len(set(wanted)) == step.k):
         raise SettingsError("cutoff-classes", wanted=list(wanted), k=step.k)
-    classes, cutoffs = sorted(set(wanted)), []
+    strays = [c + 1 for c in untested]
+    classes, cutoffs = sorted(set(wanted) - set(strays)), []
+    if wanted and len(classes) in (0, step.k - len(strays)):
+        findings.append(Finding("cutoff-only-strays", {"profiles": strays}))
+        return []
+    if dropped := sorted(set(wanted) & set(strays)):
+        findings.append(Finding("cutoff-strays", {"profiles": dropped}))
     for score in scores:
         values = np.where(np.isin(step.assigned, untested), np.nan, score.values)
         means = {
@@ -30,11 +36,11 @@ def cutoffs_of(
             for c in range(step.k)
             if (rows := (step.assigned == c) & ~np.isnan(values)).any()
         }
-        classes = classes or sorted(means, key=means.__getitem__)[-1:]
-        if not (analysis := roc(values, np.isin(step.assigned + 1, classes), step.design)):
+        target = classes or sorted(means, key=means.__getitem__)[-1:]
+        if not (analysis := roc(values, np.isin(step.assigned + 1, target), step.design)):
             findings.append(Finding("cutoff-failed", {"column": score.name}))
             continue
-        sign = 1 if analysis.direction == "higher" else -1
+        classes, sign = target, 1 if analysis.direction == "higher" else -1
         nearest = min(sign * mean for c, mean in means.items() if c in classes)
         beyond = [c for c, mean in means.items() if c not in classes and sign * mean > nearest]
         cutoff = Cutoff(score.name, classes, score.name in circular, beyond, analysis)

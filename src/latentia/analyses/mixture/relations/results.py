@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats
 from latentia.inference.parameters import Parameter, along, components, tabulated
 from latentia.inference.roc import ROC
@@ -176,8 +177,8 @@ class Cutoff:
 
     @property
     def is_chance(self) -> bool:
-        auc = self.roc.auc
-        return bool(auc.lower <= 0.5 or auc.value <= 0.5)
+        """Also where there is no test, as when all members are in one cluster."""
+        return bool(self.roc.auc.lower <= 0.5 or not self.roc.p < ALPHA)
 
 
 class Relations(NamedTuple):

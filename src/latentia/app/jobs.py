@@ -21,7 +21,7 @@ from latentia.messages.stops import accepting
 from latentia.study import registry
 from latentia.study.base import Study
 from latentia.study.inspection import inspected
-from latentia.study.outputs import ALWAYS, save_outputs
+from latentia.study.outputs import ALWAYS, MANUSCRIPT, save_outputs
 from latentia.study.preparation import prepare
 from latentia.study.records import EnumerationRecord
 from latentia.study.results import Results
@@ -106,7 +106,7 @@ def conclude(study: Study, settings: Settings, sketches: Mapping[int, str]) -> C
 
 def save(results: Results, upload: Upload) -> dict[str, bytes]:
     """The files of a run by name, and all of them with the data as one archive."""
-    name = f"data-{upload.name}" if upload.name.lower() in ALWAYS else upload.name
+    name = f"data-{upload.name}" if upload.name.lower() in (MANUSCRIPT, *ALWAYS) else upload.name
     with TemporaryDirectory() as folder:
         save_outputs(results, Path(folder), [], (name, upload.content), progress)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())

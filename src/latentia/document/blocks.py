@@ -7,18 +7,21 @@ with a meaning is the line break. Italics travel beside the text (`latentia.mess
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from latentia.document.charts import Chart
 from latentia.messages import Language, say
-from latentia.messages.italics import italic, runs, symbols
+from latentia.messages.italics import Run, from_runs, italic, joined, runs, symbols
 
 if TYPE_CHECKING:
     import pandas as pd
 
 UNDEFINED = "—"
+Style = Literal["apa", "gb"]  # APA 7, or GB/T 7714
+MarkT = TypeVar("MarkT")
+_RAISED = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 
 # XML cannot hold most of these, a terminal would obey them, and UTF-8 cannot encode surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -33,12 +36,23 @@ class Number:
     mark: str = ""
     bound: tuple[str, float] | None = None  # such as (">", 999), which is shown in its place
     bold: bool = False
+    is_bounded: bool = False  # it cannot exceed 1, so APA style prints no zero before the point
 
     def __str__(self) -> str:
         if self.bound:
             return f"{self.bound[0]}{self.bound[1]:{self.spec}}{self.mark}"
         shown = format(self.value, self.spec) if math.isfinite(self.value) else UNDEFINED
         return shown + self.mark
+
+    def __format__(self, _: str) -> str:
+        """In a sentence it is its own mark, so that prose and tables are styled alike."""
+        return from_runs([(typeset_number(str(self)), self)])
+
+
+def typeset_number(text: str) -> str:
+    """With a true minus sign, since a line may end after a hyphen, and a power of ten."""
+    raised = re.sub(r"e([-+]\d+)", lambda e: "×10" + str(int(e[1])).translate(_RAISED), text)
+    return raised.replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,11 @@ class Compound:
     def __str__(self) -> str:
         return self.template.format(*map(str, self.parts))
 
+    def __format__(self, _: str) -> str:
+        first, *literals = map(symbols, self.template.split("{}"))
+        parts = (symbols(p) if isinstance(p, str) else format(p) for p in self.parts)
+        return joined([first, *map(joined, zip(parts, literals, strict=True))])
+
 
 Cell = str | int | Number | Compound | None
 
@@ -64,16 +83,21 @@ def fixed(value: float | None, decimals: int = 2) -> Number:
     return Number(float(value), f"z.{decimals}{'f' if abs(value) < 1e12 else 'e'}")
 
 
+def bounded(value: float | None, decimals: int = 2) -> Number:
+    """`fixed` for what cannot exceed 1 in size, such as a probability, a correlation or α."""
+    return replace(fixed(value, decimals), is_bounded=True)
+
+
 def p_value(p: float | None, at_most: bool = False) -> Number:
     """Show a p value with three decimals, and never as zero.
 
     ``at_most`` is for the smallest p that a simulation could give, which is only a bound.
     """
     if p is not None and p < 0.001:
-        return Number(float(p), ".3f", bound=("<", 0.001))
+        return Number(float(p), ".3f", bound=("<", 0.001), is_bounded=True)
     if p is not None and math.isfinite(p) and at_most:
-        return Number(float(p), ".3f", bound=("≤", math.ceil(round(p * 1e3, 6)) / 1e3))
-    return fixed(p, 3)
+        return replace(bounded(p, 3), bound=("≤", math.ceil(round(p * 1e3, 6)) / 1e3))
+    return bounded(p, 3)
 
 
 def percent(share: float | None, decimals: int = 1) -> Number:
@@ -88,12 +112,12 @@ def plain(text: Cell) -> str:
     return _UNPRINTABLE.sub(" ", str(text).replace("\r\n", "\n"))
 
 
-def plain_runs(text: Cell) -> list[tuple[str, bool]]:
-    """`plain` in stretches, each with whether it is italic."""
+def plain_runs(text: Cell) -> list[Run]:
+    """`plain` in stretches, each with its mark."""
     if isinstance(text, Compound):  # which holds nothing that a user wrote
         text = symbols(str(text))
-    stretches = runs(text) if isinstance(text, str) else [(text, False)]
-    return [(plain(piece), slanted) for piece, slanted in stretches]
+    stretches = runs(text) if isinstance(text, str) else [(text, None)]
+    return [(plain(piece), mark) for piece, mark in stretches]
 
 
 @dataclass(frozen=True)
@@ -106,9 +130,14 @@ class Heading:
 
 @dataclass(frozen=True)
 class Paragraph:
-    """Running text."""
+    """Running text. Word shows the ``comments`` in its margin."""
 
     text: str
+    comments: Sequence[str] = ()
+
+
+class Reference(Paragraph):
+    """An entry in the list of references."""
 
 
 @dataclass(frozen=True)
@@ -205,6 +234,34 @@ class Figure:
 Block = Heading | Paragraph | Bullets | Notice | Table | Figure
 
 
+def reworded(block: Block, change: Callable[[str], str]) -> Block:
+    """With ``change`` applied to each text, in the order of reading. Charts stay as they are."""
+    match block:
+        case Bullets():
+            return Bullets(list(map(change, block.items)))
+        case Figure():
+            return replace(block, title=change(block.title), note=change(block.note))
+        case Table():
+            return replace(
+                block,
+                title=change(block.title),
+                groups=[(change(label), span) for label, span in block.groups],
+                header=list(map(change, block.header)),
+                rows=[[change(c) if isinstance(c, str) else c for c in row] for row in block.rows],
+                note=change(block.note),
+            )
+    return replace(block, text=change(block.text))
+
+
+def marks(block: Block, kind: type[MarkT]) -> Iterator[MarkT]:
+    """Those of one kind in a block's prose, or in its title and note."""
+    if isinstance(block, Table | Figure):
+        texts = block.title, block.note
+    else:
+        texts = block.items if isinstance(block, Bullets) else [block.text]
+    return (mark for text in texts for _, mark in runs(text) if isinstance(mark, kind))
+
+
 def labels(blocks: Sequence[Block], lang: Language) -> dict[str, str]:
     """Number the tables and the figures in order: ``{"fit": "Table 1", …}``."""
     counts: Counter[str] = Counter()
@@ -227,12 +284,24 @@ def note_lead(lang: Language) -> str:
 
 @dataclass(frozen=True)
 class Document:
-    """A whole report."""
+    """A whole report, or a manuscript, which has a journal's ``style``."""
 
     title: str
     subtitle: str
     lang: Language
     blocks: Sequence[Block]
+    style: Style | None = None
+    comments: Sequence[str] = ()  # on its title
+
+    @property
+    def is_apa_paper(self) -> bool:
+        """Chinese journals that cite as APA does keep their own layout."""
+        return self.style == "apa" and self.lang == "en"
+
+    @property
+    def exhibits(self) -> dict[str, Table | Figure]:
+        """The tables and figures by key, in order."""
+        return {block.key: block for block in self.blocks if isinstance(block, Table | Figure)}
 
     @property
     def tables(self) -> Mapping[str, Table]:

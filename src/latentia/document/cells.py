@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from latentia.document.blocks import UNDEFINED, Cell, Compound, Number, fixed, p_value
-from latentia.messages.italics import symbols
+from latentia.messages.italics import from_runs, joined, runs, symbols
 
 ALPHA = 0.05
 
@@ -67,12 +67,19 @@ def marked(number: Number, mark: str) -> Number:
     return replace(number, mark=number.mark + mark)
 
 
+def stated(symbol: str, value: Cell) -> str:
+    """For running text, such as ``OR = 1.20`` or ``P < 0.001``."""
+    symbol = symbol if runs(symbol)[0][1] else symbols(symbol)
+    if isinstance(value, Number) and value.bound:
+        bare = from_runs([(format(value)[1:], value)])
+        return joined([symbol, value.bound[0], bare], " ")
+    return joined([symbol, format(value)], " = ")
+
+
 def p_in_text(p: float | None, at_most: bool = False) -> str:
-    """Such as ``P = 0.023`` or ``P < 0.001``."""
-    text = str(p_value(p, at_most))
-    return symbols(f"P {text[0]} {text[1:]}" if text[0] in "<≤" else f"P = {text}")
+    return stated("P", p_value(p, at_most))
 
 
 def signed(value: float, decimals: int = 2) -> str:
-    """For running text, with a true minus sign, since a line may end after a hyphen."""
-    return str(fixed(value, decimals)).replace("-", "−")
+    """For running text, with a true minus sign."""
+    return format(fixed(value, decimals))

@@ -1,5 +1,7 @@
 """Documents and tables that show themselves, at a prompt and in a notebook."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from latentia.document.blocks import Document, Heading, Paragraph, Table
@@ -39,4 +41,4 @@ class DisplayedDocument(Document):
 
 def displayed(document: Document) -> DisplayedDocument:
     blocks = [DisplayedTable(**vars(b)) if isinstance(b, Table) else b for b in document.blocks]
-    return DisplayedDocument(document.title, document.subtitle, document.lang, blocks)
+    return replace(DisplayedDocument(**vars(document)), blocks=blocks)

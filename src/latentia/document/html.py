@@ -22,6 +22,7 @@ from latentia.document.blocks import (
 )
 from latentia.document.typesetting import is_numeric
 from latentia.messages import Language, say
+from latentia.messages.italics import ITALIC, SUPERSCRIPT
 
 LANGUAGE_TAGS = {"en": "en", "zh": "zh-Hans"}
 
@@ -67,8 +68,8 @@ def _style() -> str:
 
 
 def _text(text: Cell) -> str:
-    pieces = ((_escaped(piece), slanted) for piece, slanted in plain_runs(text))
-    return "".join(f"<i>{piece}</i>" if slanted else piece for piece, slanted in pieces)
+    tags = {ITALIC: "<i>{}</i>", SUPERSCRIPT: "<sup>{}</sup>"}
+    return "".join(tags.get(mark, "{}").format(_escaped(piece)) for piece, mark in plain_runs(text))
 
 
 def _escaped(text: str) -> str:

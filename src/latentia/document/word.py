@@ -25,6 +25,7 @@ from latentia.document.blocks import (
     Heading,
     Notice,
     Paragraph,
+    Reference,
     Table,
     labels,
     note_lead,
@@ -39,7 +40,7 @@ from latentia.document.word_tables import (
     table_xml,
 )
 from latentia.messages import Language, say
-from latentia.messages.italics import joined
+from latentia.messages.italics import italic, joined
 
 LATIN, SONG, HEI = "Times New Roman", "宋体", "黑体"
 TALLEST_FIGURE = Cm(21.5)  # leaves room on the page for a caption and a note
@@ -49,6 +50,7 @@ STYLES = {
     "Normal": (12, False, 0, 0, 1.0),
     "Body Text": (12, False, 0, 6, 1.3),
     "List Bullet": (12, False, 0, 6, 1.3),
+    "Bibliography": (10.5, False, 0, 3, 1.15),
     "Notice": (11, False, 3, 6, 1.15),
     "Title": (18, True, 0, 6, 1.0),
     "Subtitle": (11, False, 0, 18, 1.0),
@@ -70,7 +72,7 @@ def word_bytes(document: Document) -> bytes:
     turned = _turned_pages(document.blocks, layouts)
 
     _shape(file.sections[0], landscape=any(turned[:1]))
-    _write(file, "Title", document.title, lang)
+    _comment(file, _write(file, "Title", document.title, lang), document.comments)
     if document.subtitle:
         _write(file, "Subtitle", document.subtitle, lang)
     for index, block in enumerate(document.blocks):
@@ -79,17 +81,19 @@ def word_bytes(document: Document) -> bytes:
         match block:
             case Heading(text, level):
                 _write(file, f"Heading {min(max(level, 1), 3)}", text, lang)
-            case Paragraph(text):
-                _write(file, "Body Text", text, lang)
+            case Reference(text):
+                _write(file, "Bibliography", text, lang)
+            case Paragraph(text, comments):
+                _comment(file, _write(file, "Body Text", text, lang), comments)
             case Bullets(items):
                 for item in items:
                     _write(file, "List Bullet", item, lang)
             case Notice(text, kind):
                 _write(file, "Notice", text, lang, say(f"document-{kind}", lang))
             case Table():
-                _add_table(file, layouts[block.key], names[block.key], lang)
+                _add_table(file, layouts[block.key], names[block.key], document)
             case Figure():
-                _add_figure(file, block, names[block.key], lang)
+                _add_figure(file, block, names[block.key], document)
 
     buffer = BytesIO()
     file.save(buffer)
@@ -104,35 +108,48 @@ def _write(file: WordFile, style: str, text: str, lang: Language, lead: str = ""
     return WordParagraph(element, file)
 
 
-def _caption(file: WordFile, label: str, title: str, lang: Language) -> ParagraphFormat:
-    return _write(file, "Caption", joined([label, title], "  "), lang).paragraph_format
+def _comment(file: WordFile, paragraph: WordParagraph, comments: Sequence[str]) -> None:
+    stretches = paragraph.runs if comments else []
+    for comment in comments:
+        file.add_comment(stretches, plain(comment), author="latentia")
 
 
-def _add_table(file: WordFile, layout: Typesetting, label: str, lang: Language) -> None:
+def _caption(file: WordFile, label: str, title: str, document: Document) -> ParagraphFormat:
+    if document.is_apa_paper:
+        return _write(file, "Caption", italic(title), "en", f"{label}\n").paragraph_format
+    return _write(file, "Caption", joined([label, title], "  "), document.lang).paragraph_format
+
+
+def _add_table(file: WordFile, layout: Typesetting, label: str, document: Document) -> None:
+    lang = document.lang
     for index, part in enumerate(layout.parts):
         title = say("document-continued", lang, title=part.title) if index else part.title
-        _caption(file, label, title, lang).keep_with_next = True
+        _caption(file, label, title, document).keep_with_next = True
         file.element.body.sectPr.addprevious(parse_xml(table_xml(part, layout, lang)))
         _add_note(file, part.note if index == len(layout.parts) - 1 else "", lang)
 
 
-def _add_figure(file: WordFile, figure: Figure, label: str, lang: Language) -> None:
+def _add_figure(file: WordFile, figure: Figure, label: str, document: Document) -> None:
+    """APA style has the caption above the figure, and other journals have it below."""
     from latentia.document.drawing import chart_bytes
 
-    holder = _write(file, "Caption", "", lang)
-    holder.paragraph_format.keep_with_next = True
+    if document.is_apa_paper:
+        _caption(file, label, figure.title, document).keep_with_next = True
+    holder = _write(file, "Caption", "", document.lang)
     picture = holder.add_run().add_picture(BytesIO(chart_bytes(figure.chart, "png")))
     scale = min(1, Pt(PORTRAIT) / picture.width, TALLEST_FIGURE / picture.height)
     picture.width = Emu(int(picture.width * scale))
     picture.height = Emu(int(picture.height * scale))
     holder._p.xpath(".//wp:docPr")[0].set("descr", plain(figure.title))
 
-    caption = _caption(file, label, figure.title, lang)
-    caption.space_before, caption.keep_with_next = Pt(0), bool(figure.note)
+    last = holder.paragraph_format
+    if not document.is_apa_paper:
+        last.keep_with_next, last = True, _caption(file, label, figure.title, document)
+    last.space_before, last.keep_with_next = Pt(0), bool(figure.note)
     if figure.note:
-        _add_note(file, figure.note, lang)
+        _add_note(file, figure.note, document.lang)
     else:
-        caption.space_after = Pt(12)
+        last.space_after = Pt(12)
 
 
 def _add_note(file: WordFile, note: str, lang: Language) -> None:
@@ -171,6 +188,8 @@ def _blank_file(document: Document) -> WordFile:
     """python-docx's template with our styles and page numbers, and none of its own traces."""
     file = docx.Document()
     _set_styles(file, document.lang)
+    if document.is_apa_paper:
+        _set_apa_styles(file)
 
     footer = file.sections[0].footer.paragraphs[0]
     number = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
@@ -206,9 +225,27 @@ def _set_styles(file: WordFile, lang: Language) -> None:
         styles[name].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     styles["Table Note"].paragraph_format.keep_together = True
     styles["Notice"].paragraph_format.left_indent = Cm(0.63)
+    references = styles["Bibliography"].paragraph_format
+    references.left_indent, references.first_line_indent = Cm(0.8), Cm(-0.8)
     for language in styles.element.xpath("w:docDefaults//w:lang"):
         language.set(qn("w:eastAsia"), "zh-CN")
     if lang == "zh":
         # Chinese paragraphs are justified and begin two characters in.
         body = styles["Body Text"].paragraph_format
         body.first_line_indent, body.alignment = Pt(24), WD_ALIGN_PARAGRAPH.JUSTIFY
+
+
+def _set_apa_styles(file: WordFile) -> None:
+    """Double-spaced in one size, with indented paragraphs and captions at the left."""
+    styles = file.styles
+    for name in ["Title", "Heading 1", "Heading 2", "Body Text", "Bibliography"]:
+        form, styles[name].font.size = styles[name].paragraph_format, Pt(12)
+        form.space_before, form.space_after, form.line_spacing = Pt(0), Pt(0), 2.0
+    styles["Heading 1"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    styles["Body Text"].paragraph_format.first_line_indent = Cm(1.27)
+    references = styles["Bibliography"].paragraph_format
+    references.left_indent, references.first_line_indent = Cm(1.27), Cm(-1.27)
+    caption = styles["Caption"]
+    caption.font.bold, caption.font.size = False, Pt(12)
+    caption.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.LEFT
+    caption.paragraph_format.line_spacing = 1.3

@@ -15,6 +15,7 @@ from rich.cells import cell_len
 from latentia.document.blocks import UNDEFINED, Cell, Table, plain, plain_runs
 from latentia.document.typesetting import Measure, column_widths, is_numeric, split_table
 from latentia.messages import Language
+from latentia.messages.italics import ITALIC, SUPERSCRIPT
 
 # Points. The rooms are the text widths of an A4 page with margins of 2.5 cm.
 PORTRAIT, LANDSCAPE = 453, 700
@@ -36,7 +37,7 @@ _EMS = {
         "()[]-:;fjt": 0.34,
         "Icerz": 0.45,
         "0123456789*_aogsvxy": 0.5,
-        "<>=+±bdhknpquJS": 0.57,
+        "<>=+±−bdhknpquJS": 0.57,
         "ABCDEFGHKLNOPQRTUVXYZw": 0.76,
     }.items()
     for character in characters
@@ -136,8 +137,9 @@ def table_xml(table: Table, layout: Typesetting, lang: Language) -> str:
 
 def runs_xml(text: Cell, lang: Language, *, bold: bool = False, size: str = "") -> Iterator[str]:
     """Text as ``w:r`` elements. ``size`` is a ``w:sz`` element, if the style's will not do."""
-    for stretch, slanted in plain_runs(text):
-        font = "<w:b/>" * bold + "<w:i/>" * slanted + size
+    for stretch, mark in plain_runs(text):
+        font = "<w:b/>" * bold + "<w:i/>" * (mark == ITALIC) + size
+        font += '<w:vertAlign w:val="superscript"/>' * (mark == SUPERSCRIPT)
         for piece in filter(None, re.split("([“”])", stretch)):
             # Both scripts share these marks, and Word takes them for Latin unless told.
             hint = '<w:rFonts w:hint="eastAsia"/>' if lang == "zh" and piece in "“”" else ""
@@ -174,7 +176,7 @@ def _alignment(table: Table, column: int, width: float, size: float) -> str:
     if column < table.text_columns:
         return ""
     texts = {plain(row[column]) for row in table.rows} - {"", UNDEFINED}
-    if not texts or not all(re.fullmatch(r"[<>]?-?[\d.]+%?", text) for text in texts):
+    if not texts or not all(re.fullmatch(r"[<>]?[-−]?[\d.]+%?", text) for text in texts):
         return '<w:jc w:val="center"/>'
     usual, wide = (size * max(map(ems, {*texts, UNDEFINED})) for ems in (_ems, _wide_ems))
     # The indent takes room from the numbers, so it leaves them enough for the wider font.

@@ -12,6 +12,11 @@ Fields take Python's format specifications, and ``q`` puts the value in the lang
 marks. A list is joined with the language's comma, each member formatted by the specification.
 ``lines`` sets out a list of findings one under another.
 
+For prose, ``{items:and}`` ends a list on "and", and ``{items:was|were}`` agrees with a list or a
+count. ``{count:words}`` and ``{count:Words}`` spell out a small number in English. ``{cite:lo}`` or
+``{cite:akaike,schwarz}`` is a citation with its own brackets and space, and ``{see:fit}`` the name
+of a table or a figure; the document fills these in.
+
 ``{noun}``, ``{noun:many}``, ``{noun:some}`` and ``{noun:title}`` are the word for a component in
 the analysis that the value ``noun`` names, by default "profile". An analysis that needs more than
 another word has an entry of its own, such as ``too-few-rows--classes``.
@@ -37,7 +42,7 @@ where the sentence names none or another first.
 
 import re
 import tomllib
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -46,7 +51,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, Literal
 
-from latentia.messages.italics import joined, symbols
+from latentia.messages.italics import citation, cross_reference, joined, symbols
 
 Language = Literal["en", "zh"]
 Voice = Literal["command", "page", "python"]
@@ -54,6 +59,7 @@ Voice = Literal["command", "page", "python"]
 QUOTES = {"en": "'{}'", "zh": "“{}”"}
 COMMAS = {"en": ", ", "zh": "、"}
 COLONS = {"en": ": ", "zh": "："}
+NUMERALS = "no one two three four five six seven eight nine"
 NAMING = "subject", "setting", "--"  # the ways to name a setting, from the one most concerned
 _NUMBER, _SPECIAL = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"[\s<>|&()=]")  # to a shell
 
@@ -165,6 +171,9 @@ class _Wording(Formatter):
             return self._setting(*named, spec if name.startswith("--") else "", values)
         if name == "latentia":
             return self._command(self.fill(spec, values), is_quoted=conversion == "q")
+        if name in ("cite", "see"):
+            keys = str(self.fill(spec, values))
+            return citation(*keys.split(",")) if name == "cite" else cross_reference(keys)
         if name == "choice":
             shown = self._on_page(f"choice.{spec}")
             return self.format_field(shown, "q") if shown else spec
@@ -179,6 +188,15 @@ class _Wording(Formatter):
             return value  # with its italics, which `format` would drop
         if format_spec == "lines":
             return "".join(f"\n- {finding.message(self.lang)}" for finding in value)
+        if "|" in format_spec:
+            count = len(value) if isinstance(value, list | tuple) else value
+            return format_spec.split("|")[count != 1]
+        if format_spec in ("words", "Words"):
+            spelled = NUMERALS.split()[value] if value in range(10) else f"{value:,}"
+            spelled = spelled.capitalize() if format_spec == "Words" else spelled
+            return spelled if self.lang == "en" else str(value)
+        if format_spec == "and":
+            return self._series(value if isinstance(value, list | tuple) else [value])
         if isinstance(value, list | tuple):
             return joined((self.format_field(one, format_spec) for one in value), COMMAS[self.lang])
         if format_spec == "q":
@@ -186,6 +204,11 @@ class _Wording(Formatter):
         if isinstance(value, float) and not format_spec:
             return f"{value:.10g}"  # -99.0 reads as the -99 that the user typed
         return format(value, format_spec)
+
+    def _series(self, members: Sequence[Any]) -> str:
+        last = "和" if self.lang == "zh" else ", and " if members[2:] else " and "
+        parts = (members[:-1], members[-1:]) if members[1:] else [members]
+        return joined((self.format_field(part, "") for part in parts), last)
 
     def _setting(self, way: str, key: str, spec: str, values: dict[str, Any]) -> str:
         # A list is several values, and a user's text is one, whatever it holds.

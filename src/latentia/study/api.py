@@ -16,7 +16,13 @@ from latentia.document.progress import progress_display
 from latentia.document.terminal import as_text
 from latentia.messages import Language, SettingsError
 from latentia.models.base import Model
-from latentia.study.outputs import document_of, model_document_of, save_outputs, summary_of
+from latentia.study.outputs import (
+    document_of,
+    manuscript_of,
+    model_document_of,
+    save_outputs,
+    summary_of,
+)
 from latentia.study.records import Record
 from latentia.study.registry import settings_for, study_class
 from latentia.study.results import Results
@@ -38,6 +44,11 @@ class Analysis(Results[Record, Settings]):
     def tables(self) -> dict[str, DisplayedTable]:
         """The report's tables by key; ``tidy()`` gives one's numbers as a DataFrame."""
         return summary(self).tables
+
+    @property
+    def manuscript(self) -> DisplayedDocument:
+        """Methods, Results and references, as ``manuscript.docx`` holds them."""
+        return displayed(manuscript_of(self, document_of(self, self.settings.lang)))
 
     @property
     def measurement_model(self) -> Model | None:

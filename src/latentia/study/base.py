@@ -15,6 +15,8 @@ from latentia.messages import Finding, Language
 from latentia.messages.stops import accepting
 from latentia.models.base import Model
 from latentia.study.file_weight import with_file_weight
+from latentia.study.manuscript.draft import Draft
+from latentia.study.manuscript.placement import exhibit_keys
 from latentia.study.outlines import ChunkedOutline, Naming, WhatIf
 from latentia.study.preparation import Prepared, prepare
 from latentia.study.records import Record
@@ -67,7 +69,26 @@ class Study(Generic[SettingsT]):
             naming_all_codes(self.prepared.original, settings),
         ):
             results = self.results(settings, progress)
-        return results.accepting([*self.passed, *passed])
+        return self._with_moves_checked(results.accepting([*self.passed, *passed]))
+
+    def _with_moves_checked(self, results: Results) -> Results:
+        """Only now is it known which exhibits there are, and a wrong name must not cost the run."""
+        settings = results.settings
+        if not (typed := [*settings.in_manuscript, *settings.in_supplement]):
+            return results
+        report = self.document(self.view(results, settings.lang))
+        keys = exhibit_keys(report, typed)
+        wanted, unwanted = keys[: len(settings.in_manuscript)], keys[len(settings.in_manuscript) :]
+        moves = list(zip(typed, keys, strict=True))
+        problems = {
+            "exhibit-unknown": [name for name, key in moves if not key],
+            "exhibit-twice": [
+                name for name, key in moves if key and key in wanted and key in unwanted
+            ],
+        }
+        known = list(report.exhibits)
+        found = [Finding(code, {"names": v, "keys": known}) for code, v in problems.items() if v]
+        return replace(results, findings=[*results.findings, *found])
 
     @property
     def findings(self) -> list[Finding]:
@@ -87,6 +108,11 @@ class Study(Generic[SettingsT]):
     @classmethod
     def document(cls, view: Any) -> Document:
         """The whole report, from the results in an instance of ``cls.view``."""
+        raise NotImplementedError
+
+    @classmethod
+    def manuscript(cls, view: Any) -> Draft:
+        """Its part of the paper, which may cite any table or figure of the report."""
         raise NotImplementedError
 
     @classmethod

@@ -12,6 +12,7 @@ from latentia.document.folder import check_folder, write_folder
 from latentia.document.html import html_page
 from latentia.messages import Language
 from latentia.models.base import Model
+from latentia.study.manuscript.assembly import manuscript_document
 from latentia.study.registry import study_class
 from latentia.study.report.sample import exclusions, reading
 from latentia.study.report.variables import treatment
@@ -19,6 +20,7 @@ from latentia.study.results import Progress, Results, silent
 from latentia.study.settings import Settings
 from latentia.study.study_file import study_text
 
+MANUSCRIPT = "manuscript.docx"
 ALWAYS = "report.html", "report.docx", "tables.xlsx", "model.json", "results.json"
 STUDY, STUDY_AS_RUN = "study.toml", "study-as-run.toml"
 
@@ -26,6 +28,12 @@ STUDY, STUDY_AS_RUN = "study.toml", "study-as-run.toml"
 def document_of(results: Results, lang: Language) -> Document:
     study = study_class(results.settings.analysis)
     return study.document(study.view(results, lang))
+
+
+def manuscript_of(results: Results, report: Document) -> Document:
+    study = study_class(results.settings.analysis)
+    view = study.view(results, report.lang)
+    return manuscript_document(view, study.manuscript(view), report)
 
 
 def summary_of(results: Results, lang: Language) -> Sequence[Block]:
@@ -41,7 +49,7 @@ def model_document_of(model: Model, lang: Language) -> Document:
 
 def check_outputs(folder: Path, inputs: Sequence[Path], scores: str = "scores.csv") -> None:
     """Refuse a folder before the analysis that `save_outputs` would refuse after it."""
-    check_folder(folder, [*ALWAYS, scores, *_study_names(folder, inputs)], inputs)
+    check_folder(folder, [MANUSCRIPT, *ALWAYS, scores, *_study_names(folder, inputs)], inputs)
 
 
 def save_outputs(
@@ -52,9 +60,13 @@ def save_outputs(
     progress: Progress = silent,
 ) -> None:
     """Write everything or nothing. The study file points to ``data_copy``, if there is one."""
+    from latentia.document.word import word_bytes
+
     settings = results.settings
+    report = document_of(results, settings.lang)
     files = dict([data_copy] if data_copy else [])
-    files |= report_files(results, document_of(results, settings.lang), progress)
+    files |= report_files(results, report, progress)
+    files[MANUSCRIPT] = word_bytes(manuscript_of(results, report))
     for kind in ("csv", *settings.scores_as) if len(results.scores) else ():
         files[f"scores.{kind}"] = table_bytes(results.scores, kind)
     files |= study_class(settings.analysis).files(results)

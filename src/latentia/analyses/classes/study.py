@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from latentia.analyses.classes.absolute_fit import AbsoluteFit, classifier
-from latentia.analyses.classes.report import classes_document, classes_summary
+from latentia.analyses.classes.report import classes_document, classes_draft, classes_summary
 from latentia.analyses.classes.results import ClassFit, ClassRecord
 from latentia.analyses.classes.settings import LatentClassSettings
 from latentia.analyses.mixture.results import (
@@ -32,6 +32,7 @@ from latentia.study.settings import Settings
 
 class ClassStudy(MixtureStudy[LatentClassSettings]):
     document = staticmethod(classes_document)
+    manuscript = staticmethod(classes_draft)
     summary = staticmethod(classes_summary)
 
     @classmethod

@@ -10,15 +10,15 @@ from latentia.document.blocks import Block, Bullets, Cell, Document, Figure, Par
 from latentia.document.cells import paired, signed
 from latentia.document.charts import LineChart, Series
 from latentia.inference.paired import Difference, direction
-from latentia.study.report.manuscript import CrossReferences, Sentences, draft_blocks
-from latentia.study.report.sample import main_figure_first, opening_blocks, sample_sentences
+from latentia.study.manuscript.draft import Draft, Section
+from latentia.study.report.sample import main_figure_first, opening_blocks
 from latentia.study.report.view import View
 
 CompareView = View[CompareRecord, CompareSettings]
 
 
 def compare_document(view: CompareView) -> Document:
-    own, folds = view.own, view.record.folds
+    own = view.own
     treatment = own(f"as-{view.record.treated_as}")
     blocks = [
         *opening_blocks(view, _answer(view)),
@@ -29,17 +29,19 @@ def compare_document(view: CompareView) -> Document:
         own.heading("reading"),
         Bullets(own.each("reading-mimic", "reading-normal", "reading-fit")),
     ]
-    blocks = main_figure_first(view, blocks)
+    return view.document(own("title"), main_figure_first(view, blocks))
+
+
+def compare_draft(view: CompareView) -> Draft:
+    own, folds = view.own, view.record.folds
     methods = [
-        treatment,
-        own("methods", version=__version__, cite=view.cite),
+        own(f"as-{view.record.treated_as}"),
+        own("methods", version=__version__),
         _correction(view),
         own("methods-folds", folds=folds) if folds else None,
     ]
-    see = CrossReferences(view, blocks)
-    outcome = [own("results", see=see), *_evidence(view), _verdict(view)]
-    blocks += draft_blocks(view, [sample_sentences(view), methods], [outcome])
-    return view.document(own("title"), blocks)
+    outcome = [own("results"), *_evidence(view), _verdict(view)]
+    return Draft(own("title"), [methods], [Section("", [outcome])], ["ranking"])
 
 
 def compare_summary(view: CompareView) -> list[Block]:
@@ -115,7 +117,7 @@ def _correction(view: CompareView) -> str | None:
     return view.own("corrected", effect=view.record.design_effect) if view.is_complex else None
 
 
-def _notes(view: CompareView) -> Sentences:
+def _notes(view: CompareView) -> list[str | None]:
     own, folds = view.own, view.record.folds
     notes = [own("ranking-note"), _correction(view)]
     if folds:

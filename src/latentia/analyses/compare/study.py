@@ -7,7 +7,7 @@ import pandas as pd
 
 from latentia.analyses.compare.candidates import CandidateModel, candidates_by_kind, fitted
 from latentia.analyses.compare.ranking import Ranking
-from latentia.analyses.compare.report import compare_document, compare_summary
+from latentia.analyses.compare.report import compare_document, compare_draft, compare_summary
 from latentia.analyses.compare.results import CompareRecord
 from latentia.analyses.compare.settings import CompareSettings
 from latentia.analyses.compare.validation import CrossValidation
@@ -25,6 +25,7 @@ from latentia.study.scoring import ScoreSheet, score_new
 
 class CompareStudy(Study[CompareSettings]):
     document = staticmethod(compare_document)
+    manuscript = staticmethod(compare_draft)
     summary = staticmethod(compare_summary)
 
     def search(self, progress: Progress) -> None:

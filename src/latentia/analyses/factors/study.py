@@ -9,7 +9,12 @@ import pandas as pd
 from latentia.analyses.factors.estimator import require_enough_items, target_of
 from latentia.analyses.factors.evidence import adequacy_of
 from latentia.analyses.factors.number import FactorEnumeration
-from latentia.analyses.factors.report import factors_document, factors_summary, naming
+from latentia.analyses.factors.report import (
+    factors_document,
+    factors_draft,
+    factors_summary,
+    naming,
+)
 from latentia.analyses.factors.report.model import factors_model_document
 from latentia.analyses.factors.results import (
     BriefFactorRecord,
@@ -46,6 +51,7 @@ MOST_NAMED = 20  # odd rows
 
 class FactorStudy(Study[FactorSettings]):
     document = staticmethod(factors_document)
+    manuscript = staticmethod(factors_draft)
     summary = staticmethod(factors_summary)
     model_document = staticmethod(factors_model_document)
     score = staticmethod(score_factors)

@@ -9,7 +9,7 @@ from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.analyses.profiles.continuum import continuum
 from latentia.analyses.profiles.mplus import mplus_files
-from latentia.analyses.profiles.report import profiles_document, profiles_summary
+from latentia.analyses.profiles.report import profiles_document, profiles_draft, profiles_summary
 from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.inference.design import Design
 from latentia.messages import Finding, SettingsError
@@ -20,6 +20,7 @@ from latentia.study.preparation import Prepared
 
 class ProfileStudy(MixtureStudy[ProfileSettings]):
     document = staticmethod(profiles_document)
+    manuscript = staticmethod(profiles_draft)
     summary = staticmethod(profiles_summary)
     files = staticmethod(mplus_files)
 

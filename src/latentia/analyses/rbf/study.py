@@ -5,7 +5,7 @@ import pandas as pd
 
 from latentia.analyses.rbf.partial_dependence import partial_dependence, summarise_network
 from latentia.analyses.rbf.performance import group_means, performance
-from latentia.analyses.rbf.report import rbf_document, rbf_model_document, rbf_summary
+from latentia.analyses.rbf.report import rbf_document, rbf_draft, rbf_model_document, rbf_summary
 from latentia.analyses.rbf.results import RBFRecord
 from latentia.analyses.rbf.scoring import add_predictions, predictions, score_targets
 from latentia.analyses.rbf.settings import RBFSettings
@@ -26,6 +26,7 @@ ROLES = "inputs", "target"
 
 class RBFStudy(Study[RBFSettings]):
     document = staticmethod(rbf_document)
+    manuscript = staticmethod(rbf_draft)
     summary = staticmethod(rbf_summary)
     model_document = staticmethod(rbf_model_document)
     score = staticmethod(score_targets)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, fixed, percent
+from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, bounded, fixed, percent
 from latentia.document.cells import headers, marked, suited
 from latentia.study.records import Exclusion, SampleDescription, ScaleDescription, Screening
 from latentia.study.report.variables import codebook_blocks
@@ -18,8 +18,9 @@ SIDE_BY_SIDE = 6
 def opening_blocks(view: View, *answer: Block, correlations: bool = True) -> list[Block]:
     """How every report begins: its ``answer``, the warnings, and the data."""
     say = view.say
+    described = *sample_sentences(view), *score_sentences(view)
     blocks = [say.heading("answer"), *answer, *view.warnings()]
-    blocks += [say.heading("data"), reading(view), say.paragraph(*sample_sentences(view))]
+    blocks += [say.heading("data"), reading(view), say.paragraph(*described)]
     blocks += codebook_blocks(view)
     if not (description := view.record.description):
         return blocks
@@ -57,7 +58,13 @@ def sample_sentences(view: View) -> list[str]:
     for key, column in {"weights": settings.weights, "cluster": settings.cluster}.items():
         if column:
             sentences.append(say(f"rows-{key}", column=column))
-    for scored in data.factor_scores:
+    return sentences
+
+
+def score_sentences(view: View) -> list[str]:
+    """How the indicators were made, other than as scales."""
+    say, settings, sentences = view.say, view.settings, []
+    for scored in view.results.analysed.factor_scores:
         sentences.append(say("factor-scores", count=len(scored.items), **vars(scored)))
     if getattr(settings, "standardize", False):
         sentences.append(say("rows-standardised"))
@@ -87,7 +94,7 @@ def _exclusion(view: View, rule: Exclusion | Screening) -> str:
         return view.say("exclusion", **rule._asdict())
     columns = view.labels(rule.columns)
     items = columns[1:] if rule.method == "speeding-items" else columns
-    about = {"count": len(items), "first": items[0], "last": items[-1], "cite": view.cite}
+    about = {"count": len(items), "first": items[0], "last": items[-1]}
     values = rule._asdict() | about | {"columns": columns, "percent": 100 * rule.threshold}
     return view.say(f"screen-{rule.method}", **values)
 
@@ -132,7 +139,7 @@ def _scales(view: View, description: SampleDescription) -> Table:
         ]
         # Whole questions are easier to tell apart on lines of their own.
         listed = "\n".join(items) if max(map(len, items)) > 12 else say("list", items=items)
-        reliability = fixed(described.alpha, 3), fixed(described.omega, 3)
+        reliability = bounded(described.alpha, 3), bounded(described.omega, 3)
         return [view.label(scale.name), listed, scoring, len(items), described.n, *reliability]
 
     return Table(
@@ -150,7 +157,7 @@ def _descriptives(view: View, description: SampleDescription, correlations: bool
     variables, count = description.variables, len(description.variables)
     if not variables:
         return []
-    alphas = {one.scale.name: fixed(one.alpha) for one in description.scales}
+    alphas = {one.scale.name: bounded(one.alpha, 3) for one in description.scales}
     labels = view.labels(one.name for one in variables)
     names = [f"{i}. {label}" for i, label in enumerate(labels, 1)]
     table = partial(Table, variables=labels)
@@ -199,4 +206,4 @@ def _descriptives(view: View, description: SampleDescription, correlations: bool
 
 def _starred(r: float, p: float) -> Cell:
     stars = (mark for level, mark in STARS.items() if p < level)
-    return marked(fixed(r), next(stars, ""))
+    return marked(bounded(r), next(stars, ""))

@@ -22,7 +22,7 @@ def treatment(view: View) -> list[Block]:
     scored = [v for v in variables if v.entry.is_worded and v.treated_as != "categories"]
     for answers, alike in groupby(scored, lambda variable: _answers(view, variable)):
         sentences.append(say("treated-words", variables=_named(view, list(alike)), answers=answers))
-    if coded := [v for v in variables if _may_be_codes(view, v)]:
+    if coded := [v for v in variables if may_be_codes(view, v)]:
         sentences.append(say("treated-codes", variables=_named(view, coded)))
     return [Paragraph(say.prose(*sentences))] if sentences else []
 
@@ -47,11 +47,11 @@ def codebook_blocks(view: View) -> list[Block]:
 
 
 def _advice(view: View) -> list[Block]:
-    coded = [v for v in view.results.analysed.codebook if _may_be_codes(view, v)]
+    coded = [v for v in view.results.analysed.codebook if may_be_codes(view, v)]
     return [Paragraph(view.say("treated-codes", variables=_named(view, coded)))] if coded else []
 
 
-def _may_be_codes(view: View, variable: CodedVariable) -> bool:
+def may_be_codes(view: View, variable: CodedVariable) -> bool:
     """A few bare numbers that entered as a score beside the items, as education may."""
     entry = variable.entry
     is_bare = entry.kind == "ordered" and not entry.answers and variable.treated_as == "scores"

@@ -20,14 +20,16 @@ from latentia.document.blocks import (
     Notice,
     Number,
     Paragraph,
+    Style,
 )
-from latentia.document.references import SOURCES, WORKS
+from latentia.document.citations import usual_style, with_references
+from latentia.document.references import SOURCES
 from latentia.messages import Finding, Language, say, typeset
 from latentia.messages.catalogue import typed_values
-from latentia.messages.italics import joined, symbols
+from latentia.messages.italics import citation, from_runs, joined, runs
 from latentia.study.results import RecordT, Results, SettingsT
 
-LONG_LABEL = 30  # in letters, of which a Chinese character takes two
+PHRASE, LONG_LABEL = 20, 30  # in letters, of which a Chinese character takes two
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,28 @@ class Words:
     def heading(self, code: str, level: int = 1) -> Heading:
         return Heading(self(f"heading-{code}"), level)
 
-    def prose(self, *sentences: str | None) -> str:
+    def prose(self, *sentences: str | None, separator: str = " ") -> str:
         """Join sentences, leaving out those that do not apply. Chinese puts no space between."""
-        return joined(filter(None, sentences), "" if self.lang == "zh" else " ")
+        return joined(filter(None, sentences), "" if self.lang == "zh" else separator)
 
     def paragraph(self, *sentences: str | None) -> Paragraph:
         return Paragraph(self.prose(*sentences))
 
     def clauses(self, parts: Iterable[str]) -> str:
         return joined(parts, "；" if self.lang == "zh" else "; ")
+
+    def figures(self, *parts: str | None) -> str:
+        """Statistics in a row, such as "OR = 1.20, P = 0.031"."""
+        return joined(filter(None, parts), "，" if self.lang == "zh" else ", ")
+
+    def bracketed(self, *parts: str | None) -> str:
+        """`figures` in brackets, with the space before them; nothing if there are none."""
+        return self("bracketed", text=self.figures(*parts)) if any(parts) else ""
+
+    def confidence(self, lower: Number, upper: Number) -> str | None:
+        """An interval in running text, if there is one."""
+        limits = self.interval(lower, upper)
+        return self("confidence", interval=limits) if isinstance(limits, Compound) else None
 
     def interval(self, lower: Number | str, upper: Number | str) -> Cell:
         if str(lower) == str(upper) == UNDEFINED:
@@ -82,22 +97,6 @@ class Words:
         ]
 
 
-class Citations:
-    """Fills fields such as ``{cite:lo}`` in the wording, and remembers what was cited."""
-
-    def __init__(self, lang: Language) -> None:
-        self.lang = lang
-        self.cited: set[str] = set()
-
-    def __format__(self, key: str) -> str:
-        self.cited.add(key)
-        return WORKS[key].citation(self.lang)
-
-    def entries(self) -> list[Paragraph]:
-        """What was cited and nothing else, in alphabetical order."""
-        return [Paragraph(text) for text in sorted(WORKS[key].entry() for key in self.cited)]
-
-
 class View(Generic[RecordT, SettingsT]):
     """The results of a run in one language.
 
@@ -108,7 +107,8 @@ class View(Generic[RecordT, SettingsT]):
         self.results, self.record, self.settings = results, results.record, results.settings
         self.say = Words(lang, self.settings.analysis)
         self.own = self.say.under(f"report-{self.settings.analysis}")
-        self.n, self.cite = self.record.n, Citations(lang)
+        self.n = self.record.n
+        self.style: Style = self.settings.style or usual_style(lang)
 
     @property
     def item_labels(self) -> list[str]:
@@ -124,25 +124,33 @@ class View(Generic[RecordT, SettingsT]):
 
         The works that were cited come last.
         """
-        if self.cite.cited:
-            blocks = [*blocks, self.say.heading("references"), *self.cite.entries()]
+        blocks = with_references(blocks, self.say.lang, self.style)
         parts = self.results.analysed.source.file, f"latentia {__version__}"
         return Document(title, " · ".join(filter(None, parts)), self.say.lang, blocks)
 
     def sourced(self, text: str, method: str) -> str:
-        """A method's name or sentence, with its source, if it has one, in the closing brackets."""
+        """A method's name or sentence, with its source, if it has one, before any full stop."""
         if method not in SOURCES:
             return text
-        parts = re.fullmatch(r"(.*?)(?: ?[(（]([^(（]*)[)）])?([.。]?)", text)
-        name, remark, stop = parts.groups("") if parts else (text, "", "")
-        inside = self.say.clauses(filter(None, [remark, format(self.cite, SOURCES[method])]))
-        return self.say("cited", name=symbols(name), source=inside, stop=stop)
+        *before, (end, mark) = runs(text)
+        words = end.rstrip(".。")
+        return joined(
+            [from_runs([*before, (words, mark)]), citation(SOURCES[method]), end[len(words) :]]
+        )
 
     def label(self, variable: str) -> str:
         return self._labels.get(variable, variable)
 
     def labels(self, variables: Iterable[str]) -> list[str]:
         return [self.label(variable) for variable in variables]
+
+    def named(self, variables: Iterable[str]) -> list[str]:
+        """Labels for running text, in quotation marks if they are questions or statements."""
+        return [f"“{label}”" if _is_phrase(label) else label for label in self.labels(variables)]
+
+    def component(self, number: int) -> str:
+        """The name of a class or a factor of the chosen solution."""
+        return say("profile-number", self.say.lang, number=number, noun=self.settings.analysis)
 
     def are_long(self, variables: Iterable[str]) -> bool:
         """Whether the labels are whole questions, which would bury a matrix of numbers."""
@@ -165,7 +173,10 @@ class View(Generic[RecordT, SettingsT]):
         return any(finding.code in codes for finding in self.results.findings)
 
     def warnings(self) -> list[Block]:
-        return self.say.warnings(map(self.labelled, self.results.findings))
+        return [Notice(self.worded(finding), "warning") for finding in self.results.findings]
+
+    def worded(self, finding: Finding) -> str:
+        return typeset(finding.code, self.say.lang, **self.labelled(finding).values)
 
     def labelled(self, finding: Finding) -> Finding:
         """A warning shortens long headers as the tables do, but for those to be typed."""
@@ -188,3 +199,7 @@ class View(Generic[RecordT, SettingsT]):
         return {
             name: f"{text} ({name})" if uses[text] > 1 else text for name, text in given.items()
         }
+
+
+def _is_phrase(label: str) -> bool:
+    return cell_len(label) > PHRASE or bool(re.search(r"[?？,，.。:：、\[]|^(I |My |我)", label))

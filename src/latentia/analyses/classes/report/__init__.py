@@ -3,8 +3,10 @@
 from latentia.analyses.classes.report import answers, misfit, text
 from latentia.analyses.classes.results import ClassRecord
 from latentia.analyses.mixture.report.assembly import mixture_document, mixture_summary
+from latentia.analyses.mixture.report.manuscript import mixture_draft
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Document
+from latentia.study.manuscript.draft import Draft
 
 
 def classes_document(view: MixtureView) -> Document:
@@ -14,11 +16,15 @@ def classes_document(view: MixtureView) -> Document:
         view,
         answers.estimate_blocks(view),
         misfit.misfit_blocks(view, record),
-        text.methods(view, record),
-        lambda see: text.results(view, record, see),
         answers.kind_blocks(view),
         misfit.passed(view, record),
     )
+
+
+def classes_draft(view: MixtureView) -> Draft:
+    record = view.record
+    assert isinstance(record, ClassRecord)
+    return mixture_draft(view, text.methods(view, record), text.results(view, record))
 
 
 def classes_summary(view: MixtureView) -> list[Block]:

@@ -13,16 +13,16 @@ from latentia.analyses.classes.results import ClassRecord
 from latentia.analyses.mixture.report.manuscript import size_of, structure_sentences
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import fixed
-from latentia.study.report.manuscript import CrossReferences, Sentences
+from latentia.study.manuscript.draft import Sentences
 
 KINDS = "nominal", "ordinal", "count", "continuous"
 MOST_LISTED, MOST_TYPICAL = 6, 3
 LEAST_EXCESS = 0.05  # of a class's probability over everybody's, for an answer to be typical
 
 
-def kinds(view: MixtureView) -> Sentences:
+def kinds(view: MixtureView) -> list[str]:
     """How each indicator was treated."""
-    sentences: Sentences = []
+    sentences = []
     for kind in KINDS:
         if names := [item.name for item in view.record.items if item.kind == kind]:
             code = "kinds-listed"
@@ -43,21 +43,21 @@ def methods(view: MixtureView, record: ClassRecord) -> Sentences:
     if known := record.known:
         sentences.append(say("methods-known", column=view.label(known.column), n=known.labelled))
     if test and test.draws and isfinite(test.p):
-        sentences.append(say("methods-table", draws=test.draws, cite=view.cite))
+        sentences.append(say("methods-table", draws=test.draws))
     if residuals and residuals.draws and tested_pairs(residuals):
-        sentences.append(say("methods-residuals", cite=view.cite))
+        sentences.append(say("methods-residuals"))
         if view.is_complex:
             sentences.append(say("methods-residuals-design"))
     return sentences
 
 
-def results(view: MixtureView, record: ClassRecord, see: CrossReferences) -> Sentences:
+def results(view: MixtureView, record: ClassRecord) -> Sentences:
     say = view.say
-    sentences: Sentences = [say("results-probabilities", see=see)] if record.categorical else []
+    sentences: Sentences = [say("results-probabilities")] if record.categorical else []
     if view.record.continuous:
-        sentences.append(say("results-means", see=see))
+        sentences.append(say("results-means"))
     if record.solution.rates:
-        sentences.append(say("results-rates", see=see))
+        sentences.append(say("results-rates"))
     for c in range(view.k) if view.k > 1 else ():
         sentences += [say("results-class", **size_of(view, c)), _typical(view, c)]
     return [*sentences, *misfit_sentences(view, record), accuracy_sentence(view)]

@@ -11,13 +11,12 @@ from latentia.analyses.factors.settings import FactorSettings
 from latentia.document.blocks import Block, Bullets, Document, Paragraph
 from latentia.document.cells import p_in_text
 from latentia.messages import Language
+from latentia.study.manuscript.draft import Draft, Section
 from latentia.study.outlines import Naming
-from latentia.study.report.manuscript import CrossReferences, draft_blocks
 from latentia.study.report.sample import (
     harman_sentence,
     main_figure_first,
     opening_blocks,
-    sample_sentences,
 )
 from latentia.study.report.view import Words
 from latentia.study.results import Results
@@ -39,17 +38,19 @@ def factors_document(view: FactorView) -> Document:
         own.paragraph(*_item_sentences(view), _scores_sentence(view)),
         *loadings.blocks(),
     ]
-    blocks = main_figure_first(view, blocks)
-    see = CrossReferences(view, blocks)
-    explained = own("see-loadings", see=see, share=view.record.solution.fit.explained)
+    return view.document(own("title"), main_figure_first(view, blocks))
+
+
+def factors_draft(view: FactorView) -> Draft:
+    own, members = view.own, _members(view, _loadings(view))
+    explained = own("see-loadings", share=view.record.solution.fit.explained)
     harman = harman_sentence(view)
     paragraphs = [
         [harman and view.sourced(harman, "single-factor"), number.adequacy_sentence(view)],
-        [*number.choice_sentences(view), _fit_sentence(view), own("see-fit", see=see)],
+        [*number.choice_sentences(view), _fit_sentence(view), own("see-fit")],
         [explained, *members, *_item_sentences(view)],
     ]
-    blocks += draft_blocks(view, [sample_sentences(view), _methods(view)], paragraphs)
-    return view.document(own("title"), blocks)
+    return Draft(own("title"), [_methods(view)], [Section("", paragraphs)], ["loadings"])
 
 
 def factors_summary(view: FactorView) -> list[Block]:
@@ -148,22 +149,17 @@ def _methods(view: FactorView) -> list[str | None]:
     items = len(record.indicators)
     gaps = "listwise" if view.warned("factors-listwise") else record.gaps
     judged = "methods-number" if isfinite(record.adequacy.kmo) else "methods-parallel"
-    keyed = [one.name for one in view.results.analysed.codebook if one.entry.reverse]
-    turned = view.labels(name for name in keyed if name in record.indicators)
     indexed = _fit_sentence(view) and isfinite(record.solution.fit.reported.cfi)
     return [
-        own(f"methods-{settings.correlations}", items=items, version=__version__, cite=view.cite),
-        view.say("methods-reversed", items=turned) if turned else None,
+        own(f"methods-{settings.correlations}", items=items, version=__version__),
         own("methods-underlying") if settings.correlations == "polychoric" else None,
-        None if gaps == "none" else own(f"gaps-{gaps}", cite=view.cite),
-        own(judged, draws=settings.parallel, cite=view.cite),
+        None if gaps == "none" else own(f"gaps-{gaps}"),
+        own(judged, draws=settings.parallel),
         own("extracted", method=view.sourced(own(f"method-{settings.method}"), settings.method)),
         _rotation_sentence(view, cited=True),
-        own("methods-adjusted", cite=view.cite) if isfinite(record.solution.fit.p) else None,
-        own("methods-indices", cite=view.cite) if indexed else None,
-        own("methods-sparse", cite=view.cite)
-        if settings.sparsity and not settings.strength
-        else None,
+        own("methods-adjusted") if isfinite(record.solution.fit.p) else None,
+        own("methods-indices") if indexed else None,
+        own("methods-sparse") if settings.sparsity and not settings.strength else None,
     ]
 
 

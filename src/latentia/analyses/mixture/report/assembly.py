@@ -1,6 +1,6 @@
 """The order of the sections, in the report and on the terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from latentia.analyses.mixture.rbf_lpa.report import rbf_lpa_blocks, rbf_lpa_summary
 from latentia.analyses.mixture.report.checklist import checklist_blocks
@@ -9,14 +9,12 @@ from latentia.analyses.mixture.report.classification import classification_block
 from latentia.analyses.mixture.report.cutoffs import cutoff_blocks, cutoff_summary
 from latentia.analyses.mixture.report.fit import compact_fit, fit_blocks
 from latentia.analyses.mixture.report.links import link_blocks, link_results
-from latentia.analyses.mixture.report.manuscript import manuscript_blocks
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.mixture.report.predictors import predictor_blocks
 from latentia.analyses.mixture.report.relations_draft import relation_summary
 from latentia.analyses.mixture.report.uncorrected import uncorrected_blocks
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Document
-from latentia.study.report.manuscript import CrossReferences, Sentences
 from latentia.study.report.sample import main_figure_first, opening_blocks
 
 
@@ -24,15 +22,13 @@ def mixture_document(
     view: MixtureView,
     estimates: Sequence[Block],
     diagnostics: Sequence[Block],
-    methods: Sentences,
-    results: Callable[[CrossReferences], Sentences],
     indicators: Sequence[Block] = (),
     passed: Sequence[str] = (),
 ) -> Document:
-    """The whole report: the answer first, then the evidence, then a draft of the paper.
+    """The whole report: the answer first, then the evidence.
 
-    The arguments are what each kind of mixture says in its own way. ``methods`` and ``results`` are
-    its part of the draft, and ``passed`` its part of the checklist.
+    The arguments are what each kind of mixture shows in its own way, and ``passed`` is its part of
+    the checklist.
     """
     blocks = [
         *opening_blocks(view, *answer(view)),
@@ -50,8 +46,6 @@ def mixture_document(
         *rbf_lpa_blocks(view),
     ]
     blocks = main_figure_first(view, blocks)
-    see = CrossReferences(view, blocks)
-    blocks += manuscript_blocks(view, see, methods, results(see))
     blocks += checklist_blocks(view, passed)
     return view.document(view.say("title"), blocks)
 

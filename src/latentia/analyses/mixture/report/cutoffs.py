@@ -7,7 +7,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Bullets, Cell, Compound, Figure, Number, Table, fixed
 from latentia.document.charts import LineChart, Panels, Points, Series
 from latentia.messages.italics import symbols
-from latentia.study.report.manuscript import CrossReferences, Sentences
+from latentia.study.manuscript.draft import Sentences
 
 MEASURES = "sensitivity", "specificity", "ppv", "npv", "youden"
 
@@ -40,14 +40,14 @@ def cutoff_methods(view: MixtureView) -> Sentences:
     if not (cutoffs := view.record.cutoffs):
         return []
     scores = view.labels(cutoff.variable for cutoff in cutoffs)
-    about = {"scores": scores, "names": _target(view), "cite": view.cite}
+    about = {"scores": scores, "names": _target(view)}
     return [view.say("methods-cutoff", **about), _design(view)]
 
 
-def cutoff_results(view: MixtureView, see: CrossReferences) -> Sentences:
+def cutoff_results(view: MixtureView) -> Sentences:
     if not view.record.cutoffs:
         return []
-    return [view.say("results-cutoff", see=see), *_findings(view), *_limits(view)]
+    return [view.say("results-cutoff"), *_findings(view), *_limits(view)]
 
 
 def _target(view: MixtureView) -> list[str]:

@@ -37,7 +37,7 @@ def link_methods(view: MixtureView) -> str | None:
         return None
     given = settings.pairs or settings.edges or settings.super_parent
     code = "given" if given else settings.dependence
-    method = view.say(f"methods-links-{code}", most=settings.max_parents, cite=view.cite)
+    method = view.say(f"methods-links-{code}", most=settings.max_parents)
     corrected = view.is_complex and not given
     return view.say.prose(method, view.say("methods-links-design") if corrected else None)
 

@@ -16,23 +16,19 @@ from latentia.analyses.mixture.report.relations_draft import (
     relation_methods,
 )
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, percent
+from latentia.document.blocks import percent
 from latentia.document.cells import p_in_text
 from latentia.messages.italics import joined
-from latentia.study.report.manuscript import CrossReferences, Sentences, draft_blocks
-from latentia.study.report.sample import harman_sentence, sample_sentences
+from latentia.study.manuscript.draft import Draft, Section, Sentences
+from latentia.study.report.sample import harman_sentence
 
 MOST_LISTED = 12
 
 
-def manuscript_blocks(
-    view: MixtureView, see: CrossReferences, model: Sentences, classes: Sentences
-) -> list[Block]:
+def mixture_draft(view: MixtureView, model: Sentences, classes: Sentences) -> Draft:
     """``model`` and ``classes`` are the analysis's own sentences for Methods and for Results."""
-    described = view.say("results-descriptives", see=see) if "descriptives" in see.labels else None
     methods = [
-        _data(view, see),
-        _model(view, see, [link_methods(view), *model]),
+        _model(view, [link_methods(view), *model]),
         _choice_methods(view),
         relation_methods(view),
         cutoff_methods(view),
@@ -40,19 +36,14 @@ def manuscript_blocks(
     ]
     results = [
         [harman_sentence(view)],
-        [described, *_choice_results(view, see), *link_results(view)],
+        [*_choice_results(view), *link_results(view)],
         classes,
-        predictor_results(view, see),
-        outcome_results(view, see, "bch"),
-        outcome_results(view, see, "adjusted"),
-        cutoff_results(view, see),
+        predictor_results(view),
+        outcome_results(view, "bch"),
+        outcome_results(view, "adjusted"),
+        cutoff_results(view),
     ]
-    return draft_blocks(view, methods, results)
-
-
-def _data(view: MixtureView, see: CrossReferences) -> Sentences:
-    scales = view.record.description and view.record.description.scales
-    return [*sample_sentences(view), view.say("methods-scales", see=see) if scales else None]
+    return Draft(view.say("title"), methods, [Section("", results)], ["fit"])
 
 
 def structure_sentences(view: MixtureView) -> Sentences:
@@ -64,13 +55,13 @@ def structure_sentences(view: MixtureView) -> Sentences:
     return [view.say(f"structure-{kind}-{getattr(view.settings, kind)}") for kind in kinds]
 
 
-def _model(view: MixtureView, see: CrossReferences, structure: Sentences) -> Sentences:
+def _model(view: MixtureView, structure: Sentences) -> Sentences:
     say, settings, indicators = view.say, view.settings, view.item_labels
     searched = any(fit.k > 1 for fit in view.models) and not view.record.known
     many = len(indicators) > MOST_LISTED or view.are_long(view.record.indicators)
     about = {"version": __version__, "indicators": indicators, "count": len(indicators)}
     return [
-        say("methods-model-many" if many else "methods-model", **about, see=see),
+        say("methods-model-many" if many else "methods-model", **about),
         *structure,
         say("methods-fiml" if view.results.analysed.rows_incomplete else "methods-ml"),
         say("methods-starts", starts=settings.starts, seed=settings.seed) if searched else None,
@@ -88,14 +79,14 @@ def _choice_methods(view: MixtureView) -> Sentences:
     say, settings = view.say, view.settings
     if view.record.known:
         return []
-    sentences: Sentences = [say("methods-criteria", ks=say.span(settings.k), cite=view.cite)]
+    sentences: Sentences = [say("methods-criteria", ks=say.span(settings.k))]
     sentences.append(design_note(view))
     if view.models[-1].k > 1:
         sentences.append(say("methods-entropy"))
     if any(fit.vlmr for fit in view.models):
-        sentences.append(say("methods-lmr", cite=view.cite))
+        sentences.append(say("methods-lmr"))
     if any(fit.blrt for fit in view.models):
-        sentences.append(say("methods-blrt", draws=settings.blrt, cite=view.cite))
+        sentences.append(say("methods-blrt", draws=settings.blrt))
     elif view.is_complex:
         sentences.append(say("blrt-invalid"))
     if (rule := view.record.choice.by) != "only":
@@ -103,9 +94,9 @@ def _choice_methods(view: MixtureView) -> Sentences:
     return sentences
 
 
-def _choice_results(view: MixtureView, see: CrossReferences) -> Sentences:
+def _choice_results(view: MixtureView) -> Sentences:
     say, chosen = view.say, view.chosen
-    sentences: Sentences = [say("results-fit", see=see), *reasons(view), *doubts(view)]
+    sentences: Sentences = [say("results-fit"), *reasons(view), *doubts(view)]
     # The tests of the next K say whether one more profile was needed.
     for fit in view.models:
         tests = [
@@ -125,7 +116,7 @@ def _choice_results(view: MixtureView, see: CrossReferences) -> Sentences:
     if view.k > 1:
         right = [p for p in average_posteriors(view) if isfinite(p)]
         quality = {"entropy": chosen.entropy, "low": min(right), "high": max(right)}
-        sentences.append(say("results-quality", **quality, see=see))
+        sentences.append(say("results-quality", **quality))
         starts = {"replicated": chosen.replicated, "finished": chosen.finished}
         sentences.append(say("results-replicated", **starts))
     return sentences

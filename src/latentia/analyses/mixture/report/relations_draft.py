@@ -11,7 +11,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import UNDEFINED, Block, Bullets
 from latentia.document.cells import ALPHA, p_in_text, signed
 from latentia.inference.uncertainty import Test
-from latentia.study.report.manuscript import CrossReferences, Sentences
+from latentia.study.manuscript.draft import Sentences
 
 
 def relation_methods(view: MixtureView) -> Sentences:
@@ -19,11 +19,9 @@ def relation_methods(view: MixtureView) -> Sentences:
     sentences: Sentences = []
     if predictors and predictors.three_step:
         names = view.labels(view.results.roles["predictors"])
-        sentences.append(
-            say("methods-three-step", predictors=names, n=predictors.n, cite=view.cite)
-        )
+        sentences.append(say("methods-three-step", predictors=names, n=predictors.n))
     if outcomes := [label for label, _ in comparisons(view, "bch")]:
-        sentences.append(say("methods-bch", outcomes=outcomes, cite=view.cite))
+        sentences.append(say("methods-bch", outcomes=outcomes))
     if comparisons(view, "adjusted"):
         sentences.append(
             say("methods-adjusted", covariates=view.labels(view.results.roles["covariates"]))
@@ -50,10 +48,10 @@ def relation_summary(view: MixtureView) -> list[Block]:
     return blocks
 
 
-def predictor_results(view: MixtureView, see: CrossReferences) -> Sentences:
+def predictor_results(view: MixtureView) -> Sentences:
     if not (fitted := view.record.relations.predictors) or not fitted.three_step:
         return _circular(view)
-    opening = view.say("results-predictors", reference=view.names[fitted.reference - 1], see=see)
+    opening = view.say("results-predictors", reference=view.names[fitted.reference - 1])
     explained = view.say("results-pseudo-r2", r2=fitted.three_step.pseudo_r2.nagelkerke)
     return [opening, explained, *_associations(view), *_circular(view)]
 
@@ -100,9 +98,9 @@ def _tested(view: MixtureView, test: Test) -> str:
     return view.say("tested", statistic=statistic, p=p_in_text(test.p))
 
 
-def outcome_results(view: MixtureView, see: CrossReferences, method: str) -> Sentences:
+def outcome_results(view: MixtureView, method: str) -> Sentences:
     sentences = _differences(view, method)
-    return [view.say(f"results-{method}", see=see), *sentences] if sentences else []
+    return [view.say(f"results-{method}"), *sentences] if sentences else []
 
 
 def _differences(view: MixtureView, method: str) -> list[str]:

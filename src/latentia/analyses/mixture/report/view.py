@@ -5,7 +5,6 @@ from rich.cells import cell_len
 from latentia.analyses.mixture.relations.results import Regressor
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
-from latentia.document.blocks import Block
 from latentia.messages import Finding, Language
 from latentia.study.report.view import View
 from latentia.study.results import Results
@@ -38,11 +37,12 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
     def category(self, variable: str, level: str) -> str:
         return self.say("model-category", variable=self.label(variable), level=level)
 
-    def warnings(self) -> list[Block]:
-        return self.say.warnings(self._named(self.labelled(f)) for f in self.results.findings)
+    def component(self, number: int) -> str:
+        return self.names[number - 1]
 
-    def _named(self, finding: Finding) -> Finding:
+    def labelled(self, finding: Finding) -> Finding:
         """A warning about one of the chosen classes gives its name beside its number."""
+        finding = super().labelled(finding)
         c, of_chosen = finding.values.get("profile"), finding.values.get("k", self.k) == self.k
         if not (c and of_chosen and (name := self.record.class_names[c - 1])):
             return finding

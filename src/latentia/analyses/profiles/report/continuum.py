@@ -7,7 +7,6 @@ import numpy as np
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.analyses.mixture.results import ContinuumCheck
 from latentia.document.blocks import Block, Table, fixed
-from latentia.study.report.manuscript import Sentences
 
 
 def continuum_blocks(view: MixtureView) -> list[Block]:
@@ -33,7 +32,7 @@ def continuum_blocks(view: MixtureView) -> list[Block]:
     return [*blocks, Table("residual-correlations", title, header, rows, note, variables=names)]
 
 
-def continuum_sentences(view: MixtureView) -> Sentences:
+def continuum_sentences(view: MixtureView) -> list[str | None]:
     """For the draft, which keeps quiet about no model that fitted better."""
     if not (check := view.record.continuum):
         return []
@@ -41,7 +40,7 @@ def continuum_sentences(view: MixtureView) -> Sentences:
     return [*_shape(view, check), *_baselines(view, check, with_normal)]
 
 
-def _shape(view: MixtureView, check: ContinuumCheck) -> Sentences:
+def _shape(view: MixtureView, check: ContinuumCheck) -> list[str | None]:
     say, small = view.say, view.k - check.substantive
     left_out = say("continuum-small", count=small) if small else None
     if not isfinite(check.share):
@@ -50,10 +49,10 @@ def _shape(view: MixtureView, check: ContinuumCheck) -> Sentences:
     return [left_out, say("continuum-share", **check._asdict()), say(f"continuum-{verdict}")]
 
 
-def _baselines(view: MixtureView, check: ContinuumCheck, with_normal: bool) -> Sentences:
+def _baselines(view: MixtureView, check: ContinuumCheck, with_normal: bool) -> list[str | None]:
     """How one factor, and perhaps one normal distribution, fit beside the profiles."""
     say, normal = view.say, check.one_normal_bic if with_normal else np.nan
-    sentences: Sentences = [
+    sentences: list[str | None] = [
         say(
             "continuum-better" if bic < check.profiles_bic else "continuum-worse",
             model=say(f"continuum-one-{name}"),

@@ -9,12 +9,13 @@ from latentia.analyses.rbf.scoring import class_names
 from latentia.analyses.rbf.settings import RBFSettings
 from latentia.document.blocks import Block, Document, Figure, Paragraph, Table, percent
 from latentia.document.charts import BarChart, Series
+from latentia.document.citations import usual_style, with_references
 from latentia.messages import Language
 from latentia.models.rbf.base import RBFEstimator
 from latentia.models.rbf.options import Options
-from latentia.study.report.manuscript import CrossReferences, draft_blocks
-from latentia.study.report.sample import main_figure_first, opening_blocks, sample_sentences
-from latentia.study.report.view import Citations, View, Words
+from latentia.study.manuscript.draft import Draft, Section
+from latentia.study.report.sample import main_figure_first, opening_blocks
+from latentia.study.report.view import View, Words
 
 RBFView = View[RBFRecord, RBFSettings]
 
@@ -22,7 +23,7 @@ RBFView = View[RBFRecord, RBFSettings]
 def rbf_document(view: RBFView) -> Document:
     """The answer first, then the evidence, then a draft of the paper."""
     say, network, heldout = view.say, _network(view), view.record.validation
-    training = network.learner_sentences(view.cite)
+    training = network.learner_sentences()
     blocks = [
         *opening_blocks(view, _answer(view, network)),
         *accuracy.accuracy_blocks(network, heldout, view.note()),
@@ -34,7 +35,6 @@ def rbf_document(view: RBFView) -> Document:
         *shape.training_blocks(network),
     ]
     blocks = main_figure_first(view, blocks)
-    blocks += _manuscript(view, network, training, CrossReferences(view, blocks))
     return view.document(network.say("title"), blocks)
 
 
@@ -46,7 +46,7 @@ def rbf_summary(view: RBFView) -> list[Block]:
 
 def rbf_model_document(model: RBFEstimator, lang: Language = "en") -> Document:
     """Without its data a network shows its shape, but not how well it predicts."""
-    words, names, cite = Words(lang, "rbf"), model.inputs_.coding.names, Citations(lang)
+    words, names = Words(lang, "rbf"), model.inputs_.coding.names
     variables = names, model.targets_, class_names(model), model.recipe_.levels or {}
     network = NetworkView(words, summarise_network(model), Options.of(model), *variables, str)
     say, ranked = network.say, sorted(zip(model.relevance_, names, strict=True), reverse=True)
@@ -54,15 +54,14 @@ def rbf_model_document(model: RBFEstimator, lang: Language = "en") -> Document:
     shares, shown = zip(*ranked[: accuracy.MOST_BARS], strict=True)
     title, note = say("importance-title"), say("sensitivity-note")
     blocks = [
-        words.paragraph(*network.learner_sentences(cite)),
+        words.paragraph(*network.learner_sentences()),
         *shape.surface_blocks(network, None),
         Table("relevance", title, say.each("input", "sensitivity"), rows, note),
         Figure("importance", title, BarChart(shown, [Series("", shares)], say("sensitivity"))),
         *shape.training_blocks(network),
         *words.warnings(model.findings_ + model.disclosures()),
-        *cite.entries(),
     ]
-    return Document(say("title"), "", lang, blocks)
+    return Document(say("title"), "", lang, with_references(blocks, lang, usual_style(lang)))
 
 
 def _network(view: RBFView) -> NetworkView:
@@ -81,12 +80,12 @@ def _answer(view: RBFView, network: NetworkView) -> Paragraph:
     )
 
 
-def _manuscript(
-    view: RBFView, network: NetworkView, training: list[str], see: CrossReferences
-) -> list[Block]:
+def rbf_draft(view: RBFView) -> Draft:
+    network = _network(view)
+    training = network.learner_sentences()
     say, heldout = network.say, view.record.validation
     several, named = len(network.inputs) > 1, len(network.inputs) <= 12
-    inputs = view.labels(network.inputs) if named else say("inputs-in", see=see)
+    inputs = view.labels(network.inputs) if named else say("inputs-in")
     model = say("methods-model", targets=network.target_labels, inputs=inputs, version=__version__)
     coding = [
         None if view.settings.raw_units else say("methods-scaled"),
@@ -99,11 +98,11 @@ def _manuscript(
         say("methods-importance") if several else None,
     ]
     results = [
-        say("results-error", see=see),
+        say("results-error"),
         *accuracy.findings_sentences(network, heldout),
         accuracy.gain_sentence(network, heldout),
-        say("results-importance", see=see) if several else None,
+        say("results-importance") if several else None,
         accuracy.leading_sentence(network, heldout),
     ]
-    methods = [sample_sentences(view), [model, *coding, *training], checks]
-    return draft_blocks(view, methods, [results])
+    methods = [[model, *coding, *training], checks]
+    return Draft(say("title"), methods, [Section("", [results])], ["error"])

@@ -5,12 +5,11 @@ from latentia.analyses.rbf.results import AnyPerformance, ClassPerformance, Regr
 from latentia.document.blocks import Block, Cell, Figure, Table, fixed, percent
 from latentia.document.cells import ALPHA, headers, suited, suited_to_errors
 from latentia.document.charts import BarChart, LineChart, Panels, Points, Series
-from latentia.study.report.manuscript import Sentences
 
 MOST_PANELS, MOST_BARS = 6, 25
 
 
-def findings_sentences(network: NetworkView, heldout: AnyPerformance) -> Sentences:
+def findings_sentences(network: NetworkView, heldout: AnyPerformance) -> list[str | None]:
     """The result in figures, then the comparison with the linear model."""
     say, figures = network.say, []
     if isinstance(heldout, ClassPerformance):

@@ -6,7 +6,7 @@ from typing import Any
 
 from latentia.analyses.rbf.results import DependenceCurve, InputGrid, NetworkSummary
 from latentia.models.rbf.options import SEQUENTIAL, Options
-from latentia.study.report.view import Citations, Words
+from latentia.study.report.view import Words
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class NetworkView:
         known = self.levels.get(axis.name, {})
         return [known.get(value, value) for value in axis.values]
 
-    def learner_sentences(self, cite: Citations) -> list[str]:
+    def learner_sentences(self) -> list[str]:
         """How the network was trained."""
         options = self.options
         codes, rule = [f"learner-{options.learner}"], options.width_rule
@@ -65,4 +65,4 @@ class NetworkView:
             codes.append("calibrated")
         values = {"width": rule, "rate": options.learning_rate, "passes": options.epochs or 1}
         values |= {"units": self.summary.k, "penalty": self.summary.penalty}
-        return [self.say(code, cite=cite, **values) for code in [*codes, "size"]]
+        return [self.say(code, **values) for code in [*codes, "size"]]

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from latentia.analyses.traits.number import describe, fit_of
 from latentia.analyses.traits.report import checks, items
-from latentia.analyses.traits.report.manuscript import answer, manuscript_blocks
+from latentia.analyses.traits.report.manuscript import answer
 from latentia.analyses.traits.settings import TraitSettings
 from latentia.document.blocks import Block, Document
 from latentia.messages import Language
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.study.records import Analysed
-from latentia.study.report.manuscript import CrossReferences
 from latentia.study.report.sample import main_figure_first, opening_blocks
 from latentia.study.report.view import View
 from latentia.study.results import Results
@@ -36,7 +35,6 @@ def traits_document(view: checks.TraitView) -> Document:
         *checks.dif_blocks(view),
     ]
     blocks = main_figure_first(view, blocks)
-    blocks += manuscript_blocks(view, CrossReferences(view, blocks))
     return view.document(own("title"), blocks)
 
 

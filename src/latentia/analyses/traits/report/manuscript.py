@@ -4,10 +4,9 @@ from latentia import __version__
 from latentia.analyses.traits.report import checks
 from latentia.analyses.traits.report.checks import TraitView, fit_sentence, flagged, n_tested
 from latentia.analyses.traits.report.items import model_names
-from latentia.document.blocks import Block, Paragraph
+from latentia.document.blocks import Paragraph
 from latentia.document.cells import signed
-from latentia.study.report.manuscript import CrossReferences, draft_blocks
-from latentia.study.report.sample import sample_sentences
+from latentia.study.manuscript.draft import Draft, Section
 
 
 def answer(view: TraitView) -> Paragraph:
@@ -22,49 +21,45 @@ def answer(view: TraitView) -> Paragraph:
     )
 
 
-def manuscript_blocks(view: TraitView, see: CrossReferences) -> list[Block]:
+def traits_draft(view: TraitView) -> Draft:
     own, tests = view.own, view.record.item_fit.tests
     slopes, tested = view.record.estimates.discriminations, n_tested(tests)
     results = [
         *_choice(view),
         fit_sentence(view),
-        own("results-parameters", low=min(slopes), high=max(slopes), see=see)
+        own("results-parameters", low=min(slopes), high=max(slopes))
         if max(slopes) - min(slopes) > 0.005
-        else own("results-difficulties", see=see),
-        own("results-misfit", count=len(flagged(tests)), tested=tested, see=see)
-        if tested
-        else None,
+        else own("results-difficulties"),
+        own("results-misfit", count=len(flagged(tests)), tested=tested) if tested else None,
         checks.dependence_sentence(view),
         *_precision(view),
         _groups(view),
     ]
-    return draft_blocks(view, [sample_sentences(view), _methods(view)], [results])
+    return Draft(own("title"), [_methods(view)], [Section("", [results])], ["fit", "parameters"])
 
 
 def _methods(view: TraitView) -> list[str | None]:
     own, record = view.own, view.record
-    turned = view.labels(item.name for item in record.items if item.reversed)
-    estimation = {"version": __version__, "points": record.chosen_fit.n_points, "cite": view.cite}
+    estimation = {"version": __version__, "points": record.chosen_fit.n_points}
     models, rotation = model_names(view, cited=True), view.settings.rotation
     methods = [
         own("methods-model", count=len(record.items), models=models, **estimation),
-        view.say("methods-reversed", items=turned) if turned else None,
         own("methods-missing") if view.results.analysed.rows_incomplete else None,
         own("note-guessing") if any(item.model == "3pl" for item in record.items) else None,
-        own("methods-bic", cite=view.cite) if record.models[1:] else None,
+        own("methods-bic") if record.models[1:] else None,
         view.sourced(own("methods-rotation", rotation=rotation), rotation)
         if record.chosen > 1
         else None,
-        own(f"methods-{record.se}", cite=view.cite),
+        own(f"methods-{record.se}"),
         *_fit_methods(view),
-        own("methods-residuals" if _is_warms(view) else "methods-residuals-root", cite=view.cite),
+        own("methods-residuals" if _is_warms(view) else "methods-residuals-root"),
         view.sourced(own(f"scores-{view.settings.scoring}"), view.settings.scoring),
     ]
     if dif := record.dif:
         code = "methods-dif-score" if dif.method == "score" else "methods-dif"
-        methods += [own(code, group=view.label(dif.group), cite=view.cite)]
+        methods += [own(code, group=view.label(dif.group))]
         methods.append(checks.anchor_sentence(view, dif))
-        methods.append(None if dif.anchors_named else own("methods-anchors", cite=view.cite))
+        methods.append(None if dif.anchors_named else own("methods-anchors"))
     return methods
 
 
@@ -78,25 +73,21 @@ def _is_warms(view: TraitView) -> bool:
 
 def _fit_methods(view: TraitView) -> list[str | None]:
     """Only the tests that could be made."""
-    own, cite, name = view.own, view.cite, checks.statistic_name(view)
+    own, name = view.own, checks.statistic_name(view)
     fit, tested = view.record.chosen_fit.fit, n_tested(view.record.item_fit.tests)
     pairs = own("methods-dependence") if view.record.dependence else None
     if checks.is_scored(view):
-        items = own("methods-item-scores", cite=cite) if tested else None
-        flips = own("methods-flips", cite=cite) if fit or items else None
-        return [own("methods-overall-score", cite=cite) if fit else None, items, flips, pairs]
-    overall = (
-        own("methods-overall", name=name, source=format(cite, name), cite=cite) if fit else None
-    )
+        items = own("methods-item-scores") if tested else None
+        flips = own("methods-flips") if fit or items else None
+        return [own("methods-overall-score") if fit else None, items, flips, pairs]
+    overall = own("methods-overall", name=name, source=name) if fit else None
     return [overall, _s_x2_sentence(view) if tested else None, pairs]
 
 
 def _s_x2_sentence(view: TraitView) -> str:
     """Kang and Chen extended the test to items with more than two answers."""
     polytomous = any(len(item.categories) > 2 for item in view.record.items)
-    keys = ["kang", "orlando"] if polytomous else ["orlando"]
-    sources = view.say.clauses(format(view.cite, key) for key in keys)
-    return view.own("methods-s-x2", sources=sources, cite=view.cite)
+    return view.own("methods-s-x2", source="kang,orlando" if polytomous else "orlando")
 
 
 def _choice(view: TraitView) -> list[str]:

@@ -13,6 +13,7 @@ from latentia.document.html import html_page
 from latentia.messages import Language
 from latentia.models.base import Model
 from latentia.study.manuscript.assembly import manuscript_document
+from latentia.study.manuscript.placement import exhibit_keys
 from latentia.study.registry import study_class
 from latentia.study.report.sample import exclusions, reading
 from latentia.study.report.variables import treatment
@@ -33,6 +34,7 @@ def document_of(results: Results, lang: Language) -> Document:
 def manuscript_of(results: Results, report: Document) -> Document:
     study = study_class(results.settings.analysis)
     view = study.view(results, report.lang)
+    view.moved_in = [key for key in exhibit_keys(report, view.settings.in_manuscript) if key]
     return manuscript_document(view, study.manuscript(view), report)
 
 

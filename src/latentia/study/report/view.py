@@ -109,6 +109,7 @@ class View(Generic[RecordT, SettingsT]):
         self.own = self.say.under(f"report-{self.settings.analysis}")
         self.n = self.record.n
         self.style: Style = self.settings.style or usual_style(lang)
+        self.moved_in: Sequence[str] = ()  # the keys of the exhibits that a manuscript must hold
 
     @property
     def item_labels(self) -> list[str]:

@@ -4,8 +4,9 @@ from math import isfinite
 
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.rbf_lpa.results import BaselineComparison
-from latentia.document.blocks import Block, Cell, Notice, Number, Paragraph, Table, fixed
+from latentia.document.blocks import Block, Cell, Notice, Number, Paragraph, Table, bounded, fixed
 from latentia.document.cells import ALPHA, p_in_text, paired
+from latentia.inference.paired import Difference
 from latentia.messages.italics import symbols
 
 
@@ -28,6 +29,23 @@ def summary(view: RBFLPAView) -> list[Block]:
     note = say("summary-note")
     narrow = Table("network-summary", wide.title, header, rows, note, highlight=wide.highlight)
     return [narrow, Paragraph(_advice(view, compared)), _nonlinearity(view, compared)]
+
+
+def gain_on_logit(compared: BaselineComparison) -> Difference[float]:
+    """RBF-LPA minus the one-step logistic model, in log-likelihood per person."""
+    gap = next(m.loglik_minus_rbf_lpa for m in compared.methods if m.method == "one_step")
+    return gap._replace(value=-gap.value, lower=-gap.upper, upper=-gap.lower)
+
+
+def gain_stated(view: RBFLPAView, compared: BaselineComparison) -> dict[str, Cell]:
+    """The fields of a sentence that compares RBF-LPA with the logit."""
+    gain, r2 = gain_on_logit(compared), {m.method: bounded(m.r2, 3) for m in compared.methods}
+    return {
+        "gain": fixed(gain.value, 3),
+        "interval": view.mixture.say.confidence(fixed(gain.lower, 3), fixed(gain.upper, 3)),
+        "r2": r2["rbf_lpa"],
+        "logit_r2": r2["one_step"],
+    }
 
 
 def _advice(view: RBFLPAView, compared: BaselineComparison) -> str:
@@ -59,10 +77,10 @@ def _role(view: RBFLPAView, prediction: str) -> str:
 
 
 def _nonlinearity(view: RBFLPAView, compared: BaselineComparison) -> Paragraph:
-    """Whether the nonlinear gate is really better than the linear one."""
+    """Whether the nonlinear form is really better than the linear one."""
     gain, code = compared.nonlinear_gain.gain, compared.nonlinear_gain.verdict
     if code == "better" and compared.for_membership == "no_predictors":
-        code = "less-bad"  # the linear gate overfitted, which is no evidence of a curve
+        code = "less-bad"  # the linear form overfitted, which is no evidence of a curve
     value, lower, upper = (fixed(part, 4) for part in (gain.value, gain.lower, gain.upper))
     interval = view.mixture.say.interval(lower, upper)
     return Paragraph(view.say(f"nonlinear-{code}", value=str(value), interval=interval))
@@ -73,17 +91,18 @@ def _table(view: RBFLPAView, compared: BaselineComparison) -> Table:
     rows: list[list[Cell]] = []
     for method, r2, loglik, r2_gap, loglik_gap in compared.methods:
         rows.append([say(f"method-{method.replace('_', '-')}")])
-        for score, gap in (r2, r2_gap), (loglik, loglik_gap):
+        for show, score, gap in (bounded, r2, r2_gap), (fixed, loglik, loglik_gap):
             gaps = (None, None) if method == "rbf_lpa" else (gap.value, gap.se)
-            rows[-1] += [fixed(value, 3) for value in (score, *gaps)]
-    rows.append([say("method-ceiling"), fixed(compared.ceiling_r2, 3), *[None] * 5])
+            rows[-1] += [show(value, 3) for value in (score, *gaps)]
+    rows.append([say("method-ceiling"), bounded(compared.ceiling_r2, 3), *[None] * 5])
     ridge = None if isfinite(compared.methods[-1].loglik) else say("no-likelihood")
+    gain = say("comparison-gain", **gain_stated(view, compared))
     return Table(
         "network-comparison",
         say("comparison-title", folds=compared.folds),
         [say("method"), *[say("value"), say("difference"), symbols("SE")] * 2],
         rows,
-        view.mixture.note(say("comparison-note", k=view.mixture.k), ridge),
+        view.mixture.note(say("comparison-note", k=view.mixture.k), gain, ridge),
         groups=[("", 1), (symbols("R²"), 3), (say("loglik"), 3)],
         highlight=[i for i, scores in enumerate(compared.methods) if scores.method in advised],
     )

@@ -10,11 +10,12 @@ from latentia.analyses.mixture.rbf_lpa.results import (
 )
 from latentia.analyses.mixture.relations.results import Regressor
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Figure, Paragraph, Table, fixed, percent
+from latentia.document.blocks import Block, Figure, Paragraph, Table, bounded, percent
 from latentia.document.cells import suited
 from latentia.document.charts import BarChart, HeatMap, LineChart, Panels, RBFLPADiagram, Series
 from latentia.messages.italics import symbols
 
+CURVES = "network-curves"
 MOST_BARS = 12
 PANELS = 6  # in one figure of curves, so that it fits on a page with its caption
 PROBABILITY = (0.0, 1.0)
@@ -83,22 +84,32 @@ def _importance(view: RBFLPAView, everyone: Sequence[PredictorImportance]) -> Fi
     return Figure("network-importance", say("importance-title"), chart, note)
 
 
+def curves_figure(
+    view: RBFLPAView,
+    key: str,
+    curves: Sequence[MembershipCurve],
+    total: int = 0,
+    selection: str | None = None,
+) -> Figure:
+    """The note says so if ``curves`` are the first of a greater ``total``."""
+    say = view.say
+    bands = say("curves-bands", resamples=view.record.resamples) if view.has_bands else None
+    note = say.prose(say("curves-note"), bands, selection, _first_of(view, len(curves), total))
+    title = say("curves-title" if key == CURVES else "curves-more")
+    return Figure(key, title, Panels([_curve(view, curve) for curve in curves]), note)
+
+
 def _curves(view: RBFLPAView) -> list[Figure]:
-    say, record = view.say, view.record
-    charts = [_curve(view, curve) for curve in record.curves]
-    note = say.prose(
-        say("curves-note"),
-        say("curves-bands", resamples=record.resamples) if view.has_bands else "",
-        _first_of(view, len(charts), len(record.kept)),
-    )
+    curves = view.record.curves
+    selection = _first_of(view, len(curves), len(view.record.kept))
     return [
-        Figure(
-            f"network-curves-{low // PANELS + 1}" if low else "network-curves",
-            say("curves-more" if low else "curves-title"),
-            Panels(charts[low : low + PANELS]),
-            note,
+        curves_figure(
+            view,
+            f"{CURVES}-{low // PANELS + 1}" if low else CURVES,
+            curves[low : low + PANELS],
+            selection=selection,
         )
-        for low in range(0, len(charts), PANELS)
+        for low in range(0, len(curves), PANELS)
     ]
 
 
@@ -130,7 +141,7 @@ def _effects(view: RBFLPAView) -> Table:
             labels = [mixture.term(Regressor(variable, level, levels[0])) for level in levels[1:]]
         parts = (effects.value, effects.se) if view.has_bands else (effects.value,)
         for j, label in enumerate(labels):
-            rows.append([label, *(fixed(p[c, j], 3) for c in range(mixture.k) for p in parts)])
+            rows.append([label, *(bounded(p[c, j], 3) for c in range(mixture.k) for p in parts)])
     header, groups = mixture.names, []
     if view.has_bands:
         header = [say("effect"), symbols("SE")] * len(mixture.names)

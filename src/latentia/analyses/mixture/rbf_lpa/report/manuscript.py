@@ -1,0 +1,133 @@
+"""RBF-LPA in a manuscript: a paragraph of Methods, one of Results, and a figure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from latentia.analyses.mixture.rbf_lpa.report.comparison import gain_on_logit, gain_stated
+from latentia.analyses.mixture.rbf_lpa.report.explanation import CURVES, PANELS, curves_figure
+from latentia.analyses.mixture.rbf_lpa.report.shapes import Shape, shape_of
+from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
+from latentia.analyses.mixture.rbf_lpa.results import MembershipCurve
+from latentia.analyses.mixture.report.view import MixtureView
+from latentia.document.blocks import Figure, Table
+from latentia.inference.paired import direction
+from latentia.study.manuscript.draft import Advice, Section, Sentences
+
+MOST_DESCRIBED = 3  # predictors
+
+
+class RBFLPAPart(NamedTuple):
+    methods: Sentences
+    results: Section
+    exhibits: list[str]
+    versions: list[Table | Figure]
+
+
+def rbf_lpa_part(view: MixtureView) -> RBFLPAPart | None:
+    """None unless RBF-LPA clearly beats the logit, or one of its exhibits was asked for."""
+    if not (record := view.record.rbf_lpa):
+        return None
+    own = RBFLPAView(view, record)
+    verdict = _verdict(own)
+    if verdict != "better" and not any(key.startswith("network-") for key in view.moved_in):
+        return None
+    important = _important(own)
+    shown = (important or record.curves)[:PANELS]
+    results = Section(own.say("paper-heading"), [_results(own, verdict, shown)])
+    selected = own.say("paper-important") if important and record.predictors[1:] else None
+    figure = curves_figure(own, CURVES, shown, len(important or record.kept), selected)
+    return RBFLPAPart(_methods(own), results, [CURVES], [figure])
+
+
+def _verdict(view: RBFLPAView) -> str:
+    if not (compared := view.record.comparison):
+        return "untested"
+    if not view.record.units:
+        return "linear"
+    verdict = direction(gain_on_logit(compared))
+    is_needed = compared.for_membership == "rbf_lpa" and compared.nonlinear_gain.verdict == "better"
+    return "less-bad" if verdict == "better" and not is_needed else verdict
+
+
+def _important(view: RBFLPAView) -> list[MembershipCurve]:
+    """Those of the predictors without which held-out people are clearly predicted worse."""
+    importance = view.record.comparison.importance if view.record.comparison else ()
+    names = {entry.variable for entry in importance if entry.loss.lower > 0}
+    return [curve for curve in view.record.curves if curve.grid.variable in names]
+
+
+def _methods(view: RBFLPAView) -> Sentences:
+    say, record = view.say, view.record
+    return [
+        say("paper-model"),
+        say("paper-frozen" if record.frozen else "paper-joint"),
+        say("paper-comparison", folds=record.comparison.folds) if record.comparison else None,
+        say("paper-bands", resamples=record.resamples) if view.has_bands else say("paper-curves"),
+        say("paper-direct") if record.direct_effects else None,
+    ]
+
+
+def _results(view: RBFLPAView, verdict: str, curves: Sequence[MembershipCurve]) -> Sentences:
+    say, mixture, compared = view.say, view.mixture, view.record.comparison
+    gain = gain_stated(view, compared) if compared else {}
+    names = mixture.named(curve.grid.variable for curve in curves)
+    return [
+        say(f"paper-{verdict}", **gain),
+        None if compared else Advice(say("no-comparison")),
+        say("paper-figure", predictors=names),
+        *(_nonlinearity(view, curves) if verdict == "better" else [say("paper-descriptive")]),
+        say("paper-moved") if mixture.warned("profiles-moved") else None,
+        say("paper-rough") if mixture.warned("folds-smaller") else None,
+    ]
+
+
+def _nonlinearity(view: RBFLPAView, curves: Sequence[MembershipCurve]) -> Sentences:
+    """What the curves show, and that the regression cannot."""
+    sentences: Sentences = []
+    curved = []
+    for curve in curves[:MOST_DESCRIBED]:
+        if curve.grid.levels:
+            sentences.append(_categories(view, curve, curve.grid.levels))
+        elif shapes := _shapes(curve):
+            sentences.append(_course(view, curve, shapes))
+            # Between two others, a class rises and falls under a logit too. None falls and rises.
+            impossible = ("peak", "trough") if view.mixture.k == 2 else ("trough",)
+            if any(shape.kind in impossible for shape in shapes.values()):
+                curved.append(curve.grid.variable)
+    fitted = view.mixture.record.relations.predictors
+    odds = view.say("paper-odds-table" if fitted and fitted.three_step else "paper-odds")
+    code = "paper-missed" if curved else "paper-missed-unseen"
+    sentences.append(view.say(code, odds=odds, predictors=view.mixture.named(curved)))
+    return [*sentences, None if view.has_bands else Advice(view.say("advice-bands"))]
+
+
+def _shapes(curve: MembershipCurve) -> dict[int, Shape]:
+    """The two plainest, bends first, by class. Of two classes, one mirrors the other."""
+    value, _, lower, upper = curve.probabilities
+    classes = range(len(value)) if len(value) > 2 else [1]
+    shapes = {c: shape for c in classes if (shape := shape_of(value[c], lower[c], upper[c]))}
+    plainest = sorted(shapes, key=lambda c: (shapes[c].is_bend, shapes[c].size), reverse=True)
+    return {c: shapes[c] for c in sorted(plainest[:2])}
+
+
+def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, Shape]) -> str:
+    say, mixture = view.say, view.mixture
+    first, *others = (
+        say("paper-also" if i else "paper-first", name=mixture.names[c], shape=say(shape.kind))
+        for i, (c, shape) in enumerate(shapes.items())
+    )
+    predictor = mixture.named([curve.grid.variable])
+    return say("paper-course", predictor=predictor, first=first, others=others)
+
+
+def _categories(view: RBFLPAView, curve: MembershipCurve, levels: Sequence[str]) -> str | None:
+    """The class whose probability differs most between two categories, if it clearly does."""
+    value, _, lower, upper = curve.probabilities
+    c = int(np.argmax(np.ptp(value, axis=1).round(9)))
+    high, low = int(np.argmax(value[c])), int(np.argmin(value[c]))
+    if not lower[c, high] > upper[c, low]:
+        return None
+    about = {"predictor": view.mixture.named([curve.grid.variable]), "name": view.mixture.names[c]}
+    return view.say("paper-categories", high=levels[high], low=levels[low], **about)

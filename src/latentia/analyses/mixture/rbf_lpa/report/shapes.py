@@ -1,0 +1,30 @@
+"""The shape of a probability curve, as far as its confidence band shows one."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from latentia.engine.protocols import Floats
+
+
+class Shape(NamedTuple):
+    """``size`` is the change in probability, and for a bend that of its shorter side."""
+
+    kind: Literal["peak", "trough", "rise", "fall"]
+    size: float
+
+    @property
+    def is_bend(self) -> bool:
+        return self.kind in ("peak", "trough")
+
+
+def shape_of(value: Floats, lower: Floats, upper: Floats) -> Shape | None:
+    """One point is above another only if their intervals do not overlap."""
+    ends, top, bottom = [0, -1], np.argmax(value), np.argmin(value)
+    if lower[top] > upper[ends].max():
+        return Shape("peak", value[top] - value[ends].max())
+    if upper[bottom] < lower[ends].min():
+        return Shape("trough", value[ends].min() - value[bottom])
+    if lower[-1] > upper[0]:
+        return Shape("rise", value[-1] - value[0])
+    return Shape("fall", value[0] - value[-1]) if upper[-1] < lower[0] else None

@@ -57,7 +57,10 @@ def fits(text, parts):
 
 def test_every_entry_is_used():
     # The page and Python have variants, a stop has its record, and a choice is any option's value.
-    codes = {re.sub(r"(\.page|\.python|\.accepted)?(--\w+)?$", "", code) for code in catalogue()}
+    codes = {
+        re.sub(r"(\.page|\.python|\.accepted|\.limitation)*(--\w+)?$", "", code)
+        for code in catalogue()
+    }
     unused = [
         code
         for code in codes

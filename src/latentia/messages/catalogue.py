@@ -120,11 +120,15 @@ def wording_files() -> list[Path]:
 def entries_in(file: Path) -> Iterator[tuple[str, dict[str, str]]]:
     for name, table in tomllib.loads(file.read_text(encoding="utf-8")).items():
         code, dashes, analysis = name.partition("--")
-        if "en" in table:
-            yield name, {key: text for key, text in table.items() if isinstance(text, str)}
-        for part, entry in table.items():
-            if isinstance(entry, dict):
-                yield f"{code}.{part}{dashes}{analysis}", entry
+        yield from ((f"{path}{dashes}{analysis}", entry) for path, entry in _entries(code, table))
+
+
+def _entries(code: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
+    if "en" in table:
+        yield code, {key: text for key, text in table.items() if isinstance(text, str)}
+    for part, inner in table.items():
+        if isinstance(inner, dict):
+            yield from _entries(f"{code}.{part}", inner)
 
 
 @cache

@@ -17,7 +17,9 @@ Run = tuple[str, object]  # a stretch of text, and its mark or None
 # Greek letters and abbreviations such as BIC and CI stay upright, as in APA style.
 # Chinese puts no space around a symbol, so only Latin letters make it part of a word.
 _LATIN = "A-Za-zÀ-ÿ_"
-_SYMBOL = re.compile(f"(?<![{_LATIN}-])(SD|SE|OR|df|[FHKMNPZnprz])(?![{_LATIN}0-9])|([GRX])(?=²)")
+_SYMBOL = re.compile(
+    f"(?<![{_LATIN}'-])(SD|SE|OR|df|[BFHKMNPVZdnprtz])(?![{_LATIN}0-9])|([GRX])(?=²)"
+)
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,11 @@ class ClassComparison:
     def estimate(self) -> Estimate:
         return self.normal.estimate(self.fit.levels)
 
+    def difference(self, first: int, second: int) -> Estimate:
+        return self.normal.estimate(
+            lambda theta: -np.diff(self.fit.levels(theta)[:, [first, second]], axis=1)
+        )
+
     def test(self, classes: list[int]) -> Test:
         """Test that the ``classes`` are alike."""
         return self._normal_for(classes).test(self.fit.differences(classes))

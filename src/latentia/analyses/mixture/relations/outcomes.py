@@ -149,6 +149,14 @@ def _table(
         slopes = Estimate(*(part[:1] if shared else of_all(part) for part in slopes))
         terms = [term for covariate in held for term in covariate.terms]
     pairs = _pairs(comparison, classes, estimate.value)
+    if y.levels is None:
+        gaps = (comparison.difference(i, j) for i, j in combinations(every, 2))
+        pairs = [
+            replace(
+                pair, difference=EffectSize(gap.value.item(), gap.lower.item(), gap.upper.item())
+            )
+            for pair, gap in zip(pairs, gaps, strict=True)
+        ]
     if y.levels is None and not held:
         sizes = cohens_d(y.values, comparison.step, list(combinations(every, 2)))
         pairs = [replace(pair, d=d) for pair, d in zip(pairs, sizes, strict=True)]

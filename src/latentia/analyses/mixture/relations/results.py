@@ -81,6 +81,7 @@ class PredictorTest(ReportedTest):
 class PairwiseTest(ReportedTest):
     classes: tuple[int, int]
     direction: int
+    difference: EffectSize | None = field(default=None, metadata=OPTIONAL)  # of means
     d: EffectSize | None = field(default=None, metadata=OPTIONAL)  # of unadjusted means
 
 

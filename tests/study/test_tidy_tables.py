@@ -97,3 +97,29 @@ def test_namesakes_are_told_apart():
     )
 
     assert list(table.tidy()) == ["Item 1", "Item 2", "G²", "G² P", "X²", "X² P"]
+
+
+def workbook_rows(document, key):
+    sheets = openpyxl.load_workbook(BytesIO(workbook_bytes(document))).worksheets
+    return list(sheets[list(document.tables).index(key)].rows)
+
+
+def test_hidden_loadings_are_blank_but_keep_their_values(people):
+    options = {"indicators": [*ITEMS, "age", "mark", "height"], "k": 2}
+    whole, hidden = (lt.analyze(people, "factors", **options, hide=x) for x in (0, 0.3))
+    table, loadings = hidden.tables["loadings"], hidden.model.loadings_
+    small = sorted(loadings[np.abs(loadings) < 0.3])
+
+    cells = [cell for row in workbook_rows(lt.summary(hidden), "loadings") for cell in row]
+
+    pd.testing.assert_frame_equal(table.tidy(), whole.tables["loadings"].tidy())
+    assert sum(str(cell) == "" for row in table.rows for cell in row[2:]) == len(small) > 0
+    assert sorted(c.value for c in cells if c.number_format == ";;;") == pytest.approx(small)
+
+
+def test_infinite_odds_of_a_correct_assignment_are_not_a_made_up_number(people):
+    apart = people[ITEMS] + 100 * (people[["sex"]].to_numpy() == "m")
+    results = lt.analyze(apart, indicators=ITEMS, k=2, blrt=0, starts=2, keep=range(101, 106))
+
+    assert results.tables["classification"].tidy()["OCC"].tolist() == [np.inf, np.inf]
+    assert workbook_rows(lt.summary(results), "classification")[3][-1].value == ">999"

@@ -37,8 +37,11 @@ class Number:
     bound: tuple[str, float] | None = None  # such as (">", 999), which is shown in its place
     bold: bool = False
     is_bounded: bool = False  # it cannot exceed 1, so APA style prints no zero before the point
+    hidden: bool = False  # blank to the eye, but there to calculate with
 
     def __str__(self) -> str:
+        if self.hidden:
+            return ""
         if self.bound:
             return f"{self.bound[0]}{self.bound[1]:{self.spec}}{self.mark}"
         shown = format(self.value, self.spec) if math.isfinite(self.value) else UNDEFINED
@@ -216,7 +219,7 @@ class Table:
 
 
 def _in_frame(cell: Cell) -> float | str | None:
-    if isinstance(cell, Compound):
+    if isinstance(cell, Compound) or (isinstance(cell, Number) and cell.hidden):
         return str(cell)
     return cell.value if isinstance(cell, Number) else cell
 

@@ -158,7 +158,7 @@ def _number_format(piece: Piece, value: float) -> str:
     text = plain(piece.cell)
     match = re.fullmatch(r"([<>≤]?)-?(\d+)(\.\d+)?(%|e[+-]\d+)?(\D*)", text)
     if not match:
-        return "General"
+        return "General" if text else ";;;"  # which shows nothing
     bound, whole, fraction, unit, marks = match.groups("")
     before, after = (f'"{signs}"' if signs else "" for signs in (piece.before, marks + piece.after))
     digits = re.sub(r"\d", "0", "0" + fraction) + ("E+00" if unit.startswith("e") else unit)

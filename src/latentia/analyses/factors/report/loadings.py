@@ -104,7 +104,7 @@ class Loadings:
         spread = np.sqrt(solution.communalities[item] + solution.uniquenesses[item])
         salient = (np.abs(row) / spread >= solution.salient).tolist()
         return [
-            "" if abs(value) < hide else replace(self._number(value, largest), bold=bold)
+            replace(self._number(value, largest), bold=bold, hidden=abs(value) < hide)
             for value, bold in zip(row, salient, strict=True)
         ]
 

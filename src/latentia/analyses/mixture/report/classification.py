@@ -1,7 +1,5 @@
 """How well people can be assigned to the classes."""
 
-from math import isfinite
-
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Number, Table, fixed
 from latentia.document.cells import headers
@@ -32,7 +30,7 @@ def _quality(view: MixtureView) -> Table:
     rows = []
     for c, (name, right) in enumerate(zip(view.names, average_posteriors(view), strict=True)):
         odds = quality.odds_correct[c]
-        most = Number(odds if isfinite(odds) else MOST_ODDS, "", bound=(">", MOST_ODDS))
+        most = Number(odds, "", bound=(">", MOST_ODDS))
         certain = right == 1 or odds > MOST_ODDS
         rows.append(
             [

@@ -102,3 +102,18 @@ def test_observed_errors_are_refused_under_a_design(people):
         lt.FactorAnalysis().fit(people[SCORES], weights=people["w"]).parameters("observed")
     with pytest.raises(lt.LatentiaError, match="Use robust"):
         lt.LatentTraits(se="observed").fit(people[ANSWERS], cluster=people["school"])
+
+
+@pytest.mark.parametrize("network", [lt.RBFRegressor, lt.RBFClassifier])
+def test_networks_take_sampling_weights_and_refuse_clusters(network, people):
+    table = people.dropna().head(80)
+    x, y, whole = table[SCORES], table["q1"], np.ceil(table["w"])
+
+    weighted = network().fit(x, y, weights=whole)
+
+    relative = network().fit(x, y, sample_weight=whole / 8)
+    np.testing.assert_allclose(weighted.weights_, relative.weights_)
+    assert weighted.n_samples_ == (whole > 0).sum()
+    assert network().fit(x, y, table["count"], weights=whole + 1).n_samples_ == table["count"].sum()
+    with pytest.raises(lt.LatentiaError, match="give cluster to analyze"):
+        network().fit(x, y, cluster=table["school"])

@@ -47,7 +47,7 @@ class LikelihoodModel(Model):
         self.aic_, self.bic_, self.sabic_ = criteria
 
 
-class DeferredErrors(LikelihoodModel):
+class DeferredErrors(Model):
     """Holds on to its rows, so that standard errors cost nothing until they are asked for."""
 
     def parameters(self, se: Errors = "robust") -> pd.DataFrame:
@@ -76,7 +76,7 @@ class DeferredErrors(LikelihoodModel):
         raise NotImplementedError
 
 
-class MixtureModel(DeferredErrors):
+class MixtureModel(LikelihoodModel, DeferredErrors):
     """A density whose components, such as profiles or classes, divide the rows."""
 
     @by_chunks

@@ -44,7 +44,7 @@ def sampled_items(
     return Items(names, values, weights, design), findings
 
 
-class NumericModel(DeferredErrors):
+class NumericModel(LikelihoodModel, DeferredErrors):
     """A density over numeric columns."""
 
     analysis = "factors"

@@ -21,7 +21,6 @@ from latentia.inference.criteria import Assignment
 from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.inference.parameters import Parameter
-from latentia.inference.uncertainty import Resampled
 from latentia.messages import DataError, Finding, FitError, speaking_of
 from latentia.models.base import warn
 from latentia.models.chunked.coding import refuse, roles_of, summary_of
@@ -31,7 +30,7 @@ from latentia.models.mixture.chunked import ChunkedPath, PilotIndicators
 from latentia.models.mixture.components import ComponentModel
 from latentia.models.mixture.dependence import LINK_OPTIONS, Links, path_for, under_design
 from latentia.models.mixture.dependence_graph import Dependence
-from latentia.models.mixture.estimates import component_estimates
+from latentia.models.mixture.estimates import bare_parameters, component_parameters
 from latentia.models.mixture.measurement import Covariances, Measurement, Structure, Variances
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.sampling import Unsaved, read_design, weighed
@@ -213,14 +212,8 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
             fit, data = solved
             information = Information(fit.mixture, fit.theta, data.rows, design)
             errors = getattr(information, se), information.observed
-            found = component_estimates(measurement, fit.mixture, *errors, findings)
-        else:
-            mixture, theta = self._mixture()
-            bare = Resampled(theta, draws=theta[:0])
-            found = component_estimates(measurement, mixture, bare, bare, [])
-        numeric = measurement.outputs[: len(measurement.numeric)]
-        split = len(measurement.continuous)
-        return found.parameters(numeric[:split], numeric[split:], measurement.levels)
+            return component_parameters(measurement, fit.mixture, *errors, findings)
+        return bare_parameters(measurement, *self._mixture())
 
     def _mixture(self) -> tuple[Mixture[ConstantGate], Floats]:
         """Built from what is saved alone, so that a loaded model predicts identically."""

@@ -11,7 +11,15 @@ from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.families.categorical import BOUNDARY
 from latentia.inference.parameters import Parameter, along, components, tabulated
-from latentia.inference.uncertainty import LOG, LOGIT, Estimate, Quantity, Uncertainty, bounded
+from latentia.inference.uncertainty import (
+    LOG,
+    LOGIT,
+    Estimate,
+    Quantity,
+    Resampled,
+    Uncertainty,
+    bounded,
+)
 from latentia.messages import Finding
 from latentia.models.mixture.measurement import Measurement
 
@@ -121,6 +129,27 @@ def component_estimates(
         cells = checked(lambda t: np.exp(measurement.split(params(t))["nominal"]), (), *LOGIT)
         conditional = _conditional(measurement, cells)
     return ComponentEstimates(shares, moments, rates, probabilities, conditional)
+
+
+def component_parameters(
+    measurement: Measurement,
+    mixture: Mixture,
+    uncertainty: Uncertainty,
+    observed: Uncertainty,
+    findings: list[Finding],
+) -> Iterator[Parameter]:
+    """`component_estimates` as rows of the parameter table."""
+    found = component_estimates(measurement, mixture, uncertainty, observed, findings)
+    numeric, split = measurement.outputs[: len(measurement.numeric)], len(measurement.continuous)
+    return found.parameters(numeric[:split], numeric[split:], measurement.levels)
+
+
+def bare_parameters(
+    measurement: Measurement, mixture: Mixture, theta: Floats
+) -> Iterator[Parameter]:
+    """The same rows without standard errors."""
+    bare = Resampled(theta, draws=theta[:0])
+    return component_parameters(measurement, mixture, bare, bare, [])
 
 
 def _conditional(measurement: Measurement, cells: Estimate) -> list[ConditionalTable]:

@@ -20,6 +20,7 @@ from latentia.models.rbf.options import SEQUENTIAL, Options
 from latentia.models.rbf.parameters import RBFOptions
 from latentia.models.rbf.rows import Holdout, Learned, TrainingRows
 from latentia.models.rbf.sequential import RAN
+from latentia.models.sampling import read_design
 
 WARM_UP = 50  # rows of a stream, after which its scaling is fixed
 PROBED_ROWS = 300  # that relevance is measured on
@@ -45,11 +46,21 @@ class RBFEstimator(RBFOptions):
     validation_curve_: list[float]
     error_reductions_: list[float]
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from scratch. Whole-number weights count rows; any others are relative."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, weights: Any = None, cluster: Any = None
+    ) -> Self:
+        """Learn from scratch.
+
+        A ``sample_weight`` of whole numbers counts rows. Any other is relative, as the sampling
+        ``weights`` always are. A ``cluster`` is refused, since it would change nothing.
+        """
+        if cluster is not None:
+            raise SettingsError("rbf-no-cluster", model=type(self).__name__)
         columns = self._columns(X, fitting=True)
-        weights = frequency_weights(sample_weight, len(columns[0].values), "sample_weight")
-        counts, sampling = (np.sign(weights), weights) if (weights % 1).any() else (weights, None)
+        design = read_design(len(columns[0].values), sample_weight, weights, None)
+        counts, sampling = design.frequency, design.sampling
+        if (counts % 1).any():
+            counts, sampling = np.sign(counts), counts if sampling is None else counts * sampling
         warn(self._fit(columns, y, counts, sampling).findings_)
         return self
 

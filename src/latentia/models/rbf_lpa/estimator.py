@@ -1,6 +1,6 @@
 """RBF-LPA: predictors → profiles → indicators as one network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -13,28 +13,35 @@ from latentia.data.chunked.lazy import LazyTable
 from latentia.data.chunked.partitions import as_lazy
 from latentia.data.predictors import screen_predictors
 from latentia.engine.compute.parallel import one_thread
+from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
+from latentia.gates.constant import ConstantGate
 from latentia.inference.design import Design
+from latentia.inference.parameters import Parameter
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import named, warn
 from latentia.models.chunked.coding import refuse, roles_of, summary_of
 from latentia.models.chunked.scoring import by_chunks, r_squared
+from latentia.models.likelihood import DeferredErrors, Errors
 from latentia.models.mixture.base import LatentMixture
 from latentia.models.mixture.components import ComponentModel
+from latentia.models.mixture.estimates import bare_parameters, component_parameters
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.mixture.latent_profiles import LatentProfiles
 from latentia.models.mixture.measurement import Covariances, Variances
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
+from latentia.models.rbf_lpa.estimates import profile_errors
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 from latentia.models.rbf_lpa.training import SIZES, Candidate, Training
 from latentia.models.rbf_lpa.validation import heldout_logliks
 from latentia.models.recipe import Recipe
+from latentia.models.sampling import Unsaved
 
 _FIRST_STAGES = {"profiles": LatentProfiles, "classes": LatentClasses}
 
 
 @dataclass(eq=False, repr=False)
-class RBFLPA(ComponentModel):
+class RBFLPA(ComponentModel, DeferredErrors):
     """A latent profile model whose membership is a Gaussian RBF network of the predictors.
 
     Stage 1 fits the profiles and describes each by its members' predictors. Stage 2 trains the
@@ -105,6 +112,7 @@ class RBFLPA(ComponentModel):
 
     _takes_text = True
     _saved = "penalty", "loglik", "n_parameters", "ladder", "heldout_logliks"
+    _trained = Unsaved[tuple[Training, Candidate]]()  # not annotated, which would make it an option
 
     n_components: int | Sequence[int] = 3
     _: KW_ONLY
@@ -119,16 +127,24 @@ class RBFLPA(ComponentModel):
     keep_codes: Sequence[float] = ()
     random_state: Any = 0
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to predictors ``X`` and indicators ``y``. A row of weight w counts as w people."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, weights: Any = None, cluster: Any = None
+    ) -> Self:
+        """Fit to predictors ``X`` and indicators ``y``.
+
+        A row of ``sample_weight`` w counts as w people. ``weights`` are sampling weights and
+        ``cluster`` labels such as schools, one for each row. Standard errors allow for both, and a
+        cluster is held out whole when the number of profiles is chosen.
+        """
         if table := as_lazy(X):
+            refuse({"weights": weights is not None, "cluster": cluster is not None})
             warn(self._fit_lazy(table, y, sample_weight))
             return self
         columns = self._columns(X, fitting=True)
         ks = self._checked_ks()
         indicators = self._indicator_columns(y, len(columns[0].values))
         first = self._first_stage(max(ks), [column.name for column in indicators])
-        path, findings = first.path(indicators, sample_weight)
+        path, findings = first.path(indicators, sample_weight, None, weights, cluster)
         path.measurement.require_continuous(self.direct_effects)
         present = [c._replace(values=c.values[path.data.used]) for c in columns]
         nominal, doubts = screen_predictors(
@@ -137,8 +153,7 @@ class RBFLPA(ComponentModel):
 
         with one_thread():
             logliks = {}
-            if len(ks) > 1:
-                design = Design(path.data.rows.weights)
+            if len(ks) > 1 and (design := path.data.design):
                 logliks = heldout_logliks(path, design, ks, 5, columns, nominal)
             k, refusals = path.largest(max(logliks, key=logliks.__getitem__, default=ks[0]))
             self._adopt(Training(path, k, columns, nominal, self._sizes, self.frozen))
@@ -287,6 +302,7 @@ class RBFLPA(ComponentModel):
         first = LatentClasses if data.types else LatentProfiles
         self.profiles_ = first.from_path(training.path, training.k)
         self._take(training.trained(candidate))
+        self._trained = Unsaved((training, candidate) if data.design else None)
         self.loglik_, self.n_parameters_ = training.loglik(candidate), candidate.theta.size
         self.penalty_ = float(candidate.penalty.gate[0])
         self.heldout_logliks_, self._flat = [], False
@@ -298,6 +314,26 @@ class RBFLPA(ComponentModel):
         if candidate.penalty.frozen and not self.frozen:
             self.findings_.append(Finding("frozen-profiles"))
         return candidate
+
+    def _design(self) -> Design | None:
+        return self._trained.rows[0].path.data.design if self._trained.rows else None
+
+    def _parameters(self, se: Errors | None, findings: list[Finding]) -> Iterator[Parameter]:
+        """The profiles'. Shares depend on the predictors, and the penalised weights have no row."""
+        measurement, trained = self.measurement_, self._trained.rows
+        if not (se and trained and (design := self._design())):
+            components = self.components_._replace(slopes=self.components_.slopes[:, :0])
+            family, params = measurement.parameters(components)
+            mixture = Mixture(ConstantGate(self.n_components_), family)
+            theta = mixture.pack(mixture.gate.neutral(), params)
+            rows = bare_parameters(measurement, mixture, theta)
+        elif trained[1].penalty.frozen:
+            rows = self.profiles_._parameters(se, findings)
+        else:
+            mixture, errors = profile_errors(*trained, design)
+            uncertainty = errors[se], errors["observed"]
+            rows = component_parameters(measurement, mixture, *uncertainty, findings)
+        return (row for row in rows if row.kind != "share")
 
     def follow_recipe(self, recipe: Recipe) -> None:
         self.profiles_ = copy(self.profiles_)

@@ -87,6 +87,12 @@ class Training:
         """All the rows, as a gate that sees the predictors ``kept`` takes them."""
         return rows_for(self.coding, kept, direct, self.sample)
 
+    def people(self, candidate: Candidate) -> Sample:
+        """The used rows one by one, in the order of their design."""
+        data = self.path.data
+        rows = Sample(data.rows.y, self.x[data.used], data.rows.weights)
+        return rows_for(self.coding, candidate.kept, candidate.direct, rows)
+
     def loglik(self, candidate: Candidate) -> float:
         """In the indicators' own units."""
         mixture, rows = candidate.mixture, self.rows(candidate.kept, candidate.direct)
@@ -124,9 +130,7 @@ class Training:
 
     def retrained(self, candidate: Candidate, weights: Sequence[Floats]) -> Floats:
         """The gate's parameters after training ``candidate`` with the used rows reweighted."""
-        data = self.path.data
-        rows = Sample(data.rows.y, self.x[data.used])
-        rows = rows_for(self.coding, candidate.kept, candidate.direct, rows)
+        rows = self.people(candidate)
         penalty = replace(candidate.penalty, gate=candidate.penalty.gate.repeat(len(weights)))
         samples = [rows.reweighted(resample) for resample in weights]
         theta, sound = second_stage(candidate.mixture, candidate.theta, samples, penalty)

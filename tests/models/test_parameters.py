@@ -117,3 +117,12 @@ def test_networks_take_sampling_weights_and_refuse_clusters(network, people):
     assert network().fit(x, y, table["count"], weights=whole + 1).n_samples_ == table["count"].sum()
     with pytest.raises(lt.LatentiaError, match="give cluster to analyze"):
         network().fit(x, y, cluster=table["school"])
+
+
+def test_refitting_the_model_of_an_analysis_leaves_its_table_alone(people):
+    results = lt.analyze(people, "factors", indicators=SCORES, k=1)
+    before = results.parameters()
+
+    results.model.fit(people[SCORES].head(200))
+
+    pd.testing.assert_frame_equal(results.parameters(), before)

@@ -1,6 +1,7 @@
 """From the table to the results: check the items, count the factors, extract and rotate them."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -101,7 +102,7 @@ class FactorStudy(Study[FactorSettings]):
             solution=solution,
             adequacy=self.adequacy,
             gaps=_gaps(items, settings),
-            estimates=model.estimates,
+            estimates=copy(model).estimates,  # the user may fit the model anew
         )
         sheet = ScoreSheet(prepared.original, prepared.added)
         add_factors(sheet, scores, settings.factor_names, settings.lang)

@@ -13,7 +13,7 @@ from latentia.document.word_tables import PORTRAIT, lay_out
 from latentia.inference.design import Design
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.messages import LatentiaError
-from latentia.study.outputs import document_of, summary_of
+from latentia.study.outputs import document_of, manuscript_of, summary_of
 
 ITEMS = list("abcd")
 
@@ -62,7 +62,7 @@ def test_the_highest_profile_gets_a_cutoff_in_each_scores_direction(table):
         assert caution in document.tables["cutoff"].note
         assert lay_out(document.tables["cutoff"]).room == PORTRAIT
         assert len(document.figures["roc"].chart.charts) == 2
-        for blocks in document.blocks, summary_of(results, lang):
+        for blocks in manuscript_of(results, document).blocks, summary_of(results, lang):
             assert all(text in words(blocks) for text in (caution, *row[3:]))
 
 
@@ -77,7 +77,7 @@ def test_a_middle_profile_and_a_useless_score_are_not_passed_off(table):
     results = study(table, cutoff=["total", "noise"], cutoff_for=middle)
 
     assert {"cutoff-between", "cutoff-chance"} <= {w["code"] for w in results["warnings"]}
-    draft = words(document_of(results, "en").blocks)
+    draft = words(manuscript_of(results, document_of(results, "en")).blocks)
     assert f"does not screen out Profile {high}" in draft
     assert draft.count("The best cut-off") == draft.count("no cut-off is proposed") == 1
     document_of(results, "zh")

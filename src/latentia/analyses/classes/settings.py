@@ -28,7 +28,7 @@ class LatentClassSettings(MixtureSettings):
         problems = super().conflicts()
         if 0 < self.fit_draws < FEWEST_DRAWS:
             problems.append(Finding("setting-zero-or", {"key": "fit_draws", "least": FEWEST_DRAWS}))
-        latent_only = "choose_by", "direct_effects", "frozen", "bands", "blrt"
+        latent_only = "choose_by", "skip_rbf_lpa", "direct_effects", "frozen", "bands", "blrt"
         for key in latent_only if self.known else ():
             if self.changes(key) and getattr(self, key):
                 problems.append(Finding("setting-not-with-known", {"key": key}))

@@ -45,6 +45,7 @@ class MixtureSettings(Settings):
     predictors: Names = option([], "variables", "columns", chunks=True)
     reference: Count | None = option(None, "relations", concluding=True)
     baselines: dict[str, str | float] = option({}, "relations", "levels")
+    skip_rbf_lpa: bool = option(False, "rbf-lpa")  # in chunks, predictors have no other use
     direct_effects: bool = option(False, "rbf-lpa", chunks=True)
     frozen: bool = option(False, "rbf-lpa", chunks=True)
     folds: int = option(5, "rbf-lpa", ge=0, le=20)
@@ -83,7 +84,7 @@ class MixtureSettings(Settings):
 
     @property
     def cross_validates(self) -> bool:
-        """Whether there is a use for folds even without predictors."""
+        """Whether there is a use for folds even without RBF-LPA."""
         return self.choose_by == "heldout"
 
     def conflicts(self) -> list[Finding]:
@@ -101,9 +102,14 @@ class MixtureSettings(Settings):
                 problems.append(Finding("setting-zero-or", {"key": key, "least": least}))
         if self.se == "observed" and self.bootstrap:
             problems.append(Finding("setting-two-methods"))
+        rbf_lpa_only = ["direct_effects", "frozen", "bands"]
+        if not self.cross_validates:
+            rbf_lpa_only.append("folds")
+        for key in rbf_lpa_only if self.skip_rbf_lpa else ():
+            if self.changes(key) and getattr(self, key):
+                problems.append(Finding("setting-rbf-lpa-skipped", {"key": key}))
         needs = {
-            **dict.fromkeys(["reference", "direct_effects", "frozen", "bands"], "predictors"),
-            **({} if self.cross_validates else {"folds": "predictors"}),
+            **dict.fromkeys(["reference", "skip_rbf_lpa", *rbf_lpa_only], "predictors"),
             "choose_by": "folds",
             "covariates": "outcomes",
             "slopes": "covariates",

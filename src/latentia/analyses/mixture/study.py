@@ -207,6 +207,10 @@ class MixtureStudy(Study[SettingsT]):
     def _table(self) -> Sequence[TestedFit]:
         return self.enumeration.table(self.settings.blrt)
 
+    @property
+    def _rbf_lpa_predictors(self) -> Sequence[str]:
+        return () if self.settings.skip_rbf_lpa else self.roles["predictors"]
+
     def _assess(self, chosen: MixtureRecord[MixtureFit]) -> Assessment:
         """Test the solution, and train its RBF-LPA."""
         enumeration, settings, k = self.enumeration, self.settings, chosen.chosen
@@ -226,8 +230,8 @@ class MixtureStudy(Study[SettingsT]):
             findings = [finding for finding in findings if not is_about(finding, strays.classes)]
         model: Model = self._estimator.from_path(path, k)
         prepared.findings = []
-        if self.roles["predictors"] and k > 1 and not data.labels:
-            columns = prepared.columns(self.roles["predictors"])
+        if self._rbf_lpa_predictors and k > 1 and not data.labels:
+            columns = prepared.columns(self._rbf_lpa_predictors)
             task = PredictionTask(
                 k, columns, self.nominal, settings.direct_effects, settings.frozen
             )
@@ -293,7 +297,7 @@ class MixtureStudy(Study[SettingsT]):
     def _heldout(self, progress: Progress) -> dict[int, float] | None:
         if self.settings.choose_by != "heldout":
             return None
-        enumeration, columns = self.enumeration, self.prepared.columns(self.roles["predictors"])
+        enumeration, columns = self.enumeration, self.prepared.columns(self._rbf_lpa_predictors)
         progress("stage-heldout", 0, 1)
         task = enumeration.ks, self.settings.folds, columns, self.nominal
         logliks = heldout_logliks(enumeration.path, enumeration.design, *task)

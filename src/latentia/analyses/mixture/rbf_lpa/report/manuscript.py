@@ -7,13 +7,13 @@ import numpy as np
 
 from latentia.analyses.mixture.rbf_lpa.report.comparison import gain_on_logit, gain_stated
 from latentia.analyses.mixture.rbf_lpa.report.explanation import CURVES, PANELS, curves_figure
-from latentia.analyses.mixture.rbf_lpa.report.shapes import Shape, shape_of
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.rbf_lpa.results import MembershipCurve
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Figure, Table
 from latentia.inference.paired import direction
 from latentia.study.manuscript.draft import Advice, Section, Sentences
+from latentia.study.manuscript.shapes import Shape, shape_of
 
 MOST_DESCRIBED = 3  # predictors
 
@@ -104,9 +104,9 @@ def _nonlinearity(view: RBFLPAView, curves: Sequence[MembershipCurve]) -> Senten
 
 
 def _shapes(curve: MembershipCurve) -> dict[int, Shape]:
-    """The two plainest, bends first, by class. Of two classes, one mirrors the other."""
+    """The two plainest, bends first, by class."""
     value, _, lower, upper = curve.probabilities
-    classes = range(len(value)) if len(value) > 2 else [1]
+    classes = _distinct(len(value))
     shapes = {c: shape for c in classes if (shape := shape_of(value[c], lower[c], upper[c]))}
     plainest = sorted(shapes, key=lambda c: (shapes[c].is_bend, shapes[c].size), reverse=True)
     return {c: shapes[c] for c in sorted(plainest[:2])}
@@ -125,9 +125,14 @@ def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, Shape]) 
 def _categories(view: RBFLPAView, curve: MembershipCurve, levels: Sequence[str]) -> str | None:
     """The class whose probability differs most between two categories, if it clearly does."""
     value, _, lower, upper = curve.probabilities
-    c = int(np.argmax(np.ptp(value, axis=1).round(9)))
+    c = max(_distinct(len(value)), key=lambda c: np.ptp(value[c]))
     high, low = int(np.argmax(value[c])), int(np.argmin(value[c]))
     if not lower[c, high] > upper[c, low]:
         return None
     about = {"predictor": view.mixture.named([curve.grid.variable]), "name": view.mixture.names[c]}
     return view.say("paper-categories", high=levels[high], low=levels[low], **about)
+
+
+def _distinct(k: int) -> range:
+    """Of two classes, the first only mirrors the second."""
+    return range(k == 2, k)

@@ -1,4 +1,4 @@
-"""The shape of a probability curve, as far as its confidence band shows one."""
+"""The shape of a curve, as far as its band shows one."""
 
 from typing import Literal, NamedTuple
 
@@ -8,7 +8,7 @@ from latentia.engine.protocols import Floats
 
 
 class Shape(NamedTuple):
-    """``size`` is the change in probability, and for a bend that of its shorter side."""
+    """``size`` is the change in value, and for a bend that of its shorter side."""
 
     kind: Literal["peak", "trough", "rise", "fall"]
     size: float

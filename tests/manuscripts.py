@@ -20,12 +20,14 @@ from latentia.messages.italics import SUPERSCRIPT, CrossReference, runs
 from latentia.study.outputs import document_of, manuscript_of
 
 SHOP_TALK = re.compile(
-    r"--[a-z]|[a-z]_[a-z]|\.(json|csv|toml|docx|xlsx)|⟨|\(s\)|\b(nan|inf|None|gates?|Warning)\b"
-    r"|[Tt]he researcher|门控|警告|被试|用户|请|研究者|\) \(|）（|[.,。，] ?[.,。，]"
+    r"--[a-z]|[a-z]_[a-z]|\.(json|csv|toml|docx|xlsx)|⟨|\(s\)|\b(nan|inf|gates?|Warning)\b"
+    r"|\bNone\b(?! of)"
+    r"|[Tt]he researcher|门控|警告|被试|用户|请|研究者|\) \(|）（"
+    r"|(?<!et al)[.,。，] ?[.,。，](?!\d)"
 )
 # Levels and conventions, which are no results.
 CONSTANTS = re.compile(
-    rf"{re.escape(__version__)}|95%|\b5%|(?<![\d.])0?\.05(?!\d)|[(（][^()（）]*\d{{4}}[ab]?[)）]"
+    rf"{re.escape(__version__)}|9[05]%|\b5%|(?<![\d.])0?\.05(?!\d)|[(（][^()（）]*\d{{4}}[ab]?[)）]"
 )
 
 

@@ -194,7 +194,7 @@ class _Wording(Formatter):
             return "".join(f"\n- {finding.message(self.lang)}" for finding in value)
         if "|" in format_spec:
             count = len(value) if isinstance(value, list | tuple) else value
-            return format_spec.split("|")[count != 1]
+            return format_spec.split("|")[int(count != 1)]
         if format_spec in ("words", "Words"):
             spelled = NUMERALS.split()[value] if value in range(10) else f"{value:,}"
             spelled = spelled.capitalize() if format_spec == "Words" else spelled

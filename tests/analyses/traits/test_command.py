@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, prose
 
 import latentia as lt
-from latentia.study.outputs import document_of
 
 from support import SHARED, hard_cases
 
@@ -137,6 +137,8 @@ def test_clusters_of_copies_leave_the_errors_as_they_were(scale):
             plain["models"][0]["fit"][key], 0.05
         )
     assert "do not hold" in repr(lt.summary(design))
+    check_manuscript(design)
+    assert "To allow for the sampling design, overall fit" in prose(design)
 
 
 @pytest.mark.parametrize(("model", "df"), [("rasch", 2), ("2pl", 4), ("3pl", 4)])
@@ -150,6 +152,8 @@ def test_three_groups_that_do_not_differ(model, df, mirt):
     assert [test["df"] for test in results["dif"]["tests"]] == [df, df]
     assert all(test["adjusted"] > 0.05 for test in results["dif"]["tests"])
     assert "锚题" in repr(lt.summary(results, "zh"))
+    check_manuscript(results)
+    assert "No significant DIF by form was found" in prose(results)
 
 
 def test_a_category_that_one_group_lacks_is_merged(scale):
@@ -161,6 +165,8 @@ def test_a_category_that_one_group_lacks_is_merged(scale):
     assert warnings(results)["dif-merged"]["columns"] == ["Q1"]
     assert warnings(results)["dif-no-group"]["count"] == 5
     assert [test["df"] for test in results["dif"]["tests"]] == [3, 4, 4]
+    check_manuscript(results)
+    assert "categories of Q1 that some group never chose were merged" in prose(results)
 
 
 @pytest.mark.parametrize(
@@ -184,11 +190,14 @@ def test_refusals(options, named, saved, latentia):
     assert named in latentia(ITEMS, options).refusal
 
 
-@pytest.mark.parametrize(("item_model", "cited"), [("gpcm", True), ("graded", False)])
+@pytest.mark.parametrize(
+    ("item_model", "cited"), [("gpcm", True), ("graded", False), ("1pl", False)]
+)
 def test_warm_is_cited_only_where_the_weight_is_his(item_model, cited, scale):
     results = lt.analyze(scale, "traits", indicators="Q1:Q4", item_model=item_model)
 
-    text = " ".join(getattr(block, "text", "") for block in document_of(results, "en").blocks)
+    check_manuscript(results)
+    text = prose(results)
 
     assert "weighted likelihood estimates" in text
-    assert ("Warm" in text) == cited
+    assert ("Warm" in text, "Magis" in text) == (cited, not cited)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, prose
 from scipy.stats import t as student
 
 import latentia as lt
@@ -32,10 +33,12 @@ def analysed(table, **options):
     return lt.analyze(table, "traits", indicators="q*", **options)
 
 
-def prose(results):
-    document_of(results, "zh")
+def texts(results):
+    """The report's paragraphs and notes, and then the manuscript's prose."""
+    check_manuscript(results)
     blocks = document_of(results, "en").blocks
-    return " ".join(getattr(block, key, "") for block in blocks for key in ("text", "note"))
+    report = (getattr(block, key, "") for block in blocks for key in ("text", "note"))
+    return " ".join([*report, prose(results, "en")])
 
 
 def codes(results):
@@ -117,8 +120,12 @@ def test_precision_is_that_of_the_items_that_people_were_given():
     assert split["reliability"]["marginal"] == pytest.approx(
         short["reliability"]["marginal"], abs=0.02
     )
-    assert "most precisely" in prose(whole)
-    assert "most precisely" not in prose(split)
+    complete, apart = texts(whole), texts(split)
+    for claim in ("most precisely", "information peaked", "Sum scores can be converted"):
+        assert claim in complete
+        assert claim not in apart
+    assert "no participant answered every item" in apart
+    assert "given in two forms" in apart
 
 
 def test_a_skipped_scale_gets_no_wild_score():
@@ -142,7 +149,7 @@ def test_intervals_use_the_degrees_of_freedom_of_few_clusters():
     model = results.model
     widths = (model.intervals_.upper.slopes - model.slopes_) / model.errors_.slopes
     assert widths.min() >= student.ppf(0.975, 7) - 1e-6
-    assert "Student's t" in prose(results).replace("’", "'")
+    assert "Student's t" in texts(results).replace("’", "'")
 
 
 def test_an_item_that_few_clusters_were_given_has_their_degrees_of_freedom():
@@ -161,10 +168,13 @@ def test_weights_correct_the_bic_and_do_not_make_a_category_rare():
 
     results = analysed(table.assign(w=weights), weights="w", k="1-2", starts=1)
 
-    effect, one = 400 * (weights**2).sum() / weights.sum() ** 2, results["models"][0]
+    effect, (one, two) = 400 * (weights**2).sum() / weights.sum() ** 2, results["models"]
     expected = -2 * one["loglik"] / effect + 32 * np.log(400 / effect)
     assert one["design_bic"] == pytest.approx(expected)
-    assert "correction for the sampling design" in prose(results)
+    assert "correction for the sampling design" in texts(results)
+    assert f"dBIC was lowest for the two-dimensional model ({two['design_bic']:.2f})" in prose(
+        results
+    )
     assert "item-rare" not in codes(results)
 
 
@@ -178,43 +188,55 @@ def test_straight_liners_are_no_second_trait():
     assert results["models"][1]["bic"] < results["models"][0]["bic"]
     assert results["chosen"] == 1
     assert "traits-careless" in codes(results)
-    assert "chosen by the analyst" not in prose(results)
+    assert "chosen by the analyst" not in texts(results)
+    assert "the BIC favoured the unidimensional model" in prose(results)
 
 
 def test_a_choice_against_the_bic_is_the_analysts():
-    text = prose(analysed(answers(400, 8, k=2), k="1-2", choose=1, starts=1))
+    text = texts(analysed(answers(400, 8, k=2), k="1-2", choose=1, starts=1))
 
     assert "chosen by the analyst" in text
     assert "That model is reported" not in text
-    assert "No pair of items" not in text
+    assert "nevertheless retained. This model fitted poorly" in text
+    assert "not the one that the information criterion favoured" in text
+    assert "No item pair" not in text
 
 
 def test_tests_that_were_not_made_are_not_reported_as_passed():
     for table in (answers(300, 3, cuts=[0]), answers(45, 4, cuts=[0], slope=1)):
-        text = prose(analysed(table))
+        text = texts(analysed(table))
 
-        for claim in ("misfit was found", "No pair of items", "Item fit was tested"):
+        for claim in (
+            "significant misfit",
+            "No item pair",
+            "Item fit was tested",
+            "approximate fit",
+        ):
             assert claim not in text
+        assert "adequacy of the model is unconfirmed" in text
 
 
 def test_dif_that_could_not_be_tested_is_not_reported_as_absent():
     results = analysed(answers(300, 4).assign(g=np.arange(300) % 2), group="g", anchors="q0:q2")
-    assert "no item differed significantly by g (1 tested)" in prose(results)
+    assert "no item differed significantly by g (1 tested)" in texts(results)
 
     record = results.record
     dif = replace(record.dif, tests=[replace(record.dif.tests[0], p=np.nan, adjusted=np.nan)])
     models = [replace(record.chosen_fit, converged=False)]
     results = replace(results, record=replace(record, dif=dif, models=models))
 
-    assert "No item could be tested" in prose(results)
+    assert "No item could be tested for differences" in texts(results)
+    assert "No item could be tested for differential" in prose(results)
     assert "provisional" in prose(results)
+    assert "approximate fit," not in prose(results)
 
 
 def test_a_peak_beyond_the_curve_is_not_placed_at_its_edge():
     results = analysed(answers(4000, 6, cuts=[3.2], slope=0.6), item_model="1pl")
 
     assert np.argmin(results["curves"]["error"]) == 80
-    assert "most precisely" not in prose(results)
+    assert "most precisely" not in texts(results)
+    assert "peaked" not in prose(results)
 
 
 def test_an_unrelated_item_is_not_called_reversed():
@@ -227,7 +249,8 @@ def test_an_unrelated_item_is_not_called_reversed():
 def test_unequal_slopes_are_not_blamed_on_more_traits():
     table = answers(1000, 6, slope=np.array([3, 3, 3, 0.6, 0.6, 0.6]))
 
-    found = codes(analysed(table, item_model="rasch"))
+    found = codes(results := analysed(table, item_model="rasch"))
 
     assert "traits-poor-slopes" in found
     assert not found & {"traits-poor-fit", "item-dependence"}
+    assert "because it assumes that items discriminate equally" in texts(results)

@@ -90,4 +90,4 @@ def test_scores_left_blank_for_a_skipped_scale_are_counted(answers, latentia):
 
     assert pd.read_csv("new/scores.csv").filter(like="trait").isna().any(axis=1).sum() == 20
     for said in (fitted, scored):
-        assert "20 row(s) answered too few" in " ".join(said.out.split())
+        assert "20 rows answered too few" in " ".join(said.out.split())

@@ -15,6 +15,7 @@ from latentia.analyses.traits.groups import compare_groups, grouping
 from latentia.analyses.traits.number import TraitEnumeration, describe, fit_of, template_for
 from latentia.analyses.traits.report import traits_document, traits_model_document, traits_summary
 from latentia.analyses.traits.report.manuscript import traits_draft
+from latentia.analyses.traits.report.view import TraitView
 from latentia.analyses.traits.results import BriefTraitRecord, TraitChoice, TraitRecord
 from latentia.analyses.traits.scoring import add_traits, score_traits
 from latentia.analyses.traits.settings import TraitSettings
@@ -33,6 +34,7 @@ from latentia.study.scoring import ScoreSheet
 
 
 class TraitStudy(Study[TraitSettings]):
+    view = TraitView
     document = staticmethod(traits_document)
     manuscript = staticmethod(traits_draft)
     summary = staticmethod(traits_summary)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from latentia.analyses.traits.number import describe, fit_of
-from latentia.analyses.traits.report import checks, items
-from latentia.analyses.traits.report.manuscript import answer
+from latentia.analyses.traits.report import checks, items, precision
+from latentia.analyses.traits.report.summary import answer
+from latentia.analyses.traits.report.view import TraitView
 from latentia.analyses.traits.settings import TraitSettings
 from latentia.document.blocks import Block, Document
 from latentia.messages import Language
@@ -15,7 +16,7 @@ from latentia.study.report.view import View
 from latentia.study.results import Results
 
 
-def traits_document(view: checks.TraitView) -> Document:
+def traits_document(view: TraitView) -> Document:
     own, single = view.own, view.record.chosen == 1
     blocks = [
         *opening_blocks(view, answer(view)),
@@ -23,14 +24,15 @@ def traits_document(view: checks.TraitView) -> Document:
         *checks.fit_blocks(view),
         own.heading("items"),
         *items.parameter_blocks(view),
-        *([] if single else items.information_figures(view)),
+        *([] if single else precision.information_figures(view)),
         *items.curve_figures(view),
         own.heading("item-fit"),
         *checks.item_fit_blocks(view),
         own.heading("scores"),
         own.paragraph(own(f"scores-{view.settings.scoring}"), own("scores-file")),
-        *(items.information_figures(view) if single else []),
-        *checks.item_map(view),
+        precision.reliability_table(view),
+        *(precision.information_figures(view) if single else []),
+        *checks.item_map(view, view.item_labels),
         *items.sum_score_blocks(view),
         *checks.dif_blocks(view),
     ]
@@ -38,7 +40,7 @@ def traits_document(view: checks.TraitView) -> Document:
     return view.document(own("title"), blocks)
 
 
-def traits_summary(view: checks.TraitView) -> list[Block]:
+def traits_summary(view: TraitView) -> list[Block]:
     tables = [checks.fit_table(view), items.parameter_table(view)]
     tables += [checks.dif_table(view, dif)] if (dif := view.record.dif) else []
     fit, *estimates = (replace(table, note="") for table in tables)
@@ -57,7 +59,7 @@ def traits_model_document(model: LatentTraits, lang: Language = "en") -> Documen
     blocks = [
         checks.fit_table(view),
         *items.parameter_blocks(view),
-        *items.information_figures(view),
+        *precision.information_figures(view),
         *items.curve_figures(view),
         *items.sum_score_blocks(view),
         *view.warnings(),

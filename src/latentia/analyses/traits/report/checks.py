@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from math import isfinite
 
-from latentia.analyses.traits.report.items import MOST_DRAWN, ModelView
+from latentia.analyses.traits.checks import HIGH_CORRELATION, POOR_RMSEA
+from latentia.analyses.traits.report.items import MOST_DRAWN, is_binary, symbol
+from latentia.analyses.traits.report.view import ModelView, TraitView
 from latentia.analyses.traits.results import (
     DependentPair,
     Dif,
     ItemFitTest,
     Q3Pair,
     TraitModelFit,
-    TraitRecord,
 )
-from latentia.analyses.traits.settings import TraitSettings
-from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, fixed, p_value
-from latentia.document.cells import ALPHA, headers, p_in_text
+from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, bounded, fixed, p_value
+from latentia.document.cells import ALPHA, headers, p_in_text, stated
 from latentia.document.charts import ItemMap
-from latentia.study.report.view import View
+from latentia.messages.italics import joined
+from latentia.models.irt.limited_information import OverallFit
 
-TraitView = View[TraitRecord, TraitSettings]
+GOOD, ACCEPTABLE = bounded(0.05), bounded(POOR_RMSEA)  # for the RMSEA and the SRMSR
+ERRATIC = fixed(1.3, 1)  # for infit and outfit
 
 
 def is_scored(view: TraitView) -> bool:
@@ -34,7 +36,21 @@ def is_corrected(view: ModelView) -> bool:
 def statistic_name(view: TraitView) -> str:
     if is_scored(view):
         return "χ²"
-    return "M2" if all(len(item.categories) == 2 for item in view.record.items) else "C2"
+    return "M2" if is_binary(view) else "C2"
+
+
+def item_statistic_name(view: TraitView) -> str:
+    return "χ²" if is_scored(view) else "S-X²"
+
+
+def ranked(view: ModelView) -> list[TraitModelFit]:
+    """From the lowest criterion."""
+    return sorted(view.record.models, key=lambda fit: fit.design_bic)
+
+
+def dimensions(view: ModelView, k: int) -> str:
+    """Such as "two-dimensional"."""
+    return view.own(f"dimensions-{k}")
 
 
 def fit_table(view: ModelView) -> Table:
@@ -50,37 +66,46 @@ def fit_table(view: ModelView) -> Table:
 
 
 def fit_blocks(view: TraitView) -> list[Block]:
-    own = view.own
     if not any(model.fit for model in view.record.models):
-        return [fit_table(view), Paragraph(_untested(view) or own("untested-df"))]
+        return [fit_table(view), Paragraph(_untested(view) or view.own("untested-df"))]
+    return [fit_table(view), overall_table(view)]
 
+
+def overall_table(view: TraitView) -> Table:
     def row(model: TraitModelFit) -> list[Cell]:
         if not (fit := model.fit):
             return [model.k, *[None] * 6]
-        limits = view.say.interval(fixed(fit.rmsea_lower, 3), fixed(fit.rmsea_upper, 3))
         test = fixed(fit.m2), fit.df, p_value(fit.p)
-        return [model.k, *test, fixed(fit.rmsea, 3), limits, fixed(fit.srmsr, 3)]
+        return [model.k, *test, bounded(fit.rmsea, 3), limits(view, fit), bounded(fit.srmsr, 3)]
 
+    own = view.own
     header = [own("traits"), statistic_name(view)]
     header += headers("df", "P", "RMSEA", "90% CI", "SRMSR")
-    note = view.note(own("overall-note"), *_why_scored(view))
+    note = view.note(own("overall-note", good=GOOD, acceptable=ACCEPTABLE), *_why_scored(view))
     rows = list(map(row, view.record.models))
-    return [
-        fit_table(view),
-        Table("overall-fit", own("overall"), header, rows, note, highlight=_chosen(view)),
-    ]
+    return Table("overall-fit", own("overall"), header, rows, note, highlight=_chosen(view))
 
 
-def fit_sentence(view: TraitView) -> str | None:
-    if not (fit := view.record.chosen_fit.fit):
-        return None
-    test = f"{statistic_name(view)}({fit.df}) = {fixed(fit.m2)}"
-    indices = {"rmsea": str(fixed(fit.rmsea, 3)), "srmsr": str(fixed(fit.srmsr, 3))}
-    return view.own("fit-sentence", test=test, p=p_in_text(fit.p), **indices)
+def limits(view: TraitView, fit: OverallFit) -> Cell:
+    return view.say.interval(bounded(fit.rmsea_lower, 3), bounded(fit.rmsea_upper, 3))
 
 
-def item_fit_blocks(view: TraitView) -> list[Block]:
-    own, fit, q3 = view.own, view.record.item_fit, view.record.q3
+def overall_test(view: TraitView, fit: OverallFit) -> str:
+    statistic = stated(joined([symbol(statistic_name(view)), f"({fit.df})"]), fixed(fit.m2))
+    return view.say.figures(statistic, p_in_text(fit.p))
+
+
+def adjusted_test(view: TraitView, name: str, test: ItemFitTest) -> str:
+    statistic = stated(f"{name}({test.df})", fixed(test.chi_square))
+    return view.say.figures(statistic, adjusted_p(view, test.adjusted))
+
+
+def adjusted_p(view: TraitView, p: float) -> str:
+    return view.own("adjusted", p=p_in_text(p))
+
+
+def item_fit_table(view: TraitView) -> Table:
+    own, fit = view.own, view.record.item_fit
     header = [own("item"), *headers("n", "Infit", "Outfit")]
     rows: list[list[Cell]] = [
         [label, round(n), fixed(infit), fixed(outfit)]
@@ -90,62 +115,50 @@ def item_fit_blocks(view: TraitView) -> list[Block]:
     ]
     about = [_untested(view)]
     if tests := fit.tests:
-        header += [*headers("χ²" if is_scored(view) else "S-X²", "df", "P"), view.say("adjusted-p")]
+        header += [*headers(item_statistic_name(view), "df", "P"), view.say("adjusted-p")]
         rows = [[*row, *_test(test)] for row, test in zip(rows, tests, strict=True)]
         lacking = own("item-fit-tests") if n_tested(tests) < len(tests) else None
         about = [*_why_scored(view), lacking, own("adjusted-note")]
-    note = view.note(own("item-fit-note"), *about)
-    blocks: list[Block] = [
-        Table("item-fit", own("item-fit"), header, rows, note, highlight=flagged(tests))
-    ]
+    note = view.note(own("item-fit-note", erratic=ERRATIC), *about)
+    return Table("item-fit", own("item-fit"), header, rows, note, highlight=flagged(tests))
+
+
+def item_fit_blocks(view: TraitView) -> list[Block]:
+    own, q3 = view.own, view.record.q3
+    blocks: list[Block] = [item_fit_table(view)]
     if view.record.dependence:
-        blocks.append(_dependence_table(view))
+        blocks.append(dependence_table(view))
     if pairs := q3.strongest:
-        rows = [[*_labels(view, pair), fixed(pair.q3, 3)] for pair in pairs]
-        note = view.note(own("q3-note", mean=str(fixed(q3.mean, 3))))
+        rows = [[*_labels(view, pair), bounded(pair.q3, 3)] for pair in pairs]
+        note = view.note(own("q3-note", mean=bounded(q3.mean, 3)))
         header = [own("item"), own("item"), "Q3"]
         blocks.append(Table("q3", own("q3"), header, rows, note, text_columns=2))
     return blocks
 
 
-def _dependence_table(view: TraitView) -> Table:
+def dependence_table(view: TraitView) -> Table:
     own, pairs = view.own, view.record.dependence
     header = [*own.each("item", "item", "residual-correlation"), *headers("P")]
     header.append(view.say("adjusted-p"))
     rows: list[list[Cell]] = [
-        [*_labels(view, pair), fixed(pair.correlation), *map(p_value, (pair.p, pair.adjusted))]
+        [*_labels(view, pair), bounded(pair.correlation), *map(p_value, (pair.p, pair.adjusted))]
         for pair in pairs
     ]
-    high, note = [i for i, pair in enumerate(pairs) if pair.high], own("dependence-note")
-    title = own("dependence")
-    return Table("dependence", title, header, rows, view.note(note), highlight=high, text_columns=2)
+    high = [i for i, pair in enumerate(pairs) if pair.high]
+    note = view.note(own("dependence-note", high=bounded(HIGH_CORRELATION)))
+    return Table(
+        "dependence", own("dependence"), header, rows, note, highlight=high, text_columns=2
+    )
 
 
-def dependence_sentence(view: TraitView) -> str | None:
-    own, pairs = view.own, view.record.dependence
-    named = [
-        own("pair", first=first, second=second, correlation=pair.correlation)
-        for pair in pairs
-        if pair.high
-        for first, second in [_labels(view, pair)]
-    ]
-    if named:
-        return own("dependence-found", pairs=named)
-    if sizes := [pair.correlation for pair in pairs if pair.adjusted < ALPHA]:
-        return own("dependence-slight", correlation=max(sizes))
-    return own("dependence-none") if pairs else None
-
-
-def item_map(view: TraitView) -> list[Block]:
+def item_map(view: TraitView, labels: Sequence[str]) -> list[Figure]:
     if not (people := view.record.people) or len(view.record.items) > 2 * MOST_DRAWN:
         return []
     own, places = view.own, view.record.estimates.difficulties
     known = ([b for b in row if isfinite(b)] for row in places)
-    rows = sorted(
-        zip(view.item_labels, known, strict=True), key=lambda r: sum(r[1]) / max(len(r[1]), 1)
-    )
-    labels, thresholds = zip(*rows, strict=True)
-    chart = ItemMap(*people, labels, thresholds, own("axis"), own("people"))
+    rows = sorted(zip(labels, known, strict=True), key=lambda r: sum(r[1]) / max(len(r[1]), 1))
+    names, thresholds = zip(*rows, strict=True)
+    chart = ItemMap(*people, names, thresholds, own("axis"), own("people"))
     return [Figure("item-map", own("map"), chart, own("map-note"))]
 
 
@@ -155,7 +168,7 @@ def dif_table(view: TraitView, dif: Dif) -> Table:
     header += [own("shift", level=level) for level in dif.levels[1:]]
     rows = [[view.label(t.item), *_test(t), *map(fixed, t.shifts)] for t in dif.tests]
     sentences = [own(f"dif-{dif.method}"), own("scored-note") if view.is_complex else None]
-    sentences += [anchor_sentence(view, dif), own("dif-note", level=dif.levels[0])]
+    sentences += [_anchors(view, dif), own("dif-note", level=dif.levels[0])]
     sentences.append(own("adjusted-note"))
     note = view.note(*sentences, n=round(sum(dif.sizes)))
     title = own("dif", group=view.label(dif.group))
@@ -175,7 +188,7 @@ def dif_blocks(view: TraitView) -> list[Block]:
     return [own.heading("dif"), dif_table(view, dif), groups]
 
 
-def anchor_sentence(view: TraitView, dif: Dif) -> str:
+def _anchors(view: TraitView, dif: Dif) -> str:
     code = "anchors-named" if dif.anchors_named else "anchors-chosen"
     return view.own(code, anchors=view.labels(dif.anchors))
 

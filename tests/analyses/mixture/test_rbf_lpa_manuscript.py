@@ -61,8 +61,8 @@ def test_a_clear_win_is_reported_with_the_true_shapes(results):
     scores = {m.method: m.loglik for m in results.record.rbf_lpa.comparison.methods}
 
     assert f"gaining {scores['rbf_lpa'] - scores['one_step']:.3f} in log-likelihood" in text
-    assert "As age increased, the probability of Calm first fell and then rose." in text
-    assert "As hours increased, the probability of Calm fell overall." in text
+    assert "With higher values of age, the probability of Calm first fell and then rose." in text
+    assert "With higher values of hours, the probability of Calm fell overall." in text
     assert "Calm was higher when home was “farm”" in text
     assert "miss the curved association with age." in text
     assert {chart.x_label for chart in figure.chart.charts} == {"age", "hours", "home"}
@@ -84,7 +84,7 @@ def test_without_a_win_it_appears_only_on_request_and_says_so(results):
 
         assert part(changed) is part(changed, ["fit"]) is None
         assert words in text
-        assert "increased" not in text
+        assert "higher values" not in text
         assert "odds" not in text
 
 
@@ -94,7 +94,7 @@ def test_no_shape_is_claimed_without_bands(results):
         unknown = curve.probabilities.value * np.nan
         bare = edited(bare, f"{RBF_LPA}.curves.{i}.probabilities", lower=unknown, upper=unknown)
 
-    assert "increased" not in said(bare)
+    assert "higher values" not in said(bare)
     assert "do not establish their form" in said(bare)
 
 

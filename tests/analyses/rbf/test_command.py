@@ -1,11 +1,13 @@
 """`latentia rbf`, its report, and `latentia predict` with its model."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, manuscript, prose
 from sklearn import metrics
 
 import latentia as lt
@@ -13,6 +15,8 @@ from latentia.analyses.rbf.validation import Validation
 from latentia.document.drawing import draw
 from latentia.document.html import html_page
 from latentia.inference.design import Design
+
+from fixtures.edits import edited
 
 
 @pytest.fixture
@@ -76,6 +80,7 @@ def test_errors_of_numeric_targets_follow_from_the_held_out_predictions(table):
     assert found["gain"]["value"] == pytest.approx(r2["network"] - r2["linear"])
     assert np.argsort(found["importance"]["value"]).tolist() == [0, 2, 1]
     assert sum(found["scatter"][0]["count"]) == pytest.approx(150)
+    check_manuscript(results)
 
 
 def test_errors_of_classes_follow_from_the_held_out_predictions(latentia, table):
@@ -135,8 +140,61 @@ def test_the_standard_error_of_a_gain_in_r2_matches_the_bootstrap(rng):
 def test_noise_gets_no_praise_and_a_line_gets_the_linear_model(table):
     line = table.assign(y=table["age"] + 5 * table["noise"])
 
-    assert analyze(table, "age stress", "noise")["validation"]["verdict"] == "none"
-    assert analyze(line, "age stress", "y")["validation"]["verdict"] == "alike"
+    idle, straight = analyze(table, "age stress", "noise"), analyze(line, "age stress", "y")
+
+    assert (idle["validation"]["verdict"], straight["validation"]["verdict"]) == ("none", "alike")
+    assert "it was not interpreted" in prose(idle)
+    assert list(manuscript(idle).exhibits) == ["descriptives", "error"]
+    assert "no reason to prefer it" in prose(straight)
+    check_manuscript(idle)
+    check_manuscript(straight)
+
+
+def test_the_paper_gives_each_predictor_its_own_importance_and_shape(table):
+    table.loc[5, "age"] = np.nan
+    results = analyze(table, "age stress sex", "score", folds=2)
+
+    text, (_, stress, sex) = prose(results), results["validation"]["importance"]["value"]
+
+    assert f"most on stress (Table 4): permuting it lowered R² by {stress:.3f}" in text
+    assert f"followed by sex ({sex:.3f}".replace("(0.", "(.") in text
+    assert "of stress, the predicted value of score first rose and then fell" in text
+    assert "higher in the “girl” category" in text
+    assert "values of age" not in text
+    assert f"mean of score was {table['score'].mean():.2f}" in text
+    check_manuscript(results)
+    for verdict, words in {"worse": "significantly worse", "alike": "did not differ"}.items():
+        changed = edited(results, "record.validation", verdict=verdict)
+        assert words in prose(changed)
+        assert "rose and then fell" not in prose(changed)
+
+
+def test_the_paper_counts_the_categories_and_names_the_one_that_is_missed(table):
+    table = table.assign(f=1 + table.index % 2, kind=table["level"].mask(table.index < 4, "odd"))
+    results = analyze(table, "age stress sex", "kind", folds=2, frequency="f")
+
+    rows = lt.summary(results).tables["categories"].rows
+
+    counts = pd.concat([table.groupby(name)["f"].sum() for name in ("kind", "sex")])
+    assert {level: count for _, level, count, _ in rows} == counts.to_dict()
+    assert "from 0.0% for “odd”" in prose(results)
+    assert "Few participants were in the “odd” category" in prose(results)
+    check_manuscript(results)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"learner": name} for name in ("ran", "ranekf", "mran")),
+        {"learner": "generalized", "centres": "random", "widths": "dmax", "penalty": 1e-7},
+        {"learner": "generalized", "training": "gradient", "learning_rate": 0.01, "epochs": 5},
+    ],
+)
+def test_every_learner_is_described_and_cited(table, options):
+    results = analyze(table[:40], "stress", "score", folds=2, n_units=4, **options)
+
+    check_manuscript(results)
+    assert re.search(r"\((Platt|Yingwei|Moody)", prose(results))
 
 
 def test_frequencies_are_repeated_rows_in_any_order(table, rng):
@@ -194,6 +252,7 @@ def test_reports_in_both_languages(table, inputs, target, options, keys):
     assert "剖面" not in repr(chinese)
     assert "径向基函数" in html_page(lt.summary(results.model, "zh"))
     assert ("saved model" in " ".join(repr(english).split())) == results.model.holds_rows_
+    check_manuscript(results)
 
 
 def test_the_surface_is_the_networks_and_shows_its_centres(table):

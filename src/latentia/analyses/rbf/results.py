@@ -105,6 +105,12 @@ class ResponseSurface(NamedTuple):
     outside: int
 
 
+class CategoryCounts(NamedTuple):
+    variable: str
+    levels: Sequence[str]
+    counts: Sequence[int]
+
+
 class NetworkSummary(NamedTuple):
     """What can be said without the data."""
 
@@ -126,6 +132,7 @@ class RBFRecord(Record):
     targets: Sequence[str]
     class_names: Sequence[str]
     levels: Mapping[str, Mapping[str, str]]  # the labels of categorical inputs' codes
+    categories: Sequence[CategoryCounts]  # those of the target first
     models: tuple[NetworkSummary]
     validation: AnyPerformance
     curves: Sequence[DependenceCurve]

@@ -5,8 +5,9 @@ import pandas as pd
 
 from latentia.analyses.rbf.partial_dependence import partial_dependence, summarise_network
 from latentia.analyses.rbf.performance import group_means, performance
-from latentia.analyses.rbf.report import rbf_document, rbf_draft, rbf_model_document, rbf_summary
-from latentia.analyses.rbf.results import RBFRecord
+from latentia.analyses.rbf.report import rbf_document, rbf_model_document, rbf_summary
+from latentia.analyses.rbf.report.manuscript import rbf_draft
+from latentia.analyses.rbf.results import CategoryCounts, RBFRecord
 from latentia.analyses.rbf.scoring import add_predictions, predictions, score_targets
 from latentia.analyses.rbf.settings import RBFSettings
 from latentia.analyses.rbf.task import Task, task_of
@@ -68,6 +69,7 @@ class RBFStudy(Study[RBFSettings]):
             targets=roles["target"],
             class_names=task.classes or [],
             levels=levels,
+            categories=_categories(task, model, levels),
             models=(summarise_network(model),),
             validation=heldout,
             curves=curves,
@@ -82,6 +84,21 @@ class RBFStudy(Study[RBFSettings]):
         gaps = np.where(self.prepared.table[self.roles["inputs"]].isna(), np.nan, 0)
         kept = {"model": self.model, "scores": self.scores, "variables": self.variables}
         return self.draft(settings).results(self.record, self.roles, gaps, self.used, **kept)
+
+
+def _categories(
+    task: Task, model: RBFEstimator, levels: dict[str, dict[str, str]]
+) -> list[CategoryCounts]:
+    def counted(name: str, labels: list[str], codes: Floats) -> CategoryCounts:
+        counts = [round(task.design.frequency @ (codes == i)) for i in range(len(labels))]
+        return CategoryCounts(name, labels, counts)
+
+    coding = model.inputs_.coding
+    coded = zip(coding.coded, coding.encode(task.columns)[0].T, strict=True)
+    inputs = [counted(p.name, [*levels[p.name].values()], x) for p, x in coded if p.name in levels]
+    if not task.classes:
+        return inputs
+    return [counted(model.targets_[0], task.classes, task.y.argmax(axis=1)), *inputs]
 
 
 def _observed(task: Task, validation: Validation) -> Floats | None:

@@ -54,6 +54,8 @@ def curve_blocks(network: NetworkView, curves: Sequence[DependenceCurve]) -> lis
     if not curves:
         return []
     say, outputs, blocks = network.say, network.shown_outputs, []
+    first = say("curves-first", count=len(curves)) if len(curves) < len(network.inputs) else None
+    note = network.words.prose(say("curves-note"), first)
     each_alone = [[output] for output in outputs[:MOST_PANELS]]
     for number, shown in enumerate([outputs[:MOST_LINES]] if network.classes else each_alone, 1):
         scale = shown[0][1]
@@ -72,9 +74,10 @@ def curve_blocks(network: NetworkView, curves: Sequence[DependenceCurve]) -> lis
             )
             for curve in curves
         ]
-        title = say("curves-title", target=network.target_labels[number - 1])
+        code = "curves-title-of" if network.targets[1:] else "curves-title"
+        title = say(code, target=network.target_labels[number - 1])
         key = "curves" if number == 1 else f"curves-{number}"
-        blocks.append(Figure(key, title, Panels(charts), say("curves-note", count=len(curves))))
+        blocks.append(Figure(key, title, Panels(charts), note))
     return blocks
 
 

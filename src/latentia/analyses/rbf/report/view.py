@@ -4,9 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from latentia.analyses.rbf.results import DependenceCurve, InputGrid, NetworkSummary
+from latentia.analyses.rbf.results import DependenceCurve, InputGrid, NetworkSummary, RBFRecord
+from latentia.analyses.rbf.settings import RBFSettings
+from latentia.document.blocks import typeset_number
 from latentia.models.rbf.options import SEQUENTIAL, Options
-from latentia.study.report.view import Words
+from latentia.study.report.view import View, Words
+
+RBFView = View[RBFRecord, RBFSettings]
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,15 @@ class NetworkView:
     def kind(self) -> str:
         """What is predicted, as the wording's codes have it."""
         return "classes" if self.classes else "numbers"
+
+    @property
+    def linear(self) -> str:
+        """The name of the model that the network is compared with."""
+        return self.say(f"linear-{self.kind}")
+
+    @property
+    def size(self) -> str:
+        return self.say("size", units=self.summary.k)
 
     @property
     def target_labels(self) -> list[str]:
@@ -64,5 +77,18 @@ class NetworkView:
         if self.classes:
             codes.append("calibrated")
         values = {"width": rule, "rate": options.learning_rate, "passes": options.epochs or 1}
-        values |= {"units": self.summary.k, "penalty": self.summary.penalty}
-        return [self.say(code, **values) for code in [*codes, "size"]]
+        values["penalty"] = typeset_number(f"{self.summary.penalty or 0:.3g}")
+        return [self.say(code, **values) for code in codes]
+
+
+def network_of(view: RBFView) -> NetworkView:
+    record, options = view.record, Options.of(view.settings)
+    variables = record.inputs, record.targets, record.class_names, record.levels
+    return NetworkView(view.say, record.models[0], options, *variables, view.label)
+
+
+def outcome_named(view: RBFView, i: int = 0) -> str:
+    """A whole question is not repeated, if it is the only outcome."""
+    targets = view.record.targets
+    is_plain = len(targets) == 1 and view.are_long(targets)
+    return view.own("paper-outcome") if is_plain else view.named(targets)[i]

@@ -115,7 +115,11 @@ def _shapes(curve: MembershipCurve) -> dict[int, Shape]:
 def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, Shape]) -> str:
     say, mixture = view.say, view.mixture
     first, *others = (
-        say("paper-also" if i else "paper-first", name=mixture.names[c], shape=say(shape.kind))
+        say(
+            "paper-also" if i else "paper-first",
+            name=mixture.names[c],
+            shape=mixture.say(f"shape-{shape.kind}"),
+        )
         for i, (c, shape) in enumerate(shapes.items())
     )
     predictor = mixture.named([curve.grid.variable])

@@ -10,6 +10,7 @@ from latentia.document.blocks import Heading, Notice
 from latentia.study.outputs import document_of, summary_of
 
 from fixtures.edits import edited
+from manuscripts import prose
 
 ITEMS = list("abcdef")
 SHAPES = np.array([[1, 1, 1, -1, -1, -1], [-1, -1, 1, 1, 1, -1], [1, -1, -1, -1, 1, 1]])
@@ -277,7 +278,7 @@ def test_an_input_that_varies_between_clusters_matters_though_a_fold_is_one_clus
 
     # Shuffling the only cause doubles the variance that it explains, here 0.91 of the target's.
     assert results["validation"]["importance"]["value"][0] == pytest.approx(1.82, abs=0.3)
-    assert "relied most on level." in draft(results)
+    assert "relied most on level (" in prose(results)
 
 
 def test_the_linear_model_is_not_advised_when_only_the_network_beats_a_constant():
@@ -290,4 +291,5 @@ def test_the_linear_model_is_not_advised_when_only_the_network_beats_a_constant(
 
     importance = {"value": np.array([0.5, 0.01]), "p": np.array([1e-6, 0.04])}
     results = edited(results, "record.validation.importance", **importance)
-    assert "relied most on a." in draft(results)
+    assert "relied most on a (" in prose(results)
+    assert "No other predictor contributed" in prose(results)

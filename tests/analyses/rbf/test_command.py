@@ -194,7 +194,7 @@ def test_every_learner_is_described_and_cited(table, options):
     results = analyze(table[:40], "stress", "score", folds=2, n_units=4, **options)
 
     check_manuscript(results)
-    assert re.search(r"\((Platt|Yingwei|Moody)", prose(results))
+    assert re.search("Platt, 1991|Yingwei et al., 1997|Moody & Darken, 1989", prose(results))
 
 
 def test_frequencies_are_repeated_rows_in_any_order(table, rng):

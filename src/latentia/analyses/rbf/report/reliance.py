@@ -44,8 +44,9 @@ def _importance(view: RBFView, network: NetworkView, leading: list[int]) -> Sent
         return {"input": inputs[i], "loss": loss, "interval": view.say.confidence(*limits)}
 
     followers = [say("paper-follower", **fields(i)) for i in leading[1:MOST_LEADING]]
-    more = len(leading[MOST_LEADING:])
-    closing = say("paper-more", count=more) if more else say("paper-no-more")
+    more = [inputs[i] for i in leading[MOST_LEADING:]]
+    code = "paper-more" if more[MOST_LEADING:] else "paper-also" if more else "paper-no-more"
+    closing = say(code, inputs=more, count=len(more))
     return [
         say(f"paper-leader-{network.kind}", **fields(leading[0])),
         say("paper-followers", inputs=followers) if followers else None,

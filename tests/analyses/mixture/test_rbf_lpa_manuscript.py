@@ -68,6 +68,11 @@ def test_a_clear_win_is_reported_with_the_true_shapes(results):
     assert {chart.x_label for chart in figure.chart.charts} == {"age", "hours", "home"}
 
 
+def test_a_slight_win_is_called_small(results):
+    assert "was small" in said(with_gain(results, 0.001, 0.008))
+    assert "was small" not in said(results)
+
+
 def without_a_win(results):
     return {
         "did not predict clearly better": with_gain(results, -0.01, 0.03),

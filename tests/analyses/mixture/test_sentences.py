@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import prose
 from scipy import stats
 
 import latentia as lt
@@ -10,7 +11,6 @@ from latentia.document.blocks import Heading, Notice
 from latentia.study.outputs import document_of, summary_of
 
 from fixtures.edits import edited
-from manuscripts import prose
 
 ITEMS = list("abcdef")
 SHAPES = np.array([[1, 1, 1, -1, -1, -1], [-1, -1, 1, 1, 1, -1], [1, -1, -1, -1, 1, 1]])

@@ -16,6 +16,7 @@ from latentia.study.manuscript.draft import Advice, Section, Sentences
 from latentia.study.manuscript.shapes import Shape, shape_of
 
 MOST_DESCRIBED = 3  # predictors
+SMALL_GAIN = 0.02  # in log-likelihood, so a person's answers become less than 2% more likely
 
 
 class RBFLPAPart(NamedTuple):
@@ -73,8 +74,10 @@ def _results(view: RBFLPAView, verdict: str, curves: Sequence[MembershipCurve]) 
     say, mixture, compared = view.say, view.mixture, view.record.comparison
     gain = gain_stated(view, compared) if compared else {}
     names = mixture.named(curve.grid.variable for curve in curves)
+    is_small = compared and verdict == "better" and gain_on_logit(compared).value < SMALL_GAIN
     return [
         say(f"paper-{verdict}", **gain),
+        say("paper-small") if is_small else None,
         None if compared else Advice(say("no-comparison")),
         say("paper-figure", predictors=names),
         *(_nonlinearity(view, curves) if verdict == "better" else [say("paper-descriptive")]),

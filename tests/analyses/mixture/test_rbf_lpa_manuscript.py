@@ -64,7 +64,7 @@ def test_a_clear_win_is_reported_with_the_true_shapes(results):
     assert "With higher values of age, the probability of Calm first fell and then rose." in text
     assert "With higher values of hours, the probability of Calm fell overall." in text
     assert "Calm was higher when home was “farm”" in text
-    assert "miss the curved association with age." in text
+    assert "miss the curved association of profile membership with age." in text
     assert {chart.x_label for chart in figure.chart.charts} == {"age", "hours", "home"}
 
 

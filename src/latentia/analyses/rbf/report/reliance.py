@@ -3,7 +3,7 @@
 import numpy as np
 
 from latentia.analyses.rbf.report.accuracy import MOST_LEADING, importance_of, leading_inputs
-from latentia.analyses.rbf.report.shape import MOST_LINES
+from latentia.analyses.rbf.report.shape import MOST_LINES, MOST_PANELS
 from latentia.analyses.rbf.report.view import NetworkView, RBFView, outcome_named
 from latentia.analyses.rbf.results import DependenceCurve
 from latentia.document.blocks import Cell
@@ -29,9 +29,15 @@ def reliance(view: RBFView, network: NetworkView) -> Section:
     leading = leading_inputs(record.validation)
     names = {record.inputs[i] for i in leading[:MOST_LEADING]}
     courses = [_course(view, network, curve) for curve in record.curves if curve.name in names]
-    figure = say("paper-curves" if record.curves else "paper-surface", inputs=record.inputs)
+    code = "paper-curves" if record.curves else "paper-surface"
+    figure = say(code, inputs=view.named(record.inputs))
+    others = [
+        say("paper-curves-of", target=target, key=f"curves-{number}")
+        for number, target in enumerate(view.named(record.targets[1:MOST_PANELS]), 2)
+        if record.curves
+    ]
     importance = _importance(view, network, leading) if record.inputs[1:] else []
-    return Section(heading, [importance, [figure, *courses]])
+    return Section(heading, [importance, [figure, *courses, *others]])
 
 
 def _importance(view: RBFView, network: NetworkView, leading: list[int]) -> Sentences:

@@ -73,6 +73,19 @@ def test_an_analysis_runs_and_shows_its_results(tab, analysis):
     assert say("app-stale", "zh") in press(tab, "go", "interpret", seed="1")
 
 
+def test_a_skipped_rbf_lpa_has_no_sliders(tab):
+    press(tab, "go", "analyse")
+    assert "跳过 RBF-LPA" in press(tab, "analysis", "classes")
+    press(tab, "run", **FORMS["classes"], skip_rbf_lpa=True)
+    press(tab, "choose", "2")
+
+    screen = press(tab, "go", "interpret")
+
+    assert tab.refusals == []
+    assert tab.conclusion.results["predictors"]
+    assert "RBF-LPA" not in screen
+
+
 def test_a_column_that_a_corrected_file_lacks_does_not_drop_out_of_its_scale(tab):
     scale = {"name": "s", "items": ["a", "b", "c"]}
     press(tab, "go", "analyse", scales=[scale])

@@ -142,11 +142,12 @@ def test_unrelated_items_are_no_good_scale():
 
 def test_a_steep_item_is_not_praised(worries):
     steep = Finding("item-steep", {"columns": QUESTIONS[2:3], "k": 1})
+    record = replace(worries.record, dependence=worries.record.dependence[-1:])
 
-    text = prose(replace(worries, findings=[steep]))
+    text = prose(replace(worries, record=record, findings=[steep]))
 
     assert "The discrimination of Item 3 was implausibly high" in text
-    for claim in ("It was high", "peaked", "Sum scores"):
+    for claim in ("It was high", "peaked", "Sum scores", "No item pair"):
         assert claim not in text
 
 

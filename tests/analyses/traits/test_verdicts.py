@@ -227,7 +227,7 @@ def test_dif_that_could_not_be_tested_is_not_reported_as_absent():
 
     assert "No item could be tested for differences" in texts(results)
     assert "No item could be tested for differential" in prose(results)
-    assert "provisional" in prose(results)
+    assert "did not converge. It yielded only provisional" in prose(results)
     assert "approximate fit," not in prose(results)
 
 

@@ -48,11 +48,9 @@ def _choice(view: TraitView) -> Sentences:
     values = {fit.k: fixed(fit.design_bic) for fit in record.models}
     lowest = {"best": models[best.k], "lowest": values[best.k]}
     runner_up = {"second": models[second.k], "next": values[second.k]}
-    failed = [models[fit.k] for fit in record.models if not fit.converged]
     is_authors = record.chosen != record.suggested
     return [
         own("results-lowest", name=name, **lowest, **runner_up),
-        own("results-unconverged", models=failed) if failed else None,
         own("results-careless", name=name, model=models[record.suggested])
         if record.suggested != best.k
         else None,
@@ -66,8 +64,9 @@ def _overall(view: TraitView) -> Sentences:
     name, fit = checks.dimensions(view, record.chosen), record.chosen_fit.fit
     model = own("this-model") if record.models[1:] else own("the-model", model=name)
     sentences: Sentences = []
-    if not (record.chosen_fit.converged or record.models[1:]):
-        sentences.append(own("results-unconverged", models=[name]))
+    if not record.chosen_fit.converged:
+        sentences.append(own("results-stalled", model=model))
+        model = own("it")
     if not fit:
         sentences.append(own("results-untested", model=model, reason=_why_untested(view)))
     else:
@@ -78,7 +77,13 @@ def _overall(view: TraitView) -> Sentences:
         exact = "results-exact-rejected" if fit.p < ALPHA else "results-exact"
         sentences.append(own("results-fit", verdict=judged, where=where, **about))
         sentences.append(own(exact, test=checks.overall_test(view, fit)))
-    return [*sentences, own("results-unrelated") if items.are_unrelated(view) else None]
+    others = [other for other in record.models if other.k != record.chosen]
+    failed = [checks.dimensions(view, other.k) for other in others if not other.converged]
+    return [
+        *sentences,
+        own("results-unrelated") if items.are_unrelated(view) else None,
+        own("results-unconverged", models=failed) if failed else None,
+    ]
 
 
 def _why_untested(view: TraitView) -> str:
@@ -118,7 +123,9 @@ def _dependence(view: TraitView) -> str:
     own, pairs = view.own, view.record.dependence
     significant = sorted((p for p in pairs if p.adjusted < ALPHA), key=lambda p: -p.correlation)
     if not significant:
-        return own("results-dependence-none" if pairs else "results-dependence-untested")
+        # A pair that repeats itself takes the trait over, and leaves no residuals to test.
+        code = "results-dependence-none" if view.is_sound else "results-dependence-unsure"
+        return own(code if pairs else "results-dependence-untested")
     high, limit = [pair for pair in significant if pair.high], bounded(HIGH_CORRELATION)
     if 0 < len(high) <= MOST_DETAILED:
         return own("results-dependence", pairs=[_pair(view, pair) for pair in high])

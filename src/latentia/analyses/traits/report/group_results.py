@@ -11,6 +11,7 @@ from latentia.analyses.traits.results import Dif, DifTest
 from latentia.document.blocks import fixed
 from latentia.study.manuscript.draft import Advice, Section, Sentences
 
+MOST_ANCHORS = 6  # that the text names; the note of the table has all
 SLIGHT = 0.05  # points, below which a difference is given no direction
 
 
@@ -49,9 +50,10 @@ def differences(view: TraitView) -> Section:
     if not tested:
         return Section(heading, [[own("results-dif-untested", group=group)]])
     code = "results-dif" if found else "results-dif-none"
+    anchored = "results-anchors-many" if dif.anchors[MOST_ANCHORS:] else "results-anchors"
     differing = view.named(test.item for test in found)
     sentences: Sentences = [
-        own("results-anchors", items=view.named(dif.anchors), count=tested),
+        own(anchored, items=view.named(dif.anchors), count=tested),
         own(code, items=differing, group=group),
     ]
     if found[MOST_DETAILED:]:

@@ -25,7 +25,8 @@ def has_bands(view: TraitView) -> bool:
 
 
 def salient(view: TraitView) -> Booleans:
-    return np.abs(view.record.estimates.loadings) >= SALIENT
+    """As they are printed."""
+    return np.abs(view.record.estimates.loadings).round(2) >= SALIENT
 
 
 def structure(view: TraitView) -> Section:

@@ -237,7 +237,7 @@ def _cell(value: float, error: float, show: Format = fixed, bold: bool = False) 
 
 
 def _loading(value: float, error: float, _: Format) -> Cell:
-    return _cell(value, error, bounded, bold=bool(abs(value) >= SALIENT))
+    return _cell(value, error, bounded, bold=bool(round(abs(value), 2) >= SALIENT))
 
 
 def _columns(

@@ -63,7 +63,7 @@ def information_figures(view: ModelView) -> list[Block]:
     ceiling, reliability = max(1.0, 2 * min(error)), _reliability(view.record, total)
     precision = [Series(own("error"), error), Series(own("reliability"), reliability)]
     test = [
-        LineChart(levels, [Series("", total)], axis, own("information")),
+        LineChart(levels, [Series(own("information"), total)], axis, own("information")),
         LineChart(levels, precision, axis, own("error-and-reliability"), y_range=(0, ceiling)),
     ]
     if len(labels) <= LINES:

@@ -27,7 +27,8 @@ SHOP_TALK = re.compile(
 )
 # Levels and conventions, which are no results.
 CONSTANTS = re.compile(
-    rf"{re.escape(__version__)}|9[05]%|\b5%|(?<![\d.])0?\.05(?!\d)|[(（][^()（）]*\d{{4}}[ab]?[)）]"
+    rf"{re.escape(__version__)}|9[05]%|40%|(?<![\d.])5%|(?<![\d.])0?\.05(?!\d)"
+    r"|[(（][^()（）]*\d{4}[ab]?[)）]"
 )
 
 
@@ -89,8 +90,8 @@ def _numbers(exhibit):
 
 
 def _cells(exhibit):
-    if isinstance(exhibit, Figure):
-        return [exhibit.note]
+    if not isinstance(exhibit, Table):
+        return [getattr(exhibit, "note", None) or getattr(exhibit, "text", "")]
     return [*exhibit.header, *(cell for row in exhibit.rows for cell in row), exhibit.note]
 
 
@@ -104,7 +105,7 @@ def _is_in(number, others):
 
 
 def _check_numbers(paper, report, allowed):
-    """A result must be in a table that its section cites. Other numbers may be in any table."""
+    """A result must be in a table that its section cites; if it cites none, in the report."""
     exhibits, sections, is_result = report.exhibits | paper.exhibits, [], False
     for block in paper.blocks:
         if isinstance(block, Heading):
@@ -116,7 +117,11 @@ def _check_numbers(paper, report, allowed):
 
     for is_result, paragraphs in sections:
         keys = {mark.key for block in paragraphs for mark in marks(block, CrossReference)}
-        tables = [exhibits[key] for key in keys] if is_result and keys else exhibits.values()
+        tables = (
+            [exhibits[key] for key in keys]
+            if is_result and keys
+            else [*exhibits.values(), *report.blocks]
+        )
         numbers = [number for table in tables for number in _numbers(table)]
         printed = " ".join(plain(cell) for table in tables for cell in _cells(table))
         counts = set(re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", printed)))

@@ -21,7 +21,8 @@ from latentia.messages.italics import ITALIC, Run, from_runs, runs
 
 MINOR_WORDS = "a an and as at but by for if in nor of off on or per so the to up via vs yet"
 _HAN = "\u3001-\u303f\u3400-\u9fff\uff00-\uffef"
-_LOOSE = re.compile(f"(?<=[{_HAN}]) | (?=[{_HAN}=<>≤≥]|CI)|(?<=[=<>≤≥]) ")
+_LOOSE = re.compile(f"(?<=[{_HAN}]) (?!vs )|(?<! vs) (?=[{_HAN}=<>≤≥]|CI)|(?<=[=<>≤≥]) ")
+_STOP_OUTSIDE = re.compile("(.)”([,.])")
 _LEADING_ZERO = re.compile(r"(?<![\d.])0(?=\.\d)")
 
 
@@ -66,16 +67,26 @@ def _edited(block: Block, document: Document) -> Block:
     return block
 
 
-def _in_apa(found: list[Run], drops_zeros: bool) -> Iterator[Run]:
+def _in_apa(found: list[Run], is_english: bool) -> Iterator[Run]:
     for before, (piece, mark) in zip([None, *found], found, strict=False):
         if (piece, mark) == ("P", ITALIC):
             yield "p", mark
-        elif drops_zeros and isinstance(mark, Number) and mark.is_bounded:
+        elif is_english and isinstance(mark, Number) and mark.is_bounded:
             yield _LEADING_ZERO.sub("", piece), mark
-        elif drops_zeros and before == ("P", ITALIC):  # a level of significance
+        elif is_english and before == ("P", ITALIC):  # a level of significance
             yield re.sub(r"^( [<=>≤] )0\.", r"\1.", piece), mark
+        elif is_english:
+            yield _STOP_OUTSIDE.sub(_stop_inside, piece), mark
         else:
             yield piece, mark
+
+
+def _stop_inside(end: re.Match[str]) -> str:
+    """A comma or a full stop stands inside the quotation marks, and a question needs no stop."""
+    last, stop = end.groups()
+    if last in "?!.":
+        return f"{last}”" + stop.replace(".", "")
+    return f"{last}{stop}”"
 
 
 def _closed_up(found: list[Run]) -> Iterator[Run]:

@@ -12,10 +12,10 @@ Fields take Python's format specifications, and ``q`` puts the value in the lang
 marks. A list is joined with the language's comma, each member formatted by the specification.
 ``lines`` sets out a list of findings one under another.
 
-For prose, ``{items:and}`` ends a list on "and", and ``{items:was|were}`` agrees with a list or a
-count. ``{count:words}`` and ``{count:Words}`` spell out a small number in English. ``{cite:lo}`` or
-``{cite:akaike,schwarz}`` is a citation with its own brackets and space, and ``{see:fit}`` the name
-of a table or a figure; the document fills these in.
+For prose, ``{items:and}`` and ``{items:or}`` end a list on that word, and ``{items:was|were}``
+agrees with a list or a count. ``{count:words}`` and ``{count:Words}`` spell out a small number in
+English. ``{cite:lo}`` or ``{cite:akaike,schwarz}`` is a citation with its own brackets and space,
+and ``{see:fit}`` the name of a table or a figure; the document fills these in.
 
 ``{noun}``, ``{noun:many}``, ``{noun:some}`` and ``{noun:title}`` are the word for a component in
 the analysis that the value ``noun`` names, by default "profile". An analysis that needs more than
@@ -199,8 +199,8 @@ class _Wording(Formatter):
             spelled = NUMERALS.split()[value] if value in range(10) else f"{value:,}"
             spelled = spelled.capitalize() if format_spec == "Words" else spelled
             return spelled if self.lang == "en" else str(value)
-        if format_spec == "and":
-            return self._series(value if isinstance(value, list | tuple) else [value])
+        if format_spec in ("and", "or"):
+            return self._series(value if isinstance(value, list | tuple) else [value], format_spec)
         if isinstance(value, list | tuple):
             return joined((self.format_field(one, format_spec) for one in value), COMMAS[self.lang])
         if format_spec == "q":
@@ -209,8 +209,9 @@ class _Wording(Formatter):
             return f"{value:.10g}"  # -99.0 reads as the -99 that the user typed
         return format(value, format_spec)
 
-    def _series(self, members: Sequence[Any]) -> str:
-        last = "和" if self.lang == "zh" else ", and " if members[2:] else " and "
+    def _series(self, members: Sequence[Any], word: str) -> str:
+        """Chinese negates a whole list, where English has "or"."""
+        last = "和" if self.lang == "zh" else f", {word} " if members[2:] else f" {word} "
         parts = (members[:-1], members[-1:]) if members[1:] else [members]
         return joined((self.format_field(part, "") for part in parts), last)
 

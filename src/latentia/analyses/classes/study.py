@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from latentia.analyses.classes.absolute_fit import AbsoluteFit, classifier
-from latentia.analyses.classes.report import classes_document, classes_draft, classes_summary
+from latentia.analyses.classes.report import classes_document, classes_summary
+from latentia.analyses.classes.report.manuscript import classes_draft
 from latentia.analyses.classes.results import ClassFit, ClassRecord
 from latentia.analyses.classes.settings import LatentClassSettings
 from latentia.analyses.mixture.results import (

@@ -9,7 +9,8 @@ from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.analyses.profiles.continuum import continuum
 from latentia.analyses.profiles.mplus import mplus_files
-from latentia.analyses.profiles.report import profiles_document, profiles_draft, profiles_summary
+from latentia.analyses.profiles.report import profiles_document, profiles_summary
+from latentia.analyses.profiles.report.manuscript import profiles_draft
 from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.inference.design import Design
 from latentia.messages import Finding, SettingsError

@@ -17,7 +17,7 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
     say, lang, style = view.say, view.say.lang, view.style
     methods = [
         Section(say("heading-participants"), [[*participants(view), *draft.sample]]),
-        Section(say("heading-measures"), [[*measures(view), *draft.measures]]),
+        Section(say("heading-measures"), [[*draft.measures, *measures(view)]]),
         Section(say("heading-analysis"), draft.analysis),
     ]
     doubts = [Section("", [[*draft.limitations, *limitations(view)]])]

@@ -35,7 +35,7 @@ class Draft(NamedTuple):
     versions
         Tables and figures as the manuscript prints them, where that differs from the report.
     sample, measures
-        More sentences for "Participants" and for "Measures".
+        Sentences that end "Participants", and that begin "Measures".
     limitations
         Doubts besides those of the warnings, whose wording has a ``limitation`` for the purpose.
     """

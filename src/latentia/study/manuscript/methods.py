@@ -50,9 +50,7 @@ def measures(view: View) -> Sentences:
 
 def method_bias(view: View) -> Section:
     """Chinese journals ask for it at the head of the results."""
-    sentence = harman_sentence(view)
-    cited = sentence and view.sourced(sentence, "single-factor")
-    return Section(view.say("heading-method-bias"), [[cited]])
+    return Section(view.say("heading-method-bias"), [[harman_sentence(view)]])
 
 
 def _scale(view: View, described: ScaleDescription) -> Sentences:

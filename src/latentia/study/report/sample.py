@@ -13,6 +13,7 @@ from latentia.study.report.view import View
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 # Beyond this many variables, their correlations get a table of their own.
 SIDE_BY_SIDE = 6
+ONE_FACTOR = 0.4  # the customary mark for Harman's test
 
 
 def opening_blocks(view: View, *answer: Block, correlations: bool = True) -> list[Block]:
@@ -53,11 +54,11 @@ def sample_sentences(view: View) -> list[str]:
     say, data, settings = view.say, view.results.analysed, view.settings
     sentences = _flow(view)
     if settings.frequency:
-        sentences.append(say("rows-frequency", rows=data.rows_used, column=settings.frequency))
+        sentences.append(say("rows-frequency", rows=data.rows_used))
     sentences += _gap_sentences(view)
     for key, column in {"weights": settings.weights, "cluster": settings.cluster}.items():
         if column:
-            sentences.append(say(f"rows-{key}", column=column))
+            sentences.append(say(f"rows-{key}", column=view.named([column])))
     return sentences
 
 
@@ -118,8 +119,11 @@ def _gap_sentences(view: View) -> list[str]:
 
 def harman_sentence(view: View) -> str | None:
     harman = view.record.description.harman if view.record.description else None
-    return (
-        view.say("harman", **harman._asdict()) if harman and math.isfinite(harman.share) else None
+    if not harman or not math.isfinite(harman.share):
+        return None
+    verdict = view.say("harman-low" if harman.share < ONE_FACTOR else "harman-high")
+    return view.say(
+        "harman", count=harman.n_components, share=percent(harman.share), verdict=verdict
     )
 
 

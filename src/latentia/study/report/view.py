@@ -87,6 +87,13 @@ class Words:
             return self("span", first=numbers[0], last=numbers[-1])
         return self("list", items=list(numbers))
 
+    def counts(self, numbers: Sequence[int]) -> str:
+        """`span` for running text, as "one to six" or "two and four"."""
+        words = [self("count", count=number) for number in numbers]
+        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+            return self("span", first=words[0], last=words[-1])
+        return self("series", items=words)
+
     def warnings(self, findings: Iterable[Finding]) -> list[Block]:
         return [Notice(typeset(f.code, self.lang, **f.values), "warning") for f in findings]
 

@@ -1,12 +1,11 @@
 """The report of a latent class study: the sections that profiles lack, in their common frame."""
 
-from latentia.analyses.classes.report import answers, misfit, text
+from latentia.analyses.classes.report import answers, misfit
+from latentia.analyses.classes.report.manuscript import kinds
 from latentia.analyses.classes.results import ClassRecord
 from latentia.analyses.mixture.report.assembly import mixture_document, mixture_summary
-from latentia.analyses.mixture.report.manuscript import mixture_draft
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Document
-from latentia.study.manuscript.draft import Draft
 
 
 def classes_document(view: MixtureView) -> Document:
@@ -21,14 +20,8 @@ def classes_document(view: MixtureView) -> Document:
     )
 
 
-def classes_draft(view: MixtureView) -> Draft:
-    record = view.record
-    assert isinstance(record, ClassRecord)
-    return mixture_draft(view, text.methods(view, record), text.results(view, record))
-
-
 def classes_summary(view: MixtureView) -> list[Block]:
-    blocks = [view.say.paragraph(*text.kinds(view)), *answers.compact_estimates(view)]
+    blocks = [view.say.paragraph(*kinds(view)), *answers.compact_estimates(view)]
     if accuracy := misfit.accuracy_sentence(view):
         blocks.append(view.say.paragraph(accuracy))
     return mixture_summary(view, blocks)

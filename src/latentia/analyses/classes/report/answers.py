@@ -13,7 +13,7 @@ from latentia.analyses.mixture.report.estimates import (
     moment_blocks,
 )
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Cell, Table, fixed
+from latentia.document.blocks import Block, Cell, Table, bounded, fixed
 from latentia.document.cells import count_and_share, paired
 from latentia.inference.uncertainty import Estimate
 from latentia.messages.italics import symbols
@@ -45,7 +45,10 @@ def estimate_blocks(view: MixtureView) -> list[Block]:
     names = legend(say, view.names, view.chosen.proportions)
     blocks: list[Block] = []
     if probabilities := solution.probabilities:
-        blocks += [_probabilities(view, probabilities), answer_figure(view, names, probabilities)]
+        blocks += [
+            probability_table(view, probabilities),
+            answer_figure(view, names, probabilities),
+        ]
     blocks += moment_blocks(view, "profiles" if blocks else "classes")
     if rates := solution.rates:
         figure = rate_figure(say, view.labels(view.record.counted), names, rates)
@@ -73,13 +76,17 @@ def _rates(view: MixtureView, rates: Estimate, note: str) -> Table:
     return class_table(view, "rates", "rates-title", view.record.counted, rates, note)
 
 
-def _probabilities(view: MixtureView, probabilities: Estimate) -> Table:
+def probability_table(view: MixtureView, probabilities: Estimate, brief: bool = False) -> Table:
+    """``brief`` leaves out the first of two answers, which the second implies."""
     say, cells = view.say, _cells(probabilities)
     rows: list[list[Cell]] = []
     for item in view.record.categorical:
-        for c, (level, count) in enumerate(zip(item.levels, item.counts, strict=True)):
-            label = "" if c else view.label(item.name)
-            rows.append([label, level, count_and_share(count, item.n), *next(cells)])
+        lines: list[list[Cell]] = [
+            ["", level, count_and_share(count, item.n), *next(cells)]
+            for level, count in zip(item.levels, item.counts, strict=True)
+        ]
+        first, *rest = lines[1:] if brief and len(lines) == 2 else lines
+        rows += [[view.label(item.name), *first[1:]], *rest]
     header = [*say.each("indicator", "response", "observed"), *class_headings(view)]
     linked = say("probabilities-marginal") if view.record.solution.conditional else None
     note = view.note(say("probabilities-note"), linked, errors_sentence(view))
@@ -106,4 +113,4 @@ def _conditional(view: MixtureView) -> list[Block]:
 def _cells(probabilities: Estimate) -> Iterator[list[Cell]]:
     """For each answer in turn, a cell for each class."""
     for column in zip(*(a.reshape(len(a), -1).T for a in probabilities[:2]), strict=True):
-        yield [paired(fixed(p, 3), fixed(se, 3)) for p, se in zip(*column, strict=True)]
+        yield [paired(bounded(p, 3), bounded(se, 3)) for p, se in zip(*column, strict=True)]

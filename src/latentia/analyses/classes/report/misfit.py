@@ -43,16 +43,24 @@ def misfit_blocks(view: MixtureView, record: ClassRecord) -> list[Block]:
     return blocks
 
 
-def misfit_sentences(view: MixtureView, record: ClassRecord) -> list[str]:
+def misfit_sentences(view: MixtureView, record: ClassRecord, cited: bool = False) -> list[str]:
+    """``cited`` adds where the tables are."""
     say, test, residuals, sentences = view.say, record.chosen_fit.table, record.residuals, []
+
+    def where(key: str) -> str:
+        return say.bracketed(say("see", key=key)) if cited else ""
+
     if test and isfinite(test.p):
         p = p_in_text(test.p, _at_floor(test.p, test.draws))
-        how = say("table-drawn" if test.draws else "table-asymptotic", df=test.df)
+        how = say("table-drawn" if test.draws else "table-asymptotic", df=test.df, p=p)
         verdict = "table-fails" if test.p <= ALPHA else "table-fits"
-        sentences.append(say(verdict, g2=str(fixed(test.g2)), p=p, how=how))
+        sentences.append(say(verdict, g2=fixed(test.g2), how=how, where=where("table-fit")))
     if residuals and (tested := tested_pairs(residuals)):
-        count, rule = sum(pair.flagged for pair in tested), "drawn" if residuals.draws else "bound"
-        sentences.append(say(f"pairs-{rule}", count=count, total=len(tested)))
+        count = sum(pair.flagged for pair in tested)
+        about = {"count": count, "total": len(tested), "where": where("largest-residuals")}
+        sentences.append(say("pairs-dependent" if count else "pairs-independent", **about))
+        if not residuals.draws:
+            sentences.append(say("pairs-bound"))
         if untested := len(residuals.pairs) - len(tested):
             sentences.append(say("pairs-untested", count=untested))
     return sentences
@@ -75,7 +83,10 @@ def passed(view: MixtureView, record: ClassRecord) -> list[str]:
 
 def accuracy_sentence(view: MixtureView) -> str | None:
     tested = view.record.known and view.record.known.classifier
-    return view.say("accuracy", **tested._asdict()) if tested else None
+    if not tested:
+        return None
+    shares = {"accuracy": percent(tested.accuracy), "majority": percent(tested.majority)}
+    return view.say("accuracy", folds=tested.folds, **shares)
 
 
 def _table_tests(view: MixtureView, tests: dict[int, TableTest]) -> Table:
@@ -178,7 +189,7 @@ def _classifier(view: MixtureView) -> list[Block]:
         say("confusion-title"),
         [say("known-class"), *view.names, say("recall")],
         rows,
-        view.note(say("confusion-note"), n=known.labelled),
+        view.note(say("confusion-note"), accuracy_sentence(view), n=known.labelled),
         groups=[("", 1), (say("predicted-class"), view.k), ("", 1)],
     )
-    return [say.heading("classifier"), say.paragraph(accuracy_sentence(view)), table]
+    return [say.heading("classifier"), table]

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from latentia.analyses.mixture.manuscript.outcomes import differences
+from latentia.analyses.mixture.manuscript.predictors import associations
 from latentia.analyses.mixture.rbf_lpa.report import rbf_lpa_blocks, rbf_lpa_summary
 from latentia.analyses.mixture.report.checklist import checklist_blocks
 from latentia.analyses.mixture.report.choice import answer
@@ -11,10 +13,9 @@ from latentia.analyses.mixture.report.fit import compact_fit, fit_blocks
 from latentia.analyses.mixture.report.links import link_blocks, link_results
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.mixture.report.predictors import predictor_blocks
-from latentia.analyses.mixture.report.relations_draft import relation_summary
 from latentia.analyses.mixture.report.uncorrected import uncorrected_blocks
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Document
+from latentia.document.blocks import Block, Bullets, Document
 from latentia.study.report.sample import main_figure_first, opening_blocks
 
 
@@ -58,7 +59,17 @@ def mixture_summary(view: MixtureView, estimates: Sequence[Block]) -> list[Block
         answer(view)[0],
         *([view.say.paragraph(*links)] if links else []),
         *estimates,
-        *relation_summary(view),
+        *_relations(view),
         *cutoff_summary(view),
         *rbf_lpa_summary(view),
     ]
+
+
+def _relations(view: MixtureView) -> list[Block]:
+    """The manuscript's sentences, which need no wide table."""
+    blocks: list[Block] = []
+    said = {"predictors": associations(view), "outcomes": differences(view, "bch")}
+    for code, sentences in said.items():
+        if sentences:
+            blocks += [view.say.heading(code, 2), Bullets(sentences)]
+    return blocks

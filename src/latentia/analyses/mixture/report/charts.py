@@ -9,6 +9,7 @@ from latentia.document.blocks import Figure, percent
 from latentia.document.charts import Chart, LineChart, Series, StackedBars
 from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import Estimate
+from latentia.messages.italics import joined
 from latentia.study.report.view import Words
 
 Plotted = Estimate | Floats  # a row for each class, with intervals or without
@@ -16,13 +17,16 @@ Plotted = Estimate | Floats  # a row for each class, with intervals or without
 
 def legend(say: Words, names: Sequence[str], shares: Floats) -> list[str]:
     return [
-        say("legend", name=name, share=str(percent(share)))
+        say("legend", name=name, share=percent(share))
         for name, share in zip(names, shares, strict=True)
     ]
 
 
 def stacked_legend(names: Sequence[str], shares: Floats) -> list[str]:
-    return [f"{name}\n({percent(share)})" for name, share in zip(names, shares, strict=True)]
+    return [
+        joined([name, "\n(", format(percent(share)), ")"])
+        for name, share in zip(names, shares, strict=True)
+    ]
 
 
 def share_a_scale(centres: Floats, spreads: Floats) -> bool:

@@ -5,13 +5,12 @@ from math import isfinite
 
 from latentia.analyses.mixture.choice import SMALL_COUNT, SMALL_SHARE
 from latentia.analyses.mixture.report.choice import doubts
-from latentia.analyses.mixture.report.classification import average_posteriors
+from latentia.analyses.mixture.report.classification import CLEAR, average_posteriors
 from latentia.analyses.mixture.report.outcomes import comparisons
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Notice
+from latentia.study.report.sample import ONE_FACTOR
 
-CLEAR = 0.8  # the customary mark for entropy and for average posteriors
-ONE_FACTOR = 0.4  # and the one for Harman's test
 SEPARATIONS = "separation", "separation-continuous", "separation-corrected"
 
 

@@ -7,7 +7,8 @@ from latentia.document.blocks import Block, Bullets, fixed, percent
 
 def answer(view: MixtureView) -> list[Block]:
     say = view.say
-    blocks: list[Block] = [say.paragraph(_verdict(view), *reasons(view), *doubts(view))]
+    overruled = say("why-user", k=view.k) if view.record.choice.suggested != view.k else None
+    blocks: list[Block] = [say.paragraph(_verdict(view), *reasons(view), overruled, *doubts(view))]
     if view.k > 1:
         sizes = zip(view.names, view.chosen.proportions, view.chosen.counts, strict=True)
         lines = [say("answer-class", name=a, share=str(percent(b)), count=c) for a, b, c in sizes]
@@ -19,21 +20,17 @@ def reasons(view: MixtureView) -> list[str]:
     """Why this K was chosen. The sentences also suit a manuscript."""
     say, choice = view.say, view.record.choice
     if known := view.record.known:
-        return [say("why-known", column=view.label(known.column))]
+        return [say("why-known", column=view.named([known.column]))]
     if len(view.models) == 1:
         return [say("why-only" if len(view.settings.k) == 1 else "why-only-solved")]
     suggested = next(fit for fit in view.models if fit.k == choice.suggested)
     rule = "heldout" if choice.heldout else "bic"
     if choice.passed_over:
         rule = "sizeable" if substantive(suggested.proportions).all() else "smallest"
-    about = {"criterion": criterion(view), "bic": str(fixed(suggested.design_bic))}
+    about = {"criterion": criterion(view), "bic": fixed(suggested.design_bic)}
     sentences = [say(f"why-{rule}", k=suggested.k, **about)]
     if choice.passed_over:
-        sentences.append(say("why-passed-over", ks=say.span(choice.passed_over), **about))
-    if choice.by == "user":
-        sentences.append(
-            say("why-user-agrees" if choice.suggested == view.k else "why-user", k=view.k)
-        )
+        sentences.append(say("why-passed-over", ks=say.counts(choice.passed_over), **about))
     return sentences
 
 
@@ -43,14 +40,18 @@ def doubts(view: MixtureView) -> list[str]:
     fitted = [fit.k for fit in view.models]
     sentences = []
     lowest = choice.lowest
-    if lowest.design_bic not in (lowest.aic, lowest.bic, lowest.sabic):
-        sentences.append(say("doubt-design", **lowest._asdict()))
-    elif choice.criteria_disagree:
-        sentences.append(say("doubt-disagree", **lowest._asdict()))
+    usual = {"AIC": lowest.aic, "BIC": lowest.bic, "aBIC": lowest.sabic}
+    dissent = [
+        say("doubt-favours", criteria=[name for name in usual if usual[name] == k], k=k)
+        for k in sorted(set(usual.values()) - {lowest.design_bic})
+    ]
+    if dissent:
+        code = "doubt-design" if view.is_complex else "doubt-disagree"
+        sentences.append(say(code, criteria=dissent))
     if choice.still_falling:
         sentences.append(say("doubt-falling", k=fitted[-1], criterion=criterion(view)))
     if skipped := [k for k in view.settings.k if k not in fitted]:
-        sentences.append(say("doubt-skipped", ks=say.span(skipped)))
+        sentences.append(say("doubt-skipped", ks=say.counts(skipped)))
     return sentences
 
 

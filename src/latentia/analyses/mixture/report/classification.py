@@ -1,10 +1,11 @@
 """How well people can be assigned to the classes."""
 
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Number, Table, fixed
+from latentia.document.blocks import Block, Number, Table, bounded, fixed
 from latentia.document.cells import headers
 from latentia.engine.protocols import Floats
 
+CLEAR = 0.8  # the customary mark for entropy and for average posteriors
 MOST_ODDS = 999  # beyond this, the odds only say that hardly anyone is in doubt
 
 
@@ -35,11 +36,11 @@ def _quality(view: MixtureView) -> Table:
         rows.append(
             [
                 name,
-                fixed(shares.value[c], 3),
-                say.interval(fixed(shares.lower[c], 3), fixed(shares.upper[c], 3)),
+                bounded(shares.value[c], 3),
+                say.interval(bounded(shares.lower[c], 3), bounded(shares.upper[c], 3)),
                 quality.counts[c],
-                fixed(quality.assigned_shares[c], 3),
-                fixed(right, 3),
+                bounded(quality.assigned_shares[c], 3),
+                bounded(right, 3),
                 most if certain else fixed(odds),
             ]
         )
@@ -56,13 +57,13 @@ def _quality(view: MixtureView) -> Table:
         say("quality-title"),
         header,
         rows,
-        view.note(say("quality-note", entropy=view.chosen.entropy), weighted),
+        view.note(say("quality-note", entropy=bounded(view.chosen.entropy, 3)), weighted),
         groups=[("", 1), (say("estimated"), 2), (say("assigned"), 2), ("", 2)],
     )
 
 
 def _matrix(view: MixtureView, key: str, matrix: Floats, down: str, across: str) -> Table:
     say, lines = view.say, zip(view.names, matrix, strict=True)
-    rows = [[name, *(fixed(p, 3) for p in row)] for name, row in lines]
+    rows = [[name, *(bounded(p, 3) for p in row)] for name, row in lines]
     header, groups = [say(down), *view.names], [("", 1), (say(across), view.k)]
     return Table(key, say(f"{key}-title"), header, rows, view.note(say(f"{key}-note")), groups)

@@ -1,10 +1,8 @@
 """The cut-off score for a class: its table, its ROC curve and what the draft says of it."""
 
-from math import isfinite
-
 from latentia.analyses.mixture.relations.results import Cutoff
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Bullets, Cell, Compound, Figure, Number, Table, fixed
+from latentia.document.blocks import Block, Bullets, Cell, Compound, Figure, Number, Table, bounded
 from latentia.document.charts import LineChart, Panels, Points, Series
 from latentia.messages.italics import symbols
 from latentia.study.manuscript.draft import Sentences
@@ -18,7 +16,7 @@ def cutoff_blocks(view: MixtureView) -> list[Block]:
         return []
     header = [say("cutoff-score"), symbols("n"), say("cutoff-cases"), "AUC", "95% CI"]
     header += [say(f"cutoff-{name}") for name in ("value", *MEASURES)]
-    note = view.note(say("cutoff-note", names=_target(view)), _design(view), *_limits(view))
+    note = view.note(say("cutoff-note", names=_target(view)), _design(view), *cutoff_limits(view))
     rows = [_row(view, cutoff) for cutoff in cutoffs]
     charts = [_chart(view, cutoff) for cutoff in cutoffs]
     chart = Panels(charts) if charts[1:] else charts[0]
@@ -33,13 +31,13 @@ def cutoff_summary(view: MixtureView) -> list[Block]:
     """For the terminal."""
     if not view.record.cutoffs:
         return []
-    return [view.say.heading("cutoff", 2), Bullets([*_findings(view), *_limits(view)])]
+    return [view.say.heading("cutoff", 2), Bullets([*_findings(view), *cutoff_limits(view)])]
 
 
 def cutoff_methods(view: MixtureView) -> Sentences:
     if not (cutoffs := view.record.cutoffs):
         return []
-    scores = view.labels(cutoff.variable for cutoff in cutoffs)
+    scores = view.named(cutoff.variable for cutoff in cutoffs)
     about = {"scores": scores, "names": _target(view)}
     return [view.say("methods-cutoff", **about), _design(view)]
 
@@ -47,20 +45,20 @@ def cutoff_methods(view: MixtureView) -> Sentences:
 def cutoff_results(view: MixtureView) -> Sentences:
     if not view.record.cutoffs:
         return []
-    return [view.say("results-cutoff"), *_findings(view), *_limits(view)]
+    return [view.say("results-cutoff"), *_findings(view)]
 
 
 def _target(view: MixtureView) -> list[str]:
-    return [view.names[c - 1] for c in view.record.cutoffs[0].classes]
+    return [view.in_text(c) for c in view.record.cutoffs[0].classes]
 
 
 def _design(view: MixtureView) -> str | None:
     return view.say("cutoff-design") if view.is_complex else None
 
 
-def _limits(view: MixtureView) -> list[str]:
+def cutoff_limits(view: MixtureView) -> list[str]:
     """What a reader must know before using the cut-offs."""
-    made = view.labels(cutoff.variable for cutoff in view.record.cutoffs if cutoff.circular)
+    made = view.named(cutoff.variable for cutoff in view.record.cutoffs if cutoff.circular)
     said = [view.say("cutoff-circular", scores=made)] if made else []
     return said if len(made) == len(view.record.cutoffs) else [*said, view.say("cutoff-in-sample")]
 
@@ -71,34 +69,33 @@ def _rule(cutoff: Cutoff) -> Compound:
 
 
 def _interval(view: MixtureView, cutoff: Cutoff) -> Cell:
-    return view.say.interval(fixed(cutoff.roc.auc.lower, 3), fixed(cutoff.roc.auc.upper, 3))
+    return view.say.interval(bounded(cutoff.roc.auc.lower, 3), bounded(cutoff.roc.auc.upper, 3))
 
 
 def _measures(cutoff: Cutoff) -> dict[str, Number]:
-    return {name: fixed(getattr(cutoff.roc.cutoff, name), 3) for name in MEASURES}
+    return {name: bounded(getattr(cutoff.roc.cutoff, name), 3) for name in MEASURES}
 
 
 def _row(view: MixtureView, cutoff: Cutoff) -> list[Cell]:
     people = cutoff.roc.n, cutoff.roc.cases
-    area = fixed(cutoff.roc.auc.value, 3), _interval(view, cutoff)
+    area = bounded(cutoff.roc.auc.value, 3), _interval(view, cutoff)
     return [view.label(cutoff.variable), *people, *area, _rule(cutoff), *_measures(cutoff).values()]
 
 
 def _findings(view: MixtureView) -> list[str]:
     say, said = view.say, []
     for cutoff in view.record.cutoffs:
-        auc = str(fixed(cutoff.roc.auc.value, 3))
-        if isfinite(cutoff.roc.auc.lower):
-            auc = say("with-interval", value=auc, interval=_interval(view, cutoff))
-        sentences = [
-            say("results-auc", score=view.label(cutoff.variable), names=_target(view), auc=auc)
-        ]
+        auc, *limits = (
+            bounded(part, 3)
+            for part in (cutoff.roc.auc.value, cutoff.roc.auc.lower, cutoff.roc.auc.upper)
+        )
+        about = {"score": view.named([cutoff.variable]), "names": _target(view), "auc": auc}
+        sentences = [say("results-auc", **about, interval=say.bracketed(say.confidence(*limits)))]
         if cutoff.is_chance:
             sentences.append(say("results-cutoff-chance"))
         else:
-            measures = {name: str(number) for name, number in _measures(cutoff).items()}
-            sentences.append(say("results-youden", rule=str(_rule(cutoff)), **measures))
-            if beyond := [view.names[c - 1] for c in cutoff.beyond]:
+            sentences.append(say("results-youden", rule=_rule(cutoff), **_measures(cutoff)))
+            if beyond := [view.in_text(c) for c in cutoff.beyond]:
                 sentences.append(say("results-cutoff-between", names=beyond))
         said.append(say.prose(*sentences))
     return said

@@ -53,9 +53,14 @@ def class_table(
     view: MixtureView, key: str, title: str, variables: Sequence[str], estimate: Estimate, note: str
 ) -> Table:
     """A row for each variable, with its estimate and standard error in each class."""
-    lines = zip(view.labels(variables), estimate.value.T, estimate.se.T, strict=True)
-    rows = [[label, *with_errors(values, errors)] for label, values, errors in lines]
+    lines = zip(view.labels(variables), mean_cells(estimate), strict=True)
+    rows = [[label, *cells] for label, cells in lines]
     return Table(key, view.say(title), [view.say("indicator"), *class_headings(view)], rows, note)
+
+
+def mean_cells(estimate: Estimate) -> list[list[Cell]]:
+    """A row for each variable, and in it a cell for each class."""
+    return list(map(with_errors, estimate.value.T, estimate.se.T))
 
 
 def class_headings(view: MixtureView) -> list[str]:

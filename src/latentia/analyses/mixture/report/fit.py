@@ -7,7 +7,17 @@ from math import isfinite
 from latentia.analyses.mixture.report.choice import criterion, design_note
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.analyses.mixture.results import TestedFit
-from latentia.document.blocks import Block, Cell, Compound, Figure, Table, fixed, p_value, percent
+from latentia.document.blocks import (
+    Block,
+    Cell,
+    Compound,
+    Figure,
+    Table,
+    bounded,
+    fixed,
+    p_value,
+    percent,
+)
 from latentia.document.cells import count_and_share, headers
 from latentia.document.charts import LineChart, Series
 from latentia.engine.protocols import Floats
@@ -128,13 +138,13 @@ def _table(
 
 def _separation_and_tests(fit: TestedFit) -> list[Cell]:
     tests = p_value(fit.lmr_p), p_value(fit.blrt_p, is_floor(fit))
-    return [fixed(fit.entropy, 3), *tests]
+    return [bounded(fit.entropy, 3), *tests]
 
 
 def _proportions(shares: Floats) -> Compound:
     """Three to a line, so that the table fits an upright page."""
     template = "".join("{}/\n" if c % 3 == 2 else "{}/" for c in range(len(shares)))
-    return Compound(template.rstrip("/\n"), tuple(fixed(share, 3) for share in shares))
+    return Compound(template.rstrip("/\n"), tuple(bounded(share, 3) for share in shares))
 
 
 def _blrt_notes(view: MixtureView) -> list[str | None]:

@@ -47,18 +47,18 @@ def link_results(view: MixtureView) -> list[str]:
     if not (graph := view.chosen.graph):
         return []
     say, edges = view.say, view.edges
-    pairs = [say("pair", first=view.label(a), second=view.label(b)) for a, b in edges]
+    pairs = [say("pair", first=view.named([a]), second=view.named([b])) for a, b in edges]
     code = "none" if not edges else "many" if len(edges) > MOST_LISTED else "some"
     sentences = [say(f"links-{code}", k=view.k, count=len(edges), pairs=say.clauses(pairs))]
     if edges and (plain := graph.independent):
         linked, without = _bic(view, view.chosen), _bic(view, plain)
-        bics = {"linked": str(fixed(linked)), "plain": str(fixed(without))}
+        bics = {"linked": fixed(linked), "plain": fixed(without)}
         verdict = "better" if linked < without else "worse"
         sentences.append(say(f"links-{verdict}", criterion=criterion(view), **bics))
     plain_fits = ((fit.k, fit.graph and fit.graph.independent) for fit in view.models)
     if len(unlinked := {k: _bic(view, fit) for k, fit in plain_fits if fit}) > 1:
         k = min(unlinked, key=unlinked.__getitem__)
-        bic = str(fixed(unlinked[k]))
+        bic = fixed(unlinked[k])
         sentences.append(say("links-without", criterion=criterion(view), k=k, bic=bic))
     return sentences
 

@@ -1,6 +1,7 @@
 """How the classes differ on outcomes, by the BCH method."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from math import isfinite
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from latentia.analyses.mixture.relations.results import BCHTable, PairwiseTest
 from latentia.analyses.mixture.report.significance import TEST_HEADERS, cells_of_test, ordering
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Cell, Table, fixed
-from latentia.document.cells import ALPHA, headers, suited_to_errors, with_errors
+from latentia.document.blocks import Block, Cell, Number, Table, bounded, fixed
+from latentia.document.cells import ALPHA, headers, paired, suited_to_errors, with_errors
 from latentia.inference.three_step.effect_sizes import EffectSize
 from latentia.inference.uncertainty import Test
-from latentia.messages.italics import italic, symbols
+from latentia.messages.italics import symbols
 
 Comparisons = Sequence[tuple[str, BCHTable]]
 
@@ -20,12 +21,10 @@ Comparisons = Sequence[tuple[str, BCHTable]]
 def outcome_blocks(view: MixtureView) -> list[Block]:
     say = view.say
     blocks: list[Block] = []
-    if plain := comparisons(view, "bch"):
-        blocks += [_levels(view, "outcomes", plain), _pairs(view, "outcomes", plain)]
+    for method, key in {"bch": "outcomes", "adjusted": "outcomes-adjusted"}.items():
+        if compared := comparisons(view, method):
+            blocks += [levels_table(view, key, compared), _pairs(view, key, compared)]
     if adjusted := comparisons(view, "adjusted"):
-        key = "outcomes-adjusted"
-        held = say("adjusted-note", covariates=view.labels(view.results.roles["covariates"]))
-        blocks += [_levels(view, key, adjusted, held), _pairs(view, key, adjusted, held)]
         blocks += _slopes(view, [(label, table) for label, table in adjusted if table.slopes])
     return [say.heading("outcomes"), *blocks] if blocks else []
 
@@ -35,6 +34,25 @@ def comparisons(view: MixtureView, method: str) -> Comparisons:
     outcomes = view.record.relations.outcomes
     tables = ((y.variable, y.bch if method == "bch" else y.adjusted) for y in outcomes)
     return [(view.label(name), table) for name, table in tables if table]
+
+
+def class_cells(table: BCHTable) -> list[list[Cell]]:
+    """A row of means, or one of probabilities for each category."""
+    lines = zip(table.estimate.value.T, table.estimate.se.T, strict=True)
+    if not table.levels:
+        return [with_errors(*line) for line in lines]
+    return [
+        [paired(bounded(p, 3), bounded(se, 3)) for p, se in zip(*line, strict=True)]
+        for line in lines
+    ]
+
+
+def pair_sizes(table: BCHTable, pair: PairwiseTest) -> tuple[list[Number], list[Number]]:
+    """The difference, in the decimals of the means, and Cohen's d. Each has its limits."""
+    show = suited_to_errors(table.estimate.value[:, 0], table.estimate.se[:, 0])
+    return list(map(show, pair.difference or EffectSize())), list(
+        map(fixed, pair.d or EffectSize())
+    )
 
 
 def methods_note(view: MixtureView, tests: Sequence[Test]) -> list[str]:
@@ -49,38 +67,41 @@ def methods_note(view: MixtureView, tests: Sequence[Test]) -> list[str]:
     return sentences
 
 
-def pairs_note(view: MixtureView, levels: Sequence[Sequence[str] | None]) -> str:
-    """How to read "1>2>3", given the categories of the variables in the table."""
-    key = (f"{c} = {name}" for c, name in enumerate(view.names, 1))
-    counts = set(map(len, filter(None, levels)))
-    return view.say.prose(
-        view.say("ordering-note"),
-        view.say("ordering-two") if 2 in counts else None,
-        view.say("ordering-many") if counts - {1, 2} else None,
-        view.say("sentence", text=view.say.clauses(key)) if any(view.record.class_names) else None,
+def pairs_note(view: MixtureView, orders: Sequence[tuple[str, Sequence[str] | None]]) -> str:
+    """How to read the table's "1>2>3", given each with the categories of its variable."""
+    say, key = view.say, (f"{c} = {name}" for c, name in enumerate(view.names, 1))
+    ranked = [len(levels or ()) for order, levels in orders if ">" in order]
+    unranked = any("≠" in order for order, _ in orders)
+    is_named = any(view.record.class_names) and (ranked or unranked)
+    return say.prose(
+        say("ordering-note") if ranked else None,
+        say("ordering-two") if 2 in ranked else None,
+        say("ordering-many") if unranked else None,
+        say("sentence", text=say.clauses(key)) if is_named else None,
     )
 
 
-def _levels(view: MixtureView, key: str, tables: Comparisons, held: str | None = None) -> Table:
+def levels_table(view: MixtureView, key: str, tables: Comparisons) -> Table:
     say = view.say
     rows: list[list[Cell]] = []
     for label, table in tables:
-        value, error = table.estimate.value, table.estimate.se
-        tests = [*cells_of_test(table.overall.test), ordering(table.pairs)]
+        tests, cells = (
+            [*cells_of_test(table.overall.test), ordering(table.pairs)],
+            class_cells(table),
+        )
         if table.levels is None:
-            rows.append([label, table.n, *with_errors(value[:, 0], error[:, 0]), *tests])
+            rows.append([label, table.n, *cells[0], *tests])
             continue
         rows.append([label, table.n, *[""] * view.k, *tests])
-        for j, level in enumerate(table.levels):
-            cells = with_errors(value[:, j], error[:, j], 3)
-            rows.append([f"  {level}", "", *cells, *[""] * len(tests)])
+        for level, line in zip(table.levels, cells, strict=True):
+            rows.append([f"  {level}", "", *line, *[""] * len(tests)])
     levels = [table.levels for _, table in tables]
     note = view.note(
         say("outcomes-note"),
         say("outcomes-categories") if any(levels) else None,
         *methods_note(view, [table.overall.test for _, table in tables]),
-        held,
-        pairs_note(view, levels),
+        _held(view, tables),
+        pairs_note(view, [(ordering(table.pairs), table.levels) for _, table in tables]),
         say("pairs-unadjusted"),
     )
     header = [say("outcome"), symbols("n"), *view.names, *headers(*TEST_HEADERS)]
@@ -88,39 +109,45 @@ def _levels(view: MixtureView, key: str, tables: Comparisons, held: str | None =
     return Table(key, say(f"{key}-title"), header, rows, note)
 
 
-def _pairs(view: MixtureView, key: str, tables: Comparisons, held: str | None = None) -> Table:
+def _pairs(view: MixtureView, key: str, tables: Comparisons) -> Table:
     say = view.say
     pairs = [pair for _, table in tables for pair in table.pairs]
-    sized = any(pair.d for pair in pairs)
+    shown = [any(pair.difference for pair in pairs), any(pair.d for pair in pairs)]
     rows: list[list[Cell]] = []
     for label, table in tables:
         for index, pair in enumerate(table.pairs):
             first, second = (view.names[number - 1] for number in pair.classes)
             contrast = say("versus", first=first, second=second)
-            cells = ["" if index else label, contrast, "" if index else table.n]
-            rows.append([*cells, *cells_of_test(pair.test), *(_d(view, pair) if sized else ())])
+            rows.append(["" if index else label, contrast, "" if index else table.n])
+            rows[-1] += cells_of_test(pair.test)
+            for value, *limits in compress(pair_sizes(table, pair), shown):
+                rows[-1] += [value, say.interval(*limits)]
     header = [*say.each("outcome", "contrast"), *headers("n", *TEST_HEADERS)]
-    header += [italic("d"), "95% CI"] if sized else []
+    for name in compress([say("difference"), symbols("d")], shown):
+        header += [name, "95% CI"]
     note = view.note(
         say("pairs-note"),
         *methods_note(view, [pair.test for pair in pairs]),
-        held,
-        say("pairs-d") if sized else None,
+        _held(view, tables),
+        say("pairs-d") if shown[1] else None,
         say("pairs-d-differs") if any(map(_disagrees, pairs)) else None,
         say("pairs-unadjusted"),
     )
     return Table(f"{key}-pairs", say(f"{key}-pairs-title"), header, rows, note, text_columns=2)
 
 
-def _d(view: MixtureView, pair: PairwiseTest) -> list[Cell]:
-    value, lower, upper = map(fixed, pair.d or EffectSize())
-    return [value, view.say.interval(lower, upper)]
+def _held(view: MixtureView, tables: Comparisons) -> str | None:
+    covariates = view.named(view.results.roles["covariates"])
+    is_adjusted = any(
+        table is y.adjusted for y in view.record.relations.outcomes for _, table in tables
+    )
+    return view.say("adjusted-note", covariates=covariates) if is_adjusted else None
 
 
 def _disagrees(pair: PairwiseTest) -> bool:
     """Whether the interval and the test, which is made another way, differ about zero."""
-    sides = pair.d.lower * pair.d.upper if pair.d else np.nan
-    return sides > 0 if pair.p >= ALPHA else sides <= 0
+    sides = [size.lower * size.upper for size in (pair.difference, pair.d) if size]
+    return any(side > 0 if pair.p >= ALPHA else side <= 0 for side in sides)
 
 
 def _slopes(view: MixtureView, tables: Comparisons) -> list[Table]:

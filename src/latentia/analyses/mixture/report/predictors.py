@@ -14,7 +14,7 @@ from latentia.analyses.mixture.relations.results import (
 from latentia.analyses.mixture.report.outcomes import methods_note
 from latentia.analyses.mixture.report.significance import TEST_HEADERS, cells_of_test, marked_p
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Block, Cell, Compound, Number, Table, fixed
+from latentia.document.blocks import Block, Cell, Compound, Number, Table, bounded, fixed
 from latentia.document.cells import headers, scientific, suited, suited_to_errors
 
 
@@ -46,9 +46,11 @@ def regression_table(
         rows.append([*labels, *_statistics(view, row)])
     methods = {row.method for row in coefficients}
     note = view.note(
-        say("regression-note", reference=reference),
+        say("regression-note", reference=view.in_text(fitted.reference)),
         explanation,
-        say("pseudo-r2", **table.pseudo_r2._asdict()),
+        say(
+            "pseudo-r2", **{name: bounded(r2, 3) for name, r2 in table.pseudo_r2._asdict().items()}
+        ),
         say(f"se-{table.se}"),
         say("regression-t") if table.se == "robust" else None,
         *(say(f"regression-{kind}") for kind in ("likelihood", "withheld") if kind in methods),
@@ -90,6 +92,11 @@ def is_proper(odds: float) -> bool:
     return bool(0 < odds < inf)
 
 
+def coefficient(row: LogitCoefficient) -> list[Number]:
+    """With its standard error."""
+    return list(map(suited_to_errors([row.b], [row.se], 3), (row.b, row.se)))
+
+
 def odds_ratios(row: LogitCoefficient) -> list[Number]:
     """The odds ratio and its limits, with the decimals that tell them from 1 and from 0."""
     show = suited(10 * row.se if 0 < row.se < 0.1 else 1, 3)
@@ -117,8 +124,7 @@ def _lacks_clusters(row: LogitCoefficient) -> bool:
 
 
 def _statistics(view: MixtureView, row: LogitCoefficient) -> list[Cell]:
-    show = suited_to_errors([row.b], [row.se], 3)
-    tested = [show(row.b), show(row.se), fixed(row.wald), marked_p(row.p, row.changed)]
+    tested = [*coefficient(row), fixed(row.wald), marked_p(row.p, row.changed)]
     if row.term.variable is None:  # the intercept's exponential is no odds ratio
         return [*tested, None, None]
     ratio, lower, upper = odds_ratios(row)

@@ -6,10 +6,10 @@ from math import isfinite
 
 from latentia.analyses.mixture.relations.results import PairwiseTest
 from latentia.document.blocks import UNDEFINED, Cell, Compound, Number, fixed, p_value
-from latentia.document.cells import ALPHA, marked
+from latentia.document.cells import ALPHA, marked, p_in_text
 from latentia.inference.three_step.uncorrected import PairwiseOrder
 from latentia.inference.uncertainty import Test
-from latentia.messages.italics import symbols
+from latentia.study.report.view import Words
 
 CHANGED = "†"
 TEST_HEADERS = "χ²/F", "df", "P"
@@ -32,11 +32,6 @@ def cells_of_test(test: Test, changed: bool | None = None) -> list[Cell]:
     return [fixed(test.f), _f_df(test.f_df), p]
 
 
-def named_statistic(symbol: str, value: float) -> Compound:
-    """Such as ``F = 3.20``."""
-    return Compound("{} = {}", (symbol, fixed(value)), ("kind", ""))
-
-
 def statistic_with_df(test: Test) -> Compound | None:
     """Such as ``F(2, 41.3) = 3.20``. An exact test has none."""
     if test.f_df:
@@ -48,9 +43,9 @@ def statistic_with_df(test: Test) -> Compound | None:
     return Compound("{}({}) = {}", parts, ("kind", "df", ""))
 
 
-def statistic_in_text(test: Test) -> str | None:
+def in_text(say: Words, test: Test) -> str:
     statistic = statistic_with_df(test)
-    return symbols(str(statistic)) if statistic else None
+    return say.figures(format(statistic) if statistic else say("exact-test"), p_in_text(test.p))
 
 
 def _f_df(both: tuple[float, float]) -> Compound:

@@ -1,5 +1,6 @@
 """The familiar analysis of assigned classes, which takes every assignment as certain."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite
 
@@ -8,12 +9,21 @@ from latentia.analyses.mixture.report.outcomes import methods_note, pairs_note
 from latentia.analyses.mixture.report.predictors import overall_table, regression_table
 from latentia.analyses.mixture.report.significance import (
     marked_p,
-    named_statistic,
     ordering,
     statistic_with_df,
 )
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import UNDEFINED, Block, Cell, Compound, Paragraph, Table, fixed
+from latentia.document.blocks import (
+    UNDEFINED,
+    Block,
+    Cell,
+    Compound,
+    Number,
+    Paragraph,
+    Table,
+    bounded,
+    fixed,
+)
 from latentia.document.cells import count_and_share, suited
 from latentia.inference.three_step.uncorrected import NumericComparison
 from latentia.messages.italics import joined, symbols
@@ -23,7 +33,7 @@ SYMBOLS = {"anova": "F", "kruskal": "H", "chi-square": "χ²"}
 
 def uncorrected_blocks(view: MixtureView) -> list[Block]:
     say, (fitted, _, univariate) = view.say, view.record.relations
-    blocks: list[Block] = [_univariate(view)] if univariate else []
+    blocks: list[Block] = [univariate_table(view, univariate)] if univariate else []
     if fitted and fitted.uncorrected:
         blocks.append(regression_table(view, fitted, "uncorrected", say("uncorrected-note")))
         blocks.append(overall_table(view, fitted, "uncorrected-tests", ["uncorrected"]))
@@ -31,19 +41,26 @@ def uncorrected_blocks(view: MixtureView) -> list[Block]:
     return [*opening, *blocks] if blocks else []
 
 
-def _univariate(view: MixtureView) -> Table:
-    say, entries = view.say, view.record.relations.univariate
+def univariate_table(
+    view: MixtureView, entries: Sequence[UnivariateRow], brief: bool = False
+) -> Table:
+    """``brief`` leaves out the columns of n and of post hoc tests, if they add nothing."""
+    say = view.say
     tests = dict.fromkeys(entry.comparison.test for entry in entries if not entry.robust)
     robust = [entry.robust for entry in entries if entry.robust]
+    unequal = view.named(entry.variable for entry in entries if entry.robust)
     why_robust = "univariate-design" if view.is_complex else "univariate-unequal"
+    orders = [(ordering(entry.comparison.pairs), entry.levels) for entry in entries]
+    is_ordered = any(order != UNDEFINED for order, _ in orders)
     note = view.note(
+        say("univariate-assigned"),
         *(say(f"univariate-{test}") for test in tests),
-        *([say(why_robust), *methods_note(view, robust)] if robust else []),
+        *([say(why_robust, variables=unequal), *methods_note(view, robust)] if robust else []),
         say("univariate-effect-design" if view.is_complex else "univariate-effect"),
         say("univariate-effect-ranks") if "kruskal" in tests else None,
         say("univariate-effect-sparse") if "fisher" in tests else None,
-        pairs_note(view, [entry.levels for entry in entries]),
-        say("pairs-bonferroni"),
+        pairs_note(view, orders),
+        say("pairs-bonferroni") if is_ordered or not brief else None,
         say("changed-bch") if any(entry.changed for entry in entries) else None,
     )
     sizes = zip(view.names, view.chosen.counts, strict=True)
@@ -51,22 +68,39 @@ def _univariate(view: MixtureView) -> Table:
     header = [say("item"), symbols("n"), say("whole-sample"), *classes, say("statistic")]
     header += [symbols("P"), say("effect-size"), say("post-hoc")]
     rows = [row for entry in entries for row in _rows(view, entry)]
+    if brief and all(e.levels or row[1] == view.n for e in entries for row in _rows(view, e)):
+        header, rows = [header[0], *header[2:]], [[row[0], *row[2:]] for row in rows]
+    if brief and not is_ordered:
+        header, rows = header[:-1], [row[:-1] for row in rows]
     return Table("univariate", say("univariate-title"), header, rows, note)
+
+
+def statistic(entry: UnivariateRow) -> Compound | None:
+    """With its degrees of freedom, for running text. An exact test has none."""
+    compared = entry.comparison
+    if entry.robust:
+        return statistic_with_df(entry.robust)
+    if not isfinite(compared.statistic):
+        return None
+    df = Compound("{}, {}", compared.df, ("", "denominator")) if compared.df[1:] else compared.df[0]
+    parts = SYMBOLS[compared.test], df, fixed(compared.statistic)
+    return Compound("{}({}) = {}", parts, ("kind", "df", ""))
+
+
+def effect_size(entry: UnivariateRow) -> list[Number]:
+    """With its limits."""
+    return [bounded(part, 3) for part in entry.effect_size]
 
 
 def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     label, compared = view.label(entry.variable), entry.comparison
-    statistic = "Fisher" if compared.test == "fisher" else None
-    if entry.robust:
-        statistic = statistic_with_df(entry.robust)
-    elif isfinite(compared.statistic):
-        statistic = named_statistic(SYMBOLS[compared.test], compared.statistic)
-    if isinstance(statistic, Compound):  # on two lines, as the effect size is, to fit the page
-        statistic = replace(statistic, template=statistic.template.replace(" = ", " =\n"))
-    tests = [statistic, marked_p(compared.p, entry.changed), _effect_size(view, entry)]
+    shown: Cell = "Fisher" if compared.test == "fisher" and not entry.robust else None
+    if found := statistic(entry):  # on two lines, as the effect size is, to fit the page
+        shown = replace(found, template=found.template.replace(" = ", " =\n"))
+    tests = [shown, marked_p(compared.p, entry.changed), _effect_size(view, entry)]
     tests.append(ordering(compared.pairs))
     if isinstance(compared, NumericComparison):
-        return [[label, int(compared.n.sum()), *_summaries(compared, entry.whole), *tests]]
+        return [[label, int(compared.n.sum()), *group_summaries(compared, entry.whole), *tests]]
     totals = compared.counts.sum(axis=0).tolist()
     categories: list[list[Cell]] = [
         [
@@ -82,13 +116,13 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
 
 
 def _effect_size(view: MixtureView, entry: UnivariateRow) -> Cell:
-    value, lower, upper = (fixed(part, 3) for part in entry.effect_size)
+    value, lower, upper = effect_size(entry)
     if not isfinite(lower.value):
         return value
     return Compound("{}\n{}", (value, view.say.interval(lower, upper)), ("", "95% CI"))
 
 
-def _summaries(compared: NumericComparison, whole: GroupSummary | None) -> list[Cell]:
+def group_summaries(compared: NumericComparison, whole: GroupSummary | None) -> list[Cell]:
     """Mean and SD beside an F test, median and quartiles beside a test of ranks."""
     show = suited(max((sd for sd in compared.sd if isfinite(sd)), default=None))
     classes = map(GroupSummary, compared.mean, compared.sd, compared.median, compared.quartiles)

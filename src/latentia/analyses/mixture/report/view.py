@@ -1,5 +1,7 @@
 """The results of profiles or classes as their report reads them."""
 
+import re
+
 from rich.cells import cell_len
 
 from latentia.analyses.mixture.relations.results import Regressor
@@ -38,7 +40,18 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
         return self.say("model-category", variable=self.label(variable), level=level)
 
     def component(self, number: int) -> str:
-        return self.names[number - 1]
+        return self.in_text(number)
+
+    def in_text(self, number: int) -> str:
+        """Such as "Profile 1", or "the Resilient profile"."""
+        name = self.record.class_names[number - 1]
+        is_whole = re.search(r"(?i)\b(profile|class|group|type)\b", name)
+        code = "the-name" if is_whole else "the-named"
+        return self.say(code, name=name) if name else self.names[number - 1]
+
+    def unit(self, variable: str) -> str:
+        entries = (one.entry for one in self.results.analysed.codebook if one.name == variable)
+        return next((entry.unit for entry in entries if entry.unit), "")
 
     def labelled(self, finding: Finding) -> Finding:
         """A warning about one of the chosen classes gives its name beside its number."""

@@ -1,0 +1,108 @@
+"""The paragraphs of "Statistical analysis"."""
+
+from collections.abc import Sequence
+
+from latentia import __version__
+from latentia.analyses.mixture.manuscript.predictors import background
+from latentia.analyses.mixture.report.choice import criterion
+from latentia.analyses.mixture.report.cutoffs import cutoff_methods
+from latentia.analyses.mixture.report.links import link_methods
+from latentia.analyses.mixture.report.outcomes import comparisons
+from latentia.analyses.mixture.report.view import MixtureView
+from latentia.study.manuscript.draft import Advice, Sentences
+
+MOST_LISTED = 8
+Given = Sequence[str | Advice | None]
+
+
+def analysis_paragraphs(view: MixtureView, model: Given, checks: Given) -> list[Sentences]:
+    """``model`` and ``checks`` are the analysis's own sentences."""
+    relations = [*_predictors(view), *_outcomes(view)]
+    if relations and view.settings.cluster:
+        relations.append(view.say("methods-design-df"))
+    relations += cutoff_methods(view)
+    paragraphs = [_model(view, model), [*_choice(view), *checks], relations]
+    [paragraph for paragraph in paragraphs if any(paragraph)][-1].append(view.say("methods-alpha"))
+    return paragraphs
+
+
+def structure_sentence(view: MixtureView) -> str | None:
+    """What the continuous indicators' variances and covariances have in common."""
+    kinds = ["variances", "covariances"][: len(view.record.continuous)]
+    moments = view.record.solution.moments
+    if view.settings.covariances == "zero" and moments and moments.covariances:
+        kinds.pop()  # links made them
+    parts = [view.say(f"structure-{kind}-{getattr(view.settings, kind)}") for kind in kinds]
+    code = "methods-structures" if parts[1:] else "methods-structure"
+    return view.say(code, first=parts[0], second=parts[-1]) if parts else None
+
+
+def _model(view: MixtureView, structure: Given) -> Sentences:
+    say, settings, names = view.say, view.settings, view.record.indicators
+    searched = any(fit.k > 1 for fit in view.models) and not view.record.known
+    many = len(names) > MOST_LISTED or view.are_long(names)
+    about = {"version": __version__, "indicators": view.named(names), "count": len(names)}
+    solution = view.record.solution
+    return [
+        say("methods-model-many" if many else "methods-model", **about),
+        *structure,
+        link_methods(view),
+        say(
+            "methods-fiml" if view.results.analysed.rows_incomplete else "methods-ml",
+            errors=say(f"methods-se-{solution.se}", resamples=solution.resamples),
+        ),
+        say("methods-starts", starts=settings.starts, seed=settings.seed) if searched else None,
+    ]
+
+
+def _choice(view: MixtureView) -> Sentences:
+    say, settings = view.say, view.settings
+    if view.record.known:
+        return []
+    several = len(settings.k) > 1
+    code = "methods-criteria" if several else "methods-criteria-one"
+    sentences: Sentences = [say(code, ks=say.counts(settings.k))]
+    if view.is_complex:
+        sentences.append(say("methods-design-bic"))
+    tests = [
+        say(f"methods-{name}", draws=settings.blrt)
+        for name in ("vlmr", "blrt")
+        if any(getattr(fit, name) for fit in view.models)
+    ]
+    if tests:
+        sentences.append(say("methods-tests", tests=tests))
+    if view.models[-1].k > 1:
+        sentences.append(say("methods-entropy"))
+    if several and (rule := view.record.choice.by) != "only":
+        sentences.append(say(f"methods-by-{rule}", folds=settings.folds, criterion=criterion(view)))
+    return sentences
+
+
+def _predictors(view: MixtureView) -> Sentences:
+    say, fitted = view.say, view.record.relations.predictors
+    sentences: Sentences = []
+    if rows := background(view):
+        kinds = ("robust" if row.robust else row.comparison.test for row in rows)
+        tests = [say(f"methods-test-{kind}") for kind in dict.fromkeys(kinds)]
+        sizes = [
+            say(f"methods-size-{size}")
+            for size in sorted({"v" if r.levels else "eta" for r in rows})
+        ]
+        sentences.append(say("methods-assigned", tests=tests, sizes=sizes))
+    if fitted and fitted.three_step:
+        names = view.named(view.results.roles["predictors"])
+        sentences.append(say("methods-three-step", predictors=names))
+        sentences.append(say("methods-complete", n=fitted.n) if fitted.n < view.n else None)
+    return sentences
+
+
+def _outcomes(view: MixtureView) -> Sentences:
+    say, roles = view.say, view.results.roles
+    if not (compared := [y for y in view.record.relations.outcomes if y.bch]):
+        return []
+    sentences: Sentences = [say("methods-bch", outcomes=view.named(y.variable for y in compared))]
+    if any(y.bch and not y.bch.levels for y in compared):
+        sentences.append(say("methods-bch-means"))
+    if comparisons(view, "adjusted"):
+        sentences.append(say("methods-adjusted", covariates=view.named(roles["covariates"])))
+    return sentences

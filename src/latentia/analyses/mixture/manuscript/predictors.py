@@ -1,0 +1,142 @@
+"""Who is in which class: the comparison of assigned classes, and the three-step regression."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from math import isfinite
+
+from latentia.analyses.mixture.relations.results import (
+    LogitCoefficient,
+    MembershipRegressions,
+    PredictorTest,
+    UnivariateRow,
+)
+from latentia.analyses.mixture.report.predictors import (
+    coefficient,
+    is_proper,
+    odds_ratios,
+    overflows,
+    regression_table,
+)
+from latentia.analyses.mixture.report.significance import in_text
+from latentia.analyses.mixture.report.uncorrected import effect_size, statistic, univariate_table
+from latentia.analyses.mixture.report.view import MixtureView
+from latentia.document.blocks import Table, bounded
+from latentia.document.cells import ALPHA, p_in_text, stated
+from latentia.study.manuscript.draft import Section, Sentences
+
+
+def background(view: MixtureView) -> list[UnivariateRow]:
+    """Outcomes have a corrected table of their own."""
+    roles = view.results.roles
+    wanted = {*roles.get("predictors", ()), *roles.get("covariates", ())}
+    return [row for row in view.record.relations.univariate if row.variable in wanted]
+
+
+def versions(view: MixtureView) -> list[Table]:
+    say, fitted, tables = view.say, view.record.relations.predictors, []
+    if rows := background(view):
+        tables.append(replace(univariate_table(view, rows, brief=True), title=say("sample-title")))
+    if fitted and fitted.three_step:
+        table = regression_table(view, fitted, "three_step", say("three-step-note"))
+        header = [say("slope") if name == "β" else name for name in table.header]
+        tables.append(replace(table, header=header))
+    return tables
+
+
+def sections(view: MixtureView) -> list[Section]:
+    say, fitted = view.say, view.record.relations.predictors
+    regression: Sentences = []
+    if fitted and (table := fitted.three_step):
+        r2 = bounded(table.pseudo_r2.nagelkerke, 3)
+        regression = [say("results-predictors", reference=view.in_text(fitted.reference), r2=r2)]
+        regression += associations(view)
+    return [
+        Section(say("heading-background"), [_differences(view)]),
+        Section(say("heading-predictors"), [regression]),
+    ]
+
+
+def associations(view: MixtureView) -> list[str]:
+    """The overall test decides whether a predictor matters, and the contrasts say how."""
+    say, fitted = view.say, view.record.relations.predictors
+    if not fitted or not (table := fitted.three_step):
+        return []
+    said = [_association(view, fitted, test) for test in table.tests if test.p < ALPHA]
+    if unrelated := [test.variable for test in table.tests if test.p >= ALPHA]:
+        said.append(say("results-unassociated", predictors=view.named(unrelated)))
+    contrasts = (row.term.variable for row in table.coefficients if row.p < ALPHA)
+    if lone := [name for name in dict.fromkeys(contrasts) if name and name in unrelated]:
+        said.append(say("results-lone-contrasts", predictors=view.named(lone)))
+    if untested := [test.variable for test in table.tests if not isfinite(test.p)]:
+        said.append(say("results-predictor-untested", predictors=view.named(untested)))
+    return said
+
+
+def _differences(view: MixtureView) -> Sentences:
+    say, rows = view.say, background(view)
+    sentences: Sentences = [say("results-background")] if rows else []
+    for row in (row for row in rows if row.comparison.p < ALPHA):
+        size, lower, upper = effect_size(row)
+        named = stated("V" if row.levels else "η²", size) if isfinite(size.value) else None
+        tested = format(shown) if (shown := statistic(row)) else say("exact-test")
+        test = say.figures(tested, p_in_text(row.comparison.p), named, say.confidence(lower, upper))
+        sentences.append(say("results-differ", variable=view.named([row.variable]), test=test))
+    if alike := [row.variable for row in rows if row.comparison.p >= ALPHA]:
+        sentences.append(say("results-alike-background", variables=view.named(alike)))
+    return sentences
+
+
+def _association(view: MixtureView, fitted: MembershipRegressions, overall: PredictorTest) -> str:
+    say, (predictor,) = view.say, view.named([overall.variable])
+    reference = view.in_text(fitted.reference)
+    rows = [
+        row
+        for row in fitted.tables["three_step"].coefficients
+        if row.term.variable == overall.variable and row.p < ALPHA
+    ]
+    terms = list(dict.fromkeys(row.term for row in rows))
+
+    def order(row: LogitCoefficient) -> tuple[int, str]:
+        return terms.index(row.term), _direction(row)
+
+    sentences = [say("results-associated", predictor=predictor, test=in_text(say, overall.test))]
+    for (index, direction), alike in groupby(sorted(rows, key=order), order):
+        _, level, baseline = terms[index]
+        odds = say(f"odds-{direction}", classes=_contrasts(view, list(alike)), reference=reference)
+        about = {"predictor": predictor, "odds": odds, "level": level, "baseline": baseline}
+        step = say("step-unit", unit=unit) if (unit := view.unit(overall.variable)) else say("step")
+        sentences.append(
+            say("results-per-step" if level is None else "results-level", **about, step=step)
+        )
+    if not rows:
+        sentences.append(say("results-no-contrast", reference=reference))
+    return say.prose(*sentences)
+
+
+def _direction(row: LogitCoefficient) -> str:
+    """A coefficient without a finite estimate still has a limit on one side of zero."""
+    return "higher" if row.lower > 1 or (not row.upper < 1 and row.b > 0) else "lower"
+
+
+def _contrasts(view: MixtureView, rows: Sequence[LogitCoefficient]) -> list[str]:
+    say = view.say
+    return [
+        say(
+            "with-figures", name=view.in_text(row.profile), figures=say.bracketed(*_size(view, row))
+        )
+        for row in rows
+    ]
+
+
+def _size(view: MixtureView, row: LogitCoefficient) -> list[str | None]:
+    say, p = view.say, p_in_text(row.p)
+    if overflows(row):
+        return [stated(say("slope"), coefficient(row)[0]), p]
+    ratio, lower, upper = odds_ratios(row)
+    has_lower, has_upper = is_proper(row.lower), is_proper(row.upper)
+    if has_lower and has_upper and row.finite:
+        return [stated("OR", ratio), say.confidence(lower, upper), p]
+    if has_lower and (row.lower > 1 or not has_upper):
+        return [say("odds-bound", sign=">", limit=lower), p]
+    return [say("odds-bound", sign="<", limit=upper) if has_upper else None, p]

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -85,6 +86,7 @@ def test_an_export_becomes_the_command_lines_word_report(open_tab, latentia, lan
     tab.press("go", "report")
 
     assert word_text(tab.download("report.docx")) == word_text("report.docx")
+    assert word_text(tab.download("manuscript.docx")) == word_text("manuscript.docx")
     assert tab.download("study.toml").read_bytes() == Path("study.toml").read_bytes()
     archive = zipfile.ZipFile(tab.download("results.zip"))
     assert json.loads(archive.read("results.json")) == json.loads(Path("results.json").read_bytes())
@@ -93,6 +95,15 @@ def test_an_export_becomes_the_command_lines_word_report(open_tab, latentia, lan
         pd.read_excel(tab.download("scores.xlsx"), engine="openpyxl")["profile_name"].dropna()
     ) == set(names)
     assert tab.server.stored() == []
+
+    tab.page.click("[data-key=open-paper] summary")
+    for action, argument in [("move", "criteria"), ("move", "fit"), ("style", "gb")]:
+        tab.press(action, argument)
+    study = tomllib.loads(tab.download("study.toml").read_text(encoding="utf-8"))
+    assert (study["in_manuscript"], study["in_supplement"]) == (["criteria"], ["fit"])
+    assert "[1] SPURK D" in str(word_text(tab.download("manuscript.docx")))
+    tab.press("move", "fit")
+    assert b"in_supplement" not in tab.download("study.toml").read_bytes()
 
 
 def test_a_codebook_is_downloaded_edited_and_uploaded(open_tab, survey, latentia):

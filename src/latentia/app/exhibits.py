@@ -4,11 +4,11 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from latentia.document.blocks import Block, Document, Figure, Notice, Paragraph, Table
+from latentia.document.blocks import Block, Document, Figure, Notice, Paragraph, Table, labels, plain
 from latentia.document.drawing import chart_bytes
 from latentia.document.html import document_fragment, table_fragment
 from latentia.messages import Language, speaking_to
-from latentia.study.outputs import document_of, summary_of
+from latentia.study.outputs import document_of, manuscript_of, summary_of
 from latentia.study.records import EnumerationRecord
 from latentia.study.registry import study_class
 from latentia.study.results import Results
@@ -18,6 +18,13 @@ class Picture(NamedTuple):
     title: str
     source: str
     note: str = ""
+
+
+class Placed(NamedTuple):
+    """A table or figure of the report, and whether the manuscript holds it."""
+
+    caption: str
+    is_in: bool
 
 
 class Screens(NamedTuple):
@@ -31,6 +38,7 @@ class Screens(NamedTuple):
     sketches: Mapping[int, str]
     main: Picture | None
     details: str
+    placed: Mapping[str, Placed]
 
 
 def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
@@ -60,7 +68,16 @@ def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
         sketches or {k: data_address(chart_bytes(chart, "svg")) for k, chart in charts.items()},
         _picture(figures.get(analysis) or next(iter(figures.values()), None)),
         html_of(details, lang),
+        _placed(results, document),
     )
+
+
+def _placed(results: Results, report: Document) -> dict[str, Placed]:
+    names, held = labels(report.blocks, report.lang), manuscript_of(results, report).exhibits
+    return {
+        key: Placed(f"{names[key]}  {plain(exhibit.title)}", key in held)
+        for key, exhibit in report.exhibits.items()
+    }
 
 
 def html_of(blocks: Iterable[Block], lang: Language) -> str:

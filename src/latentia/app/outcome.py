@@ -1,6 +1,7 @@
 """The steps after a run: compare the solutions, name one, and take the report away."""
 
 from pathlib import PurePath
+from typing import get_args
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
 
@@ -11,8 +12,10 @@ from latentia.app.jobs import ARCHIVE, Conclusion
 from latentia.app.sliders import slider_card
 from latentia.app.visit import Visit, names_option, naming_key
 from latentia.app.words import PageWords
-from latentia.document.blocks import percent, plain
+from latentia.document.blocks import Style, percent, plain
+from latentia.document.citations import usual_style
 from latentia.study.outlines import Naming
+from latentia.study.outputs import MANUSCRIPT
 from latentia.study.registry import settings_class
 
 
@@ -25,7 +28,7 @@ def step(visit: Visit, field: Fields, files_address: str) -> TagChild:
         return TagList(stale, _compare(found, visit.suggested, say))
     if visit.step == "interpret":
         return TagList(stale, _interpret(visit, found, field, say))
-    return TagList(stale, _report(visit, found, files_address, say))
+    return TagList(stale, _report(visit, found, field, files_address, say))
 
 
 def _compare(found: Conclusion, suggested: int, say: PageWords) -> TagList:
@@ -98,7 +101,7 @@ def _names(visit: Visit, named: Naming, field: Fields, say: PageWords) -> Tag:
     )
 
 
-def _report(visit: Visit, found: Conclusion, address: str, say: PageWords) -> Tag:
+def _report(visit: Visit, found: Conclusion, field: Fields, address: str, say: PageWords) -> Tag:
     stem = f"{PurePath(found.settings.data or '').stem}-{say.analysis}"
 
     def link(name: str, text: str, **attributes: str) -> Tag:
@@ -128,13 +131,32 @@ def _report(visit: Visit, found: Conclusion, address: str, say: PageWords) -> Ta
     )
     downloads = card(
         say("downloads"),
-        offer("word", link("report.docx", say("get-word"), class_="primary")),
+        offer("manuscript", link(MANUSCRIPT, say("get-manuscript"), class_="primary")),
+        _paper(found, field, say),
+        offer("word", link("report.docx", say("get-word"))),
         scored if "scores.csv" in visit.files else None,
         offer("study", link("study.toml", say("get-study"))),
         offer("all", link(ARCHIVE, say("get-all"))),
     )
     report = tags.iframe(src=f"{address}&name=report.html#section-0", title=say("step-report"))
     return tags.div(report, downloads, class_="split")
+
+
+def _paper(found: Conclusion, field: Fields, say: PageWords) -> Tag:
+    """Each button takes effect at once, so no download is behind what the page shows."""
+    chosen = found.settings.style or usual_style(found.settings.lang)
+    styles = [
+        button(say(f"style-{style}"), "style", style, aria_pressed=str(style == chosen).lower())
+        for style in get_args(Style)
+    ]
+    exhibits = [
+        button(caption, "move", key, aria_pressed=str(is_in).lower())
+        for key, (caption, is_in) in found.exhibits.placed.items()
+    ]
+    hint = tags.p(say("paper-hint"), class_="hint")
+    return field.folded(
+        "paper", [], tags.div(*styles, class_="offer"), hint, tags.div(*exhibits, class_="placed")
+    )
 
 
 def _warnings(html: str, say: PageWords) -> TagChild:

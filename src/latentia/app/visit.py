@@ -172,7 +172,8 @@ class Visit:
 
     async def _on_run(self, _: None) -> None:
         values = self._values()
-        settings = settings_for(values | {"lang": self.lang})
+        is_rerun = self.ran.get("analysis") == self.analysis
+        settings = settings_for(values | (self._paper if is_rerun else {}) | {"lang": self.lang})
         if self.table:
             found = await self.worker.call(jobs.analyse, self.table.frame, settings)
             self.conclusion, self.ran, self.files = found, values, {}
@@ -183,6 +184,19 @@ class Visit:
 
     async def _on_choose(self, k: str) -> None:
         await self._conclude(int(k))
+
+    async def _on_style(self, style: str) -> None:
+        await self._conclude(paper={"style": style})
+        await self._on_go("report")
+
+    async def _on_move(self, key: str) -> None:
+        """Into the manuscript or out of it. Moving back undoes the first move."""
+        if last := self.conclusion:
+            lists = ["in_manuscript", "in_supplement"]
+            to, back = reversed(lists) if last.exhibits.placed[key].is_in else lists
+            changed = back if key in getattr(last.settings, back) else to
+            await self._conclude(paper={changed: sorted({*getattr(last.settings, changed)} ^ {key})})
+            await self._on_go("report")
 
     async def _on_export(self, kind: Literal["xlsx", "sav"]) -> None:
         if self.conclusion:
@@ -201,10 +215,10 @@ class Visit:
         if self.table and not (self.preview and self.preview.settings == settings):
             self.preview = await self.worker.call(jobs.preview, self.table.frame, settings)
 
-    async def _conclude(self, k: int | None = None) -> None:
+    async def _conclude(self, k: int | None = None, paper: dict[str, Any] | None = None) -> None:
         if not (last := self.conclusion):
             return
-        values: dict[str, Any] = self.ran | {"lang": self.lang}
+        values: dict[str, Any] = self.ran | self._paper | (paper or {}) | {"lang": self.lang}
         if choose := k or getattr(last.settings, "choose", None):
             values["choose"] = choose
         # A sparse solution may have fewer factors than were chosen, and names are for those.
@@ -218,6 +232,13 @@ class Visit:
             sketches = last.exhibits.sketches if settings.lang == last.settings.lang else {}
             self.conclusion = await self.worker.call(jobs.conclude, last.study, settings, sketches)
             self.files = {}
+
+    @property
+    def _paper(self) -> dict[str, Any]:
+        """What was chosen for the manuscript."""
+        if not (last := self.conclusion):
+            return {}
+        return last.settings.model_dump(include={"style", "in_manuscript", "in_supplement"})
 
     @property
     def _fields(self) -> dict[str, Option]:

@@ -2,6 +2,7 @@
 
 import docx
 import pytest
+from manuscripts import check_manuscript, manuscript, prose
 
 import latentia as lt
 from latentia.document.blocks import Document, Heading, Paragraph, Table, bounded, fixed, plain
@@ -11,10 +12,9 @@ from latentia.messages import Finding, say
 from latentia.messages.italics import joined, symbols
 
 from fixtures.edits import edited
-from manuscripts import check_manuscript, manuscript, prose
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def found(pupils):
     return lt.analyze(pupils, indicators=list("abcd"), k="1-3", starts=5, blrt=0)
 
@@ -85,8 +85,18 @@ def test_doubts_become_limitations_and_all_warnings_become_comments(found, tmp_p
 @pytest.mark.parametrize(
     ("lang", "style", "expected", "cells"),
     [
-        ("en", "apa", "值 r = −.31, p < .001, M = 0.50 (p < .05), “P = 0.5.”", ["−.31", "1.20×10⁻⁹"]),
-        ("en", "gb", "值 r = −0.31, P < 0.001, M = 0.50 (P < 0.05), “P = 0.5”.", ["−0.31", "1.20×10⁻⁹"]),
+        (
+            "en",
+            "apa",
+            "值 r = −.31, p < .001, M = 0.50 (p < .05), “P = 0.5.”",
+            ["−.31", "1.20×10⁻⁹"],
+        ),
+        (
+            "en",
+            "gb",
+            "值 r = −0.31, P < 0.001, M = 0.50 (P < 0.05), “P = 0.5”.",
+            ["−0.31", "1.20×10⁻⁹"],
+        ),
         ("zh", "apa", "值r=−0.31, p<0.001, M=0.50 (p<0.05), “P=0.5”.", ["−0.31", "1.20×10⁻⁹"]),
     ],
 )
@@ -112,7 +122,11 @@ def test_apa_headings_are_in_title_case():
 
 @pytest.mark.parametrize(
     ("items", "english", "chinese"),
-    [(["a"], "a", "a"), (["a", "b"], "a and b", "a和b"), (["a", "b", "c"], "a, b, and c", "a、b和c")],
+    [
+        (["a"], "a", "a"),
+        (["a", "b"], "a and b", "a和b"),
+        (["a", "b", "c"], "a, b, and c", "a、b和c"),
+    ],
 )
 def test_lists_end_on_and(items, english, chinese):
     assert [say("report-series", lang, items=items) for lang in ("en", "zh")] == [english, chinese]

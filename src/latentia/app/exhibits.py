@@ -4,7 +4,16 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from latentia.document.blocks import Block, Document, Figure, Notice, Paragraph, Table, labels, plain
+from latentia.document.blocks import (
+    Block,
+    Document,
+    Figure,
+    Notice,
+    Paragraph,
+    Table,
+    labels,
+    plain,
+)
 from latentia.document.drawing import chart_bytes
 from latentia.document.html import document_fragment, table_fragment
 from latentia.messages import Language, speaking_to

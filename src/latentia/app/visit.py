@@ -195,7 +195,9 @@ class Visit:
             lists = ["in_manuscript", "in_supplement"]
             to, back = reversed(lists) if last.exhibits.placed[key].is_in else lists
             changed = back if key in getattr(last.settings, back) else to
-            await self._conclude(paper={changed: sorted({*getattr(last.settings, changed)} ^ {key})})
+            await self._conclude(
+                paper={changed: sorted({*getattr(last.settings, changed)} ^ {key})}
+            )
             await self._on_go("report")
 
     async def _on_export(self, kind: Literal["xlsx", "sav"]) -> None:

@@ -73,9 +73,9 @@ def _in_apa(found: list[Run], is_english: bool) -> Iterator[Run]:
             yield "p", mark
         elif is_english and isinstance(mark, Number) and mark.is_bounded:
             yield _LEADING_ZERO.sub("", piece), mark
-        elif is_english and before == ("P", ITALIC):  # a level of significance
-            yield re.sub(r"^( [<=>≤] )0\.", r"\1.", piece), mark
         elif is_english:
+            if before == ("P", ITALIC):  # a level of significance
+                piece = re.sub(r"^( [<=>≤] )0\.", r"\1.", piece)
             yield _STOP_OUTSIDE.sub(_stop_inside, piece), mark
         else:
             yield piece, mark

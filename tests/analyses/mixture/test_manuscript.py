@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, manuscript, prose
 
 import latentia as lt
 from latentia.document.blocks import plain
 
 from fixtures.edits import edited
-from manuscripts import check_manuscript, manuscript, prose
 
 SHAPES = np.array([[-1.5, 1.5, 1.5], [1.5, -1.5, 0], [0, 0, -2.5]])
 QUICK = {"starts": 5, "blrt": 0, "skip_rbf_lpa": True}
@@ -29,11 +29,14 @@ def nurses():
     table["ward"] = rng.choice(["east", "north", "south", "west"], 450)
     table["burnout"] = rng.normal(np.array([20, 32, 26])[group], 5)
     table["left"] = np.where(rng.random(450) < 0.15 + 0.25 * group, "yes", "no")
-    table["shift"] = np.where(rng.random(450) < 0.3 * group, "night", rng.choice(["day", "late"], 450))
+    table["shift"] = np.where(
+        rng.random(450) < 0.3 * group, "night", rng.choice(["day", "late"], 450)
+    )
     table["weight"], table["site"] = rng.uniform(0.5, 2, 450), np.arange(450) % 30
     chances = np.array([[0.1] * 3 + [0.9] * 3, [0.9] * 3 + [0.1] * 3, [0.9] * 6])[group]
     table[list("abcdef")] = np.where(rng.random((450, 6)) < chances, "yes", "no")
     table["visits"] = rng.poisson(1 + 2 * group)
+    table["total"] = scores.sum(axis=1)
     table.loc[:9, "age"] = table.loc[5:24, "sleep"] = np.nan
     return table
 
@@ -41,7 +44,9 @@ def nurses():
 @pytest.fixture(scope="module")
 def profiles(nurses):
     options = {"k": "1-4", "covariates": "age", "cutoff": "burnout", "cutoff_for": 2}
-    return lt.analyze(nurses, indicators="stress:sleep", **QUICK | {"blrt": 19} | RELATIONS | options)
+    return lt.analyze(
+        nurses, indicators="stress:sleep", **QUICK | {"blrt": 19} | RELATIONS | options
+    )
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +72,7 @@ def test_every_number_is_its_table_s(profiles, classes):
         {"k": 1},
         {"k": "2-4", "choose": 4, "weights": "weight", "cluster": "site", **RELATIONS},
         {"k": 3, "class_names": ["Thriving", "Strained group", "Sleepless"], "standardize": True},
-        {"k": "1-2", "covariances": "equal", "exclude": "age > 45", "outcomes": "stress"},
+        {"k": "1-2", "covariances": "equal", "exclude": "age > 45", "outcomes": "total"},
     ],
     ids=["one", "design", "named", "circular"],
 )
@@ -95,7 +100,10 @@ def test_each_profile_is_described_by_its_own_means(profiles):
     assert mean("support", 1) in above
     assert mean("sleep", 1) in above
     assert mean("stress", 1) in below
-    assert f"above the sample mean on {mean('stress', 2)} and below it on {mean('support', 2)}" in second
+    assert (
+        f"above the sample mean on {mean('stress', 2)} and below it on {mean('support', 2)}"
+        in second
+    )
     assert f"below the sample mean on {mean('sleep', 3)}" in third
 
 
@@ -105,8 +113,8 @@ def test_odds_point_the_way_that_the_data_were_made(profiles):
     (_, age, sex, *_), last = [plain(row[6]) for row in rows], plain(rows[7][6])
     assert f"age was associated with higher odds of belonging to Profile 2 (OR = {age}," in text
     assert f"Profile 3 (OR = {last}," in text
-    assert f"“woman,” was associated with lower odds of belonging to Profile 2 (OR = {sex}," in text
-    assert "not significantly associated with ward" in text
+    assert f"“man” was associated with lower odds of belonging to Profile 2 (OR = {sex}," in text
+    assert "did not differ significantly in ward" in text
 
 
 def test_a_difference_is_that_of_the_means_and_has_their_interval(profiles, nurses):
@@ -117,13 +125,17 @@ def test_a_difference_is_that_of_the_means_and_has_their_interval(profiles, nurs
     assert gap.value == pytest.approx(first - second)
     # The profiles hardly overlap, so their means are nearly independent.
     assert gap.upper - gap.value == pytest.approx(1.97 * np.hypot(*errors[:2]), rel=0.03)
-    assert f"Profile 1 was lower than Profile 2 (difference = −{-gap.value:.2f}," in prose(profiles)
+    assert f"lower in Profile 1 than in Profile 2 (difference = −{-gap.value:.2f}," in prose(
+        profiles
+    )
 
 
 def test_a_class_is_marked_by_the_answers_that_it_was_given(classes):
     first = prose(classes).split("Compared with the whole sample")[1]
 
-    rarer, commoner = (re.search(f"{how} often to ([^;]*?)(;|\\. )", first)[1] for how in ("less", "more"))
+    rarer, commoner = (
+        re.search(f"{how} often to ([^;]*?)(;|\\. )", first)[1] for how in ("less", "more")
+    )
     assert sorted(re.findall("([a-f]) \\(\\.[01]", rarer)) == ["a", "b", "c"]
     assert sorted(re.findall("([a-f]) \\(\\.[89]", commoner)) == ["d", "e", "f"]
 
@@ -132,8 +144,8 @@ def test_a_class_is_marked_by_the_answers_that_it_was_given(classes):
     ("lmr", "blrt", "said"),
     [
         (0.01, 0.01, "four-profile model fit significantly better"),
-        (0.01, np.nan, "four profiles over three was not conclusive"),
-        (0.3, 0.01, "four profiles over three was not conclusive"),
+        (0.01, np.nan, "which can be liberal, favored four"),
+        (0.3, 0.01, "tests disagreed on whether four"),
         (0.3, 0.3, "four-profile model did not significantly improve"),
     ],
 )

@@ -28,7 +28,14 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
         for block in _part(view, number, say(f"heading-{code}"), sections)
     ]
     blocks = with_references(with_exhibits(view, text, draft, report), lang, style)
-    comments = [say("manuscript-advice"), *other_warnings(view)]
+    paragraphs = (
+        one for sections in parts.values() for part in sections for one in part.paragraphs
+    )
+    unplaced = (
+        one for one in paragraphs if not any(isinstance(part, str) and part for part in one)
+    )
+    advice = [part.text for one in unplaced for part in one if isinstance(part, Advice)]
+    comments = [say("manuscript-advice"), *advice, *other_warnings(view)]
     return copy_edited(Document(draft.title, "", lang, blocks, style, comments))
 
 

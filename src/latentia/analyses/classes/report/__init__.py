@@ -21,7 +21,7 @@ def classes_document(view: MixtureView) -> Document:
 
 
 def classes_summary(view: MixtureView) -> list[Block]:
-    blocks = [view.say.paragraph(*kinds(view)), *answers.compact_estimates(view)]
+    blocks = [view.say.paragraph(kinds(view)), *answers.compact_estimates(view)]
     if accuracy := misfit.accuracy_sentence(view):
         blocks.append(view.say.paragraph(accuracy))
     return mixture_summary(view, blocks)

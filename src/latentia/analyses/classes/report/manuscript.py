@@ -36,7 +36,7 @@ def classes_draft(view: MixtureView) -> Draft:
     shown = {"probabilities": solution.probabilities, "profile-means": solution.moments}
     tables = [key for key, found in (shown | {"rates": solution.rates}).items() if found]
     described = [
-        say("results-classes", tables=[say("see", key=key) for key in tables]),
+        say("results-classes", tables=[say("see", key=key) for key in ("classes", *tables)]),
         say("results-bracketed") if solution.probabilities and view.k > 1 else None,
         *portraits(view, _typical, scores),
         *_rates(view),
@@ -58,25 +58,22 @@ def classes_draft(view: MixtureView) -> Draft:
     return mixture_draft(view, own)
 
 
-def kinds(view: MixtureView) -> list[str]:
+def kinds(view: MixtureView) -> str:
     """How each indicator was treated."""
-    sentences = []
+    say, items, parts = view.say, view.record.items, []
     for kind in KINDS:
-        if names := [item.name for item in view.record.items if item.kind == kind]:
-            code = "kinds-listed"
-            if (
-                len(names) == len(view.record.items)
-                or len(names) > MOST_LISTED
-                or view.are_long(names)
-            ):
-                code = "kinds-all" if len(names) == len(view.record.items) else "kinds-counted"
+        names, treated = [item.name for item in items if item.kind == kind], say(f"treated-{kind}")
+        if len(names) == len(items):
+            return say("kinds-all", kind=treated)
+        if names:
+            code = "counted" if len(names) > MOST_LISTED or view.are_long(names) else "listed"
             about = {"indicators": view.named(names), "count": len(names)}
-            sentences.append(view.say(code, **about, kind=view.say(f"treated-{kind}")))
-    return sentences
+            parts.append(say(f"kinds-{code}", **about, kind=treated))
+    return say("kinds-mixed", kinds=say.clauses(parts))
 
 
 def _model(view: MixtureView, record: ClassRecord) -> Sentences:
-    sentences: Sentences = [*kinds(view), structure_sentence(view)]
+    sentences: Sentences = [kinds(view), structure_sentence(view)]
     if known := record.known:
         sentences.append(
             view.say("methods-known", column=view.named([known.column]), n=known.labelled)

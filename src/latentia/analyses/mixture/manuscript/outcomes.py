@@ -44,8 +44,11 @@ def versions(view: MixtureView) -> list[Table]:
 
 def differences(view: MixtureView, method: str) -> list[str]:
     """A few sentences for each outcome."""
-    tables = {y.variable: getattr(y, method) for y in view.record.relations.outcomes}
-    return [_outcome(view, name, table) for name, table in tables.items() if table]
+    return [
+        _outcome(view, y.variable, table, y.bch if method == "adjusted" else None)
+        for y in view.record.relations.outcomes
+        if (table := getattr(y, method))
+    ]
 
 
 def _circular(view: MixtureView) -> Sentences:
@@ -58,13 +61,15 @@ def _circular(view: MixtureView) -> Sentences:
     return [view.say("results-circular", variables=view.named(names))] if names else []
 
 
-def _outcome(view: MixtureView, name: str, table: BCHTable) -> str:
+def _outcome(view: MixtureView, name: str, table: BCHTable, unadjusted: BCHTable | None) -> str:
     say, variable, test = view.say, view.named([name]), table.overall.test
     if not isfinite(test.p):
         return say("results-untested", variable=variable)
     if test.p >= ALPHA:
         return say("results-alike", variable=variable, test=in_text(say, test))
     opening = say("results-differ", variable=variable, test=in_text(say, test))
+    if unadjusted and unadjusted.overall.p < ALPHA and _pattern(table) == _pattern(unadjusted):
+        return say.prose(opening, say("results-unchanged") if table.pairs[1:] else None)
     return say.prose(opening, _estimates(view, table), *_pairs(view, table))
 
 
@@ -77,23 +82,26 @@ def _estimates(view: MixtureView, table: BCHTable) -> str | None:
     return view.say(code, **found, level=(table.levels or [""])[-1]) if found["values"] else None
 
 
+def _pattern(table: BCHTable) -> list[tuple[tuple[int, int], int]]:
+    return [(pair.classes, pair.direction) for pair in table.pairs if pair.p < ALPHA]
+
+
 def _pairs(view: MixtureView, table: BCHTable) -> list[str]:
     say, found = view.say, [pair for pair in table.pairs if pair.p < ALPHA]
-    if not found:
-        return [say("results-no-pair")]
-    if len(found) > MOST_PAIRS:
-        counts = {"count": len(found), "total": len(table.pairs)}
-        said = [
-            say("results-all-pairs" if found == table.pairs else "results-some-pairs", **counts)
-        ]
-        if sized := [pair for pair in found if pair.difference]:
-            largest = max(
-                sized, key=lambda pair: abs(pair.difference.value if pair.difference else 0)
-            )
-            said.append(say("results-largest", pair=_pair(view, table, largest)))
-        return said
-    said = [say("results-pairs", pairs=say.clauses(_pair(view, table, pair) for pair in found))]
     rest = [pair for pair in table.pairs if pair.p >= ALPHA]
+    if not found:
+        return [say("results-no-pair")] if table.pairs[1:] else []
+    is_every = len(found) == len(table.pairs)
+    counts = {"count": len(found), "total": len(table.pairs)}
+    tally = say("results-all-pairs" if is_every else "results-some-pairs", **counts)
+    if table.levels and (is_every or len(found) > MOST_PAIRS):
+        return [tally] if table.pairs[1:] else []
+    if len(found) > MOST_PAIRS:
+        largest = max(found, key=lambda pair: abs(pair_sizes(table, pair)[0][0].value))
+        return [tally, say("results-largest", pair=_pair(view, table, largest))]
+    kind = "means" if not table.levels else "chances" if len(table.levels) == 2 else "spreads"
+    pairs = [_pair(view, table, pair) for pair in found]
+    said = [say(f"results-pairs-{kind}", pairs=pairs)]
     return [*said, say("results-other-pairs", count=len(rest))] if rest else said
 
 

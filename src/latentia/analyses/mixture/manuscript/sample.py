@@ -26,7 +26,7 @@ def characteristics(view: MixtureView) -> Sentences:
 def descriptives(view: MixtureView) -> Section:
     say, description, names = view.say, view.record.description, view.record.continuous
     sentences: Sentences = []
-    if description and names:
+    if description and (names[1:] or list(names) == list(view.record.indicators)):
         places = [i for i, one in enumerate(description.variables) if one.name in names]
         matrix = np.asarray(description.correlations[0])[np.ix_(places, places)]
         r = sorted(v for v in matrix[np.tril_indices(len(places), -1)].tolist() if isfinite(v))
@@ -46,10 +46,9 @@ def _characteristic(view: MixtureView, row: UnivariateRow) -> str | None:
     if isinstance(compared, NumericComparison):
         if not isinstance(whole := group_summaries(compared, row.whole)[0], Compound):
             return None
-        code = "sample-mean" if compared.test == "anova" else "sample-median"
-        return say(
-            code, variable=variable, parts=whole.parts, unit=f" {view.unit(row.variable)}".rstrip()
-        )
+        unit = view.unit(row.variable)
+        code = "median" if compared.test != "anova" else "mean-in" if unit else "mean"
+        return say(f"sample-{code}", variable=variable, parts=whole.parts, unit=unit and f" {unit}")
     counts = compared.counts.sum(axis=1).tolist()
     levels = [
         say("sample-level", level=level, n=n, share=fixed(100 * n / sum(counts), 1))

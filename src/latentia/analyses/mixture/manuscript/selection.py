@@ -41,7 +41,8 @@ def _tests(view: MixtureView, fit: TestedFit) -> str | None:
         for name, p in found.items()
     ]
     gains = [p < ALPHA for p in found.values()]
-    verdict = "no-gain" if not any(gains) else "gain" if all(gains) and "BLRT" in found else "open"
+    verdict = "gain" if all(gains) else "split" if any(gains) else "no-gain"
+    verdict = "lmr-gain" if verdict == "gain" and "BLRT" not in found else verdict
     return view.say(f"results-{verdict}", k=fit.k, fewer=fit.k - 1, tests=view.say.figures(*tests))
 
 

@@ -146,7 +146,14 @@ def test_an_analysis_is_one_folder_and_one_line(pupils, tmp_path):
     again = json.loads(python("-m latentia run a-alpha/study.toml --json"))
     assert (again["alpha"], again["settings"]["enough"]) == (pytest.approx(alpha), 0.99)
     assert sorted(path.name for path in tmp_path.glob("a-alpha/*.*") if path.name[0] != ".") == [
-        *("report.docx", "report.html", "results.json", "study.toml", "tables.xlsx")
+        *(
+            "manuscript.docx",
+            "report.docx",
+            "report.html",
+            "results.json",
+            "study.toml",
+            "tables.xlsx",
+        )
     ]
     pytest.importorskip("shiny")
     page = python("page.py")

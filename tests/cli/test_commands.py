@@ -272,7 +272,7 @@ def test_headers_and_cells_that_look_like_markup_stay_text(latentia, pupils):
 
     assert names[1] in outcome.out
     written = texts("o")
-    for name in ("report.html", "report.docx", "tables.xlsx", "scores.xlsx"):
+    for name in ("report.html", "report.docx", "manuscript.docx", "tables.xlsx", "scores.xlsx"):
         assert "&lt;script&gt;x" in written[name]
         assert not any(tag in written[name] for tag in ("<script>", "<blink>", "<f>"))
     cells = pd.read_csv("o/scores.csv", header=None, dtype=str).stack()

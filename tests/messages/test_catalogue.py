@@ -11,7 +11,8 @@ from latentia.messages.catalogue import catalogue, entries_in, wording_files
 def fields(text):
     """The values that a sentence takes, also within other fields."""
     parsed = [(name, spec) for _, name, spec, _ in Formatter().parse(text) if name is not None]
-    own = {name for name, _ in parsed if not name.startswith("--")}
+    # A verb or a noun agrees with its number in one language alone.
+    own = {name for name, spec in parsed if not name.startswith("--") and "|" not in spec}
     return own.union(*(fields(spec) for _, spec in parsed))
 
 

@@ -36,7 +36,7 @@ def test_which_letters_are_symbols(text, expected):
 
 
 def test_values_keep_their_own_style_and_messages_are_ordinary_strings():
-    values = {"outcome": "N = SD", "test": symbols("χ², P = 0.5")}
+    values = {"variable": "N = SD", "test": symbols("χ², P = 0.5")}
 
     assert slanted(typeset("report-results-differ", "en", **values)) == ["P"]
     assert type(say("report-results-differ", "en", **values)) is str

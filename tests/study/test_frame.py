@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, prose
 
 import latentia as lt
-from latentia.document.blocks import Heading, Notice, Paragraph, Table
+from latentia.document.blocks import Heading, Paragraph, Table
 from latentia.messages import Finding
 from latentia.study.outputs import document_of, summary_of
 
@@ -32,16 +33,17 @@ def results(request):
     return lt.analyze(table, request.param, exclude=["age < 10"], **OPTIONS[request.param])
 
 
-def test_a_report_opens_with_its_answer_and_data_and_closes_with_a_draft(results):
+def test_a_report_opens_with_its_answer_and_data_and_has_a_manuscript_beside_it(results):
     blocks = document_of(results, "en").blocks
 
     headings = [block.text for block in blocks if isinstance(block, Heading)]
-    headings = [text for text in headings if text != "Reviewer's checklist"]
+    parts = [b.text for b in results.manuscript.blocks if isinstance(b, Heading) and b.level == 1]
     assert headings[:2] == ["Summary", "Data and preparation"]
-    assert headings[-4:] == ["Draft for a manuscript", "Methods", "Results", "References"]
-    texts = [getattr(block, "text", "") for block in blocks]
-    assert sum("by the rule 'age < 10' (n = 10)" in text for text in texts) == 2  # also the draft
-    assert isinstance(blocks[blocks.index(Heading("Draft for a manuscript")) + 1], Notice)
+    assert [part for part in parts if part != "Limitations"] == ["Method", "Results", "References"]
+    excluded = "the criterion “age < 10” (n = 10)"
+    assert any(excluded in getattr(block, "text", "") for block in blocks)
+    assert excluded in prose(results)
+    check_manuscript(results)
 
 
 def test_the_terminal_shows_the_evidence_and_then_the_answer(results):

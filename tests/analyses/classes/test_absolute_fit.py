@@ -41,7 +41,7 @@ def residuals(results):
 
 
 def prose(results):
-    blocks = lt.summary(results).blocks
+    blocks = *lt.summary(results).blocks, *results.manuscript.blocks
     return " ".join(plain(block.text) for block in blocks if isinstance(block, Paragraph))
 
 
@@ -64,8 +64,8 @@ def test_a_dependent_pair_is_found_behind_a_filter():
     flagged = {pair for pair, found in residuals(results).items() if found["flagged"]}
     assert {("x1", "x2"), ("x5", "x6")} <= flagged
     assert sorted(map(sorted, links)) == [["x1", "x2"], ["x5", "x6"]]
-    assert "Of the 26 pairs" in prose(results)
-    assert "Another 2 pair(s) could not be tested" in prose(results)
+    assert "of the 26 pairs" in prose(results)
+    assert "For two pairs, too few participants" in prose(results)
 
 
 def test_g2_with_a_skip_pattern_is_the_likelihood_ratio_against_the_observed_patterns():
@@ -199,7 +199,8 @@ def test_answers_that_the_classes_share_are_not_called_distinctive():
     scores = pd.DataFrame(rng.normal(3 * table.to_numpy(), size=(600, 3))).add_prefix("xs")
     noise = scores.assign(x9=rng.integers(2, size=600))
 
-    assert "distinctive" not in prose(analysed(noise, fit_draws=0))
+    assert "often to" not in prose(analysed(noise, fit_draws=0))
     text = prose(analysed(noise.join(table), fit_draws=0))
-    assert "distinctive answers were x1 = " in text
-    assert "x9 = " not in text
+    assert "often to" in text
+    assert "x1 (." in text
+    assert "x9 (" not in text

@@ -63,7 +63,9 @@ def test_the_highest_profile_gets_a_cutoff_in_each_scores_direction(table):
         assert lay_out(document.tables["cutoff"]).room == PORTRAIT
         assert len(document.figures["roc"].chart.charts) == 2
         for blocks in manuscript_of(results, document).blocks, summary_of(results, lang):
-            assert all(text in words(blocks) for text in (caution, *row[3:]))
+            # APA style leaves out the zero before the point.
+            text = words(blocks).replace("0.", ".")
+            assert all(said.replace("0.", ".") in text for said in (caution, *row[3:]))
 
 
 def test_a_total_that_was_accepted_as_an_outcome_is_still_not_validated(table):

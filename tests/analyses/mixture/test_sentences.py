@@ -33,10 +33,8 @@ def words(blocks):
 
 
 def draft(results):
-    blocks = document_of(results, "en").blocks
-    document_of(results, "zh")  # has the same fields
-    methods = blocks[blocks.index(Heading("Methods", 2)) :]
-    return words(block for block in methods if not isinstance(block, Notice))
+    prose(results, "zh")  # has the same fields
+    return prose(results, "en")
 
 
 def checklist(results, kind):
@@ -53,7 +51,9 @@ def test_two_profiles_do_not_pass_on_the_shapes_of_three():
     two, three = (profiles(world("types"), "2-3", choose=k) for k in (2, 3))
 
     assert "more than their position" in checklist(three, "ok")
-    assert "more than their position" not in checklist(two, "ok") + draft(two)
+    assert "more than their position" not in checklist(two, "ok")
+    assert "in shape" in draft(three)
+    assert "in shape" not in draft(two)
     assert "Two profiles always lie on one line" in draft(two)
     assert "fewer than three profiles" in checklist(two, "note")
 
@@ -64,7 +64,7 @@ def test_a_few_odd_people_give_a_continuum_no_second_dimension():
     assert min(results["models"][0]["counts"]) == 12
     assert results["continuum"]["substantive"] == 3
     assert {"continuum", "one-factor-better"} <= codes(results)
-    assert "one continuous factor fitted better than the profiles" in draft(results)
+    assert "one continuous factor fit better than the profile model" in draft(results)
 
 
 def test_the_factor_beside_a_small_profile_has_the_likelihood_of_both():
@@ -88,7 +88,7 @@ def test_the_factor_is_compared_by_the_design_s_bic():
     expected = -2 * loglik / effect + 18 * np.log(400 / effect)
     assert effect > 2
     assert results["continuum"]["one_factor_bic"] == pytest.approx(expected)
-    assert "one continuous factor fitted worse" in draft(results)
+    assert "one continuous factor fit worse" in draft(results)
 
 
 @pytest.mark.parametrize("together", [0, 2, 3])
@@ -142,9 +142,9 @@ def test_skipped_items_are_reported_although_every_score_is_there():
 
     text = draft(profiles(table, 2, **SCALES))
 
-    assert "In 30 of the records, at least one of the 6 items" in text
+    assert "30 had skipped at least one of the six scale items" in text
     assert "1.2% of all item responses" in text
-    assert "No indicator value was missing" not in text
+    assert "no missing data" not in text
 
 
 def test_a_scale_without_an_alpha_is_not_called_reliable():
@@ -163,10 +163,10 @@ def test_the_draft_says_why_each_record_was_left_out():
     plain = draft(profiles(table, 3, **rules))
     weighted = draft(profiles(table.assign(w=1.0 * (table["age"] < 393)), 3, weights="w", **rules))
 
-    assert "'age < 10' (n = 10); 'age < 15' (n = 5)" in plain
-    assert "zero were left out" not in plain
-    assert all("any indicator were left out (n = 4)" in text for text in (plain, weighted))
-    assert "zero were left out (n = 7)" in weighted
+    assert "“age < 10” (n = 10); meeting the criterion “age < 15” (n = 5)" in plain
+    assert "zero were excluded" not in plain
+    assert all("any indicator were excluded (n = 4)" in text for text in (plain, weighted))
+    assert "zero were excluded (n = 7)" in weighted
 
 
 def test_a_table_and_its_figure_give_the_same_shares():

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import manuscript
 
 import latentia as lt
 from latentia.analyses.mixture.choice import suggestion
@@ -18,7 +19,8 @@ from support import SHARED, needs_shared, real_export
 
 
 def prose(results, lang="en"):
-    blocks = document_of(results, lang).blocks
+    """Of the report and the manuscript."""
+    blocks = *document_of(results, lang).blocks, *manuscript(results, lang).blocks
     return " ".join(getattr(block, "text", "") for block in blocks)
 
 
@@ -73,7 +75,7 @@ def test_few_clusters_get_the_adjusted_f(analysed):
     assert overall["chi_square"] == pytest.approx(22.2, abs=0.05)
     assert (overall["f_df"], overall["p"]) == ([6, 6], pytest.approx(0.21, abs=0.005))
     assert results["univariate"][0]["p"] == pytest.approx(0.21, abs=0.005)
-    assert "F(6, 6) = 2.02, P = 0.206" in prose(results)
+    assert "F(6, 6) = 2.02, p = .206" in prose(results)
 
 
 @needs_shared
@@ -82,7 +84,7 @@ def test_the_strongest_predictor_is_significant(analysed):
 
     for method in ("three_step", "one_step", "uncorrected"):
         assert results["predictors"][method]["tests"][0]["p"] < 0.001
-    assert "Profile membership was associated with boarder" in prose(results)
+    assert "Membership was associated with boarder" in prose(results)
     assert "one-sided 95% limit" in prose(results)
 
 
@@ -92,7 +94,7 @@ def test_the_indicators_total_is_not_tested(analysed):
 
     assert results["outcomes"] == results["univariate"] == []
     assert "circular-total" in codes(results)
-    assert "derived from the indicators or their items (total)" in prose(results)
+    assert "not compared on total, which was derived from the indicators" in prose(results)
 
 
 def test_what_is_made_of_the_indicators_leaves_every_role(pupils):
@@ -287,7 +289,7 @@ def test_straight_liners_alone_make_no_difference_between_profiles(lang):
     tests += [results["outcomes"][0][key]["overall"] for key in ("bch", "adjusted")]
     assert min(test["p"] for test in tests + results["univariate"]) > 0.01
     assert {"strays-untested", "reference-untested"} <= set(codes(results))
-    assert {"en": "left out Profile 4", "zh": "未纳入"}[lang] in prose(results, lang)
+    assert {"en": "was omitted from the comparisons", "zh": "未纳入"}[lang] in prose(results, lang)
 
 
 def test_bands_of_keyed_totals_parts_and_extremes_are_circular():

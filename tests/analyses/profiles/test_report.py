@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import manuscript, prose
 
 from latentia.analyses.mixture.relations.results import OutcomeComparison
 from latentia.analyses.mixture.report.significance import ordering
@@ -12,7 +13,6 @@ from latentia.data.source import with_labels
 from latentia.document.blocks import Heading, Notice, Table, plain
 from latentia.document.cells import suited, with_errors
 from latentia.document.html import html_page
-from latentia.document.references import WORKS
 from latentia.document.word import word_bytes
 from latentia.inference.three_step.uncorrected import PairwiseOrder
 from latentia.study.outputs import document_of, summary_of
@@ -122,30 +122,16 @@ def test_each_table_states_its_own_n(results):
     assert cells(tables["outcomes"])[0][-1] == "3>2>1"
 
 
-def test_the_draft_cites_real_tables_and_lists_only_what_it_cites(results):
-    document = document_of(results, "en")
+def test_the_manuscript_uses_the_names_and_cites_only_what_was_done(results):
     fits = [edited(fit, blrt=None, blrt_p=np.nan) for fit in results.record.models]
-    results = edited(edited(results, "record", models=fits), "record.relations", outcomes=[])
+    fewer = edited(edited(results, "record", models=fits), "record.relations", outcomes=[])
 
-    text, shorter = words(document.blocks), words(document_of(results, "en").blocks)
+    text, shorter = (words(manuscript(one, "en").blocks) for one in (results, fewer))
 
     odds = results["predictors"]["three_step"]["coefficients"][5]["odds_ratio"]
-    assert f"{document.label('three-step')} shows the three-step regression" in text
-    assert f"年龄 for {results['class_names'][2]}, OR = {odds:.3f}" in text
-    assert "高倦怠型 > 耗竭型 > 低倦怠型" in text
-    cited = {key for key, work in WORKS.items() if work.citation("en") in text}
-    assert cited == {key for key, work in WORKS.items() if work.entry() in text}
-    assert cited == {
-        "asparouhov",
-        "bakk",
-        "bolck",
-        "lo",
-        "mclachlan",
-        "nylund",
-        "schwarz",
-        "vermunt",
-    }
-    assert not re.search("McLachlan|Bolck|Bakk", shorter)
+    assert f"the {results['class_names'][2]} profile (OR = {odds:.3f}" in text
+    assert "lower in the 耗竭型 profile than in the 高倦怠型 profile" in text
+    assert all(name in text and name not in shorter for name in ("McLachlan", "Bolck", "Bakk"))
 
 
 def test_the_chinese_report_has_no_english_sentence_and_no_free_text(results):
@@ -164,12 +150,12 @@ def test_the_answer_gives_its_reasons_and_doubts(results):
 
     answer = document_of(results, "en").blocks[1].text
 
-    assert f"the 2-profile model had the lowest BIC ({results['models'][1]['bic']:.2f})" in answer
-    assert "BIC was lower at K = 3, but only with a profile under 5%" in answer
-    assert "The 3-profile model was the researcher's choice" in answer
-    assert "aBIC at K = 2" in answer
-    assert "lowest at the largest model fitted (K = 3)" in answer
-    assert "no solution for K = 4" in answer
+    assert f"the two-profile model had the lowest BIC ({results['models'][1]['bic']:.2f})" in answer
+    assert "BIC was lower with three profiles, but only by adding a profile" in answer
+    assert "You chose the three-profile model" in answer
+    assert "the aBIC was lowest for the two-profile model" in answer
+    assert "still falling at the largest model (three profiles)" in answer
+    assert "No proper solution was found with four profiles" in answer
 
 
 def test_separation_gets_a_limit_and_changed_conclusions_a_mark(results):
@@ -256,7 +242,7 @@ def test_whole_questions_are_spelt_out_once_and_numbered_in_matrices(results):
 
     assert cells(document.tables["descriptives"])[0][0] == f"1. {question}"
     assert [row[0] for row in document.tables["residual-correlations"].rows] == ["1", "2", "3"]
-    assert f"3 indicators listed in {document.label('profile-means')}" in words(document.blocks)
+    assert "of the three indicators was conducted" in prose(results, "en")
 
 
 def test_an_odds_ratio_that_overflows_is_reported_as_its_coefficient(results):
@@ -265,8 +251,8 @@ def test_an_odds_ratio_that_overflows_is_reported_as_its_coefficient(results):
 
     document = document_of(results, "en")
 
-    assert f"年龄 for {results['class_names'][1]}, β = 72472.00, P < 0.001" in words(
-        document.blocks
+    assert f"the {results['class_names'][1]} profile (B = 72472.00, p < .001)" in prose(
+        results, "en"
     )
     assert "too extreme" in document.tables["three-step"].note
 

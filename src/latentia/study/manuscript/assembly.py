@@ -1,6 +1,7 @@
 """From an analysis's draft and its report to the manuscript."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from latentia.document.blocks import Block, Document, Heading, Paragraph
 from latentia.document.citations import with_references
@@ -28,15 +29,16 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
         for block in _part(view, number, say(f"heading-{code}"), sections)
     ]
     blocks = with_references(with_exhibits(view, text, draft, report), lang, style)
-    paragraphs = (
-        one for sections in parts.values() for part in sections for one in part.paragraphs
-    )
-    unplaced = (
-        one for one in paragraphs if not any(isinstance(part, str) and part for part in one)
-    )
-    advice = [part.text for one in unplaced for part in one if isinstance(part, Advice)]
-    comments = [say("manuscript-advice"), *advice, *other_warnings(view)]
+    comments = [say("manuscript-advice"), *_unplaced(parts.values()), *other_warnings(view)]
     return copy_edited(Document(draft.title, "", lang, blocks, style, comments))
+
+
+def _unplaced(parts: Iterable[Sequence[Section]]) -> Iterator[str]:
+    """Advice on paragraphs that have no text."""
+    for section in chain.from_iterable(parts):
+        for paragraph in section.paragraphs:
+            if not any(part and isinstance(part, str) for part in paragraph):
+                yield from (part.text for part in paragraph if isinstance(part, Advice))
 
 
 def _part(view: View, number: int, heading: str, sections: Sequence[Section]) -> Iterator[Block]:

@@ -81,6 +81,11 @@ class Words:
         template = str(self("interval", lower="{}", upper="{}"))
         return Compound(template, (lower, upper), ("lower", "upper"))
 
+    def stacked(self, value: Number, lower: Number, upper: Number) -> Cell:
+        """A cell with an estimate above its interval, if it has one."""
+        limits = self.interval(lower, upper)
+        return value if limits == UNDEFINED else Compound("{}\n{}", (value, limits), ("", "95% CI"))
+
     def span(self, numbers: Sequence[int]) -> str:
         """Rising numbers, as "1 to 6" if they make a run."""
         if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:

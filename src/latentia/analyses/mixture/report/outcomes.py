@@ -120,15 +120,14 @@ def _pairs(view: MixtureView, key: str, tables: Comparisons) -> Table:
             contrast = say("versus", first=first, second=second)
             rows.append(["" if index else label, contrast, "" if index else table.n])
             rows[-1] += cells_of_test(pair.test)
-            for value, *limits in compress(pair_sizes(table, pair), shown):
-                rows[-1] += [value, say.interval(*limits)]
+            rows[-1] += [say.stacked(*size) for size in compress(pair_sizes(table, pair), shown)]
     header = [*say.each("outcome", "contrast"), *headers("n", *TEST_HEADERS)]
-    for name in compress([say("difference"), symbols("d")], shown):
-        header += [name, "95% CI"]
+    header += compress([say("difference"), symbols("d")], shown)
     note = view.note(
         say("pairs-note"),
         *methods_note(view, [pair.test for pair in pairs]),
         _held(view, tables),
+        say("pairs-difference") if shown[0] else None,
         say("pairs-d") if shown[1] else None,
         say("pairs-d-differs") if any(map(_disagrees, pairs)) else None,
         say("pairs-unadjusted"),

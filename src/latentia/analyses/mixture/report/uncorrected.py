@@ -97,7 +97,7 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     shown: Cell = "Fisher" if compared.test == "fisher" and not entry.robust else None
     if found := statistic(entry):  # on two lines, as the effect size is, to fit the page
         shown = replace(found, template=found.template.replace(" = ", " =\n"))
-    tests = [shown, marked_p(compared.p, entry.changed), _effect_size(view, entry)]
+    tests = [shown, marked_p(compared.p, entry.changed), view.say.stacked(*effect_size(entry))]
     tests.append(ordering(compared.pairs))
     if isinstance(compared, NumericComparison):
         return [[label, int(compared.n.sum()), *group_summaries(compared, entry.whole), *tests]]
@@ -113,13 +113,6 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
         for level, counts in zip(entry.levels or (), compared.counts.tolist(), strict=True)
     ]
     return [[label, sum(totals), *[""] * (1 + view.k), *tests], *categories]
-
-
-def _effect_size(view: MixtureView, entry: UnivariateRow) -> Cell:
-    value, lower, upper = effect_size(entry)
-    if not isfinite(lower.value):
-        return value
-    return Compound("{}\n{}", (value, view.say.interval(lower, upper)), ("", "95% CI"))
 
 
 def group_summaries(compared: NumericComparison, whole: GroupSummary | None) -> list[Cell]:

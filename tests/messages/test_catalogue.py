@@ -8,12 +8,15 @@ from latentia.messages import DataError, FileError, FitError, LatentiaError, Set
 from latentia.messages.catalogue import catalogue, entries_in, wording_files
 
 
-def fields(text):
-    """The values that a sentence takes, also within other fields."""
+def fields(text, optional=True):
+    """The values that a sentence takes, also within other fields.
+
+    A language may do without the noun, and without the agreement of a word with its number.
+    """
     parsed = [(name, spec) for _, name, spec, _ in Formatter().parse(text) if name is not None]
-    # A verb or a noun agrees with its number in one language alone.
-    own = {name for name, spec in parsed if not name.startswith("--") and "|" not in spec}
-    return own.union(*(fields(spec) for _, spec in parsed))
+    needed = (name for name, spec in parsed if optional or (name != "noun" and "|" not in spec))
+    own = {name for name in needed if not name.startswith("--")}
+    return own.union(*(fields(spec, optional) for _, spec in parsed))
 
 
 def test_every_entry_has_both_languages():
@@ -25,7 +28,10 @@ def test_every_entry_has_both_languages():
 
 def test_both_languages_use_the_same_fields():
     odd = [
-        code for code, entry in catalogue().items() if fields(entry["en"]) != fields(entry["zh"])
+        code
+        for code, entry in catalogue().items()
+        for one, other in [("en", "zh"), ("zh", "en")]
+        if fields(entry[one], optional=False) - fields(entry[other])
     ]
 
     assert odd == []

@@ -151,3 +151,19 @@ def test_a_class_is_marked_by_the_answers_that_it_was_given(classes):
 )
 def test_the_liberal_test_shows_no_gain_on_its_own(profiles, lmr, blrt, said):
     assert said in prose(edited(profiles, "record.models.3", lmr_p=lmr, blrt_p=blrt))
+
+
+@pytest.mark.parametrize("is_curved", [True, False])
+def test_rbf_lpa_is_in_the_paper_if_it_wins_or_is_asked_for(is_curved):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=400)
+    high = rng.logistic(size=400) < (3 * x**2 - 3 if is_curved else 2 * x)
+    table = pd.DataFrame(rng.normal(3.0 * high[:, None], size=(400, 3)), columns=list("abc"))
+    options = {"k": 2, "starts": 3, "blrt": 0, "folds": 3, "bands": 20, "predictors": "x"}
+
+    results = lt.analyze(table.assign(x=x), indicators="a:c", **options)
+
+    asked = edited(results, "settings", in_manuscript=[lt.summary(results).label("network-curves")])
+    assert ("RBF-LPA" in prose(results)) == is_curved
+    assert "network-curves" in manuscript(asked).figures
+    check_manuscript(asked)

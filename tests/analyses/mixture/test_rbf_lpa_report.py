@@ -10,9 +10,9 @@ from latentia import analyze
 from latentia.analyses.mixture.rbf_lpa.comparison import FOR_MEMBERSHIP, FOR_SCORES
 from latentia.analyses.mixture.rbf_lpa.report import (
     rbf_lpa_blocks,
-    rbf_lpa_methods,
     rbf_lpa_summary,
 )
+from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_part
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Document, Heading, Notice
 from latentia.document.charts import RBFLPADiagram
@@ -136,7 +136,9 @@ def test_the_summary_fits_a_terminal_in_one_piece(results, lang):
 def test_a_bare_study_claims_nothing_that_was_not_done(lang):
     results = studied(["town"], folds=0, bands=0, frozen=True)
 
-    section, methods = document(results, lang), rbf_lpa_methods(MixtureView(results, lang))
+    view = MixtureView(results, lang)
+    view.moved_in = ["network-curves"]
+    section, methods = document(results, lang), " ".join(filter(None, rbf_lpa_part(view).methods))
 
     assert list(section.figures) == ["network-diagram", "network-curves"]
     assert list(section.tables) == ["network-effects"]
@@ -146,7 +148,7 @@ def test_a_bare_study_claims_nothing_that_was_not_done(lang):
 
 
 def test_results_without_a_network_say_nothing(results):
-    parts = rbf_lpa_blocks, rbf_lpa_summary, rbf_lpa_methods
+    parts = rbf_lpa_blocks, rbf_lpa_summary, rbf_lpa_part
 
     assert not any(
         part(MixtureView(edited(results, "record", rbf_lpa=None), "en")) for part in parts

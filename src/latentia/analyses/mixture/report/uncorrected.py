@@ -96,7 +96,7 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     label, compared = view.label(entry.variable), entry.comparison
     shown: Cell = "Fisher" if compared.test == "fisher" and not entry.robust else None
     if found := statistic(entry):  # on two lines, as the effect size is, to fit the page
-        shown = replace(found, template=found.template.replace(" = ", " =\n"))
+        shown = replace(found, template=found.template.replace(" = ", "\n= "))
     tests = [shown, marked_p(compared.p, entry.changed), view.say.stacked(*effect_size(entry))]
     tests.append(ordering(compared.pairs))
     if isinstance(compared, NumericComparison):

@@ -33,26 +33,6 @@ def rbf_lpa_summary(mixture: MixtureView) -> list[Block]:
     return [*opening, *comparison.summary(view)]
 
 
-def rbf_lpa_methods(mixture: MixtureView) -> str:
-    """A draft paragraph for the Methods section of a paper."""
-    if not (record := mixture.record.rbf_lpa):
-        return ""
-    view = RBFLPAView(mixture, record)
-    say = view.say
-    sentences = [
-        say("methods-model", predictors=mixture.labels(record.predictors)),
-        say("methods-frozen" if record.frozen else "methods-joint"),
-        say("methods-choice"),
-        *_fitted(view),
-    ]
-    if record.comparison:
-        sentences.append(say("methods-comparison", folds=record.comparison.folds))
-    sentences.append(say("methods-curves"))
-    if view.has_bands:
-        sentences.append(say("methods-bands", resamples=record.resamples))
-    return view.say.prose(*sentences)
-
-
 def _fitted(view: RBFLPAView) -> list[str]:
     record, say, total = view.record, view.say, len(view.record.predictors)
     size = {0: "fitted-linear", 1: "fitted-unit"}.get(record.units, "fitted-units")

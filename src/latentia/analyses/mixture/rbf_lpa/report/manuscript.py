@@ -120,7 +120,7 @@ def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, Shape]) 
     first, *others = (
         say(
             "paper-also" if i else "paper-first",
-            name=mixture.names[c],
+            name=mixture.in_text(c + 1),
             shape=mixture.say(f"shape-{shape.kind}"),
         )
         for i, (c, shape) in enumerate(shapes.items())
@@ -136,7 +136,10 @@ def _categories(view: RBFLPAView, curve: MembershipCurve, levels: Sequence[str])
     high, low = int(np.argmax(value[c])), int(np.argmin(value[c]))
     if not lower[c, high] > upper[c, low]:
         return None
-    about = {"predictor": view.mixture.named([curve.grid.variable]), "name": view.mixture.names[c]}
+    about = {
+        "predictor": view.mixture.named([curve.grid.variable]),
+        "name": view.mixture.in_text(c + 1),
+    }
     return view.say("paper-categories", high=levels[high], low=levels[low], **about)
 
 

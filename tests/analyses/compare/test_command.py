@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import check_manuscript, prose
 
 import latentia as lt
 from latentia.analyses.compare.validation import CrossValidation, HeldOutLogliks
@@ -48,6 +49,7 @@ def test_the_true_account_wins(truth, binary, winner):
     assert len(validated) >= 4
     assert all(model["heldout"] < model["loglik"] for model in validated)
     assert "BIC" in repr(lt.summary(results, "zh"))
+    check_manuscript(results)
 
 
 def test_two_classes_and_one_trait_cannot_be_told_apart_on_three_items():
@@ -58,6 +60,9 @@ def test_two_classes_and_one_trait_cannot_be_told_apart_on_three_items():
     # Two classes are saturated here, and the trait has just one parameter fewer.
     assert results["verdict"] == "unclear"
     assert [model["n_parameters"] for model in results["models"][:2]] == [6, 7]
+    check_manuscript(results)
+    assert "too small to single out one account. The data did not settle" in prose(results)
+    assert "cross-validation" not in prose(results)
 
 
 def test_heldout_likelihood_by_hand():
@@ -96,7 +101,7 @@ def test_a_model_that_failed_in_a_fold_gets_a_dash_and_no_sentence():
 
     assert [str(row[7]) for row in report.tables["ranking"].rows] == ["—"] * 4
     assert "A dash marks" in report.tables["ranking"].note
-    assert "difference in log-likelihood" not in repr(report)
+    assert "ΔLL =" not in repr(report)
 
 
 def test_command_writes_a_model_that_predicts(scale, latentia):
@@ -106,7 +111,7 @@ def test_command_writes_a_model_that_predicts(scale, latentia):
     outcome = latentia("compare scale.csv", options, ["--exclude", "school == 0"])
 
     assert "better by a continuum" in outcome.out
-    assert "ordered answers" in outcome.out
+    assert "Ordinal latent classes" in outcome.out
     assert Path("o/figures/compare.png").exists()
     scores = pd.read_csv("o/scores.csv")["trait"]
     assert scores.isna().tolist() == (scale["school"] == 0).tolist()
@@ -138,3 +143,25 @@ def test_the_warning_about_a_short_range_names_the_kind_of_model():
 
     (edge,) = (one for one in results["warnings"] if one["code"] == "compare-edge")
     assert edge["message"].startswith("For latent classes, BIC was still falling at 2")
+
+
+def test_the_paper_gives_the_winner_and_its_rival_the_numbers_of_their_rows():
+    table = world("types", False, 300).assign(school=np.arange(300) % 30)
+    table.iloc[::9, 0] = np.nan
+    results = lt.analyze(table, "compare", indicators="a:f", cluster="school", **QUICK)
+    text, rival = prose(results).replace("−", "-"), results.record.models[results.record.rival]
+
+    check_manuscript(results)
+    assert (rival.account, rival.k) == ("mixture", 3)
+    assert f"The three-profile model had the lowest BIC, {rival.delta_bic:.1f} points below" in text
+    limits = f"[{rival.heldout_lower:.1f}, {rival.heldout_upper:.1f}]"
+    assert f"(ΔLL = {rival.heldout_delta:.1f}, 95% CI {limits})" in text
+    assert "full-information" in text
+    assert "a skewed continuum" in text
+
+    doubted = replace(results.record, verdict="unclear", contenders={"continuum": "few"})
+    few = replace(results, record=replace(doubted, small=[0.032]))
+    check_manuscript(few)
+    assert "one class under 5%, holding 3.2% of the sample" in prose(few)
+    assert "depended on the members of small classes" in prose(few)
+    assert "met the criterion" not in prose(few)

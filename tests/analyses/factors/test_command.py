@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import prose
 
 import latentia as lt
 
@@ -78,7 +79,9 @@ def test_listwise_components_are_those_of_the_complete_rows(factors, survey):
 def test_each_option_is_reported_in_both_languages(survey, options, words):
     results = lt.analyze(survey, "factors", indicators="Q1:Q12", **options)
 
-    english, chinese = (repr(lt.summary(results, lang)) for lang in ("en", "zh"))
+    english, chinese = (
+        repr(lt.summary(results, lang)) + prose(results, lang) for lang in ("en", "zh")
+    )
     assert words in " ".join(english.split())
     assert "因子载荷" in chinese
     assert "nan" not in (english + chinese + repr(results)).split()

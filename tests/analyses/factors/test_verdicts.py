@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import prose
 
 import latentia as lt
 from latentia.analyses.factors.evidence import _uneven_categories, sphericity_of
@@ -55,7 +56,7 @@ def test_a_filter_question_leaves_the_loadings_right_and_its_correlations_blank(
         is None
     )
     assert "KMO measure was" not in text(results)
-    assert "judged by the KMO" not in text(results)
+    assert "KMO" not in prose(results)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +122,7 @@ def test_straight_liners_make_no_factor_and_are_named():
     assert (results["chosen"], results["choice"]["parallel"]) == (1, 2)
     assert warned(results)["factors-odd-rows"] == {"count": 12, "rows": list(range(1, 13))}
     assert "Without the few people" in text(results)
+    assert "suggested one factor. The one-factor solution was retained" in prose(results)
 
 
 def test_noise_is_not_drafted_as_a_retained_factor():
@@ -131,13 +133,13 @@ def test_noise_is_not_drafted_as_a_retained_factor():
 
 def test_a_number_that_was_asked_for_is_not_credited_to_the_data(items):
     words = text(analysed(items, k=2))
-    assert "specified by the researchers" in words
+    assert "solution was asked for" in words
     assert "This is the number that parallel" not in words
 
 
 def test_listwise_deletion_is_claimed_only_if_it_deleted(items, holed):
-    assert "listwise deletion" not in text(analysed(items, k=3, listwise=True))
-    assert "listwise deletion" in text(analysed(holed, k=3, listwise=True))
+    assert "listwise deletion" not in prose(analysed(items, k=3, listwise=True))
+    assert "listwise deletion" in prose(analysed(holed, k=3, listwise=True))
 
 
 def test_spss_is_cited_only_for_what_it_would_print(holed):
@@ -261,8 +263,8 @@ def test_noise_has_no_fit_to_draft_and_its_items_are_still_sorted(latentia):
 
 def test_a_draft_without_standard_errors_claims_none(items):
     table = items.assign(site=np.arange(len(items)) % 20)
-    words = text(lt.analyze(table, "factors", indicators=list(items), k=3, cluster="site"))
-    assert "allow for clustering" in words
+    words = prose(lt.analyze(table, "factors", indicators=list(items), k=3, cluster="site"))
+    assert "allowed for clustering" in words
     assert "Standard errors" not in words
 
 

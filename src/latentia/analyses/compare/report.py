@@ -1,16 +1,24 @@
-"""The documents of a comparison of discrete and continuous models."""
+"""The report of a comparison of discrete and continuous models."""
 
 from dataclasses import replace
 from math import isfinite, nan
 
-from latentia import __version__
 from latentia.analyses.compare.results import CandidateFit, CompareRecord
 from latentia.analyses.compare.settings import CompareSettings
-from latentia.document.blocks import Block, Bullets, Cell, Document, Figure, Paragraph, Table, fixed
-from latentia.document.cells import paired, signed
+from latentia.document.blocks import (
+    Block,
+    Bullets,
+    Cell,
+    Document,
+    Figure,
+    Paragraph,
+    Table,
+    fixed,
+    percent,
+)
+from latentia.document.cells import stated
 from latentia.document.charts import LineChart, Series
 from latentia.inference.paired import Difference, direction
-from latentia.study.manuscript.draft import Draft, Section
 from latentia.study.report.sample import main_figure_first, opening_blocks
 from latentia.study.report.view import View
 
@@ -24,7 +32,7 @@ def compare_document(view: CompareView) -> Document:
         *opening_blocks(view, _answer(view)),
         own.heading("ranking"),
         Paragraph(treatment),
-        _ranking(view),
+        ranking_table(view),
         _figure(view),
         own.heading("reading"),
         Bullets(own.each("reading-mimic", "reading-normal", "reading-fit")),
@@ -32,20 +40,8 @@ def compare_document(view: CompareView) -> Document:
     return view.document(own("title"), main_figure_first(view, blocks))
 
 
-def compare_draft(view: CompareView) -> Draft:
-    own, folds = view.own, view.record.folds
-    methods = [
-        own(f"as-{view.record.treated_as}"),
-        own("methods", version=__version__),
-        _correction(view),
-        own("methods-folds", folds=folds) if folds else None,
-    ]
-    outcome = [own("results"), *_evidence(view), _verdict(view)]
-    return Draft(own("title"), [methods], [Section("", [outcome])], ["ranking"])
-
-
 def compare_summary(view: CompareView) -> list[Block]:
-    table = _ranking(view)
+    table = ranking_table(view)
     # The columns that decide: without the parameters, the log-likelihood and BIC itself.
     header, *rows = ([*row[:3], *row[6:8]] for row in (table.header, *table.rows))
     brief = replace(table, header=header, rows=rows, note=view.note(*_notes(view)))
@@ -58,10 +54,11 @@ def _answer(view: CompareView) -> Paragraph:
     worth_analysing = best.k > 1 or best.factors
     onward = own(code, command=view.record.command, **vars(best)) if worth_analysing else None
     advice = own(f"advice-{verdict}") if verdict in ("both", "unclear") else None
-    return own.paragraph(_verdict(view), *_evidence(view), advice, onward)
+    evidence = bic_sentence(view), heldout_sentence(view), *small_class_sentences(view)
+    return own.paragraph(verdict_sentence(view), *evidence, advice, onward)
 
 
-def _verdict(view: CompareView) -> str:
+def verdict_sentence(view: CompareView) -> str:
     """An open verdict still says what all the contenders agree on."""
     code, sides = view.record.verdict, {view.record.models[0].side, *view.record.contenders}
     if code == "unclear":
@@ -71,50 +68,71 @@ def _verdict(view: CompareView) -> str:
     return view.own(f"verdict-{code}")
 
 
-def _evidence(view: CompareView) -> list[str]:
+def name_of(view: CompareView, fit: CandidateFit) -> str:
+    return view.own(f"name-{fit.account}", **vars(fit))
+
+
+def bic_sentence(view: CompareView) -> str:
+    best, rival = view.record.models[0], view.record.models[view.record.rival]
+    names = {"best": name_of(view, best), "rival": name_of(view, rival)}
+    return view.own("bic", gap=fixed(rival.delta_bic, 1), **names)
+
+
+def heldout_sentence(view: CompareView) -> str | None:
+    """The rival less the winner, as in the table."""
+    best, rival = view.record.models[0], view.record.models[view.record.rival]
+    if not isfinite(rival.heldout_delta):
+        return None
+    limits = rival.heldout_lower, rival.heldout_upper
+    gain = Difference(rival.heldout_delta, rival.heldout_se, *limits, p=nan)
+    figures = view.say.bracketed(
+        stated("ΔLL", fixed(gain.value, 1)), view.say.confidence(*(fixed(v, 1) for v in limits))
+    )
+    names = {"best": name_of(view, best), "rival": name_of(view, rival)}
+    return view.own(f"heldout-{direction(gain)}", figures=figures, **names)
+
+
+def small_class_sentences(view: CompareView) -> list[str | None]:
     own, record = view.own, view.record
-    best, rival = record.models[0], record.models[record.rival]
-    first, second = (own(f"name-{fit.account}", **vars(fit)) for fit in (best, rival))
-    sentences = [own("bic", best=first, rival=second, gap=rival.delta_bic)]
-    if isfinite(rival.heldout_delta):
-        # The table has the rival less the winner, and the sentence speaks of the winner.
-        limits = -rival.heldout_upper, -rival.heldout_lower
-        gain = Difference(-rival.heldout_delta, rival.heldout_se, *limits, p=nan)
-        interval = view.say.interval(signed(gain.lower, 1), signed(gain.upper, 1))
-        code = f"heldout-{direction(gain)}"
-        sentences.append(own(code, gain=signed(gain.value, 1), interval=interval))
-    if record.small:
-        sentences.append(own("small", count=len(record.small), share=sum(record.small)))
-    if "few" in record.contenders.values():
-        sentences.append(own("few"))
-    return sentences
+    share = percent(sum(record.small))
+    return [
+        own("small", count=len(record.small), share=share) if record.small else None,
+        own("few") if "few" in record.contenders.values() else None,
+    ]
 
 
-def _ranking(view: CompareView) -> Table:
-    own, folds = view.own, view.record.folds
-
-    def row(fit: CandidateFit) -> list[Cell]:
-        delta, error = fixed(fit.heldout_delta, 1), fixed(fit.heldout_se, 1)
-        heldout = paired(delta, error) if error.value > 0 else delta
-        return [
-            own(f"account-{fit.account}"),
-            "" if fit.is_continuous else fit.k,
-            fit.factors or "",
-            fit.n_parameters,
-            *(fixed(value, 1) for value in (fit.loglik, fit.design_bic, fit.delta_bic)),
-            *([heldout, fit.heldout_rank] if folds else []),
-        ]
-
-    header = [*own.each("model", "classes", "dimensions"), view.say("parameters")]
-    header += ["LL", "BIC", "ΔBIC"]
-    header += own.each("heldout", "rank") if folds else []
-    note = view.note(own("abbreviations"), *_notes(view))
-    rows = list(map(row, view.record.models))
-    return Table("ranking", own("ranking"), header, rows, note, highlight=[0])
+def ranking_table(view: CompareView, brief: bool = False) -> Table:
+    """A journal's is ``brief``: it has the models by name, and of the held-out columns two."""
+    own, fits = view.own, view.record.models
+    columns: dict[str, list[Cell]] = {
+        own("model"): [own(f"{'row' if brief else 'account'}-{f.account}", **vars(f)) for f in fits]
+    }
+    if not brief:
+        columns[own("classes")] = ["" if fit.is_continuous else fit.k for fit in fits]
+        columns[own("dimensions")] = [fit.factors or "" for fit in fits]
+    columns[view.say("parameters")] = [fit.n_parameters for fit in fits]
+    columns["LL"] = [fixed(fit.loglik, 1) for fit in fits]
+    columns["BIC"] = [fixed(fit.design_bic, 1) for fit in fits]
+    columns["ΔBIC"] = [fixed(fit.delta_bic, 1) for fit in fits]
+    if view.record.folds:
+        columns[own("heldout")] = [fixed(fit.heldout_delta, 1) for fit in fits]
+        limits = ((fixed(fit.heldout_lower, 1), fixed(fit.heldout_upper, 1)) for fit in fits[1:])
+        columns["95% CI"] = ["", *(view.say.interval(*pair) for pair in limits)]
+    if view.record.folds and not brief:
+        columns[own("rank")] = [fit.heldout_rank for fit in fits]
+    rows = list(map(list, zip(*columns.values(), strict=True)))
+    small = view.record.small
+    note = view.note(
+        own("abbreviations"),
+        *_notes(view),
+        own("small-note", count=len(small), share=percent(sum(small))) if small else None,
+    )
+    return Table("ranking", own("ranking"), list(columns), rows, note, highlight=[0])
 
 
 def _correction(view: CompareView) -> str | None:
-    return view.own("corrected", effect=view.record.design_effect) if view.is_complex else None
+    effect = fixed(view.record.design_effect)
+    return view.own("corrected", effect=effect) if view.is_complex else None
 
 
 def _notes(view: CompareView) -> list[str | None]:

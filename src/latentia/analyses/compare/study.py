@@ -6,8 +6,9 @@ from itertools import chain, count
 import pandas as pd
 
 from latentia.analyses.compare.candidates import CandidateModel, candidates_by_kind, fitted
+from latentia.analyses.compare.manuscript import compare_draft
 from latentia.analyses.compare.ranking import Ranking
-from latentia.analyses.compare.report import compare_document, compare_draft, compare_summary
+from latentia.analyses.compare.report import compare_document, compare_summary
 from latentia.analyses.compare.results import CompareRecord
 from latentia.analyses.compare.settings import CompareSettings
 from latentia.analyses.compare.validation import CrossValidation

@@ -10,12 +10,8 @@ import pandas as pd
 from latentia.analyses.factors.estimator import require_enough_items, target_of
 from latentia.analyses.factors.evidence import adequacy_of
 from latentia.analyses.factors.number import FactorEnumeration
-from latentia.analyses.factors.report import (
-    factors_document,
-    factors_draft,
-    factors_summary,
-    naming,
-)
+from latentia.analyses.factors.report import factors_document, factors_summary, naming
+from latentia.analyses.factors.report.manuscript import factors_draft
 from latentia.analyses.factors.report.model import factors_model_document
 from latentia.analyses.factors.results import (
     BriefFactorRecord,

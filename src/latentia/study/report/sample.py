@@ -6,6 +6,8 @@ from functools import partial
 
 from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, bounded, fixed, percent
 from latentia.document.cells import headers, marked, suited
+from latentia.models.factor.options import NORMALIZED
+from latentia.models.recipe import FactorScoreRecipe
 from latentia.study.records import Exclusion, SampleDescription, ScaleDescription, Screening
 from latentia.study.report.variables import codebook_blocks
 from latentia.study.report.view import View
@@ -64,12 +66,28 @@ def sample_sentences(view: View) -> list[str]:
 
 def score_sentences(view: View) -> list[str]:
     """How the indicators were made, other than as scales."""
-    say, settings, sentences = view.say, view.settings, []
-    for scored in view.results.analysed.factor_scores:
-        sentences.append(say("factor-scores", count=len(scored.items), **vars(scored)))
+    say, settings = view.say, view.settings
+    sentences = [_factor_scores(view, recipe) for recipe in view.results.analysed.factor_scores]
     if getattr(settings, "standardize", False):
         sentences.append(say("rows-standardised"))
     return sentences
+
+
+def _factor_scores(view: View, recipe: FactorScoreRecipe) -> str:
+    factors, turn = view.say.under("report-factors"), recipe.rotation
+    code = "rotated-kaiser" if turn in NORMALIZED else "rotated"
+    extraction = factors(
+        code if recipe.names[1:] else "extracted",
+        method=view.sourced(factors("method-ml"), "ml"),
+        rotation=view.sourced(factors(f"rotation-{turn}"), turn),
+    )
+    return view.say(
+        "factor-scores",
+        names=view.named(recipe.names),
+        count=len(recipe.items),
+        extraction=extraction,
+        explained=recipe.explained,
+    )
 
 
 def _flow(view: View) -> list[str]:
@@ -84,7 +102,8 @@ def _flow(view: View) -> list[str]:
         alone = "rows-screened" if isinstance(rules[0], Screening) else "rows-excluded"
         code = "rows-excluded-in-turn" if rules[1:] else alone
         sentences.append(say(code, rules=listed))
-    for code, count in {"rows-unusable": unanswered, "rows-weightless": weightless}.items():
+    unusable = "rows-listwise" if view.warned("factors-listwise") else "rows-unusable"
+    for code, count in {unusable: unanswered, "rows-weightless": weightless}.items():
         if count:
             sentences.append(say(code, count=count))
     return [*sentences, say("rows-used", n=view.n)]

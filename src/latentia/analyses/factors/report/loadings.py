@@ -5,27 +5,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from latentia.analyses.factors.report.number import FactorView
 from latentia.analyses.factors.results import ExaminedSolution, FactorSolution
-from latentia.document.blocks import Block, Cell, Figure, Number, Table, fixed, percent
+from latentia.document.blocks import Block, Cell, Figure, Number, Table, bounded, percent
 from latentia.document.cells import suited
 from latentia.document.charts import Biplot, HeatMap, Points
 from latentia.engine.protocols import Floats
 from latentia.study.report.view import Words
 
 MOST_DRAWN = 60  # items in a figure
+LEAST_ALPHA = 0.7
 
 
 @dataclass(frozen=True)
 class Loadings:
-    """``opening`` begins the tables' notes. Only ``standardised`` loadings lie within ±1."""
+    """``size`` begins the tables' notes. Only ``standardised`` loadings lie within ±1."""
 
     solution: FactorSolution
     labels: Sequence[str]
     given_names: Sequence[str]
     own: Words
-    opening: str
+    size: str
     hide: float = 0
     standardised: bool = True
+    extraction: str = ""
+    is_weighted: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -35,15 +39,16 @@ class Loadings:
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [self.pattern(), self._heat_map(), self.factors()]
         if self.solution.oblique:
-            note = self.own.prose(self.opening, self.own("structure-note"), self._bold_note())
+            note = self.own.prose(self.size, self.own("structure-note"), self._bold_note())
             header = [self.own("item"), *self.names]
             structure, order = self.solution.structure, self.solution.order
             rows = [[self.labels[i], *self._cells(i, structure[i])] for i in order]
             blocks.append(Table("structure", self.own("structure"), header, rows, note))
         return [*blocks, self._biplot()] if len(self.names) > 1 else blocks
 
-    def pattern(self, brief: bool = False) -> Table:
-        own, solution = self.own, self.solution
+    def pattern(self, grouped: bool = True) -> Table:
+        """If ``grouped``, a first column names each item's main factor."""
+        own, solution, first = self.own, self.solution, int(not grouped)
         rows: list[list[Cell]] = []
         weak = [i for i in solution.order if i in solution.weak]
         for name, members in zip(
@@ -53,32 +58,33 @@ class Loadings:
                 shared = solution.communalities[i]
                 cells = self._cells(i, solution.loadings[i], self.hide)
                 cells.append(self._number(shared, shared))
-                rows.append([name if i == members[0] else "", self.labels[i], *cells][brief:])
-        header = [own("main-factor"), own("item"), *self.names, own("communality")][brief:]
+                rows.append([name if i == members[0] else "", self.labels[i], *cells][first:])
+        header = [own("main-factor"), own("item"), *self.names, own("communality")][first:]
         note = own.prose(
-            self.opening,
+            self.size,
+            self.extraction,
             own("pattern-note") if solution.oblique else None,
             None if self.standardised else own("raw-note"),
-            own("sorted-note", salient=solution.salient),
+            own("sorted-note", salient=bounded(solution.salient)) if grouped else None,
             self._bold_note(),
-            own("hidden-note", hide=self.hide) if self.hide else None,
+            own("hidden-note", hide=bounded(self.hide)) if self.hide else None,
         )
-        note = "" if brief else note
-        return Table("loadings", own("loadings"), header, rows, note, text_columns=2 - brief)
+        return Table("loadings", own("loadings"), header, rows, note, text_columns=2 - first)
 
     def factors(self) -> Table:
         """Variance explained, reliability and correlations, a row for each factor."""
         own, solution, count = self.own, self.solution, len(self.names)
         alphas = solution.alphas if isinstance(solution, ExaminedSolution) else None
-        pairs = count - 1 if solution.oblique else 0
+        pairs, least = count - 1 if solution.oblique else 0, min(solution.variances)
+        r = solution.factor_correlations
         rows: list[list[Cell]] = [
             [
                 f"{k + 1}. {name}" if self.given_names else name,
                 len(solution.members[k]),
-                self._number(solution.variances[k], min(solution.variances)),
+                replace(self._number(solution.variances[k], least), is_bounded=False),
                 *(percent(shares[k]) for shares in (solution.shares, solution.cumulative)),
-                *([fixed(alphas[k], 3)] if alphas else []),
-                *(fixed(solution.factor_correlations[k, j]) if j < k else "" for j in range(pairs)),
+                *([bounded(alphas[k], 3)] if alphas else []),
+                *(bounded(r[k, j]) if j < k else "" for j in range(pairs)),
             ]
             for k, name in enumerate(self.names)
         ]
@@ -87,16 +93,19 @@ class Loadings:
             header.append("α")
         groups = [("", len(header)), (own("correlations"), pairs)] if pairs else []
         note = own.prose(
-            self.opening,
+            self.size,
             own("variance-oblique" if pairs else "variance-orthogonal"),
-            own("alpha-note") if alphas else None,
+            own("alpha-note", least=bounded(LEAST_ALPHA)) if alphas else None,
+            own("alpha-dash") if alphas and np.isnan(alphas).any() else None,
+            own("alpha-unweighted") if alphas and self.is_weighted else None,
         )
         header += map(str, range(1, pairs + 1))
-        title = own("variance-correlations" if pairs else "variance-title")
+        subject = "correlations" if pairs else "title"
+        title = own(f"reliability-{subject}" if alphas else f"variance-{subject}")
         return Table("variance", title, header, rows, note, groups, variables=self.names)
 
     def _number(self, value: float, scale: float) -> Number:
-        return fixed(value, 3) if self.standardised else suited(scale, 3)(value)
+        return bounded(value, 3) if self.standardised else suited(scale, 3)(value)
 
     def _cells(self, item: int, row: Floats, hide: float = 0) -> list[Cell]:
         """Salient entries are bold, whatever the item's units."""
@@ -109,7 +118,7 @@ class Loadings:
         ]
 
     def _bold_note(self) -> str:
-        return self.own.under("report")("salient", salient=self.solution.salient)
+        return self.own("bold-note", salient=bounded(self.solution.salient))
 
     def _drawn(self) -> tuple[list[int], str | None]:
         """The items with the largest communalities, if there are too many to show."""
@@ -140,3 +149,35 @@ class Loadings:
         chart = Biplot(labels, x, y, self.names[0], self.names[1], own("loading"), people)
         note = own.prose(own("biplot-arrows"), own("biplot-dots") if cloud else None, note)
         return Figure("biplot", own("biplot"), chart, note)
+
+
+def loadings_of(view: FactorView, labels: Sequence[str] = ()) -> Loadings:
+    settings = view.settings
+    return Loadings(
+        view.record.solution,
+        labels or view.item_labels,
+        settings.factor_names,
+        view.own,
+        view.note(),
+        settings.hide,
+        extraction=view.own.prose(*extraction_sentences(view)),
+        is_weighted=bool(settings.weights),
+    )
+
+
+def extraction_sentences(view: FactorView, cited: bool = False) -> list[str]:
+    own, settings, solution = view.own, view.settings, view.record.solution
+
+    def named(kind: str, method: str) -> str:
+        wording = own(f"{kind}-{method}")
+        return view.sourced(wording, method) if cited else wording
+
+    method = named("method", settings.method)
+    if settings.sparsity:
+        penalty = named("sparsity", settings.sparsity)
+        thinned = own("thinned", method=penalty, strength=solution.strength)
+        return [own("extracted", method=method), thinned]
+    if view.record.chosen == 1:
+        return [own("extracted", method=method)]
+    code = "rotated-kaiser" if solution.kaiser else "rotated"
+    return [own(code, method=method, rotation=named("rotation", solution.rotation))]

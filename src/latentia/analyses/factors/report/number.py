@@ -2,11 +2,25 @@
 
 from collections.abc import Sequence
 from math import isfinite
+from typing import Literal
 
-from latentia.analyses.factors.results import FactorFit, FactorRecord
+import numpy as np
+
+from latentia.analyses.factors.number import LOW_KMO
+from latentia.analyses.factors.results import AdjustedIndices, FactorFit, FactorRecord
 from latentia.analyses.factors.settings import FactorSettings
-from latentia.document.blocks import Block, Cell, Figure, Number, Table, fixed, p_value, percent
-from latentia.document.cells import headers, p_in_text
+from latentia.document.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Number,
+    Table,
+    bounded,
+    fixed,
+    p_value,
+    percent,
+)
+from latentia.document.cells import headers, p_in_text, stated
 from latentia.document.charts import LineChart, Series
 from latentia.study.report.view import View
 
@@ -15,6 +29,7 @@ FactorView = View[FactorRecord, FactorSettings]
 LOW_ITEM_KMO = 0.5
 MOST_PLOTTED = 20
 RECOUNTS = ("odd", "coarse", "chance")  # reasons for counting fewer factors than Horn's method
+CUTOFFS = {"good": (0.95, 0.06), "acceptable": (0.90, 0.08)}  # least CFI and TLI, most RMSEA
 
 
 def has_no_factor(view: FactorView) -> bool:
@@ -24,15 +39,17 @@ def has_no_factor(view: FactorView) -> bool:
 def adequacy_sentence(view: FactorView) -> str:
     kmo, _, chi_square, df, p = view.record.adequacy
     code = "adequacy-text" if isfinite(kmo) else "sphericity-text"
-    return view.own(code, kmo=kmo, chi_square=chi_square, df=df, p=p_in_text(p))
+    return view.own(code, kmo=bounded(kmo, 3), chi_square=fixed(chi_square), df=df, p=p_in_text(p))
 
 
 def adequacy_blocks(view: FactorView) -> list[Block]:
     own, (kmo, by_item, chi_square, df, p) = view.own, view.record.adequacy
-    low = [view.item_labels[i] for i, value in enumerate(by_item) if value < LOW_ITEM_KMO]
-    row = [fixed(kmo, 3), fixed(chi_square), df, p_value(p)]
+    low = view.named(np.compress(by_item < LOW_ITEM_KMO, view.record.indicators).tolist())
+    row = [bounded(kmo, 3), fixed(chi_square), df, p_value(p)]
     note = view.note(
-        own("adequacy-note"), own("sphericity-note"), None if isfinite(kmo) else own("no-kmo")
+        own("adequacy-note", kmo=bounded(LOW_KMO)),
+        own("sphericity-note"),
+        None if isfinite(kmo) else own("no-kmo"),
     )
     header, groups = headers("KMO", "χ²", "df", "P"), [("", 1), (own("sphericity"), 3)]
     return [
@@ -42,15 +59,19 @@ def adequacy_blocks(view: FactorView) -> list[Block]:
     ]
 
 
-def choice_sentences(view: FactorView) -> list[str | None]:
+def recount_sentences(view: FactorView) -> list[str]:
+    reasons = (reason for reason in RECOUNTS if view.warned(f"factors-{reason}"))
+    return [view.own(f"recount-{r}", supported=view.record.choice.supported) for r in reasons]
+
+
+def _choice_sentences(view: FactorView) -> list[str | None]:
     own, record, choice = view.own, view.record, view.record.choice
     tried = view.say.span([fit.k for fit in record.models])
     bic = "bic-text-design" if view.is_complex else "bic-text"
-    reasons = [reason for reason in RECOUNTS if view.warned(f"factors-{reason}")]
     retained = "retained-none" if has_no_factor(view) else "retained"
     return [
         own("parallel-text", parallel=choice.parallel, above_one=choice.above_one),
-        *(own(f"recount-{reason}", supported=choice.supported) for reason in reasons),
+        *recount_sentences(view),
         own(bic, k=choice.bic, tried=tried) if choice.bic else None,
         own("passed-over") if choice.by == "fewer" else None,
         own("retained-asked" if choice.by == "user" else retained, k=record.chosen),
@@ -58,9 +79,9 @@ def choice_sentences(view: FactorView) -> list[str | None]:
 
 
 def number_blocks(view: FactorView) -> list[Block]:
-    own, record, k = view.own, view.record, view.record.chosen
-    roots, size = record.eigenvalues, len(record.indicators)
-    shown = min(max(record.models[-1].k, record.choice.above_one) + 1, size)
+    own, record, kept = view.own, view.record, None if has_no_factor(view) else view.record.chosen
+    roots, size, choice = record.eigenvalues, len(record.indicators), record.choice
+    shown = min(max(record.models[-1].k, choice.above_one, choice.parallel) + 1, size)
     rows: list[list[Cell]] = [
         [
             i + 1,
@@ -74,25 +95,49 @@ def number_blocks(view: FactorView) -> list[Block]:
     count = min(max(MOST_PLOTTED, shown), size)
     lines = {"observed": roots.observed, "random": roots.random}
     series = [Series(own(code), values[:count]) for code, values in lines.items()]
-    scree = LineChart(range(1, count + 1), series, own("component"), own("eigenvalue"), k)
+    scree = LineChart(range(1, count + 1), series, own("component"), own("eigenvalue"), kept)
+    marked, last = own.each("scree-note", "last-note") if kept else (None, None)
+    bold = [kept - 1] if kept else []
     return [
         own.heading("number"),
-        own.paragraph(*choice_sentences(view)),
-        Table("eigenvalues", own("eigenvalues"), header, rows, view.note(note), (), [k - 1]),
-        Figure("scree", own("scree"), scree, own.prose(note, own("scree-note"))),
+        own.paragraph(*_choice_sentences(view)),
+        Table("eigenvalues", own("eigenvalues"), header, rows, view.note(note, last), (), bold),
+        Figure("scree", own("scree"), scree, own.prose(note, marked)),
         fit_table(view),
     ]
 
 
-def fit_table(view: FactorView, brief: bool = False) -> Table:
+def cutoffs() -> dict[str, Number]:
+    """As fields of a sentence."""
+    return {
+        f"{level}_{index}": bounded(value)
+        for level, values in CUTOFFS.items()
+        for index, value in zip(("cfi", "rmsea"), values, strict=True)
+    }
+
+
+def fit_figures(view: FactorView) -> str | None:
+    """The retained model's test and indices, for running text."""
+    test = view.record.solution.fit.reported
+    if not isfinite(test.p):
+        return None
+    parts = [view.own("chi-square", df=test.df, value=fixed(test.chi_square)), p_in_text(test.p)]
+    if isfinite(test.cfi):
+        indices = {"CFI": test.cfi, "TLI": test.tli, "RMSEA": test.rmsea}
+        parts += [stated(name, bounded(value, 3)) for name, value in indices.items()]
+        parts.append(view.own("rmsea-interval", interval=_interval(view, test)))
+    return view.say.figures(*parts)
+
+
+def fit_table(view: FactorView, reader: Literal["report", "paper", "terminal"] = "report") -> Table:
     own, record, sparse = view.own, view.record, view.settings.sparsity
     fits = [*record.models, record.solution.fit] if sparse else record.models
-    columns = _test_columns(view, fits, brief)
+    columns = _test_columns(view, fits, reader == "terminal")
     tested, rated = bool(columns), isfinite(record.chosen_fit.bic)
-    columns["RMSR"] = [fixed(fit.rmsr, 3) for fit in fits]
+    columns["RMSR"] = [bounded(fit.rmsr, 3) for fit in fits]
     if rated:
         columns["BIC"] = [fixed(fit.design_bic if view.is_complex else fit.bic) for fit in fits]
-    if not (brief and tested):
+    if reader == "report" or not tested:
         columns[own("explained")] = [percent(fit.explained) for fit in fits]
 
     names: list[Cell] = [
@@ -103,25 +148,28 @@ def fit_table(view: FactorView, brief: bool = False) -> Table:
         names.append(own("sparse"))
     rows = [list(row) for row in zip(names, *columns.values(), strict=True)]
     marks = (
+        own("design-note") if rated and view.is_complex else None,
         own("heywood-note") if any(fit.heywood for fit in record.models) else None,
         own("unconverged-note") if not all(fit.converged for fit in record.models) else None,
-        own("design-note") if rated and view.is_complex else None,
     )
     note = view.note(
-        own("adjusted-note") if tested else None,
-        None if rated else own("untested-note"),
+        own("indices-note") if tested else None,
+        own("rmsr-bic-note" if rated else "rmsr-note"),
+        own("retained-note"),
         own("sparse-note") if sparse and tested else None,
-        own("rmsr-note"),
         *marks,
-        *_unadjusted(view),
+        *(_particulars(view, tested, rated) if reader == "report" else ()),
     )
-    header, chosen = (
-        [own("count"), *headers(*columns)],
-        len(rows) - 1 if sparse else record.chosen_row,
-    )
+    if reader == "terminal":
+        note = own.prose(*marks)
+    header, chosen = [own("count"), *headers(*columns)], len(fits) - 1
     return Table(
-        "fit", own("fit"), header, rows, own.prose(*marks) if brief else note, (), [chosen]
+        "fit", own("fit"), header, rows, note, (), [chosen if sparse else record.chosen_row]
     )
+
+
+def _interval(view: FactorView, test: AdjustedIndices) -> Cell:
+    return view.say.interval(bounded(test.rmsea_lower, 3), bounded(test.rmsea_upper, 3))
 
 
 def _test_columns(
@@ -134,16 +182,21 @@ def _test_columns(
         view.own("adjusted"): [fixed(test.chi_square) for test in tests],
         "df": [test.df for test in tests],
         "P": [p_value(test.p) for test in tests],
-        "CFI": [fixed(test.cfi, 3) for test in tests],
-        "TLI": [fixed(test.tli, 3) for test in tests],
-        "RMSEA": [fixed(test.rmsea, 3) for test in tests],
-        "90% CI": [
-            view.say.interval(fixed(t.rmsea_lower, 3), fixed(t.rmsea_upper, 3)) for t in tests
-        ],
+        "CFI": [bounded(test.cfi, 3) for test in tests],
+        "TLI": [bounded(test.tli, 3) for test in tests],
+        "RMSEA": [bounded(test.rmsea, 3) for test in tests],
+        "90% CI": [_interval(view, test) for test in tests],
     }
     if brief:
         del columns["P"], columns["90% CI"]
     return columns
+
+
+def _particulars(view: FactorView, tested: bool, rated: bool) -> list[str]:
+    if not rated:
+        return [view.own("untested-note")]
+    notes = [view.own("cutoffs-note", **cutoffs()), view.own("adjusted-note")] if tested else []
+    return notes + _unadjusted(view)
 
 
 def _unadjusted(view: FactorView) -> list[str]:

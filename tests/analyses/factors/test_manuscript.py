@@ -45,6 +45,24 @@ def test_each_sentence_has_the_numbers_of_its_rows(items):
     assert "parallel analysis suggested" not in text  # naming the factors is no departure from it
 
 
+def test_the_supplement_has_the_standard_errors_unless_they_would_be_slow(items, monkeypatch):
+    results = analysed(items, k=3)
+    table, parameters = results.tables["loading-errors"].tidy(), results.parameters()
+    second = parameters.query("kind == 'loading' and component == 2").set_index("variable")
+    pairs = parameters.query("kind == 'factor_correlation'")
+    top = pairs.loc[pairs.estimate.abs().idxmax()]
+
+    assert table["Factor 2 SE"].tolist() == second.se[table["Item"]].tolist()
+    limits = f"[{apa(top.lower, 2)}, {apa(top.upper, 2)}]"
+    assert f"(r = {apa(top.estimate, 2)}, 95% CI {limits}; Supplementary" in prose(results)
+
+    monkeypatch.setattr("latentia.analyses.factors.report.errors.MOST_WORK", 1000)
+    large = analysed(items, k=3)
+    assert "loading-errors" not in large.tables
+    assert "standard errors" not in prose(large)
+    assert "results.parameters()" in repr(lt.summary(large))
+
+
 def test_whole_questions_go_by_the_numbers_of_their_rows(questions):
     results = analysed(questions, hide=0.2)
     table, text = manuscript(results).tables["loadings"], prose(results)

@@ -263,9 +263,11 @@ def test_noise_has_no_fit_to_draft_and_its_items_are_still_sorted(latentia):
 
 def test_a_draft_without_standard_errors_claims_none(items):
     table = items.assign(site=np.arange(len(items)) % 20)
-    words = prose(lt.analyze(table, "factors", indicators=list(items), k=3, cluster="site"))
+    words = prose(
+        lt.analyze(table, "factors", indicators=list(items), method="paf", cluster="site")
+    )
     assert "allowed for clustering" in words
-    assert "Standard errors" not in words
+    assert "standard errors" not in words.lower()
 
 
 def test_people_who_differ_in_spread_alone_make_no_factor():

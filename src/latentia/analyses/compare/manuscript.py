@@ -25,7 +25,7 @@ def compare_draft(view: CompareView) -> Draft:
     results = [
         Section(own("heading-bic"), [_by_bic(view)]),
         Section(own("heading-heldout"), [_by_prediction(view)]),
-        Section(own("heading-verdict"), [_verdict(view)]),
+        Section(own("verdict-heading"), [_verdict(view)]),
     ]
     return Draft(
         own(f"title-{view.record.treated_as}"),

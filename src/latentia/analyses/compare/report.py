@@ -104,9 +104,9 @@ def small_class_sentences(view: CompareView) -> list[str | None]:
 def ranking_table(view: CompareView, brief: bool = False) -> Table:
     """A journal's is ``brief``: it has the models by name, and of the held-out columns two."""
     own, fits = view.own, view.record.models
-    columns: dict[str, list[Cell]] = {
-        own("model"): [own(f"{'row' if brief else 'account'}-{f.account}", **vars(f)) for f in fits]
-    }
+    codes = (f"row-{fit.account}" if brief else f"account-{fit.account}" for fit in fits)
+    names: list[Cell] = [own(code, **vars(fit)) for code, fit in zip(codes, fits, strict=True)]
+    columns = {own("model"): names}
     if not brief:
         columns[own("classes")] = ["" if fit.is_continuous else fit.k for fit in fits]
         columns[own("dimensions")] = [fit.factors or "" for fit in fits]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -134,5 +135,9 @@ class FactorRecord(BriefFactorRecord):
     # With standard errors, which are worked out only when they are asked for.
     estimates: Callable[[], FactorEstimates] = field(metadata=HIDDEN, compare=False, repr=False)
 
+    @cached_property
+    def with_errors(self) -> FactorEstimates:
+        return self.estimates()
+
     def parameters(self) -> Iterator[Parameter]:
-        return self.estimates().parameters(self.indicators)
+        return self.with_errors.parameters(self.indicators)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from latentia.analyses.factors.report import number
+from latentia.analyses.factors.report.errors import error_blocks
 from latentia.analyses.factors.report.loadings import Loadings, loadings_of
 from latentia.analyses.factors.report.number import FactorView
 from latentia.analyses.factors.results import FactorRecord
@@ -30,6 +31,7 @@ def factors_document(view: FactorView) -> Document:
         own.heading("loadings"),
         own.paragraph(*_item_sentences(view), _scores_sentence(view)),
         *loadings.blocks(),
+        *error_blocks(view),
     ]
     return view.document(own("title"), main_figure_first(view, blocks))
 

@@ -168,16 +168,17 @@ def loadings_of(view: FactorView, labels: Sequence[str] = ()) -> Loadings:
 def extraction_sentences(view: FactorView, cited: bool = False) -> list[str]:
     own, settings, solution = view.own, view.settings, view.record.solution
 
-    def named(kind: str, method: str) -> str:
-        wording = own(f"{kind}-{method}")
+    def named(code: str, method: str) -> str:
+        wording = own(code)
         return view.sourced(wording, method) if cited else wording
 
-    method = named("method", settings.method)
+    method = named(f"method-{settings.method}", settings.method)
     if settings.sparsity:
-        penalty = named("sparsity", settings.sparsity)
+        penalty = named(f"sparsity-{settings.sparsity}", settings.sparsity)
         thinned = own("thinned", method=penalty, strength=solution.strength)
         return [own("extracted", method=method), thinned]
     if view.record.chosen == 1:
         return [own("extracted", method=method)]
     code = "rotated-kaiser" if solution.kaiser else "rotated"
-    return [own(code, method=method, rotation=named("rotation", solution.rotation))]
+    rotation = named(f"rotation-{solution.rotation}", solution.rotation)
+    return [own(code, method=method, rotation=rotation)]

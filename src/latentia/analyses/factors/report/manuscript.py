@@ -7,6 +7,7 @@ from math import isfinite
 from latentia import __version__
 from latentia.analyses.factors.number import LOW_KMO
 from latentia.analyses.factors.report import number
+from latentia.analyses.factors.report.errors import errors_of
 from latentia.analyses.factors.report.loadings import (
     LEAST_ALPHA,
     Loadings,
@@ -20,6 +21,7 @@ from latentia.study.manuscript.draft import Advice, Draft, Section, Sentences
 from latentia.study.manuscript.methods import method_bias
 
 MOST_LISTED = 6  # items or factors in one paragraph; the tables have the others
+MODERATE, STRONG = 0.3, 0.5  # Cohen's marks for a correlation
 
 
 def factors_draft(view: FactorView) -> Draft:
@@ -71,6 +73,7 @@ def _extraction_methods(view: FactorView) -> Sentences:
         own("methods-components") if settings.method == "pca" else None,
         own("methods-sparse") if settings.sparsity and not settings.strength else None,
         Advice(own("advice-target")) if settings.target else None,
+        own("methods-errors") if errors_of(view)[0] else None,
         own("methods-salient", salient=bounded(solution.salient)),
         own("methods-crossed") if view.record.chosen > 1 else None,
         own("methods-alpha", least=bounded(LEAST_ALPHA))
@@ -202,6 +205,7 @@ def _structure(view: FactorView) -> Sentences:
     negative = [i for j, m in enumerate(solution.members) for i in m if solution.loadings[i, j] < 0]
     return [
         opening,
+        own("paper-errors") if errors_of(view)[0] else None,
         *(_factor(view, loadings, j) for j in range(k) if k <= MOST_LISTED),
         own("paper-negative", items=_items(view, negative), count=len(negative))
         if negative
@@ -270,7 +274,7 @@ def _scales(view: FactorView) -> Section:
         most=percent(solution.shares.max()),
     )
     alphas = _reliability(view)
-    heading = own("heading-reliability" if alphas else "variance-title")
+    heading = own("reliability-heading" if alphas else "variance-title")
     return Section(heading, [[explained, *alphas, *_correlations(view)]])
 
 
@@ -299,15 +303,19 @@ def _correlations(view: FactorView) -> Sentences:
     r = solution.factor_correlations
     pairs = list(combinations(range(len(names)), 2))
     i, j = max(pairs, key=lambda pair: abs(r[pair]))
-    values = [r[pair] for pair in pairs]
+    values, strongest = [r[pair] for pair in pairs], stated("r", bounded(r[i, j]))
+    if estimate := errors_of(view)[1]:
+        limits = view.say.confidence(bounded(estimate.lower[j, i]), bounded(estimate.upper[j, i]))
+        strongest = own("with-limits", figures=view.say.figures(strongest, limits))
+    size = "weak" if abs(r[i, j]) < MODERATE else "moderate" if abs(r[i, j]) < STRONG else "strong"
     return [
         own(
-            "correlated-many" if pairs[1:] else "correlated-two",
+            "correlated-many" if pairs[1:] else f"correlated-{size}",
             least=bounded(min(values)),
             most=bounded(max(values)),
             first=names[i],
             second=names[j],
-            r=stated("r", bounded(r[i, j])),
+            r=strongest,
         )
     ]
 

@@ -99,7 +99,7 @@ def test_a_model_that_failed_in_a_fold_gets_a_dash_and_no_sentence():
 
     report = lt.summary(replace(results, record=replace(results.record, folds=2)))
 
-    assert [str(row[7]) for row in report.tables["ranking"].rows] == ["—"] * 4
+    assert [str(row[5]) for row in report.tables["ranking"].rows] == ["—"] * 4
     assert "A dash marks" in report.tables["ranking"].note
     assert "ΔLL =" not in repr(report)
 
@@ -111,7 +111,7 @@ def test_command_writes_a_model_that_predicts(scale, latentia):
     outcome = latentia("compare scale.csv", options, ["--exclude", "school == 0"])
 
     assert "better by a continuum" in outcome.out
-    assert "Ordinal latent classes" in outcome.out
+    assert "3 classes, ordinal" in outcome.out
     assert Path("o/figures/compare.png").exists()
     scores = pd.read_csv("o/scores.csv")["trait"]
     assert scores.isna().tolist() == (scale["school"] == 0).tolist()

@@ -1,5 +1,7 @@
 """The paper of a factor analysis, for good results and for bad ones."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,9 @@ def test_the_supplement_has_the_standard_errors_unless_they_would_be_slow(items,
     assert table["Factor 2 SE"].tolist() == second.se[table["Item"]].tolist()
     limits = f"[{apa(top.lower, 2)}, {apa(top.upper, 2)}]"
     assert f"(r = {apa(top.estimate, 2)}, 95% CI {limits}; Supplementary" in prose(results)
+
+    # The page saves results that have come back from another process, without their rows.
+    assert prose(pickle.loads(pickle.dumps(results))) == prose(results)
 
     monkeypatch.setattr("latentia.analyses.factors.report.errors.MOST_WORK", 1000)
     large = analysed(items, k=3)
@@ -112,7 +117,7 @@ def test_an_improper_solution_is_called_so(items):
         ({"correlations": "polychoric", "method": "minres"}, "participants who answered both"),
         ({"sparsity": "ard", "k": 4}, "Of the four factors initially extracted, three kept"),
         ({"weights": "w", "cluster": "c", "k": [2, 3]}, "effective sample size of the design"),
-        ({"indicators": "Q1:Q3"}, "The RMSR of the retained solution"),
+        ({"indicators": "Q1:Q3"}, "its fit could not be assessed"),
     ],
 )
 def test_each_kind_of_solution_makes_a_paper(holed, options, words):

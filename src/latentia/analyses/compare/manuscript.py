@@ -8,7 +8,6 @@ from latentia.analyses.compare.report import (
     bic_sentence,
     heldout_sentence,
     name_of,
-    ranking_table,
     small_class_sentences,
     verdict_sentence,
 )
@@ -17,11 +16,12 @@ from latentia.document.blocks import fixed
 from latentia.document.cells import stated
 from latentia.study.manuscript.draft import Advice, Draft, Section, Sentences
 
+MOST_NAMED = 8
 ACCOUNTS = "classes", "ordered", "profiles", "traits", "factors", "mixture"
 
 
 def compare_draft(view: CompareView) -> Draft:
-    own = view.own
+    own, names = view.own, view.record.indicators
     results = [
         Section(own("heading-bic"), [_by_bic(view)]),
         Section(own("heading-heldout"), [_by_prediction(view)]),
@@ -32,7 +32,7 @@ def compare_draft(view: CompareView) -> Draft:
         [_models(view), _criteria(view), _rule(view)],
         results,
         exhibits=["ranking", "compare"],
-        versions=[ranking_table(view, brief=True)],
+        measures=[own("indicators", names=view.named(names)) if len(names) <= MOST_NAMED else None],
         limitations=_limitations(view),
     )
 
@@ -76,15 +76,20 @@ def _by_bic(view: CompareView) -> Sentences:
         leaders.setdefault(fit.account, fit)
     told = fits[0].account, fits[view.record.rival].account
     others = [
-        own("the-model", name=name_of(view, fit), gap=stated("ΔBIC", fixed(fit.delta_bic, 1)))
+        own(
+            "best-of",
+            kind=own(f"kind-{account}"),
+            name=name_of(view, fit),
+            gap=stated("ΔBIC", fixed(fit.delta_bic, 1)),
+        )
         for account, fit in leaders.items()
         if account not in told
     ]
     return [
         own("results", count=len(fits)),
         bic_sentence(view),
-        own("other-kinds", others=others) if others else None,
         *small_class_sentences(view),
+        *others,
     ]
 
 

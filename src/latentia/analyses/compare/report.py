@@ -32,7 +32,7 @@ def compare_document(view: CompareView) -> Document:
         *opening_blocks(view, _answer(view)),
         own.heading("ranking"),
         Paragraph(treatment),
-        ranking_table(view),
+        _ranking(view),
         _figure(view),
         own.heading("reading"),
         Bullets(own.each("reading-mimic", "reading-normal", "reading-fit")),
@@ -41,9 +41,9 @@ def compare_document(view: CompareView) -> Document:
 
 
 def compare_summary(view: CompareView) -> list[Block]:
-    table = ranking_table(view)
+    table = _ranking(view)
     # The columns that decide: without the parameters, the log-likelihood and BIC itself.
-    header, *rows = ([*row[:3], *row[6:8]] for row in (table.header, *table.rows))
+    header, *rows = ([row[0], *row[4:6]] for row in (table.header, *table.rows))
     brief = replace(table, header=header, rows=rows, note=view.note(*_notes(view)))
     return [brief, _answer(view)]
 
@@ -101,15 +101,9 @@ def small_class_sentences(view: CompareView) -> list[str | None]:
     ]
 
 
-def ranking_table(view: CompareView, brief: bool = False) -> Table:
-    """A journal's is ``brief``: it has the models by name, and of the held-out columns two."""
-    own, fits = view.own, view.record.models
-    codes = (f"row-{fit.account}" if brief else f"account-{fit.account}" for fit in fits)
-    names: list[Cell] = [own(code, **vars(fit)) for code, fit in zip(codes, fits, strict=True)]
-    columns = {own("model"): names}
-    if not brief:
-        columns[own("classes")] = ["" if fit.is_continuous else fit.k for fit in fits]
-        columns[own("dimensions")] = [fit.factors or "" for fit in fits]
+def _ranking(view: CompareView) -> Table:
+    own, fits, columns = view.own, view.record.models, dict[str, list[Cell]]()
+    columns[own("model")] = [own(f"row-{fit.account}", **vars(fit)) for fit in fits]
     columns[view.say("parameters")] = [fit.n_parameters for fit in fits]
     columns["LL"] = [fixed(fit.loglik, 1) for fit in fits]
     columns["BIC"] = [fixed(fit.design_bic, 1) for fit in fits]
@@ -118,7 +112,6 @@ def ranking_table(view: CompareView, brief: bool = False) -> Table:
         columns[own("heldout")] = [fixed(fit.heldout_delta, 1) for fit in fits]
         limits = ((fixed(fit.heldout_lower, 1), fixed(fit.heldout_upper, 1)) for fit in fits[1:])
         columns["95% CI"] = ["", *(view.say.interval(*pair) for pair in limits)]
-    if view.record.folds and not brief:
         columns[own("rank")] = [fit.heldout_rank for fit in fits]
     rows = list(map(list, zip(*columns.values(), strict=True)))
     small = view.record.small

@@ -92,7 +92,7 @@ def _fit_methods(view: FactorView) -> Sentences:
     return [
         own("methods-adjusted") if tested else None,
         own("methods-indices", **number.cutoffs()) if indexed else None,
-        None if _verdict(view) else own("methods-rmsr"),
+        None if _verdict(view) or _is_saturated(view) else own("methods-rmsr"),
         own(bic, most=record.models[-1].k) if record.choice.bic else None,
     ]
 
@@ -159,6 +159,10 @@ def _verdict(view: FactorView) -> str | None:
     return next(met, "poor")
 
 
+def _is_saturated(view: FactorView) -> bool:
+    return view.settings.method != "pca" and view.record.chosen_fit.unadjusted.df == 0
+
+
 def _fit(view: FactorView) -> Sentences:
     own, fit = view.own, view.record.solution.fit
     if has_no_factor(view):
@@ -166,6 +170,8 @@ def _fit(view: FactorView) -> Sentences:
     figures = number.fit_figures(view)
     if verdict := _verdict(view):
         sentence = own(f"fit-{verdict}", figures=figures)
+    elif _is_saturated(view):
+        sentence = own("fit-saturated")
     else:
         sentence = own("fit-residual", rmsr=bounded(fit.rmsr, 3))
     names = view.record.indicators

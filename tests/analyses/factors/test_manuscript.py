@@ -12,7 +12,7 @@ import latentia as lt
 
 def analysed(table, **options):
     results = lt.analyze(table, "factors", **{"indicators": list(table), "starts": 2} | options)
-    check_manuscript(results, own_words=[name for name in table if name[1:]])
+    check_manuscript(results, own_words=[name for name in table if name[1:]], constants=["90%"])
     return results
 
 

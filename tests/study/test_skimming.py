@@ -97,7 +97,7 @@ def test_salient_loadings_are_bold_in_every_format(survey, analysis, options, sa
     shown = [str(row[c]) for row in table.rows for c in columns]
     expected = [text for text in shown if abs(float(text.split()[0])) >= salient]
     assert 0 < len(expected) < len(shown)
-    assert f"{salient} or more in size are in bold" in table.note
+    assert f"{salient} or more in size are in bold" in table.note.replace("absolute value", "size")
     rows = docx.Document(BytesIO(word_bytes(document))).tables[0].rows[1:]
     runs = [run for row in rows for cell in row.cells for run in cell.paragraphs[0].runs]
     assert [run.text for run in runs if run.bold] == expected

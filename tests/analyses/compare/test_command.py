@@ -165,3 +165,13 @@ def test_the_paper_gives_the_winner_and_its_rival_the_numbers_of_their_rows():
     assert "one class under 5%, holding 3.2% of the sample" in prose(few)
     assert "depended on the members of small classes" in prose(few)
     assert "met the criterion" not in prose(few)
+
+
+def test_a_reversed_item_changes_no_fit_and_raises_no_doubt():
+    table, options = world("continuum", True), QUICK | {"indicators": "a:f", "folds": 0}
+    plain, turned = (
+        lt.analyze(t, "compare", **options) for t in (table, table.assign(a=1 - table.a))
+    )
+
+    assert turned["models"][0]["bic"] == pytest.approx(plain["models"][0]["bic"])
+    assert turned["warnings"] == plain["warnings"]

@@ -12,7 +12,7 @@ import latentia as lt
 
 def analysed(table, **options):
     results = lt.analyze(table, "factors", **{"indicators": list(table), "starts": 2} | options)
-    check_manuscript(results, own_words=[name for name in table if name[1:]], constants=["90%"])
+    check_manuscript(results, own_words=[name for name in table if name[1:]])
     return results
 
 
@@ -127,7 +127,7 @@ def test_each_kind_of_solution_makes_a_paper(holed, options, words):
 
 def test_those_who_skipped_an_item_are_not_said_to_have_answered_none(holed):
     text = prose(analysed(holed, k=3, listwise=True))
-    assert f"incomplete answers were left out (n = {holed.isna().any(axis=1).sum()})" in text
+    assert f"incomplete answers were excluded (n = {holed.isna().any(axis=1).sum()})" in text
 
 
 @pytest.mark.parametrize(

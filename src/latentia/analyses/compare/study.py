@@ -52,7 +52,8 @@ class CompareStudy(Study[CompareSettings]):
             fits, folds = validation.validated(candidates, fits, progress), validation.count
         rival, contenders = ranking.contention(candidates, fits)
 
-        findings += best.model.findings_
+        # No candidate's fit depends on the direction in which an item is keyed.
+        findings += [one for one in best.model.findings_ if one.code != "item-against"]
         best.model.recipe_ = prepared.recipe()
         self.model, self.values, self.used = best.model, values, used
         self.record = CompareRecord(

@@ -41,6 +41,19 @@ def copy_edited(document: Document) -> Document:
     return replace(document, title=title, blocks=blocks)
 
 
+def with_typography(document: Document) -> Document:
+    """For print in English: curly apostrophes, and no line break within "p < .001"."""
+
+    def typeset(piece: str) -> str:
+        return re.sub(" ([=<>≤≥]) ", "\xa0\\1\xa0", re.sub(r"(?<=\w)'", "’", piece))
+
+    def text(given: str) -> str:
+        return from_runs((typeset(piece), mark) for piece, mark in runs(given))
+
+    blocks = [reworded(block, text) for block in document.blocks]
+    return replace(document, blocks=blocks) if document.lang == "en" else document
+
+
 def _edited(block: Block, document: Document) -> Block:
     def text(given: str) -> str:
         found = runs(given)

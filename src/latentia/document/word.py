@@ -31,6 +31,7 @@ from latentia.document.blocks import (
     note_lead,
     plain,
 )
+from latentia.document.house_style import with_typography
 from latentia.document.word_tables import (
     LANDSCAPE,
     PORTRAIT,
@@ -66,9 +67,11 @@ STYLES = {
 
 def word_bytes(document: Document) -> bytes:
     """The .docx file: A4, with a turned page for each table that needs one."""
+    document = with_typography(document) if document.style else document
     file, lang = _blank_file(document), document.lang
     names = labels(document.blocks, lang)
-    layouts = {key: lay_out(table) for key, table in document.tables.items()}
+    largest = 9 if document.style else 10.5  # at which nearly all of a paper's tables are alike
+    layouts = {key: lay_out(table, largest) for key, table in document.tables.items()}
     turned = _turned_pages(document.blocks, layouts)
 
     _shape(file.sections[0], landscape=any(turned[:1]))

@@ -72,10 +72,10 @@ class Typesetting:
     parts: list[Table]
 
 
-def lay_out(table: Table) -> Typesetting:
+def lay_out(table: Table, largest: float = 10.5) -> Typesetting:
     """The first setting at which the table fits with no number wrapped, or else its parts."""
     for room, size in SETTINGS:
-        if sum(column_widths(table, 0, _ruler(table, size), GAP)) <= room:
+        if size <= largest and sum(column_widths(table, 0, _ruler(table, size), GAP)) <= room:
             return Typesetting(room, size, [table])
     return Typesetting(LANDSCAPE, 9, split_table(table, LANDSCAPE, _ruler(table, 9), GAP))
 

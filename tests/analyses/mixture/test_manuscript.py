@@ -110,7 +110,8 @@ def test_each_profile_is_described_by_its_own_means(profiles):
 def test_odds_point_the_way_that_the_data_were_made(profiles):
     text, rows = prose(profiles), manuscript(profiles).tables["three-step"].rows
 
-    (_, age, sex, *_), last = [plain(row[6]) for row in rows], plain(rows[7][6])
+    age, last = (plain(row[5]) for row in rows if row[0] == "  age")
+    sex, _ = (plain(row[5]) for row in rows if row[0] == "  sex (man vs. woman)")
     assert f"age was associated with higher odds of belonging to Profile 2 (OR = {age}," in text
     assert f"Profile 3 (OR = {last}," in text
     assert f"“man” was associated with lower odds of belonging to Profile 2 (OR = {sex}," in text

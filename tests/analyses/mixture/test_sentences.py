@@ -144,7 +144,7 @@ def test_skipped_items_are_reported_although_every_score_is_there():
 
     assert "30 had skipped at least one of the six scale items" in text
     assert "1.2% of all item responses" in text
-    assert "no missing data" not in text
+    assert "had missing data" not in text
 
 
 def test_a_scale_without_an_alpha_is_not_called_reliable():

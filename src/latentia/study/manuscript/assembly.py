@@ -21,7 +21,7 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
         Section(say("heading-measures"), [[*draft.measures, *measures(view)]]),
         Section(say("heading-analysis"), draft.analysis),
     ]
-    doubts = [Section("", [[*draft.limitations, *limitations(view)]])]
+    doubts = [Section("", [[*limitations(view), *draft.limitations]])]
     parts = {"methods": methods, "results": draft.results, "limitations": doubts}
     text = [
         block

@@ -105,7 +105,7 @@ def _flow(view: View) -> list[str]:
     unusable = "rows-listwise" if view.warned("factors-listwise") else "rows-unusable"
     for code, count in {unusable: unanswered, "rows-weightless": weightless}.items():
         if count:
-            sentences.append(say(code, count=count))
+            sentences.append(say(code, count=count, measure=say("measure")))
     return [*sentences, say("rows-used", n=view.n)]
 
 
@@ -132,8 +132,15 @@ def _gap_sentences(view: View) -> list[str]:
             say("rows-skipped", **{**skipped._asdict(), "share": shown(skipped.share)})
         )
     if count := data.rows_incomplete:
-        sentences.append(say("rows-incomplete", count=count, share=shown(data.missing_share)))
-    return sentences or [say("rows-complete")]
+        sentences.append(
+            say(
+                "rows-incomplete",
+                count=count,
+                share=shown(data.missing_share),
+                measure=say("measure"),
+            )
+        )
+    return sentences or [say("rows-complete", measure=say("measure"))]
 
 
 def harman_sentence(view: View) -> str | None:

@@ -12,6 +12,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.study.manuscript.draft import Advice, Sentences
 
 MOST_LISTED = 8
+SIZES = {"eta": "cohen", "v": "cramer"}  # the effect sizes, and their sources
 Given = Sequence[str | Advice | None]
 
 
@@ -84,11 +85,10 @@ def _predictors(view: MixtureView) -> Sentences:
     if rows := background(view):
         kinds = ("robust" if row.robust else row.comparison.test for row in rows)
         tests = [say(f"methods-test-{kind}") for kind in dict.fromkeys(kinds)]
-        sizes = [
-            say(f"methods-size-{size}")
-            for size in sorted({"v" if r.levels else "eta" for r in rows})
-        ]
-        sentences.append(say("methods-assigned", tests=tests, sizes=sizes))
+        used = sorted({"v" if row.levels else "eta" for row in rows})
+        sizes = [say(f"methods-size-{size}") for size in used]
+        about = {"tests": tests, "sizes": sizes, "sources": ",".join(SIZES[size] for size in used)}
+        sentences.append(say("methods-assigned", **about))
     if fitted and fitted.three_step:
         names = view.named(view.results.roles["predictors"])
         sentences.append(say("methods-three-step", predictors=names))

@@ -23,6 +23,7 @@ from latentia.analyses.mixture.report.uncorrected import effect_size, statistic,
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Table, bounded
 from latentia.document.cells import ALPHA, p_in_text, stated
+from latentia.messages.italics import joined
 from latentia.study.manuscript.draft import Section, Sentences
 
 
@@ -38,10 +39,31 @@ def versions(view: MixtureView) -> list[Table]:
     if rows := background(view):
         tables.append(replace(univariate_table(view, rows, brief=True), title=say("sample-title")))
     if fitted and fitted.three_step:
-        table = regression_table(view, fitted, "three_step", say("three-step-note"))
-        header = [say("slope") if name == "β" else name for name in table.header]
-        tables.append(replace(table, header=header))
+        tables.append(_regression(view, fitted))
     return tables
+
+
+def _regression(view: MixtureView, fitted: MembershipRegressions) -> Table:
+    """With one column of labels, in which contrasts and variables head their rows."""
+    say = view.say
+    table = regression_table(view, fitted, "three_step", say("three-step-note"))
+    blank, rows = [""] * (len(table.header) - 2), []
+    lines = zip(fitted.tables["three_step"].coefficients, table.rows, strict=True)
+    for (c, variable), group in groupby(
+        lines, lambda line: (line[0].profile, line[0].term.variable)
+    ):
+        terms = [(row.term, cells[2:]) for row, cells in group]
+        if variable is None:
+            versus = say("versus", first=view.names[c - 1], second=view.names[fitted.reference - 1])
+            rows.append([versus, *blank])
+        if variable and terms[1:]:
+            heading = say("against", variable=view.label(variable), baseline=terms[0][0].baseline)
+            rows.append([joined(["  ", heading]), *blank])
+            rows += [[f"    {term.level}", *cells] for term, cells in terms]
+        else:
+            rows += [[joined(["  ", view.term(term)]), *cells] for term, cells in terms]
+    header = [say("variable"), say("slope"), *table.header[3:]]
+    return replace(table, header=header, rows=rows, text_columns=1)
 
 
 def sections(view: MixtureView) -> list[Section]:

@@ -16,7 +16,7 @@ from latentia.document.blocks import (
     plain,
 )
 from latentia.messages import say
-from latentia.messages.italics import SUPERSCRIPT, CrossReference, runs
+from latentia.messages.marks import SUPERSCRIPT, CrossReference, runs
 from latentia.study.outputs import document_of, manuscript_of
 
 SHOP_TALK = re.compile(

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from latentia.document.references import WORKS, Work
-from latentia.messages.italics import runs
+from latentia.messages.marks import runs
 
 PEOPLE = ["Ames, A. B.", "van Berg, C.", "Côté, J.-Y.", "Dunn, D."]
 PRESS = {"place": "Leeds", "publisher": "Hill Press"}

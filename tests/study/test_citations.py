@@ -10,7 +10,7 @@ from latentia.document.blocks import Paragraph, Reference, Table
 from latentia.document.citations import with_references
 from latentia.document.references import SOURCES, WORKS
 from latentia.messages.catalogue import catalogue
-from latentia.messages.italics import SUPERSCRIPT, citation, joined, runs
+from latentia.messages.marks import SUPERSCRIPT, citation, joined, runs
 
 
 @pytest.fixture

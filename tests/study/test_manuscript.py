@@ -9,7 +9,7 @@ from latentia.document.blocks import Document, Heading, Paragraph, Table, bounde
 from latentia.document.cells import p_in_text, scientific, stated
 from latentia.document.house_style import copy_edited
 from latentia.messages import Finding, say
-from latentia.messages.italics import joined, symbols
+from latentia.messages.marks import joined, symbols
 
 from fixtures.edits import edited
 
@@ -68,6 +68,7 @@ def test_doubts_become_limitations_and_all_warnings_become_comments(found, tmp_p
         Finding("low-reliability", {"scale": "calm", "alpha": 0.5}),
         Finding("low-reliability", {"scale": "joy", "alpha": 0.4}),
         Finding("not-converged", {"k": found.record.chosen + 1}),
+        Finding("factors-not-converged", {"k": found.record.chosen + 1, "scores": ["calm"]}),
     ]
     doubted = edited(found, "", findings=findings)
 
@@ -77,7 +78,8 @@ def test_doubts_become_limitations_and_all_warnings_become_comments(found, tmp_p
     text = " ".join(paragraph.text for paragraph in file.paragraphs)
     comments = " ".join(comment.text for comment in file.comments)
     assert "The reliability of calm and joy was low" in text
-    assert "did not converge" not in text
+    assert "retained model did not converge" not in text
+    assert "extraction of the factors did not converge" in text
     assert all(finding.message("en") in comments for finding in findings)
     assert "ethical approval" in comments
 

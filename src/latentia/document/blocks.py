@@ -1,7 +1,7 @@
 """A report as plain data, which each format renders in its own way.
 
 All text is plain text. No renderer reads it as a tag, a formula or TeX, and the only character
-with a meaning is the line break. Italics travel beside the text (`latentia.messages.italics`).
+with a meaning is the line break. Italics travel beside the text (`latentia.messages.marks`).
 """
 
 import math
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 from latentia.document.charts import Chart
 from latentia.messages import Language, say
-from latentia.messages.italics import Run, from_runs, italic, joined, runs, symbols
+from latentia.messages.marks import Run, from_runs, italic, joined, runs, symbols
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from latentia.document.blocks import UNDEFINED, Cell, Compound, Number, fixed, p_value
-from latentia.messages.italics import from_runs, joined, runs, symbols
+from latentia.messages.marks import from_runs, joined, runs, symbols
 
 ALPHA = 0.05
 

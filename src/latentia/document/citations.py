@@ -6,7 +6,7 @@ from itertools import groupby
 from latentia.document.blocks import Block, Heading, Reference, Style, marks, reworded
 from latentia.document.references import WORKS
 from latentia.messages import Language, say
-from latentia.messages.italics import SUPERSCRIPT, Citation, Run, from_runs, joined, runs
+from latentia.messages.marks import SUPERSCRIPT, Citation, Run, from_runs, joined, runs
 
 
 def usual_style(lang: Language) -> Style:

@@ -17,7 +17,7 @@ from latentia.document.blocks import (
     reworded,
     typeset_number,
 )
-from latentia.messages.italics import ITALIC, Run, from_runs, runs
+from latentia.messages.marks import ITALIC, Run, from_runs, runs
 
 MINOR_WORDS = "a an and as at but by for if in nor of off on or per so the to up via vs yet"
 _HAN = "\u3001-\u303f\u3400-\u9fff\uff00-\uffef"

@@ -22,7 +22,7 @@ from latentia.document.blocks import (
 )
 from latentia.document.typesetting import is_numeric
 from latentia.messages import Language, say
-from latentia.messages.italics import ITALIC, SUPERSCRIPT
+from latentia.messages.marks import ITALIC, SUPERSCRIPT
 
 LANGUAGE_TAGS = {"en": "en", "zh": "zh-Hans"}
 

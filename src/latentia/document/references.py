@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from latentia.messages import Language, say
-from latentia.messages.italics import italic, joined
+from latentia.messages.marks import italic, joined
 
 _GB_TYPES = {"article": "J", "book": "M", "chapter": "M", "proceedings": "C", "report": "R"}
 

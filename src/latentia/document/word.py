@@ -41,7 +41,7 @@ from latentia.document.word_tables import (
     table_xml,
 )
 from latentia.messages import Language, say
-from latentia.messages.italics import italic, joined
+from latentia.messages.marks import italic, joined
 
 LATIN, SONG, HEI = "Times New Roman", "宋体", "黑体"
 TALLEST_FIGURE = Cm(21.5)  # leaves room on the page for a caption and a note

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from latentia.document.blocks import UNDEFINED, Cell, Table, plain, plain_runs
 from latentia.document.typesetting import Measure, column_widths, is_numeric, split_table
 from latentia.messages import Language
-from latentia.messages.italics import ITALIC, SUPERSCRIPT
+from latentia.messages.marks import ITALIC, SUPERSCRIPT
 
 # Points. The rooms are the text widths of an A4 page with margins of 2.5 cm.
 PORTRAIT, LANDSCAPE = 453, 700

@@ -195,7 +195,7 @@ class Resampled:
         )
 
 
-def bounded(
+def estimate_in_range(
     uncertainty: Uncertainty,
     quantity: Quantity,
     link: Callable[[Floats], Floats],

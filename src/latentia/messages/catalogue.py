@@ -51,7 +51,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, Literal
 
-from latentia.messages.italics import citation, cross_reference, joined, symbols
+from latentia.messages.marks import citation, cross_reference, joined, symbols
 
 Language = Literal["en", "zh"]
 Voice = Literal["command", "page", "python"]

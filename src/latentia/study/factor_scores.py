@@ -52,7 +52,8 @@ def fit_factor_scores(
         correlations=shuffle.T @ model.factor_correlations_ @ shuffle,
         unmeasured="blank",
     )
-    return recipe, findings + model.findings_
+    doubts = [Finding(f.code, f.values | {"scores": recipe.names}) for f in model.findings_]
+    return recipe, findings + doubts
 
 
 def with_factor_scores(table: pd.DataFrame, recipe: FactorScoreRecipe) -> pd.DataFrame:

@@ -248,13 +248,10 @@ def test_whole_questions_are_spelt_out_once_and_numbered_in_matrices(results):
 def test_an_odds_ratio_that_overflows_is_reported_as_its_coefficient(results):
     huge = {"b": 72472.0, "se": 13008.0, "p": 1e-8, "b_limits": (46976.0, 97968.0)}
     results = edited(results, f"{REGRESSIONS}.three_step.coefficients.2", **huge)
-    results = edited(results, f"{REGRESSIONS}.three_step.tests.1.test", p=1e-8)
 
     document = document_of(results, "en")
 
-    assert f"the {results['class_names'][1]} profile (B = 72472.00, p < .001)" in prose(
-        results, "en"
-    )
+    assert f"the {results['class_names'][1]} profile (B = 72472, p < .001)" in prose(results, "en")
     assert "too extreme" in document.tables["three-step"].note
 
 

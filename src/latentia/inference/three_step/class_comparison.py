@@ -19,7 +19,13 @@ from latentia.inference.three_step.score_tests import (
 )
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.three_step.uncorrected import independence
-from latentia.inference.uncertainty import AsymptoticCovariance, Estimate, Quantity, Test, bounded
+from latentia.inference.uncertainty import (
+    AsymptoticCovariance,
+    Estimate,
+    Quantity,
+    Test,
+    estimate_in_range,
+)
 
 UNSEEN = 0.5  # people
 ROUNDING = 1e-4  # what next to no classification error leaves of an exact zero
@@ -217,7 +223,7 @@ class AdjustedProportionComparison(ProportionComparison):
     def estimate(self) -> Estimate:
         if not self.estimated:
             return Estimate(*np.full((4, *self.fit.estimate.value.shape), np.nan))
-        return bounded(self.normal, self.fit.levels, logit, expit)
+        return estimate_in_range(self.normal, self.fit.levels, logit, expit)
 
     def wald(self, classes: list[int]) -> Test | None:
         return super().wald(classes) if self.estimated else None

@@ -18,7 +18,13 @@ from latentia.inference.parameters import (
     factor_correlations,
     tabulated,
 )
-from latentia.inference.uncertainty import LOG, LOGIT, AsymptoticCovariance, Estimate, bounded
+from latentia.inference.uncertainty import (
+    LOG,
+    LOGIT,
+    AsymptoticCovariance,
+    Estimate,
+    estimate_in_range,
+)
 from latentia.models.factor.items import Items
 from latentia.models.indicators import Standardisation
 
@@ -92,7 +98,7 @@ def factor_estimates(
         part[np.abs(fitted[0]) < 1e-12] = np.nan  # the zeros of a triangle are not estimated
     found = (
         loadings,
-        bounded(uncertainty, lambda theta: solution(theta)[1], *(LOG if unit else LOGIT)),
-        bounded(uncertainty, correlations, np.arctanh, np.tanh),
+        estimate_in_range(uncertainty, lambda theta: solution(theta)[1], *(LOG if unit else LOGIT)),
+        estimate_in_range(uncertainty, correlations, np.arctanh, np.tanh),
     )
     return FactorEstimates(*(e._replace(value=v) for e, v in zip(found, fitted, strict=True)))

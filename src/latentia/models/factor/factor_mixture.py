@@ -17,7 +17,7 @@ from latentia.families.low_rank import LowRankGaussian, LowRankParams
 from latentia.gates.constant import ConstantGate
 from latentia.inference.criteria import Assignment, information_criteria
 from latentia.inference.parameters import Parameter, along, components, tabulated
-from latentia.inference.uncertainty import LOG, LOGIT, Estimate, bounded
+from latentia.inference.uncertainty import LOG, LOGIT, Estimate, estimate_in_range
 from latentia.messages import Finding, FitError
 from latentia.models.chunked.scoring import by_chunks
 from latentia.models.factor import extraction
@@ -189,12 +189,12 @@ class FactorMixture(NumericModel, MixtureModel):
             )
             return on_axes(unpack(theta)[1].loadings, units, planes) * spread[:, None]
 
-        shares = bounded(errors, lambda t: np.exp(unpack(t)[0]), *LOGIT)
+        shares = estimate_in_range(errors, lambda t: np.exp(unpack(t)[0]), *LOGIT)
         return (
             shares if len(planes) > 1 else self.weights_,
             errors.estimate(lambda t: scale.restore(unpack(t)[1].means)),
             errors.estimate(loadings),
-            bounded(errors, lambda t: unpack(t)[1].noise * spread**2, *LOG),
+            estimate_in_range(errors, lambda t: unpack(t)[1].noise * spread**2, *LOG),
         )
 
     @property

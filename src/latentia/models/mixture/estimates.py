@@ -18,7 +18,7 @@ from latentia.inference.uncertainty import (
     Quantity,
     Resampled,
     Uncertainty,
-    bounded,
+    estimate_in_range,
 )
 from latentia.messages import Finding
 from latentia.models.mixture.measurement import Measurement
@@ -89,7 +89,11 @@ def component_estimates(
 
     def checked(quantity: Quantity, items: Sequence[int], *link: Any) -> Estimate:
         """A class whose members all gave one answer has a sandwich of zero, which is no SE."""
-        estimate = bounded(uncertainty, quantity, *link) if link else uncertainty.estimate(quantity)
+        estimate = (
+            estimate_in_range(uncertainty, quantity, *link)
+            if link
+            else uncertainty.estimate(quantity)
+        )
         hollow = ~(estimate.se > 0.01 * observed.estimate(quantity).se)
         # The boundary has a warning of its measurement.
         edge = (estimate.value < BOUNDARY) | (logit in link) & (estimate.value > 1 - BOUNDARY)
@@ -106,7 +110,7 @@ def component_estimates(
     shares = Estimate(np.ones(1), *np.full((3, 1), np.nan))
     moments = rates = probabilities = conditional = None
     if mixture.n_components > 1:
-        shares = bounded(uncertainty, lambda t: np.exp(mixture.unpack(t)[0]), *LOGIT)
+        shares = estimate_in_range(uncertainty, lambda t: np.exp(mixture.unpack(t)[0]), *LOGIT)
     if items := measurement.continuous:
         scale, covariances = measurement.continuous_scale, None
         z = checked(lambda t: measurement.moments(params(t))[0], items)

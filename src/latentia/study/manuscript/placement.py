@@ -14,7 +14,7 @@ from latentia.document.blocks import (
     reworded,
 )
 from latentia.messages import Language
-from latentia.messages.italics import CrossReference, cross_reference, from_runs, runs
+from latentia.messages.marks import CrossReference, cross_reference, from_runs, runs
 from latentia.study.manuscript.draft import Draft
 from latentia.study.report.view import View
 

@@ -26,7 +26,7 @@ from latentia.document.citations import usual_style, with_references
 from latentia.document.references import SOURCES
 from latentia.messages import Finding, Language, say, typeset
 from latentia.messages.catalogue import typed_values
-from latentia.messages.italics import citation, from_runs, joined, runs
+from latentia.messages.marks import citation, from_runs, joined, runs
 from latentia.study.results import RecordT, Results, SettingsT
 
 PHRASE, LONG_LABEL = 20, 30  # in letters, of which a Chinese character takes two

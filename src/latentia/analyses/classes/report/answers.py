@@ -16,7 +16,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Cell, Table, bounded, fixed
 from latentia.document.cells import count_and_share, paired
 from latentia.inference.uncertainty import Estimate
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 
 MOST_CONDITIONS = 120  # rows of the table of conditional probabilities
 

@@ -25,7 +25,7 @@ from latentia.document.blocks import (
 )
 from latentia.document.cells import ALPHA, headers, p_in_text
 from latentia.document.charts import HeatMap
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 
 MOST_PAIRS = 10
 

@@ -8,7 +8,7 @@ from latentia.document.blocks import Block, Cell, Document, Figure, Table, fixed
 from latentia.document.cells import headers, suited
 from latentia.document.charts import HeatMap, LineChart, Panels, Series
 from latentia.messages import Language
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 from latentia.models.factor.base import LinearFactors
 from latentia.models.factor.factor_analysis import FactorAnalysis
 from latentia.models.factor.factor_mixture import FactorMixture, SelectionRow

@@ -15,7 +15,7 @@ from latentia.analyses.mixture.report.significance import in_text
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Table
 from latentia.document.cells import ALPHA, p_in_text, stated
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 from latentia.study.manuscript.draft import Section, Sentences
 
 MOST_PAIRS = 3  # beyond which the largest difference stands for the rest

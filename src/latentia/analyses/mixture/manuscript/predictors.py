@@ -23,7 +23,7 @@ from latentia.analyses.mixture.report.uncorrected import effect_size, statistic,
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Table, bounded
 from latentia.document.cells import ALPHA, p_in_text, stated
-from latentia.messages.italics import joined
+from latentia.messages.marks import joined
 from latentia.study.manuscript.draft import Section, Sentences
 
 

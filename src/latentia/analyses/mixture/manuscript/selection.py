@@ -10,7 +10,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.analyses.mixture.results import TestedFit
 from latentia.document.blocks import bounded
 from latentia.document.cells import ALPHA, p_in_text
-from latentia.messages.italics import joined
+from latentia.messages.marks import joined
 from latentia.study.manuscript.draft import Advice, Section, Sentences
 
 

@@ -9,7 +9,7 @@ from latentia.document.blocks import Figure, percent
 from latentia.document.charts import Chart, LineChart, Series, StackedBars
 from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import Estimate
-from latentia.messages.italics import joined
+from latentia.messages.marks import joined
 from latentia.study.report.view import Words
 
 Plotted = Estimate | Floats  # a row for each class, with intervals or without

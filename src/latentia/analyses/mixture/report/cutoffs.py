@@ -4,7 +4,7 @@ from latentia.analyses.mixture.relations.results import Cutoff
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Bullets, Cell, Compound, Figure, Number, Table, bounded
 from latentia.document.charts import LineChart, Panels, Points, Series
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 from latentia.study.manuscript.draft import Sentences
 
 MEASURES = "sensitivity", "specificity", "ppv", "npv", "youden"

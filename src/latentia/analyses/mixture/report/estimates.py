@@ -17,7 +17,7 @@ from latentia.document.blocks import Block, Cell, Compound, Figure, Table
 from latentia.document.cells import headers, suited_to_errors, with_errors
 from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import Estimate
-from latentia.messages.italics import joined, symbols
+from latentia.messages.marks import joined, symbols
 
 
 def moment_blocks(view: MixtureView, figure: str) -> list[Block]:

@@ -18,7 +18,7 @@ from latentia.data.codebook.coding import value_labels
 from latentia.document.blocks import Block, Cell, Document, Figure, Paragraph, Table, fixed
 from latentia.document.cells import suited
 from latentia.messages import Language
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 from latentia.models.mixture.base import LatentMixture
 from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.study.preparation import level_labels

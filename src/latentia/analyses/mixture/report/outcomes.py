@@ -13,7 +13,7 @@ from latentia.document.blocks import Block, Cell, Number, Table, bounded, fixed
 from latentia.document.cells import ALPHA, headers, paired, suited_to_errors, with_errors
 from latentia.inference.three_step.effect_sizes import EffectSize
 from latentia.inference.uncertainty import Test
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 
 Comparisons = Sequence[tuple[str, BCHTable]]
 

@@ -26,7 +26,7 @@ from latentia.document.blocks import (
 )
 from latentia.document.cells import count_and_share, suited
 from latentia.inference.three_step.uncorrected import NumericComparison
-from latentia.messages.italics import joined, symbols
+from latentia.messages.marks import joined, symbols
 
 SYMBOLS = {"anova": "F", "kruskal": "H", "chi-square": "χ²"}
 

@@ -2,7 +2,7 @@
 
 from latentia.analyses.rbf.report.view import RBFView
 from latentia.document.blocks import Block, Cell, Table, percent
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 from latentia.study.report.sample import unweighted_note
 
 

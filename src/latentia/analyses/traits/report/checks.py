@@ -16,7 +16,7 @@ from latentia.analyses.traits.results import (
 from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, bounded, fixed, p_value
 from latentia.document.cells import ALPHA, headers, p_in_text, stated
 from latentia.document.charts import ItemMap
-from latentia.messages.italics import joined
+from latentia.messages.marks import joined
 from latentia.models.irt.limited_information import OverallFit
 
 GOOD, ACCEPTABLE = bounded(0.05), bounded(POOR_RMSEA)  # for the RMSEA and the SRMSR

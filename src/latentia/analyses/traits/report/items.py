@@ -14,7 +14,7 @@ from latentia.document.blocks import Block, Cell, Figure, Table, bounded, fixed,
 from latentia.document.cells import Format, headers, paired
 from latentia.document.charts import LineChart, Panels, Series
 from latentia.engine.protocols import Floats
-from latentia.messages.italics import italic, joined
+from latentia.messages.marks import italic, joined
 from latentia.models.irt.checks import SALIENT
 from latentia.models.irt.estimates import ItemEstimates
 

@@ -7,7 +7,7 @@ from latentia.analyses.mixture.rbf_lpa.results import BaselineComparison
 from latentia.document.blocks import Block, Cell, Notice, Number, Paragraph, Table, bounded, fixed
 from latentia.document.cells import ALPHA, p_in_text, paired
 from latentia.inference.paired import Difference
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 
 
 def blocks(view: RBFLPAView) -> list[Block]:

@@ -13,7 +13,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Figure, Paragraph, Table, bounded, percent
 from latentia.document.cells import suited
 from latentia.document.charts import BarChart, HeatMap, LineChart, Panels, RBFLPADiagram, Series
-from latentia.messages.italics import symbols
+from latentia.messages.marks import symbols
 
 CURVES = "network-curves"
 MOST_BARS = 12

@@ -14,7 +14,7 @@ from latentia.document.html import html_page
 from latentia.document.references import WORKS
 from latentia.document.word import word_bytes
 from latentia.messages import say, typeset
-from latentia.messages.italics import runs, symbols
+from latentia.messages.marks import runs, symbols
 
 
 def slanted(text):

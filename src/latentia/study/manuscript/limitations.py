@@ -32,7 +32,7 @@ def other_warnings(view: View) -> list[str]:
 
 
 def _is_limitation(view: View, finding: Finding) -> bool:
-    """A doubt about a solution that was not retained is none. Factor scores have a k of their own."""
+    """A doubt about a solution that was not retained is none. Factor scores have their own k."""
     k = None if "scores" in finding.values else finding.values.get("k")
     is_retained = not isinstance(k, int) or k == getattr(view.record, "chosen", k)
     return is_retained and bool(entry_of(f"{finding.code}.limitation", view.settings.analysis))

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from manuscripts import prose
 
 from latentia import LatentProfiles, analyze, load
-from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_part
+from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_aside, rbf_lpa_part
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.analyses.profiles.study import ProfileStudy
 from latentia.messages import SettingsError
@@ -91,6 +92,16 @@ def test_without_a_win_it_appears_only_on_request_and_says_so(results):
         assert words in text
         assert "higher values" not in text
         assert "odds" not in text
+
+
+def test_without_a_win_the_regression_ends_on_one_sentence(results):
+    views = [MixtureView(changed, "en") for changed in without_a_win(results).values()]
+    *asides, untested = map(rbf_lpa_aside, views)
+    views[0].moved_in = ["network-curves"]
+
+    assert ["clearly" in aside for aside in asides] == [True, False, True, False]
+    assert untested is rbf_lpa_aside(views[0]) is rbf_lpa_aside(MixtureView(results, "en")) is None
+    assert "(RBF-LPA) did not improve prediction (Supplementary Table" in prose(views[1].results)
 
 
 def test_no_shape_is_claimed_without_bands(results):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from math import isfinite
 
+from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_aside
 from latentia.analyses.mixture.relations.results import (
     LogitCoefficient,
     MembershipRegressions,
@@ -72,7 +73,7 @@ def sections(view: MixtureView) -> list[Section]:
     if fitted and (table := fitted.three_step):
         r2 = bounded(table.pseudo_r2.nagelkerke, 3)
         regression = [say("results-predictors", reference=view.in_text(fitted.reference), r2=r2)]
-        regression += associations(view)
+        regression += [*associations(view), rbf_lpa_aside(view)]
     return [
         Section(say("heading-background"), [_differences(view)]),
         Section(say("heading-predictors"), [regression]),

@@ -32,7 +32,7 @@ def rbf_lpa_part(view: MixtureView) -> RBFLPAPart | None:
         return None
     own = RBFLPAView(view, record)
     verdict = _verdict(own)
-    if verdict != "better" and not any(key.startswith("network-") for key in view.moved_in):
+    if not _has_section(view, verdict):
         return None
     important = _important(own)
     shown = (important or record.curves)[:PANELS]
@@ -40,6 +40,20 @@ def rbf_lpa_part(view: MixtureView) -> RBFLPAPart | None:
     selected = own.say("paper-important") if important and record.predictors[1:] else None
     figure = curves_figure(own, CURVES, shown, len(important or record.kept), selected)
     return RBFLPAPart(_methods(own), results, [CURVES], [figure])
+
+
+def rbf_lpa_aside(view: MixtureView) -> str | None:
+    """A sentence for the regression's section, if RBF-LPA was compared and has no section."""
+    if not (record := view.record.rbf_lpa):
+        return None
+    own = RBFLPAView(view, record)
+    if (verdict := _verdict(own)) == "untested" or _has_section(view, verdict):
+        return None
+    return own.say("paper-aside" if verdict in ("worse", "linear") else "paper-aside-unclear")
+
+
+def _has_section(view: MixtureView, verdict: str) -> bool:
+    return verdict == "better" or any(key.startswith("network-") for key in view.moved_in)
 
 
 def _verdict(view: RBFLPAView) -> str:

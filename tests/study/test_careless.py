@@ -176,7 +176,7 @@ def test_the_page_writes_the_same_rules():
 
 
 @pytest.mark.parametrize(
-    ("lang", "said"), [("en", "n = 3; Curran, 2016"), ("zh", "剔除 2 条）<sup>[2]")]
+    ("lang", "said"), [("en", "n = 3; Curran, 2016"), ("zh", "<sup>[2]</sup>，共 2 份")]
 )
 def test_the_report_describes_counts_and_cites_each_rule(lang, said, survey, latentia):
     survey.to_csv("d.csv", index=False)

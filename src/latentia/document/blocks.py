@@ -98,6 +98,8 @@ def p_value(p: float | None, at_most: bool = False) -> Number:
     """
     if p is not None and p < 0.001:
         return Number(float(p), ".3f", bound=("<", 0.001), is_bounded=True)
+    if p is not None and 0.0495 <= p < 0.05:  # which would print as a value that is not significant
+        return replace(bounded(p, 3), bound=("<", 0.05))
     if p is not None and math.isfinite(p) and at_most:
         return replace(bounded(p, 3), bound=("≤", math.ceil(round(p * 1e3, 6)) / 1e3))
     return bounded(p, 3)

@@ -45,7 +45,7 @@ def with_typography(document: Document) -> Document:
     """For print in English: curly apostrophes, and no line break within "p < .001"."""
 
     def typeset(piece: str) -> str:
-        return re.sub(" ([=<>≤≥]) ", "\xa0\\1\xa0", re.sub(r"(?<=\w)'", "’", piece))
+        return re.sub(" ([=<>≤≥]) ", "\xa0\\1\xa0", re.sub(r"(?<=\w)'(?=\w)", "’", piece))
 
     def text(given: str) -> str:
         return from_runs((typeset(piece), mark) for piece, mark in runs(given))
@@ -59,7 +59,7 @@ def _edited(block: Block, document: Document) -> Block:
         found = runs(given)
         if document.style == "apa":
             found = list(_in_apa(found, document.is_apa_paper))
-        return from_runs(_closed_up(found) if document.lang == "zh" else found)
+        return from_runs(_in_chinese(found) if document.lang == "zh" else found)
 
     def cell(given: Cell) -> Cell:
         if isinstance(given, Compound):
@@ -100,6 +100,13 @@ def _stop_inside(end: re.Match[str]) -> str:
     if last in "?!.":
         return f"{last}”" + stop.replace(".", "")
     return f"{last}{stop}”"
+
+
+def _in_chinese(found: list[Run]) -> Iterator[Run]:
+    """Greek symbols are italic too, and quotations follow each other without a comma."""
+    for piece, mark in _closed_up(found):
+        for index, part in enumerate(re.split("([αβηχω])", piece.replace("”、“", "”“"))):
+            yield part, ITALIC if index % 2 and not mark else mark
 
 
 def _closed_up(found: list[Run]) -> Iterator[Run]:

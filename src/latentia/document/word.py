@@ -61,6 +61,7 @@ STYLES = {
     "Caption": (10.5, True, 10, 5, 1.0),
     "Table Text": (10.5, False, 2, 2, 1.0),
     "Table Note": (9, False, 4, 12, 1.0),
+    "Header": (12, False, 0, 0, 1.0),
     "Footer": (9, False, 0, 0, 1.0),
 }
 
@@ -83,7 +84,9 @@ def word_bytes(document: Document) -> bytes:
             _turn_page(file, landscape=turned[index])
         match block:
             case Heading(text, level):
-                _write(file, f"Heading {min(max(level, 1), 3)}", text, lang)
+                heading = _write(file, f"Heading {min(max(level, 1), 3)}", text, lang)
+                if document.is_apa_paper and text == say("report-heading-references", lang):
+                    heading.paragraph_format.page_break_before = True
             case Reference(text):
                 _write(file, "Bibliography", text, lang)
             case Paragraph(text, comments):
@@ -194,9 +197,10 @@ def _blank_file(document: Document) -> WordFile:
     if document.is_apa_paper:
         _set_apa_styles(file)
 
-    footer = file.sections[0].footer.paragraphs[0]
+    section = file.sections[0]
+    margin = (section.header if document.is_apa_paper else section.footer).paragraphs[0]
     number = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
-    footer._p.append(parse_xml(number))
+    margin._p.append(parse_xml(number))
 
     about = file.core_properties
     about.title = plain(document.title)[:255]
@@ -244,6 +248,7 @@ def _set_apa_styles(file: WordFile) -> None:
     for name in ["Title", "Heading 1", "Heading 2", "Body Text", "Bibliography"]:
         form, styles[name].font.size = styles[name].paragraph_format, Pt(12)
         form.space_before, form.space_after, form.line_spacing = Pt(0), Pt(0), 2.0
+    styles["Header"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     styles["Heading 1"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     styles["Body Text"].paragraph_format.first_line_indent = Cm(1.27)
     references = styles["Bibliography"].paragraph_format

@@ -34,7 +34,10 @@ def document_of(results: Results, lang: Language) -> Document:
 def manuscript_of(results: Results, report: Document) -> Document:
     study = study_class(results.settings.analysis)
     view = study.view(results, report.lang)
-    view.moved_in = [key for key in exhibit_keys(report, view.settings.in_manuscript) if key]
+    view.moved_in, view.moved_out = (
+        [key for key in exhibit_keys(report, typed) if key]
+        for typed in (view.settings.in_manuscript, view.settings.in_supplement)
+    )
     return manuscript_document(view, study.manuscript(view), report)
 
 

@@ -125,7 +125,8 @@ def test_the_tables_give_the_whole_sample_and_the_effect_sizes(table):
     for lang in "en", "zh":
         tables = document_of(results, lang).tables
         first = [str(cell) for cell in tables["univariate"].rows[0]]
-        assert first[2] == f"{table['sleep'].mean():.2f}±{table['sleep'].std():.2f}"
+        whole = {"en": "{:.2f} ({:.2f})", "zh": "{:.2f}±{:.2f}"}[lang]
+        assert first[2] == whole.format(table["sleep"].mean(), table["sleep"].std())
         assert first[-2].startswith(f"{sleep['effect_size']['value']:.3f}\n")
         assert {lay_out(tables[key]).room for key in ("univariate", "outcomes-pairs")} == {PORTRAIT}
 

@@ -96,13 +96,13 @@ def test_each_profile_is_described_by_its_own_means(profiles):
 
     first, second, third = re.findall("They scored [^M]*M.*?[a-z)]\\. ", prose(profiles))
 
-    above, below = first.split(" and below it on ")
+    above, below = first.split(" below it on ")
     assert mean("support", 1) in above
     assert mean("sleep", 1) in above
     assert mean("stress", 1) in below
+    assert re.findall("above|below", second) == ["above", "below"]
     assert (
-        f"above the sample mean on {mean('stress', 2)} and below it on {mean('support', 2)}"
-        in second
+        second.index(mean("stress", 2)) < second.index("below") < second.index(mean("support", 2))
     )
     assert f"below the sample mean on {mean('sleep', 3)}" in third
 
@@ -114,7 +114,8 @@ def test_odds_point_the_way_that_the_data_were_made(profiles):
     sex, _ = (plain(row[5]) for row in rows if row[0] == "  sex (man vs. woman)")
     assert f"age was associated with higher odds of belonging to Profile 2 (OR = {age}," in text
     assert f"Profile 3 (OR = {last}," in text
-    assert f"“man” was associated with lower odds of belonging to Profile 2 (OR = {sex}," in text
+    assert f"than those answering “woman” of belonging to Profile 2 (OR = {sex}," in text
+    assert "“man” had lower odds" in text
     assert "did not differ significantly in ward" in text
 
 

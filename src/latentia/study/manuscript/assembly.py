@@ -29,7 +29,11 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
         for block in _part(view, number, say(f"heading-{code}"), sections)
     ]
     blocks = with_references(with_exhibits(view, text, draft, report), lang, style)
-    comments = [say("manuscript-advice"), *_unplaced(parts.values()), *other_warnings(view)]
+    comments = [
+        *say.each("manuscript-advice", "advice-design"),
+        *_unplaced(parts.values()),
+        *other_warnings(view),
+    ]
     return copy_edited(Document(draft.title, "", lang, blocks, style, comments))
 
 

@@ -1,19 +1,21 @@
 """Who took part and what was measured, as every manuscript begins."""
 
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Sequence
 from math import isfinite
 
 from latentia.data.codebook.coding import value_labels
 from latentia.data.io.cells import as_text
 from latentia.document.blocks import bounded
 from latentia.document.cells import stated
+from latentia.messages.marks import joined
 from latentia.study.manuscript.draft import Advice, Section, Sentences
 from latentia.study.records import CodedVariable, Exclusion, ScaleDescription
 from latentia.study.report.sample import harman_sentence, sample_sentences, score_sentences
 from latentia.study.report.variables import may_be_codes
-from latentia.study.report.view import View
+from latentia.study.report.view import View, is_phrase
 
-MOST_NAMED = 4
+MOST_NAMED = 2
 
 
 def participants(view: View) -> Sentences:
@@ -29,22 +31,21 @@ def participants(view: View) -> Sentences:
 def measures(view: View) -> Sentences:
     """The scales, and then how the other variables' answers were scored."""
     say, description = view.say, view.record.description
-    scales = description.scales if description else ()
-    in_scales = {item for described in scales for item in described.scale.items}
+    analysed = {name for names in view.results.roles.values() for name in names}
+    every = description.scales if description else ()
+    scales = [one for one in every if analysed & {one.scale.name, *one.scale.items}]
+    in_scales = {item for described in every for item in described.scale.items}
     others = [v for v in view.results.analysed.codebook if v.name not in in_scales]
-    sentences: Sentences = [part for scale in scales for part in _scale(view, scale)]
+    sentences: Sentences = [_scale(view, scale) for scale in scales]
     if scales:
-        sentences.append(say("methods-scales"))
-    sentences += score_sentences(view)
-    scored = [variable for variable in others if variable.treated_as != "categories"]
-    for anchors, alike in groupby(scored, lambda variable: _anchors(view, variable)):
-        if anchors:
-            sentences.append(_scoring(view, [variable.name for variable in alike], anchors))
-    if turned := [variable.name for variable in others if variable.entry.reverse]:
-        sentences.append(say("methods-reversed", items=view.named(turned)))
+        sentences += [_gaps(view, scales), say("methods-scales")]
+    sentences += [*score_sentences(view), *_scoring(view, others)]
     if coded := [variable.name for variable in others if may_be_codes(view, variable)]:
         sentences.append(say("methods-steps", variables=view.named(coded)))
         sentences.append(Advice(say("treated-codes", variables=view.labels(coded))))
+    beside = view.labels(sorted(analysed - {*view.results.roles.get("indicators", ())}))
+    if questions := list(filter(is_phrase, beside)):
+        sentences.append(Advice(say("advice-labels", labels=questions)))
     return [*sentences, Advice(say("advice-measures"))]
 
 
@@ -53,41 +54,63 @@ def method_bias(view: View) -> Section:
     return Section(view.say("heading-method-bias"), [[harman_sentence(view)]])
 
 
-def _scale(view: View, described: ScaleDescription) -> Sentences:
+def _scale(view: View, described: ScaleDescription) -> str:
     say, scale = view.say, described.scale
     items = [v for v in view.results.analysed.codebook if v.name in scale.items]
-    anchors = {_anchors(view, item) for item in items}
-    turned = {*scale.reverse} ^ {item.name for item in items if item.entry.reverse}
+    first, *others = {_anchors(view, item) for item in items} or {""}
+    turned = {*scale.reverse, *(item.name for item in items if item.entry.reverse)}
     details = [
-        say("scale-rated", anchors=shared)
-        if len(anchors) == 1 and (shared := min(anchors))
-        else "",
+        say("scale-rated", anchors=first) if first and not others else "",
         say("scale-reversed", count=len(turned)) if turned else "",
     ]
     values = {"Cronbach's α": described.alpha, "McDonald's ω": described.omega}
     reliability = [stated(name, bounded(v, 3)) for name, v in values.items() if isfinite(v)]
-    return [
-        say(
-            f"methods-scale-{scale.score}",
-            scale=view.label(scale.name),
-            count=len(scale.items),
-            details=say.prose(*details, separator=""),
-            reliability=say.bracketed(*reliability),
-        )
-    ]
+    return say(
+        f"methods-scale-{scale.score}",
+        scale=view.label(scale.name),
+        count=len(scale.items),
+        details=joined(details),
+        reliability=say("scale-reliability", values=say.figures(*reliability))
+        if reliability
+        else "",
+    )
+
+
+def _gaps(view: View, scales: Sequence[ScaleDescription]) -> str | None:
+    """How people who skipped items were scored, if any did."""
+    skipped, say = view.results.analysed.skipped_items, view.say
+    if not (skipped and skipped.rows):
+        return None
+    least, *others = {one.scale.min_answered for one in scales}
+    is_summed = any(one.scale.score == "sum" for one in scales)
+    rule = say("methods-least-varies") if others else say("methods-least", count=least)
+    return say.prose(rule, say("methods-prorated") if is_summed else None)
 
 
 def _anchors(view: View, variable: CodedVariable) -> str:
-    """Such as "1 (never) to 5 (always)", if the answers have words."""
-    labels = value_labels(variable.entry) if variable.entry.is_scored else {}
+    """Such as "from 1 (never) to 5 (always)", as on the form, if the answers have words."""
+    entry = variable.entry
+    labels = value_labels(entry.untransformed()) if entry.is_scored and not entry.bands else {}
     scored = sorted(pair for pair in labels.items() if isinstance(pair[0], float))
-    if len(scored) < 2 or variable.entry.bands:
+    if len(scored) < 2:
         return ""
-    (low, first), *_, (high, last) = scored
-    return view.say("anchors", low=as_text(low), first=first, high=as_text(high), last=last)
+    (low, first), *between, (high, last) = scored
+    ends = {"low": as_text(low), "first": first, "high": as_text(high), "last": last}
+    return view.say("anchors" if between else "anchors-two", **ends)
 
 
-def _scoring(view: View, names: list[str], anchors: str) -> str:
-    if len(names) > MOST_NAMED or (names[1:] and view.are_long(names)):
-        return view.say("methods-rated-items", count=len(names), anchors=anchors)
-    return view.say("methods-rated", variables=view.named(names), anchors=anchors)
+def _scoring(view: View, variables: Sequence[CodedVariable]) -> list[str]:
+    """A sentence for each set of answers, and one for what was then reversed."""
+    say, alike = view.say, defaultdict(list)
+    for variable in variables:
+        if variable.treated_as != "categories" and (anchors := _anchors(view, variable)):
+            alike[anchors].append(variable.name)
+    sentences = [
+        say("methods-rated", variables=view.named(names), anchors=anchors)
+        if len(names) <= MOST_NAMED
+        else say("methods-rated-items", count=len(names), anchors=anchors)
+        for anchors, names in alike.items()
+    ]
+    if turned := [variable.name for variable in variables if variable.entry.reverse]:
+        sentences.append(say("methods-reversed", items=view.named(turned)))
+    return sentences

@@ -31,12 +31,11 @@ def exhibit_keys(report: Document, typed: Sequence[str]) -> list[str | None]:
 
 def with_exhibits(view: View, text: Sequence[Block], draft: Draft, report: Document) -> list[Block]:
     """Each follows the paragraph that first cites it."""
-    moved_out = exhibit_keys(report, view.settings.in_supplement)
     known = report.exhibits | {version.key: version for version in draft.versions}
     waiting = {
         key: known[key]
         for key in report.exhibits
-        if key in view.moved_in or (key in draft.exhibits and key not in moved_out)
+        if key in view.moved_in or (key in draft.exhibits and key not in view.moved_out)
     }
     blocks: list[Block] = []
     for block in _citing(view, text, view.moved_in, report):

@@ -31,7 +31,7 @@ def opening_blocks(view: View, *answer: Block, correlations: bool = True) -> lis
         blocks.append(_scales(view, description))
     if harman := harman_sentence(view):
         blocks.append(Paragraph(harman))
-    return [*blocks, *_descriptives(view, description, correlations)]
+    return [*blocks, *descriptive_tables(view, description, correlations)]
 
 
 def main_figure_first(view: View, blocks: Sequence[Block]) -> list[Block]:
@@ -106,7 +106,8 @@ def _flow(view: View) -> list[str]:
     for code, count in {unusable: unanswered, "rows-weightless": weightless}.items():
         if count:
             sentences.append(say(code, count=count, measure=say("measure")))
-    return [*sentences, say("rows-used", n=view.n)]
+    share = percent(data.rows_used / max(data.rows, 1))
+    return [*sentences, say("rows-kept" if sentences else "rows-used", n=view.n, share=share)]
 
 
 def _exclusion(view: View, rule: Exclusion | Screening) -> str:
@@ -114,7 +115,7 @@ def _exclusion(view: View, rule: Exclusion | Screening) -> str:
         return view.say("exclusion", **rule._asdict())
     columns = view.labels(rule.columns)
     items = columns[1:] if rule.method == "speeding-items" else columns
-    about = {"count": len(items), "first": items[0], "last": items[-1]}
+    about = {"count": len(items)}
     values = rule._asdict() | about | {"columns": columns, "percent": 100 * rule.threshold}
     return view.say(f"screen-{rule.method}", **values)
 
@@ -182,7 +183,13 @@ def _scales(view: View, description: SampleDescription) -> Table:
     )
 
 
-def _descriptives(view: View, description: SampleDescription, correlations: bool) -> list[Block]:
+def descriptive_tables(
+    view: View,
+    description: SampleDescription,
+    correlations: bool = True,
+    together: int = SIDE_BY_SIDE,
+) -> list[Table]:
+    """Up to ``together`` variables have their correlations in the same table."""
     say = view.say
     variables, count = description.variables, len(description.variables)
     if not variables:
@@ -214,7 +221,7 @@ def _descriptives(view: View, description: SampleDescription, correlations: bool
         for i in range(count)
     ]
     plain_note = view.note(say("descriptives-note"), unweighted_note(view))
-    if 1 < count <= SIDE_BY_SIDE:
+    if 1 < count <= together:
         both = [[*row, *cells] for row, cells in zip(rows, triangle, strict=True)]
         if by_design:
             plain_note = view.note(say("descriptives-note"), say("unweighted-means"))
@@ -225,7 +232,7 @@ def _descriptives(view: View, description: SampleDescription, correlations: bool
         row += map(suited(one.moments.sd), (one.moments.min, one.moments.max))
         row += [fixed(one.moments.skewness), fixed(one.moments.kurtosis)]
     header += say.each("minimum", "maximum", "skewness", "kurtosis")
-    blocks: list[Block] = [table("descriptives", say("descriptives"), header, rows, plain_note)]
+    blocks = [table("descriptives", say("descriptives"), header, rows, plain_note)]
     if count > 1 and correlations:
         names, key = view.numbered([one.name for one in variables])
         lines = [[name, *cells] for name, cells in zip(names, triangle, strict=True)]

@@ -121,7 +121,9 @@ class View(Generic[RecordT, SettingsT]):
         self.own = self.say.under(f"report-{self.settings.analysis}")
         self.n = self.record.n
         self.style: Style = self.settings.style or usual_style(lang)
-        self.moved_in: Sequence[str] = ()  # the keys of the exhibits that a manuscript must hold
+        # The keys of the exhibits that the user has moved into the manuscript, and out of it.
+        self.moved_in: Sequence[str] = ()
+        self.moved_out: Sequence[str] = ()
 
     @property
     def item_labels(self) -> list[str]:
@@ -158,8 +160,17 @@ class View(Generic[RecordT, SettingsT]):
         return [self.label(variable) for variable in variables]
 
     def named(self, variables: Iterable[str]) -> list[str]:
-        """Labels for running text, in quotation marks if they are questions or statements."""
-        return [f"“{label}”" if _is_phrase(label) else label for label in self.labels(variables)]
+        """Labels for running text, in quotation marks if they are questions or statements.
+
+        Items are all quoted or none, since they stand side by side.
+        """
+        items = self.results.roles.get("indicators", ())
+        quoted = set(items) if any(map(is_phrase, self.labels(items))) else set()
+        return [
+            f"“{label}”" if name in quoted or is_phrase(label) else label
+            for name in variables
+            for label in [self.label(name)]
+        ]
 
     def component(self, number: int) -> str:
         """The name of a class or a factor of the chosen solution."""
@@ -214,5 +225,5 @@ class View(Generic[RecordT, SettingsT]):
         }
 
 
-def _is_phrase(label: str) -> bool:
+def is_phrase(label: str) -> bool:
     return cell_len(label) > PHRASE or bool(re.search(r"[?？,，.。:：、\[]|^(I |My |我)", label))

@@ -38,8 +38,6 @@ def classes_draft(view: MixtureView) -> Draft:
     described = [
         say("results-classes", tables=[say("see", key=key) for key in ("classes", *tables)]),
         say("results-bracketed") if solution.probabilities and view.k > 1 else None,
-        *portraits(view, _typical, scores),
-        *_rates(view),
     ]
     accuracy = accuracy_sentence(view)
     fit = [
@@ -50,7 +48,12 @@ def classes_draft(view: MixtureView) -> Draft:
     own = Draft(
         say("paper-title"),
         [_model(view, record), _checks(view, record)],
-        [Section(say("heading-portraits"), [described, fit])],
+        [
+            Section(
+                say("heading-portraits"),
+                [described, *portraits(view, _typical, scores), _rates(view), fit],
+            )
+        ],
         exhibits,
         versions,
         measures=[_options(view)],
@@ -104,6 +107,7 @@ def _typical(view: MixtureView, c: int) -> str | None:
     errors = np.where(np.isnan(errors) & (chances[c] > 0.999), 0, errors)
     clear = (excess >= LEAST_EXCESS) & (excess > 2 * errors)
     answers = [(item, level) for item in view.record.items for level in item.levels]
+    turned = {one.name for one in view.results.analysed.codebook if one.entry.reverse}
     skipped = unanswered(view, c)
     typical: dict[str, tuple[bool, str, str]] = {}
     for i in filter(clear.__getitem__, np.argsort(-excess)):
@@ -112,7 +116,9 @@ def _typical(view: MixtureView, c: int) -> str | None:
         is_implied = len(item.levels) == 2 and level == item.levels[0]
         figure = bounded(chances[c, i + is_implied], 3)
         if item.name not in skipped:
-            said = say("typical", variable=view.named([item.name]), probability=figure)
+            is_turned = item.name in turned and level.replace(".", "").isdecimal()
+            code = "typical-reversed" if is_turned else "typical"
+            said = say(code, variable=view.named([item.name]), probability=figure)
             typical.setdefault(
                 item.name, (is_implied, item.levels[1] if is_implied else level, said)
             )

@@ -18,6 +18,7 @@ def mixture_draft(view: MixtureView, own: Draft) -> Draft:
     describe the retained solution.
     """
     say, network = view.say, rbf_lpa_part(view)
+    is_doubtful = selection.is_unclear(view) and not view.warned("low-entropy")
     results = [
         method_bias(view),
         sample.descriptives(view),
@@ -37,9 +38,14 @@ def mixture_draft(view: MixtureView, own: Draft) -> Draft:
             *own.versions,
             *predictors.versions(view),
             *outcomes.versions(view),
+            *sample.versions(view),
             *(network.versions if network else []),
         ],
         sample=sample.characteristics(view),
         measures=own.measures,
-        limitations=[*own.limitations, *cutoff_limits(view)],
+        limitations=[
+            say("limitation-entropy") if is_doubtful else None,
+            *own.limitations,
+            *cutoff_limits(view),
+        ],
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from latentia import __version__
 from latentia.analyses.mixture.manuscript.predictors import background
+from latentia.analyses.mixture.manuscript.sample import is_described
 from latentia.analyses.mixture.report.choice import criterion
 from latentia.analyses.mixture.report.cutoffs import cutoff_methods
 from latentia.analyses.mixture.report.links import link_methods
@@ -45,6 +46,7 @@ def _model(view: MixtureView, structure: Given) -> Sentences:
     about = {"version": __version__, "indicators": view.named(names), "count": len(names)}
     solution = view.record.solution
     return [
+        say("methods-descriptives") if is_described(view) and names[1:] else None,
         say("methods-model-many" if many else "methods-model", **about),
         *structure,
         link_methods(view),
@@ -72,9 +74,13 @@ def _choice(view: MixtureView) -> Sentences:
     ]
     if tests:
         sentences.append(say("methods-tests", tests=tests))
+    if any(fit.blrt and fit.blrt.kind == "beyond" for fit in view.models):
+        sentences.append(say("methods-blrt-beyond"))
     if view.models[-1].k > 1:
         sentences.append(say("methods-entropy"))
-    if several and (rule := view.record.choice.by) != "only":
+    choice = view.record.choice
+    if len(view.models) > 1:
+        rule = "user" if choice.suggested != view.k else "heldout" if choice.heldout else "bic"
         sentences.append(say(f"methods-by-{rule}", folds=settings.folds, criterion=criterion(view)))
     return sentences
 
@@ -91,8 +97,9 @@ def _predictors(view: MixtureView) -> Sentences:
         sentences.append(say("methods-assigned", **about))
     if fitted and fitted.three_step:
         names = view.named(view.results.roles["predictors"])
+        code = "methods-complete" if view.warned("predictors-incomplete") else "methods-included"
         sentences.append(say("methods-three-step", predictors=names))
-        sentences.append(say("methods-complete", n=fitted.n) if fitted.n < view.n else None)
+        sentences.append(say(code, n=fitted.n) if fitted.n < view.n else None)
     return sentences
 
 
@@ -103,6 +110,9 @@ def _outcomes(view: MixtureView) -> Sentences:
     sentences: Sentences = [say("methods-bch", outcomes=view.named(y.variable for y in compared))]
     if any(y.bch and not y.bch.levels for y in compared):
         sentences.append(say("methods-bch-means"))
+    if any(y.bch and y.bch.levels for y in compared):
+        sentences.append(say("methods-bch-design" if view.is_complex else "methods-bch-categories"))
+    sentences.append(say("methods-bch-pairs") if view.k > 2 else None)
     if comparisons(view, "adjusted"):
         sentences.append(say("methods-adjusted", covariates=view.named(roles["covariates"])))
     return sentences

@@ -26,7 +26,8 @@ def section(view: MixtureView) -> Section:
     for method in ("bch", "adjusted"):
         if said := differences(view, method):
             covariates = view.named(view.results.roles["covariates"])
-            paragraphs.append([say(f"results-{method}", covariates=covariates), *said])
+            paragraphs.append([say(f"results-{method}", covariates=covariates), said[0]])
+            paragraphs += [[outcome] for outcome in said[1:]]
     return Section(say("heading-outcomes"), [*paragraphs, _circular(view)])
 
 
@@ -99,7 +100,9 @@ def _pairs(view: MixtureView, table: BCHTable) -> list[str]:
     if len(found) > MOST_PAIRS:
         largest = max(found, key=lambda pair: abs(pair_sizes(table, pair)[0][0].value))
         return [tally, say("results-largest", pair=_pair(view, table, largest))]
-    kind = "means" if not table.levels else "chances" if len(table.levels) == 2 else "spreads"
+    kind = "chances" if table.levels else "means"
+    if not all(pair.direction for pair in found):
+        kind, found = "spreads", [replace(pair, direction=0) for pair in found]
     pairs = [_pair(view, table, pair) for pair in found]
     said = [say(f"results-pairs-{kind}", pairs=pairs)]
     return [*said, say("results-other-pairs", count=len(rest))] if rest else said

@@ -13,21 +13,23 @@ NOTABLE = 0.3  # standard deviations from the sample's mean
 MOST_NAMED = 4
 
 
-def portraits(view: MixtureView, *traits: Callable[[MixtureView, int], str | None]) -> Sentences:
-    """A sentence for each class, made of what each of the ``traits`` has to say of it."""
-    say, strays = view.say, view.record.chosen_strays
-    sentences: Sentences = []
+def portraits(
+    view: MixtureView, *traits: Callable[[MixtureView, int], str | None]
+) -> list[Sentences]:
+    """For each class its size, and what each of the ``traits`` has to say of it."""
+    say, strays, paragraphs = view.say, view.record.chosen_strays, []
     for c in range(view.k) if view.k > 1 else ():
         share, n = percent(view.chosen.proportions[c]), view.chosen.counts[c]
-        sentences.append(say("results-size", name=view.in_text(c + 1), share=share, n=n))
+        sentences: Sentences = [say("results-size", name=view.in_text(c + 1), share=share, n=n)]
         if strays and c + 1 in strays.classes:
             untested = view.warned("strays-untested") and c + 1 in strays.untested
             sentences.append(say("results-stray-untested" if untested else "results-stray"))
         else:
             sentences += [trait(view, c) for trait in traits]
-    if view.k > 1 and not any(view.record.class_names):
-        sentences.append(Advice(say("advice-names")))
-    return sentences
+        if not c and not any(view.record.class_names):
+            sentences.append(Advice(say("advice-names")))
+        paragraphs.append(sentences)
+    return paragraphs
 
 
 def scores(view: MixtureView, c: int) -> str | None:
@@ -52,14 +54,18 @@ def scores(view: MixtureView, c: int) -> str | None:
             return say(code, count=len(means), means=means[: MOST_NAMED - 1])
         return say("means-few", means=means) if means else ""
 
+    mean = say("weighted-mean" if view.settings.weights else "whole-mean")
     above, below = listed(1), listed(-1)
     if above or below:
         code = "both" if above and below else "above" if above else "below"
         rest = z[asked & ~clear]
-        average = say("rest-average") if rest.size and all(np.abs(rest) < NOTABLE) else ""
-        return say(f"results-scores-{code}", above=above, below=below, rest=average)
+        average = (
+            say("rest-average", mean=mean) if rest.size and all(np.abs(rest) < NOTABLE) else ""
+        )
+        return say(f"results-scores-{code}", above=above, below=below, rest=average, mean=mean)
     return say(
-        "results-scores-average" if all(np.abs(z[asked]) < NOTABLE) else "results-scores-vague"
+        "results-scores-average" if all(np.abs(z[asked]) < NOTABLE) else "results-scores-vague",
+        mean=mean,
     )
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from math import isfinite
+from math import copysign, isfinite, sqrt
 
-from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_aside
 from latentia.analyses.mixture.relations.results import (
     LogitCoefficient,
     MembershipRegressions,
@@ -20,11 +19,17 @@ from latentia.analyses.mixture.report.predictors import (
     regression_table,
 )
 from latentia.analyses.mixture.report.significance import in_text
-from latentia.analyses.mixture.report.uncorrected import effect_size, statistic, univariate_table
+from latentia.analyses.mixture.report.uncorrected import (
+    effect_size,
+    group_summaries,
+    statistic,
+    univariate_table,
+)
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Table, bounded
+from latentia.document.blocks import Compound, Number, Table, bounded, fixed
 from latentia.document.cells import ALPHA, p_in_text, stated
-from latentia.messages.marks import joined
+from latentia.inference.three_step.uncorrected import NumericComparison
+from latentia.messages.marks import joined, symbols
 from latentia.study.manuscript.draft import Section, Sentences
 
 
@@ -49,11 +54,15 @@ def _regression(view: MixtureView, fitted: MembershipRegressions) -> Table:
     say = view.say
     table = regression_table(view, fitted, "three_step", say("three-step-note"))
     blank, rows = [""] * (len(table.header) - 2), []
+    is_t = fitted.tables["three_step"].se == "robust"  # whose P is not that of a χ²
     lines = zip(fitted.tables["three_step"].coefficients, table.rows, strict=True)
     for (c, variable), group in groupby(
         lines, lambda line: (line[0].profile, line[0].term.variable)
     ):
-        terms = [(row.term, cells[2:]) for row, cells in group]
+        terms = [
+            (row.term, [*cells[2:4], _t(row) if is_t else cells[4], *cells[5:]])
+            for row, cells in group
+        ]
         if variable is None:
             versus = say("versus", first=view.names[c - 1], second=view.names[fitted.reference - 1])
             rows.append([versus, *blank])
@@ -64,19 +73,30 @@ def _regression(view: MixtureView, fitted: MembershipRegressions) -> Table:
         else:
             rows += [[joined(["  ", view.term(term)]), *cells] for term, cells in terms]
     header = [say("variable"), say("slope"), *table.header[3:]]
+    header[3] = symbols("t") if is_t else header[3]
     return replace(table, header=header, rows=rows, text_columns=1)
+
+
+def _t(row: LogitCoefficient) -> Number:
+    return fixed(copysign(sqrt(row.wald), row.b))
 
 
 def sections(view: MixtureView) -> list[Section]:
     say, fitted = view.say, view.record.relations.predictors
-    regression: Sentences = []
+    regression: list[Sequence[str | None]] = []
     if fitted and (table := fitted.three_step):
-        r2 = bounded(table.pseudo_r2.nagelkerke, 3)
-        regression = [say("results-predictors", reference=view.in_text(fitted.reference), r2=r2)]
-        regression += [*associations(view), rbf_lpa_aside(view)]
+        r2, vif = bounded(table.pseudo_r2.nagelkerke, 3), fixed(max(t.vif for t in fitted.terms))
+        opening = [
+            say("results-predictors", reference=view.in_text(fitted.reference), r2=r2),
+            say("results-coding", vif=vif) if table.tests[1:] else None,
+        ]
+        said, count = associations(view), sum(test.p < ALPHA for test in table.tests)
+        # Several associations get a paragraph each.
+        apart = [[sentence] for sentence in said[:count]] if count > 1 else []
+        regression = [opening, *apart, [*said[count:]]] if apart else [[*opening, *said]]
     return [
         Section(say("heading-background"), [_differences(view)]),
-        Section(say("heading-predictors"), [regression]),
+        Section(say("heading-predictors"), regression),
     ]
 
 
@@ -105,9 +125,27 @@ def _differences(view: MixtureView) -> Sentences:
         tested = format(shown) if (shown := statistic(row)) else say("exact-test")
         test = say.figures(tested, p_in_text(row.comparison.p), named, say.confidence(lower, upper))
         sentences.append(say("results-differ", variable=view.named([row.variable]), test=test))
+        sentences.append(_extremes(view, row))
     if alike := [row.variable for row in rows if row.comparison.p >= ALPHA]:
         sentences.append(say("results-alike-background", variables=view.named(alike)))
     return sentences
+
+
+def _extremes(view: MixtureView, row: UnivariateRow) -> str | None:
+    """The classes with the highest and the lowest mean or median."""
+    if not isinstance(compared := row.comparison, NumericComparison):
+        return None
+    cells = enumerate(group_summaries(view, compared, row.whole)[1:], 1)
+    centres = {c: cell.parts[0] for c, cell in cells if isinstance(cell, Compound)}
+    values = compared.mean if compared.test == "anova" else compared.median
+    low, *_, high = sorted(centres, key=lambda c: values[c - 1])
+    if values[low - 1] == values[high - 1]:
+        return None
+    ends = {"high": view.in_text(high), "most": centres[high]}
+    ends |= {"low": view.in_text(low), "least": centres[low]}
+    return view.say(
+        "results-extreme-means" if compared.test == "anova" else "results-extreme-medians", **ends
+    )
 
 
 def _association(view: MixtureView, fitted: MembershipRegressions, overall: PredictorTest) -> str:
@@ -126,12 +164,15 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
     sentences = [say("results-associated", predictor=predictor, test=in_text(say, overall.test))]
     for (index, direction), alike in groupby(sorted(rows, key=order), order):
         _, level, baseline = terms[index]
-        odds = say(f"odds-{direction}", classes=_contrasts(view, list(alike)), reference=reference)
-        about = {"predictor": predictor, "odds": odds, "level": level, "baseline": baseline}
-        step = say("step-unit", unit=unit) if (unit := view.unit(overall.variable)) else say("step")
-        sentences.append(
-            say("results-per-step" if level is None else "results-level", **about, step=step)
-        )
+        about = {"classes": _contrasts(view, list(alike)), "reference": reference}
+        if level is None:
+            name, unit = view.quantity(overall.variable)
+            step = say("step-unit", unit=unit.removesuffix("s")) if unit else say("step")
+            sentences.append(say(f"results-step-{direction}", **about, predictor=name, step=step))
+        else:
+            sentences.append(
+                say(f"results-level-{direction}", **about, level=level, baseline=baseline)
+            )
     if not rows:
         sentences.append(say("results-no-contrast", reference=reference))
     return say.prose(*sentences)

@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from latentia.analyses.mixture.report.choice import doubts, reasons
+from latentia.analyses.mixture.report.choice import criterion, doubts, reasons
 from latentia.analyses.mixture.report.classification import CLEAR, average_posteriors
 from latentia.analyses.mixture.report.fit import is_floor
 from latentia.analyses.mixture.report.links import link_results
@@ -53,21 +53,30 @@ def _decision(view: MixtureView) -> Sentences:
     if choice.suggested != view.k:
         return [say("results-preferred", k=view.k), Advice(say("advice-preferred", k=view.k))]
     subgroups = say("results-no-subgroups") if view.k == choice.lowest.design_bic == 1 else None
+    rule = say("rule-heldout") if choice.heldout else say("rule-bic", criterion=criterion(view))
     further = any(fit.k == view.k + 1 and fit.blrt_p < ALPHA for fit in view.models)
     is_plain = not (doubts(view) or choice.passed_over or further or view.chosen.blrt_p >= ALPHA)
-    return [say("results-retained" if is_plain else "results-on-balance", k=view.k), subgroups]
+    return [
+        say("results-retained" if is_plain else "results-on-balance", k=view.k, rule=rule),
+        subgroups,
+    ]
+
+
+def is_unclear(view: MixtureView) -> bool:
+    """Known labels fix the posteriors, which then say nothing of the separation."""
+    values = view.chosen.entropy, *average_posteriors(view)
+    return view.k > 1 and not view.record.known and not all(value >= CLEAR for value in values)
 
 
 def _quality(view: MixtureView) -> Sentences:
     say, chosen = view.say, view.chosen
-    if view.k == 1:
+    if view.k == 1 or view.record.known:
         return []
     right = [p for p in average_posteriors(view) if isfinite(p)]
-    is_clear = len(right) == view.k and min(chosen.entropy, *right) >= CLEAR
     figures = {"entropy": chosen.entropy, "low": min(right), "high": max(right)}
     numbers = {name: bounded(value, 3) for name, value in figures.items()}
-    replicated = chosen.replicated > 1 and not view.record.known
+    runs = {"count": chosen.replicated, "total": chosen.finished}
     return [
-        say("results-replication", count=chosen.replicated) if replicated else None,
-        say("results-clear" if is_clear else "results-unclear", **numbers),
+        say("results-replication", **runs) if chosen.replicated > 1 else None,
+        say("results-unclear" if is_unclear(view) else "results-clear", **numbers),
     ]

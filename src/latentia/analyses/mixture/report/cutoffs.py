@@ -94,7 +94,14 @@ def _findings(view: MixtureView) -> list[str]:
         if cutoff.is_chance:
             sentences.append(say("results-cutoff-chance"))
         else:
-            sentences.append(say("results-youden", rule=_rule(cutoff), **_measures(cutoff)))
+            sentences.append(
+                say(
+                    "results-youden",
+                    rule=_rule(cutoff),
+                    score=_rule(cutoff).parts[1],
+                    **_measures(cutoff),
+                )
+            )
             if beyond := [view.in_text(c) for c in cutoff.beyond]:
                 sentences.append(say("results-cutoff-between", names=beyond))
         said.append(say.prose(*sentences))
@@ -111,6 +118,6 @@ def _chart(view: MixtureView, cutoff: Cutoff) -> LineChart:
         x_label=say("roc-false-alarms"),
         y_label=say("cutoff-sensitivity"),
         y_range=(0, 1),
-        title=view.label(cutoff.variable),
+        title=view.label(cutoff.variable) if view.record.cutoffs[1:] else "",
         points=[point],
     )

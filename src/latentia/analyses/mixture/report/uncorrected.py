@@ -44,7 +44,7 @@ def uncorrected_blocks(view: MixtureView) -> list[Block]:
 def univariate_table(
     view: MixtureView, entries: Sequence[UnivariateRow], brief: bool = False
 ) -> Table:
-    """``brief`` leaves out the columns of n and of post hoc tests, if they add nothing."""
+    """``brief`` leaves out the column of n, and that of post hoc tests if it is empty."""
     say = view.say
     tests = dict.fromkeys(entry.comparison.test for entry in entries if not entry.robust)
     robust = [entry.robust for entry in entries if entry.robust]
@@ -68,11 +68,20 @@ def univariate_table(
     header = [say("item"), symbols("n"), say("whole-sample"), *classes, say("statistic")]
     header += [symbols("P"), say("effect-size"), say("post-hoc")]
     rows = [row for entry in entries for row in _rows(view, entry)]
-    if brief and all(e.levels or row[1] == view.n for e in entries for row in _rows(view, e)):
-        header, rows = [header[0], *header[2:]], [[row[0], *row[2:]] for row in rows]
+    if brief:
+        short = {view.label(e.variable) for e in entries if not e.levels}
+        header = [header[0], *header[2:]]
+        rows = [
+            [_with_n(view, label, n) if label in short else label, *rest]
+            for label, n, *rest in rows
+        ]
     if brief and not is_ordered:
         header, rows = header[:-1], [row[:-1] for row in rows]
     return Table("univariate", say("univariate-title"), header, rows, note)
+
+
+def _with_n(view: MixtureView, label: Cell, n: Cell) -> Cell:
+    return label if n == view.n else joined([str(label), symbols(f"\n(n = {n})")])
 
 
 def statistic(entry: UnivariateRow) -> Compound | None:
@@ -100,7 +109,9 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     tests = [shown, marked_p(compared.p, entry.changed), view.say.stacked(*effect_size(entry))]
     tests.append(ordering(compared.pairs))
     if isinstance(compared, NumericComparison):
-        return [[label, int(compared.n.sum()), *group_summaries(compared, entry.whole), *tests]]
+        return [
+            [label, int(compared.n.sum()), *group_summaries(view, compared, entry.whole), *tests]
+        ]
     totals = compared.counts.sum(axis=0).tolist()
     categories: list[list[Cell]] = [
         [
@@ -115,7 +126,9 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     return [[label, sum(totals), *[""] * (1 + view.k), *tests], *categories]
 
 
-def group_summaries(compared: NumericComparison, whole: GroupSummary | None) -> list[Cell]:
+def group_summaries(
+    view: MixtureView, compared: NumericComparison, whole: GroupSummary | None
+) -> list[Cell]:
     """Mean and SD beside an F test, median and quartiles beside a test of ranks."""
     show = suited(max((sd for sd in compared.sd if isfinite(sd)), default=None))
     classes = map(GroupSummary, compared.mean, compared.sd, compared.median, compared.quartiles)
@@ -124,7 +137,11 @@ def group_summaries(compared: NumericComparison, whole: GroupSummary | None) -> 
         if not group or not isfinite(group.mean):
             return UNDEFINED
         if compared.test == "anova":
-            return Compound("{}±{}", (show(group.mean), show(group.sd)), ("M", "SD"))
+            return Compound(
+                str(view.say("mean-and-sd", mean="{}", sd="{}")),
+                (show(group.mean), show(group.sd)),
+                ("M", "SD"),
+            )
         parts = tuple(map(show, (group.median, *group.quartiles)))
         return Compound("{}\n({}, {})", parts, ("median", "Q1", "Q3"))
 

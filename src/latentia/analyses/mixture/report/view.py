@@ -12,6 +12,9 @@ from latentia.study.report.view import View
 from latentia.study.results import Results
 
 LONG_TERM = 18  # in letters, of which a Chinese character takes two
+_WITH_UNIT = re.compile(
+    r"(.+?) ?[(（](?:in )?([岁年月天元次分]|小时|分钟|kg|cm|(?:year|month|day|hour|minute)s?)[)）]"
+)
 
 MixtureResults = Results[FullMixtureRecord[TestedFit], MixtureSettings]
 
@@ -45,13 +48,18 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
     def in_text(self, number: int) -> str:
         """Such as "Profile 1", or "the Resilient profile"."""
         name = self.record.class_names[number - 1]
+        if not name or re.match(r"(?i)the\b", name):
+            return self.names[number - 1]
         is_whole = re.search(r"(?i)\b(profile|class|group|type)\b", name)
-        code = "the-name" if is_whole else "the-named"
-        return self.say(code, name=name) if name else self.names[number - 1]
+        return self.say("the-name" if is_whole else "the-named", name=name)
 
-    def unit(self, variable: str) -> str:
+    def quantity(self, variable: str) -> tuple[str, str]:
+        """Its name in running text, and its unit, which its entry or its label may state."""
+        (name,) = self.named([variable])
+        if stated := _WITH_UNIT.fullmatch(name):
+            return stated[1], stated[2]
         entries = (one.entry for one in self.results.analysed.codebook if one.name == variable)
-        return next((entry.unit for entry in entries if entry.unit), "")
+        return name, next((entry.unit for entry in entries if entry.unit), "")
 
     def labelled(self, finding: Finding) -> Finding:
         """A warning about one of the chosen classes gives its name beside its number."""

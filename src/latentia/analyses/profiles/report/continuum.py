@@ -51,7 +51,7 @@ def continuum_sentences(view: MixtureView) -> list[str | None]:
     with_normal = check.one_normal_bic < check.profiles_bic
     compared = _baselines(view, check, with_normal)
     cited = view.say("results-continuum") if compared or isfinite(check.share) else None
-    return [cited, *compared, *_shape(view, check)]
+    return [cited, *_shape(view, check), *compared]
 
 
 def _table(view: MixtureView, check: ContinuumCheck) -> Table:

@@ -79,7 +79,7 @@ def _gb(work: Work) -> str:
     if work.kind == "article":
         source = f"{work.journal}, {work.year}, {work.volume}{work.issue and f'({work.issue})'}"
     else:
-        source = f"{work.place or '[S.l.]'}: {work.publisher}, {work.year}"
+        source = f"{work.place.partition(',')[0] or '[S.l.]'}: {work.publisher}, {work.year}"
     source = f"{source}{work.pages and f': {work.pages}'}".replace("–", "-")
     edition, doi = work.edition and f"{work.edition} ed", work.doi and f"DOI:{work.doi}"
     return ". ".join(filter(None, [_gb_names(work.authors), title, edition, source, doi])) + "."

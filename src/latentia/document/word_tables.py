@@ -25,7 +25,7 @@ LEAST_GAP = 2 * MARGIN + 1  # one point to spare, since word processors round di
 THICK, THIN = 1.5, 0.5
 
 # Tried in order. Smaller type comes first, since a turned page interrupts the text.
-SETTINGS = [(PORTRAIT, size) for size in (10.5, 9, 8.5, 8)]
+SETTINGS = [(PORTRAIT, size) for size in (10.5, 9, 8.5, 8, 7.5)]
 SETTINGS += [(LANDSCAPE, size) for size in (10.5, 9, 8)]
 
 # Widths in ems of Times New Roman Bold, which bound those of the regular face.
@@ -188,7 +188,9 @@ def _keeps_with_next(table: Table, index: int) -> bool:
     below = len(table.rows) - 1 - index
     if below == 0:
         return bool(table.note)
-    return len(table.rows) <= SHORT_TABLE or index < 2 or below <= 2
+    own, following = (plain(row[0]) for row in table.rows[index : index + 2])
+    heads_next = len(following) - len(following.lstrip()) > len(own) - len(own.lstrip())
+    return heads_next or len(table.rows) <= SHORT_TABLE or index < 2 or below <= 2
 
 
 def _row(cells: Sequence[str], *, header: bool) -> str:

@@ -10,7 +10,7 @@ A table within it, such as ``label``, is the entry ``constant-column.label``.
 
 Fields take Python's format specifications, and ``q`` puts the value in the language's quotation
 marks. A list is joined with the language's comma, each member formatted by the specification.
-``lines`` sets out a list of findings one under another.
+``clauses`` joins a list with semicolons, and ``lines`` sets out findings one under another.
 
 For prose, ``{items:and}`` and ``{items:or}`` end a list on that word, and ``{items:was|were}``
 agrees with a list or a count. ``{count:words}`` and ``{count:Words}`` spell out a small number in
@@ -58,6 +58,7 @@ Voice = Literal["command", "page", "python"]
 
 QUOTES = {"en": "'{}'", "zh": "“{}”"}
 COMMAS = {"en": ", ", "zh": "、"}
+SEMICOLONS = {"en": "; ", "zh": "；"}
 COLONS = {"en": ": ", "zh": "："}
 NUMERALS = "no one two three four five six seven eight nine"
 NAMING = "subject", "setting", "--"  # the ways to name a setting, from the one most concerned
@@ -199,6 +200,8 @@ class _Wording(Formatter):
             spelled = NUMERALS.split()[value] if value in range(10) else f"{value:,}"
             spelled = spelled.capitalize() if format_spec == "Words" else spelled
             return spelled if self.lang == "en" else str(value)
+        if format_spec == "clauses":
+            return joined(value, SEMICOLONS[self.lang])
         if format_spec in ("and", "or"):
             return self._series(value if isinstance(value, list | tuple) else [value], format_spec)
         if isinstance(value, list | tuple):

@@ -146,7 +146,7 @@ def test_a_class_is_marked_by_the_answers_that_it_was_given(classes):
     ("lmr", "blrt", "said"),
     [
         (0.01, 0.01, "four-profile model fit significantly better"),
-        (0.01, np.nan, "which can be liberal, favored four"),
+        (0.01, np.nan, "The LMR test favored four"),
         (0.3, 0.01, "tests disagreed on whether four"),
         (0.3, 0.3, "four-profile model did not significantly improve"),
     ],

@@ -29,7 +29,9 @@ from latentia.messages.catalogue import typed_values
 from latentia.messages.marks import citation, from_runs, joined, runs
 from latentia.study.results import RecordT, Results, SettingsT
 
-PHRASE, LONG_LABEL = 20, 30  # in letters, of which a Chinese character takes two
+# Punctuation, the first person, five words, or eleven Chinese characters.
+_PHRASE = re.compile(r"[?？,，.。:：、\[]|^(I |My |我)|( \S+){4}|[\u3400-\u9fff]{11}")
+LONG_LABEL = 30  # in letters, of which a Chinese character takes two
 
 
 @dataclass(frozen=True)
@@ -226,4 +228,5 @@ class View(Generic[RecordT, SettingsT]):
 
 
 def is_phrase(label: str) -> bool:
-    return cell_len(label) > PHRASE or bool(re.search(r"[?？,，.。:：、\[]|^(I |My |我)", label))
+    """Whether a label is a question or a statement, and not the name of something."""
+    return bool(_PHRASE.search(label))

@@ -156,7 +156,7 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
         for row in fitted.tables["three_step"].coefficients
         if row.term.variable == overall.variable and row.p < ALPHA
     ]
-    terms = list(dict.fromkeys(row.term for row in rows))
+    terms = [coded.term for coded in fitted.terms]
 
     def order(row: LogitCoefficient) -> tuple[int, str]:
         return terms.index(row.term), _direction(row)
@@ -166,9 +166,11 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
         _, level, baseline = terms[index]
         about = {"classes": _contrasts(view, list(alike)), "reference": reference}
         if level is None:
-            name, unit = view.quantity(overall.variable)
+            unit = view.unit(overall.variable)
             step = say("step-unit", unit=unit.removesuffix("s")) if unit else say("step")
-            sentences.append(say(f"results-step-{direction}", **about, predictor=name, step=step))
+            sentences.append(
+                say(f"results-step-{direction}", **about, predictor=predictor, step=step)
+            )
         else:
             sentences.append(
                 say(f"results-level-{direction}", **about, level=level, baseline=baseline)

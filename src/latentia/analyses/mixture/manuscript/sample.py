@@ -69,7 +69,7 @@ def _characteristic(view: MixtureView, row: UnivariateRow) -> str | None:
     if isinstance(compared, NumericComparison):
         if not isinstance(whole := group_summaries(view, compared, row.whole)[0], Compound):
             return None
-        variable, unit = view.quantity(row.variable)
+        unit = view.unit(row.variable)
         code = "median" if compared.test != "anova" else "mean-in" if unit else "mean"
         return say(f"sample-{code}", variable=variable, parts=whole.parts, unit=unit and f" {unit}")
     counts = compared.counts.sum(axis=1).tolist()

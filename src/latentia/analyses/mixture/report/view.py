@@ -1,6 +1,7 @@
 """The results of profiles or classes as their report reads them."""
 
 import re
+from collections.abc import Iterable
 
 from rich.cells import cell_len
 
@@ -13,7 +14,7 @@ from latentia.study.results import Results
 
 LONG_TERM = 18  # in letters, of which a Chinese character takes two
 _WITH_UNIT = re.compile(
-    r"(.+?) ?[(（](?:in )?([岁年月天元次分]|小时|分钟|kg|cm|(?:year|month|day|hour|minute)s?)[)）]"
+    r"^(.+?) ?[(（](?:in )?([岁年月天元次分]|小时|分钟|kg|cm|(?:year|month|day|hour|minute)s?)[)）]$"
 )
 
 MixtureResults = Results[FullMixtureRecord[TestedFit], MixtureSettings]
@@ -53,13 +54,16 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
         is_whole = re.search(r"(?i)\b(profile|class|group|type)\b", name)
         return self.say("the-name" if is_whole else "the-named", name=name)
 
-    def quantity(self, variable: str) -> tuple[str, str]:
-        """Its name in running text, and its unit, which its entry or its label may state."""
-        (name,) = self.named([variable])
-        if stated := _WITH_UNIT.fullmatch(name):
-            return stated[1], stated[2]
+    def named(self, variables: Iterable[str]) -> list[str]:
+        """Without a unit in brackets, which a sentence gives beside the number."""
+        return [_WITH_UNIT.sub(r"\1", name) for name in super().named(variables)]
+
+    def unit(self, variable: str) -> str:
+        """Which its label or its entry may state."""
+        if stated := _WITH_UNIT.match(self.label(variable)):
+            return stated[2]
         entries = (one.entry for one in self.results.analysed.codebook if one.name == variable)
-        return name, next((entry.unit for entry in entries if entry.unit), "")
+        return next((entry.unit for entry in entries if entry.unit), "")
 
     def labelled(self, finding: Finding) -> Finding:
         """A warning about one of the chosen classes gives its name beside its number."""

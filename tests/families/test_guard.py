@@ -10,6 +10,9 @@ from latentia.families.diagonal_gaussian import DiagonalGaussian, DiagonalParams
 from latentia.families.full_gaussian import FullGaussian, FullParams
 from latentia.gates.constant import ConstantGate
 from latentia.messages import FitError
+from latentia.models.indicators import Indicators
+from latentia.models.mixture.measurement import Structure
+from latentia.models.mixture.profile_path import ProfilePath
 
 import plain_em
 
@@ -106,3 +109,26 @@ def test_an_item_that_a_profile_skipped_is_named_and_spoils_nothing(variances, s
         model = LatentProfiles(2, variances=variances, n_starts=20).fit(y)
 
     assert model.weights_ == pytest.approx(0.5, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("size", "answers", "skipped"),
+    [
+        (96, 1, True),
+        (96, 3, True),
+        (96, 9, True),
+        (96, 11, False),
+        (4, 1, True),
+        (8, 8, False),
+        (12, 5, False),
+    ],
+)
+def test_a_few_answers_do_not_speak_for_a_profile_unless_it_is_small(size, answers, skipped):
+    rng = np.random.default_rng(0)
+    y = np.vstack([rng.normal(size=(200, 4)), rng.normal(6, 1, size=(size, 4))])
+    y[200 + answers :, 3] = np.nan
+
+    path = ProfilePath(Indicators(list("abcd"), y, np.ones(len(y))), Structure(), 10, 0)
+
+    found = [finding.values for finding in path.findings(2) if finding.code == "item-skipped"]
+    assert found == ([{"k": 2, "profile": 2, "column": "d"}] if skipped else [])

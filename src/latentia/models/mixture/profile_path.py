@@ -23,6 +23,7 @@ from latentia.models.mixture.table_fit import unidentified
 
 POOLED_EFFORT = Effort(random=12, grown=0, rounds=0, finalists=1)
 NEAR_BOUNDARY = 5e-4
+FEW_ANSWERS = 10
 ALL_KNOWN = Effort(random=2, grown=0, rounds=0, finalists=3)
 
 
@@ -82,7 +83,9 @@ class ProfilePath(MixturePath[Indicators]):
         fit, findings = self.solution(k), super().findings(k)
         if self.data.has_gaps:
             answers, gaps = self.data.sample.summed(partial(_answers, fit.mixture, fit.theta))
-            skipped = ((answers < 2) & (gaps >= 2))[:, : len(self.data.names)]
+            # Too few to speak for the class: under ten, who are under a quarter of it, or one.
+            too_few = answers < np.clip(gaps / 3, 2, FEW_ANSWERS)
+            skipped = (too_few & (gaps >= 2))[:, : len(self.data.names)]
             for c, item in np.argwhere(skipped).tolist():
                 evidence = {"k": k, "profile": c + 1, "column": self.data.names[item]}
                 findings.append(Finding("item-skipped", evidence))

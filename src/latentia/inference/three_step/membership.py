@@ -101,6 +101,23 @@ class Regression:
         information = partial(_logit_information, mixture, sample=sample)
         return maximise(mixture, start, sample, free, 1e-4, information)[:2]
 
+    def profile_loglik(self, contrast: Floats, value: float) -> float:
+        """The height of the maximum where one ``contrast`` is held at ``value``, however far out.
+
+        A climb that has all but emptied a class somewhere has no gradient to fill it again, and
+        ends too low. So another starts from a logit of the fitted memberships, which is concave.
+        """
+        mixture, sample = self.information.mixture, self.information.sample
+        members = mixture.posteriors(self.information.theta, sample)[0]
+        given = Sample(np.zeros_like(members), sample.x, sample.weights, members)
+        theta = self.start + contrast * value / (contrast @ contrast)
+        free = self.free_directions(contrast[None])
+        known = partial(_known_information, mixture, sample=sample)
+        theta = maximise(mixture, theta, given, free, 1e-2, known)[0]
+        information = partial(_logit_information, mixture, sample=sample)
+        loglik = maximise(mixture, theta, sample, free, 1e-4, information)[1]
+        return max(loglik, self.restricted(contrast[None], value)[1])
+
     @staticmethod
     def free_directions(contrasts: Floats) -> Floats:
         return null_space(contrasts / np.linalg.norm(contrasts, axis=1, keepdims=True))
@@ -162,11 +179,17 @@ def _with_ones(sample: Sample) -> Floats:
 
 def _logit_information(mixture: Mixture, theta: Floats, sample: Sample) -> Floats:
     """Where only the gate is fitted: the information of known classes, less what is missing."""
-    x, matrix = _with_ones(sample), np.zeros((theta.size, theta.size))
-    chances = mixture.priors(theta, sample.x), mixture.posteriors(theta, sample)[0]
-    for sign, shares in zip((1, -1), chances, strict=True):
-        spread = shares[:, :-1, None] * x[:, None]
-        weighted = spread * sample.weights[:, None, None]
-        outer = weighted.reshape(len(x), -1).T @ spread.reshape(len(x), -1)
-        matrix += sign * (block_diag(*(weighted.transpose(1, 2, 0) @ x)) - outer)
-    return matrix
+    missing = _multinomial_information(mixture.posteriors(theta, sample)[0], sample)
+    return _known_information(mixture, theta, sample) - missing
+
+
+def _known_information(mixture: Mixture, theta: Floats, sample: Sample) -> Floats:
+    return _multinomial_information(mixture.priors(theta, sample.x), sample)
+
+
+def _multinomial_information(shares: Floats, sample: Sample) -> Floats:
+    x = _with_ones(sample)
+    spread = shares[:, :-1, None] * x[:, None]
+    weighted = spread * sample.weights[:, None, None]
+    outer = weighted.reshape(len(x), -1).T @ spread.reshape(len(x), -1)
+    return block_diag(*(weighted.transpose(1, 2, 0) @ x)) - outer

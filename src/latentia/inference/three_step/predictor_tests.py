@@ -1,5 +1,6 @@
 """Tests of the predictors of class membership that survive rare categories and separation."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ def likelihood_profile(
 
     def ratio(value: float) -> float:
         if value not in ratios:
-            loglik = regression.restricted(contrast[None], value)[1]
+            loglik = regression.profile_loglik(contrast, value)
             ratios[value] = 2 * max(regression.loglik - loglik, 0) / effect
         return ratios[value]
 
@@ -84,13 +85,14 @@ def likelihood_profile(
         return np.sqrt(ratio(value)) - np.sqrt(critical)
 
     def limit(side: int) -> float:
-        inner = estimate
-        for outer in side * LANDMARKS / reach:
-            if side * (outer - inner) > 0:
-                if excess(outer) > 0:
-                    return float(brentq(excess, inner, outer, xtol=1e-3 / reach))
-                inner = outer
-        return side * np.inf
+        """From the outside inwards, so that a dip in the likelihood is not taken for its end."""
+        marks = [mark for mark in -side * LANDMARKS / reach if side * (mark - estimate) > 0]
+        if not marks or not excess(marks[0]) > 0:
+            return side * np.inf
+        outer, inner = next(
+            pair for pair in pairwise([*marks, estimate]) if not excess(pair[1]) > 0
+        )
+        return float(brentq(excess, inner, outer, xtol=1e-3 / reach))
 
     return Profile(ratio(0.0), float(stats.f.sf(ratio(0.0) / 2, 2, df)), limit(-1), limit(1))
 

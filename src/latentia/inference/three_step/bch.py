@@ -23,6 +23,8 @@ from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.inference.uncertainty import AsymptoticCovariance, Estimate, Quantity, Test
 
+LEVEL = 1e-3  # the gradient at a maximum, in units of its sampling error
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -118,17 +120,26 @@ def adjusted_means(
 def adjusted_proportions(
     codes: Integers, x: Floats, members: Floats, design: Design
 ) -> Comparison | None:
-    """A logit of the outcome on class and covariates; probabilities are where ``x`` is zero."""
+    """A logit of the outcome on class and covariates; probabilities are where ``x`` is zero.
+
+    Negative weights can leave a class with less than nobody in a category, and the likelihood
+    without a bound. That probability is held at zero, and the rest are fitted to the other answers.
+    None if there is still no maximum, or if a covariate separates the answers.
+    """
     (n, k), count, spread = members.shape, codes.max() + 1, x.std(axis=0)
     classes = np.eye(k)[:, 1:]
     # One row for each person in each class; the outcome's categories are the gate's components.
     predictors = np.hstack([np.tile(classes, (n, 1)), (x / spread).repeat(k, axis=0)])
-    answers = np.eye(count)[codes].repeat(k, axis=0)
+    answers = np.eye(count)[codes]
+    occurs = (members.T * design.weights) @ answers > 0
+    answers = (answers[:, None] * occurs).reshape(-1, count)
     outcome = answers * members.reshape(-1, 1)
     sample = Sample(np.zeros_like(outcome), predictors, design.weights.repeat(k), outcome)
     mixture = Mixture(LogitGate(count, predictors.shape[1]), Fixed(count))
     theta, _, converged = maximise(mixture, np.zeros((1, mixture.n_parameters)), sample)
-    if not converged:
+    gradient = mixture.gradient(theta, [sample])[1]
+    # A climb without a bound also ends, when its steps are lost in rounding.
+    if not (converged and np.abs(gradient).max() < LEVEL * np.sqrt(design.n)):
         return None
     information = Information(mixture, theta, sample, design)
     normal = information.observed.robust(information.scores.reshape(n, k, -1).sum(axis=1), design)
@@ -143,11 +154,14 @@ def adjusted_proportions(
         return (logit[:, 1:] - logit[:, :1])[:, None]
 
     def levels(theta: Floats) -> Floats:
-        return softmax(logits(theta), axis=-1)
+        return softmax(np.where(occurs, logits(theta), -np.inf), axis=-1)
 
     def response(change: Floats) -> Floats:
         return _response(information, answers * change.reshape(-1, 1))
 
+    # An infinite slope would take every class's probability to 0 or 1 at the covariates' means.
+    if occurs.sum() > k and np.isnan(normal.estimate(slopes).se).any():
+        return None
     return Comparison(normal, levels, lambda t: logits(t)[..., :-1], response, slopes)
 
 

@@ -177,16 +177,16 @@ class ProportionComparison(ClassComparison):
         kept = np.flatnonzero(counts > UNSEEN)
         if len(kept) < 2:
             return Test.of_chi_square("score", 0, 1)
-
-        def differences(theta: Floats) -> Floats:
-            return np.diff(self.fit.levels(theta)[:, classes][..., kept[1:]], axis=1)
-
+        differences = self._differences(classes, kept[1:])
         null = self._null_spread(classes, chances, kept[1:])
         score = self._score_test(classes, null, differences)
         if design.cluster is None:
             return score
         wald = self._normal_for(classes).test(differences)
         return more_cautious(wald, score) if null.is_sparse or np.isnan(wald.p) else wald
+
+    def _differences(self, classes: list[int], tested: Integers) -> Quantity:
+        return lambda theta: np.diff(self.fit.levels(theta)[:, classes][..., tested], axis=1)
 
     @property
     def _dummies(self) -> Floats:
@@ -223,7 +223,8 @@ class AdjustedProportionComparison(ProportionComparison):
     def estimate(self) -> Estimate:
         if not self.estimated:
             return Estimate(*np.full((4, *self.fit.estimate.value.shape), np.nan))
-        return estimate_in_range(self.normal, self.fit.levels, logit, expit)
+        found = estimate_in_range(self.normal, self.fit.levels, logit, expit)
+        return found._replace(se=np.where(found.se > 0, found.se, np.nan))
 
     def wald(self, classes: list[int]) -> Test | None:
         return super().wald(classes) if self.estimated else None
@@ -240,14 +241,18 @@ class AdjustedProportionComparison(ProportionComparison):
         chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
         contrasts = np.diff(_least_squares_terms(step, self._covariates, True)[:, classes], axis=1)
         counts = (step.design.frequency * np.isin(step.assigned, classes)) @ chances
-        if len(kept := np.flatnonzero(counts > UNSEEN)) < 2:
+        seen = counts > UNSEEN
+        if self.estimated:
+            seen &= self.fit.estimate.value[classes].any(axis=0)
+        if len(kept := np.flatnonzero(seen)) < 2:
             return Test.of_chi_square("score", 0, 1)
         terms = _answer_terms(contrasts, chances, kept[1:])
         score = summed_test(terms, chances, answers.assigned, step.design)
         if not self.estimated:
             return score
         # Where a third class differs those chances are approximate, which large samples show.
-        return more_cautious(self.normal.test(self.fit.differences(classes)), score)
+        # Wald's test is of the probabilities: that of their logits loses all power near zero.
+        return more_cautious(self.normal.test(self._differences(classes, kept[1:])), score)
 
     @cached_property
     def _answers(self) -> ThirdStep:

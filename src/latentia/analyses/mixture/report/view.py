@@ -14,7 +14,8 @@ from latentia.study.results import Results
 
 LONG_TERM = 18  # in letters, of which a Chinese character takes two
 _WITH_UNIT = re.compile(
-    r"^(.+?) ?[(（](?:in )?([岁年月天元次分]|小时|分钟|kg|cm|(?:year|month|day|hour|minute)s?)[)）]$"
+    r"^(.+?) ?[(（](?:in )?([岁年月天元次分]|小时|分钟|kg|cm"
+    r"|(?:year|month|day|hour|minute)s?)[)）]$"
 )
 
 MixtureResults = Results[FullMixtureRecord[TestedFit], MixtureSettings]

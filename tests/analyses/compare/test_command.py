@@ -143,6 +143,7 @@ def test_the_warning_about_a_short_range_names_the_kind_of_model():
 
     (edge,) = (one for one in results["warnings"] if one["code"] == "compare-edge")
     assert edge["message"].startswith("For latent classes, BIC was still falling at 2")
+    assert "For the nominal latent class models, the BIC was still falling" in prose(results)
 
 
 def test_the_paper_gives_the_winner_and_its_rival_the_numbers_of_their_rows():
@@ -156,6 +157,8 @@ def test_the_paper_gives_the_winner_and_its_rival_the_numbers_of_their_rows():
     assert f"The three-profile model had the lowest BIC, {rival.delta_bic:.1f} points below" in text
     limits = f"[{rival.heldout_lower:.1f}, {rival.heldout_upper:.1f}]"
     assert f"(ΔLL = {rival.heldout_delta:.1f}, 95% CI {limits})" in text
+    shares = sorted(results.model.weights_, reverse=True)
+    assert "profile sizes were {:.1%}, {:.1%}, and {:.1%} of".format(*shares) in text
     assert "full-information" in text
     assert "a skewed continuum" in text
 

@@ -69,7 +69,7 @@ def test_listwise_components_are_those_of_the_complete_rows(factors, survey):
         ({"k": 1}, "1-factor"),
         ({"k": "2-9"}, "at most 7"),
         ({"correlations": "polychoric", "method": "minres"}, "Olsson"),
-        ({"method": "paf", "rotation": "promax"}, "Kaiser normalisation"),
+        ({"method": "paf", "rotation": "promax"}, "Kaiser normalization"),
         ({"target": ["Q9:Q12", "Q1:Q4", ["Q5", "Q6"]]}, "Factor 1 (1"),
         ({"sparsity": "ard", "k": 5}, "kept 3 of the 5"),
         ({"rotation": "ica", "k": 3}, "FastICA"),

@@ -43,6 +43,7 @@ def test_each_sentence_has_the_numbers_of_its_rows(items):
         "α was {}, {}, and {} for Calm, Sleep, and Trust".format(*map(apa, solution.alphas)) in text
     )
     assert "met the criteria for good fit" in text
+    assert "Harman" not in text
     assert "Every item had a salient loading on exactly one factor" in text
     assert "parallel analysis suggested" not in text  # naming the factors is no departure from it
 
@@ -90,7 +91,35 @@ def test_too_few_factors_are_not_drafted_as_a_good_result(items):
     assert "In a departure from parallel analysis, the one-factor solution" in text
     assert "did not meet the criteria for acceptable fit" in text
     assert "The model did not fit acceptably" in text
-    assert "Harman" not in text
+    assert "The three-factor model did meet these criteria" in text
+    assert "parallel analysis decided" not in text
+
+
+def test_a_better_fit_that_parallel_analysis_passed_over_is_reported(rng):
+    general, narrow = rng.normal(size=(600, 1)), rng.normal(size=(600, 2)).repeat(4, axis=1)
+    values = general + 0.45 * narrow + 0.6 * rng.normal(size=(600, 8))
+    text = prose(analysed(pd.DataFrame(values, columns=list("abcdefgh")), k=[1, 2]))
+
+    assert "two-factor model did meet these criteria. The one-factor solution was kept" in text
+
+
+def test_reversed_items_are_marked_and_not_advised_to_be_reversed_again(rng):
+    signs = np.array([1, 1, 1, 1, -1, -1, 1])
+    values = 3 + signs * rng.normal(size=(200, 1)) + rng.normal(0, 0.6, (200, 7))
+    table = pd.DataFrame(values.round().clip(1, 5), columns=list("abcdefg"))
+    paper = manuscript(analysed(table, k=1, reverse=["g"], limits=(1, 5)))
+    loadings, blocks = paper.tables["loadings"], repr(paper.blocks)
+
+    assert [row[0] for row in loadings.rows if "(R)" in row[0]] == ["g (R)"]
+    assert loadings.note.endswith("(R) = reverse-scored.")
+    assert "may have merged" in blocks
+    assert "--reverse" not in blocks
+
+    unkeyed = repr(manuscript(analysed(table, k=1)).blocks)
+    assert "may have merged" in unkeyed
+    assert "Check the wording of e and f." in unkeyed
+    twice = analysed(table[list("abcg")], k=1, reverse=["g"], limits=(1, 5))
+    assert "The negative sign of g comes after reverse scoring" in repr(manuscript(twice).blocks)
 
 
 def test_noise_gets_no_loadings():
@@ -100,6 +129,8 @@ def test_noise_gets_no_loadings():
     assert list(manuscript(results).exhibits) == ["scree", "eigenvalues"]
     assert "not suitable for factor analysis" in prose(results)
     assert "comprised" not in prose(results)
+    assert {one["code"] for one in results["warnings"]} >= {"factors-small-sample"}
+    assert "loadings may be unstable" not in prose(results)
 
 
 def test_an_improper_solution_is_called_so(items):

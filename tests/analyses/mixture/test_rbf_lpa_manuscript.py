@@ -62,9 +62,9 @@ def test_a_clear_win_is_reported_with_the_true_shapes(results):
     scores = {m.method: m.loglik for m in results.record.rbf_lpa.comparison.methods}
 
     assert f"gaining {scores['rbf_lpa'] - scores['one_step']:.3f} in log-likelihood" in text
-    assert "With higher values of age, the probability of Calm first fell and then rose." in text
-    assert "With higher values of hours, the probability of Calm fell overall." in text
-    assert "Calm was higher when home was “farm”" in text
+    assert "values of age, the probability of the Calm profile first fell and then rose." in text
+    assert "With higher values of hours, the probability of the Calm profile fell overall." in text
+    assert "the Calm profile was higher when home was “farm”" in text
     assert "miss the curved association of profile membership with age." in text
     assert {chart.x_label for chart in figure.chart.charts} == {"age", "hours", "home"}
 

@@ -49,7 +49,8 @@ def test_whole_questions_are_printed_once_and_then_go_by_number(worries):
 
     assert list(paper.exhibits) == ["parameters", "item-fit", "traits", "item-map", "dif"]
     assert row(worries, "parameters", "2.")[0] == f"2. {QUESTIONS[1]} (R)"
-    assert [cells[0] for cells in paper.tables["item-fit"].rows] == list("1234567")
+    labels = [cells[0] for cells in paper.tables["item-fit"].rows]
+    assert labels == ["Item 1", "Item 2 (R)", *(f"Item {n}" for n in "34567")]
     assert paper.figures["item-map"].chart.labels[0] == "Item 4"
     assert "worry" not in prose(worries) + prose(worries, "zh")
     assert "Item 2 was reverse-scored" in prose(worries)
@@ -62,13 +63,13 @@ def test_the_items_that_are_named_have_those_numbers(worries):
     assert f"highest for Item 3 (a = {best}, 95% CI" in text
     assert f"lowest for Item 5 (a = {worst}, 95% CI" in text
     assert "low for Item 5. Leaving aside Item 5" in text
-    assert "easiest to reach on Item 4 and hardest on Item 6" in text
+    assert "lowest trait level on Item 4 and at the highest on Item 6" in text
     assert "local dependence between Items 1 and 7 (residual r" in text
     assert "条目1和7之间" in prose(worries, "zh")
 
 
 def test_dif_has_its_direction_and_size(worries):
-    _, statistic, df, *_, shift = row(worries, "dif", "2")
+    _, statistic, df, *_, shift = row(worries, "dif", "Item 2")
     size = shift.removeprefix("−")
 
     assert size != shift
@@ -137,7 +138,7 @@ def test_unrelated_items_are_no_good_scale():
 
     check_manuscript(results)
     assert "little evidence of a common trait" in prose(results)
-    assert "easiest" not in prose(results)
+    assert "endorsed" not in prose(results)
 
 
 def test_a_steep_item_is_not_praised(worries):

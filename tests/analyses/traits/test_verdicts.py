@@ -189,7 +189,7 @@ def test_straight_liners_are_no_second_trait():
     assert results["chosen"] == 1
     assert "traits-careless" in codes(results)
     assert "chosen by the analyst" not in texts(results)
-    assert "the BIC favoured the unidimensional model" in prose(results)
+    assert "the BIC favored the unidimensional model" in prose(results)
 
 
 def test_a_choice_against_the_bic_is_the_analysts():
@@ -198,7 +198,7 @@ def test_a_choice_against_the_bic_is_the_analysts():
     assert "chosen by the analyst" in text
     assert "That model is reported" not in text
     assert "nevertheless retained. This model fitted poorly" in text
-    assert "not the one that the information criterion favoured" in text
+    assert "not the one that the information criterion favored" in text
     assert "No item pair" not in text
 
 

@@ -8,6 +8,7 @@ from latentia.analyses.compare.report import (
     bic_sentence,
     heldout_sentence,
     name_of,
+    size_sentence,
     small_class_sentences,
     verdict_sentence,
 )
@@ -88,6 +89,7 @@ def _by_bic(view: CompareView) -> Sentences:
     return [
         own("results", count=len(fits)),
         bic_sentence(view),
+        size_sentence(view, "sizes"),
         *small_class_sentences(view),
         *others,
     ]
@@ -119,7 +121,14 @@ def _verdict(view: CompareView) -> Sentences:
 
 def _limitations(view: CompareView) -> Sentences:
     own, record = view.own, view.record
+    edges = (one for one in view.results.findings if one.code == "compare-edge")
+    kinds = [own(f"kind-{edge.values['noun']}") for edge in edges]
+    short_range = own("limit-edge", kinds=kinds) if kinds else None
     if record.verdict == "nothing":
-        return [own("limit-weak")]
+        return [short_range, own("limit-weak")]
     has_types = record.models[0].side in ("types", "both")
-    return [own("limit-relative"), own("limit-normal" if has_types else "limit-close-types")]
+    return [
+        short_range,
+        own("limit-relative"),
+        own("limit-normal" if has_types else "limit-close-types"),
+    ]

@@ -92,6 +92,12 @@ def heldout_sentence(view: CompareView) -> str | None:
     return view.own(f"heldout-{direction(gain)}", figures=figures, **names)
 
 
+def size_sentence(view: CompareView, code: str) -> str | None:
+    best, shares = view.record.models[0], list(map(percent, view.record.shares))
+    own = replace(view.own, analysis="profiles" if best.account == "profiles" else "classes")
+    return own(code, name=name_of(view, best), shares=shares) if shares else None
+
+
 def small_class_sentences(view: CompareView) -> list[str | None]:
     own, record = view.own, view.record
     share = percent(sum(record.small))
@@ -118,6 +124,7 @@ def _ranking(view: CompareView) -> Table:
     note = view.note(
         own("abbreviations"),
         *_notes(view),
+        size_sentence(view, "sizes-note"),
         own("small-note", count=len(small), share=percent(sum(small))) if small else None,
     )
     return Table("ranking", own("ranking"), list(columns), rows, note, highlight=[0])

@@ -50,6 +50,7 @@ class CompareRecord(Record):
     verdict: str
     rival: int  # the place of the best model of another side
     contenders: Mapping[str, str]  # the other sides that cannot be ruled out, and why
+    shares: Sequence[float]  # of the winner's classes, from the largest; none without classes
     small: Sequence[float]  # the shares of the winner's classes that do not count as types
     command: str
 

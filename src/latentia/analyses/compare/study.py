@@ -67,6 +67,7 @@ class CompareStudy(Study[CompareSettings]):
             verdict="unclear" if contenders and best.side != "nothing" else best.side,
             rival=rival,
             contenders=contenders,
+            shares=sorted(best.model.weights_.tolist(), reverse=True) if best.k > 1 else [],
             small=best.small,
             command=best.model.analysis,
         )

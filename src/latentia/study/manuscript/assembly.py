@@ -21,7 +21,7 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
         Section(say("heading-measures"), [[*draft.measures, *measures(view)]]),
         Section(say("heading-analysis"), draft.analysis),
     ]
-    doubts = [Section("", [[*limitations(view), *draft.limitations]])]
+    doubts = [Section("", [[*limitations(view, draft.moot), *draft.limitations]])]
     parts = {"methods": methods, "results": draft.results, "limitations": doubts}
     text = [
         block
@@ -32,7 +32,7 @@ def manuscript_document(view: View, draft: Draft, report: Document) -> Document:
     comments = [
         *say.each("manuscript-advice", "advice-design"),
         *_unplaced(parts.values()),
-        *other_warnings(view),
+        *other_warnings(view, draft.moot),
     ]
     return copy_edited(Document(draft.title, "", lang, blocks, style, comments))
 

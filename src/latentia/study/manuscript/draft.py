@@ -38,6 +38,8 @@ class Draft(NamedTuple):
         Sentences that end "Participants", and that begin "Measures".
     limitations
         Doubts besides those of the warnings, whose wording has a ``limitation`` for the purpose.
+    moot
+        The codes of warnings about results that the paper does not use. They are no limitations.
     """
 
     title: str
@@ -48,3 +50,4 @@ class Draft(NamedTuple):
     sample: Sequence[str | Advice | None] = ()
     measures: Sequence[str | Advice | None] = ()
     limitations: Sequence[str | Advice | None] = ()
+    moot: Sequence[str] = ()

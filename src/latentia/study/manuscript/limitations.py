@@ -12,11 +12,11 @@ from latentia.study.report.view import View
 VARIABLES = "column", "columns", "item", "items", "scale"  # the values that are shown by label
 
 
-def limitations(view: View) -> Sentences:
+def limitations(view: View, moot: Sequence[str] = ()) -> Sentences:
     """A sentence for each kind, and the warnings themselves as advice on what to do."""
     kinds: dict[str, list[Finding]] = defaultdict(list)
     for finding in view.results.findings:
-        if _is_limitation(view, finding):
+        if _is_limitation(view, finding, moot):
             kinds[finding.code].append(finding)
     sentences: Sentences = [
         typeset(f"{code}.limitation", view.say.lang, **_gathered(view, findings))
@@ -26,13 +26,15 @@ def limitations(view: View) -> Sentences:
     return [*dict.fromkeys(sentences), *map(Advice, warned)]
 
 
-def other_warnings(view: View) -> list[str]:
+def other_warnings(view: View, moot: Sequence[str] = ()) -> list[str]:
     """Those that concern the author alone."""
-    return [view.worded(f) for f in view.results.findings if not _is_limitation(view, f)]
+    return [view.worded(f) for f in view.results.findings if not _is_limitation(view, f, moot)]
 
 
-def _is_limitation(view: View, finding: Finding) -> bool:
+def _is_limitation(view: View, finding: Finding, moot: Sequence[str]) -> bool:
     """A doubt about a solution that was not retained is none. Factor scores have their own k."""
+    if finding.code in moot:
+        return False
     k = None if "scores" in finding.values else finding.values.get("k")
     is_retained = not isinstance(k, int) or k == getattr(view.record, "chosen", k)
     return is_retained and bool(entry_of(f"{finding.code}.limitation", view.settings.analysis))

@@ -1,6 +1,7 @@
 """The paper of an exploratory factor analysis."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import isfinite
 
@@ -15,13 +16,25 @@ from latentia.analyses.factors.report.loadings import (
     loadings_of,
 )
 from latentia.analyses.factors.report.number import FactorView, has_no_factor
+from latentia.analyses.factors.results import AdjustedIndices
 from latentia.document.blocks import Table, bounded, fixed, percent
-from latentia.document.cells import ALPHA, stated
+from latentia.document.cells import ALPHA, p_in_text, stated
 from latentia.study.manuscript.draft import Advice, Draft, Section, Sentences
-from latentia.study.manuscript.methods import method_bias
 
 MOST_LISTED = 6  # items or factors in one paragraph; the tables have the others
 MODERATE, STRONG = 0.3, 0.5  # Cohen's marks for a correlation
+ABOUT_THE_SOLUTION = (
+    "heywood",
+    "thin-factors",
+    "ica-normal",
+    "rotation-not-converged",
+    "factors-not-converged",
+    "factors-small-sample",
+    "factors-coarse",
+    "factors-bent",
+    "factors-few-units",
+    "factors-untested",
+)
 
 
 def factors_draft(view: FactorView) -> Draft:
@@ -35,8 +48,6 @@ def factors_draft(view: FactorView) -> Draft:
             Section(own("heading-loadings"), [_structure(view), _unclear_items(view)]),
             _scales(view),
         ]
-        if record.chosen > 1:  # items that are meant to measure one thing cannot pass Harman's test
-            results.insert(0, method_bias(view))
     exhibits = ["scree", "fit" if _verdict(view) else "eigenvalues"]
     if not has_no_factor(view):
         exhibits += ["loadings", "variance"] if record.chosen > 1 else ["loadings"]
@@ -47,6 +58,7 @@ def factors_draft(view: FactorView) -> Draft:
         exhibits,
         versions=[number.fit_table(view, "paper"), _loading_table(view)],
         limitations=_limitations(view),
+        moot=ABOUT_THE_SOLUTION if has_no_factor(view) else (),
     )
 
 
@@ -148,8 +160,11 @@ def _is_imposed(view: FactorView) -> bool:
 
 def _verdict(view: FactorView) -> str | None:
     """On the retained model's indices of fit, if it has any."""
-    test = view.record.solution.fit.reported
-    if has_no_factor(view) or not isfinite(test.cfi):
+    return None if has_no_factor(view) else _grade(view.record.solution.fit.reported)
+
+
+def _grade(test: AdjustedIndices) -> str | None:
+    if not isfinite(test.cfi):
         return None
     met = (
         name
@@ -182,6 +197,27 @@ def _fit(view: FactorView) -> Sentences:
         else None,
         sentence,
         own("fit-test", figures=figures) if figures and not verdict else None,
+        *_larger(view),
+    ]
+
+
+def _larger(view: FactorView) -> Sentences:
+    """The first larger model to meet a criterion of fit that the retained one missed."""
+    own, record = view.own, view.record
+    larger = [fit for fit in record.models if fit.k > record.chosen and fit.converged]
+    acceptable = [fit for fit in larger if _grade(fit.reported) in number.CUTOFFS]
+    unrejected = [fit for fit in larger if fit.reported.p >= ALPHA]
+    if _verdict(view) == "poor" and acceptable:
+        code, rival = "larger-acceptable", acceptable[0]
+    elif record.solution.fit.reported.p < ALPHA and unrejected:
+        code, rival = "larger-unrejected", unrejected[0]
+    else:
+        return []
+    follows_horn = record.chosen == record.choice.parallel
+    return [
+        own(code, k=rival.k, p=p_in_text(rival.reported.p)),
+        own("larger-improper") if rival.heywood else None,
+        own("larger-overruled", k=record.chosen) if follows_horn else None,
     ]
 
 
@@ -197,11 +233,20 @@ def _items(view: FactorView, items: Iterable[int]) -> str:
     return view.own("named-items", names=[view.item_labels[i] for i in rising])
 
 
+def _reversed(view: FactorView) -> set[int]:
+    turned = {v.name for v in view.results.analysed.codebook if v.entry.reverse}
+    return {i for i, name in enumerate(view.record.indicators) if name in turned}
+
+
 def _loading_table(view: FactorView) -> Table:
-    labels = view.item_labels
+    labels, turned = view.item_labels, _reversed(view)
+    for i in turned:
+        labels[i] = view.say("reversed", item=labels[i])
     if _is_numbered(view):
         labels = [f"{i}. {label}" for i, label in enumerate(labels, 1)]
-    return loadings_of(view, labels).pattern(grouped=False)
+    table = loadings_of(view, labels).pattern(grouped=False)
+    legend = view.own("paper-reversed") if turned else None
+    return replace(table, note=view.own.prose(table.note, legend))
 
 
 def _structure(view: FactorView) -> Sentences:
@@ -216,9 +261,21 @@ def _structure(view: FactorView) -> Sentences:
         own("paper-negative", items=_items(view, negative), count=len(negative))
         if negative
         else None,
-        Advice(own("advice-negative")) if negative else None,
+        *_on_signs(view, set(negative)),
         None if view.settings.factor_names else Advice(own("advice-names")),
     ]
+
+
+def _on_signs(view: FactorView, negative: set[int]) -> Sentences:
+    """Reversing is no cure for an item that is reversed already, or for a second scale."""
+    own, turned, members = view.own, _reversed(view), view.record.solution.members
+    pairs = zip(loadings_of(view).names, map(set, members), strict=True)
+    bipolar = [name for name, items in pairs if len(items & negative) > 1 and items - negative]
+    merged: Sentences = [Advice(own("advice-merged", names=bipolar))] if bipolar else []
+    if bipolar and turned and negative - turned:  # the author has seen to the keying
+        return merged
+    kinds = {"advice-negative": negative - turned, "advice-keyed": negative & turned}
+    return merged + [Advice(own(code, items=_items(view, i))) for code, i in kinds.items() if i]
 
 
 def _factor(view: FactorView, loadings: Loadings, j: int) -> str:

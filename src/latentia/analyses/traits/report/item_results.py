@@ -159,12 +159,17 @@ def _difficulties(view: TraitView) -> Sentences:
     code = f"results-aside-{form}" if others else f"results-difficulties-{form}"
     ends = {"low": fixed(np.nanmin(places)), "high": fixed(np.nanmax(places))}
     order = kept[np.nanmean(places, axis=1).argsort()]
-    extremes = {"easy": view.items(order[:1]), "hard": view.items(order[-1:])}
+    extremes = {"lowest": _as_scored(view, order[0]), "highest": _as_scored(view, order[-1])}
     return [
         own(code, items=others, **ends),
         own(f"results-order-{form}", **extremes) if _are_ordered(view) else None,
         _steps(view, kept) if view.is_sound else None,
     ]
+
+
+def _as_scored(view: TraitView, item: int) -> str:
+    (name,) = view.items([item])
+    return view.own("scored-item", item=name) if view.record.items[item].reversed else name
 
 
 def _form(view: TraitView) -> str:
@@ -178,7 +183,7 @@ def _located(view: TraitView) -> Integers:
 
 
 def _are_ordered(view: TraitView) -> bool:
-    """Whether a higher difficulty means a harder item."""
+    """Whether a higher difficulty means that an item is endorsed at a higher level."""
     rising = view.record.estimates.discriminations[_located(view)].min() > 0
     is_clear = view.is_sound and not items.are_unrelated(view) and not view.warned("item-against")
     return view.record.chosen == 1 and rising and is_clear

@@ -61,7 +61,7 @@ def _estimates(view: TraitView) -> list[Table]:
         return [_worded(view, replace(table, note=view.note(*notes, turned)))]
     bold = own("paper-salient", salient=bounded(SALIENT))
     note = view.note(errors, items.rotation_sentence(view), bold, turned)
-    table = replace(table, note=view.note(*notes, None if view.numbers else turned))
+    table = replace(table, note=view.note(*notes))
     loadings = _worded(view, replace(items.parameter_table(view), note=note))
     return [loadings, _numbered(view, table, [[name] for name in record.indicators])]
 
@@ -113,11 +113,17 @@ def _worded(view: TraitView, table: Table) -> Table:
 
 
 def _numbered(view: TraitView, table: Table, names: Sequence[Sequence[str]]) -> Table:
-    """``names`` are the items with which each row begins."""
-    if not view.numbers:
-        return table
+    """Name the items as the text does. ``names`` are those with which each row begins."""
+    items_of = zip(view.record.indicators, view.record.items, strict=True)
+    turned = {name for name, item in items_of if item.reversed} & set().union(*names)
+
+    def label(name: str) -> str:
+        (item,) = view.named([name])
+        return view.say("reversed", item=item) if name in turned else item
+
     rows: list[list[Cell]] = [
-        [*(str(view.numbers[name]) for name in first), *row[len(first) :]]
+        [*map(label, first), *row[len(first) :]]
         for first, row in zip(names, table.rows, strict=True)
     ]
-    return replace(table, rows=rows)
+    note = view.own.prose(table.note, view.own("paper-reversed") if turned else None)
+    return replace(table, rows=rows, note=note)

@@ -49,6 +49,16 @@ def press(tab, action, argument=None, **typed):
     return str(steps.screen(tab, "files?"))
 
 
+def test_the_example_runs_with_its_labels(tab):
+    press(tab, "example")
+    press(tab, "go", "analyse")
+    press(tab, "run", k="2", starts="2", blrt="0", skip_rbf_lpa=True)
+
+    assert tab.refusals == []
+    assert tab.conclusion.results.analysed.labels["income_ratio"] == "poverty income ratio"
+    assert "waist circumference" in press(tab, "go", "interpret")
+
+
 @pytest.mark.parametrize("analysis", FORMS)
 def test_an_analysis_runs_and_shows_its_results(tab, analysis):
     press(tab, "go", "analyse")

@@ -140,8 +140,8 @@ class Visit:
             study = read_study(folder / "nhanes.toml")
             path = folder / study.pop("data")
             self._begin(Upload(path.name, path.read_bytes()))
+        self.codebook, self.entries = None, list(map(Entry.model_validate, study.pop("variables")))
         self.analysis, self.form, self.is_example = study.pop("analysis"), study, True
-        self.codebook, self.entries = None, []
         await self._read()
 
     async def _on_language(self, lang: Language) -> None:

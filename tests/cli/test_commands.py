@@ -53,6 +53,7 @@ def test_the_demo_finds_three_profiles_in_the_real_data(latentia):
     # From an independent full-information fit of the same file.
     assert results["models"][2]["loglik"] == pytest.approx(-65286.683, abs=0.01)
     assert results["choice"]["passed_over"] == [4, 5, 6]
+    assert results["outcomes"][1]["bch"]["overall"]["df"] == 2  # labelled, and still a score
     r2 = {row["method"]: row["r2"] for row in results["network"]["comparison"]["methods"]}
     assert r2["rbf_lpa"] > r2["two_step_soft"] > r2["two_step_hard"]
     assert "report.html" in outcome.out

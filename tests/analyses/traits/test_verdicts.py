@@ -197,7 +197,7 @@ def test_a_choice_against_the_bic_is_the_analysts():
 
     assert "chosen by the analyst" in text
     assert "That model is reported" not in text
-    assert "nevertheless retained. This model fitted poorly" in text
+    assert "nevertheless retained. This model fit poorly" in text
     assert "not the one that the information criterion favored" in text
     assert "No item pair" not in text
 

@@ -166,6 +166,7 @@ def test_rbf_lpa_is_in_the_paper_if_it_wins_or_is_asked_for(is_curved):
     results = lt.analyze(table.assign(x=x), indicators="a:c", **options)
 
     asked = edited(results, "settings", in_manuscript=[lt.summary(results).label("network-curves")])
-    assert ("RBF-LPA" in prose(results)) == is_curved
+    assert ("network-curves" in manuscript(results).figures) == is_curved
+    assert ("(RBF-LPA) did not" in prose(results)) != is_curved
     assert "network-curves" in manuscript(asked).figures
     check_manuscript(asked)

@@ -63,6 +63,7 @@ def test_the_items_that_are_named_have_those_numbers(worries):
     assert f"highest for Item 3 (a = {best}, 95% CI" in text
     assert f"lowest for Item 5 (a = {worst}, 95% CI" in text
     assert "low for Item 5. Leaving aside Item 5" in text
+    assert "not tested for a difference in means" in text
     assert "lowest trait level on Item 4 and at the highest on Item 6" in text
     assert "local dependence between Items 1 and 7 (residual r" in text
     assert "条目1和7之间" in prose(worries, "zh")

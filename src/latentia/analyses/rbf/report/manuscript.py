@@ -26,8 +26,8 @@ def rbf_draft(view: RBFView) -> Draft:
         Section(say("paper-heading-accuracy"), _accuracy(view, network)),
         reliance(view, network),
     ]
-    parts = {"measures": _variables(view), "limitations": _limitations(view)}
-    return Draft(title, methods, results, _exhibits(view), (), **parts)
+    measures, doubts = _variables(view), _limitations(view)
+    return Draft(title, methods, results, _exhibits(view), measures=measures, limitations=doubts)
 
 
 def _exhibits(view: RBFView) -> list[str]:

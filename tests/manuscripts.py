@@ -23,7 +23,7 @@ SHOP_TALK = re.compile(
     r"--[a-z]|[a-z]_[a-z]|\.(json|csv|toml|docx|xlsx)|⟨|\(s\)|\b(nan|inf|gates?|Warning)\b"
     r"|\bNone\b(?! of)"
     r"|(al|ar|ard|im|or)is(ation|ed|ing)\b|[Aa]nalys(ed|ing)"
-    r"|(fav|havi|ighb)our|[Cc]entre"
+    r"|(fav|havi|ighb)our|[Cc]entre|ikelihood-ratio test"
     r"|[Tt]he researcher|门控|警告|被试|用户|请|研究者|\) \(|）（"
     r"|(?<!et al)[.,。，] ?[.,。，](?!\d)"
 )

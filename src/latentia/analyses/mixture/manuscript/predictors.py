@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from math import copysign, isfinite, sqrt
 
+from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_aside
 from latentia.analyses.mixture.relations.results import (
     LogitCoefficient,
     MembershipRegressions,
@@ -90,7 +91,8 @@ def sections(view: MixtureView) -> list[Section]:
             say("results-predictors", reference=view.in_text(fitted.reference), r2=r2),
             say("results-coding", vif=vif) if table.tests[1:] else None,
         ]
-        said, count = associations(view), sum(test.p < ALPHA for test in table.tests)
+        said = [*associations(view), rbf_lpa_aside(view)]
+        count = sum(test.p < ALPHA for test in table.tests)
         # Several associations get a paragraph each.
         apart = [[sentence] for sentence in said[:count]] if count > 1 else []
         regression = [opening, *apart, [*said[count:]]] if apart else [[*opening, *said]]

@@ -99,18 +99,19 @@ def test_it_has_a_bootstrap_likelihood_ratio_test(shown):
 
 THROUGH_THE_PAGE = """
 import asyncio, pathlib
-from latentia.app import jobs, steps, visit
+from latentia.app import jobs, visit
+from latentia.app.screens import frame
 
 async def main():
     tab = visit.Visit("zh")
     await tab.act("upload", jobs.Upload("a.csv", pathlib.Path("a.csv").read_bytes()), {})
     await tab.act("go", "analyse", {})
     await tab.act("analysis", "alpha", {})
-    print(steps.screen(tab, ""))
+    print(frame.screen(tab, ""))
     await tab.act("run", None, {"indicators": list("abcd"), "enough": "0。1"})
-    print(steps.screen(tab, ""))
+    print(frame.screen(tab, ""))
     await tab.act("go", "report", {})
-    print(list(tab.files), tab.refusals)
+    print(list(tab.project.files), tab.refusals)
     tab.worker.close()
 
 if __name__ == "__main__":

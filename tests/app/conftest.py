@@ -10,6 +10,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from latentia.app import jobs, visit
+from latentia.study.results import silent
+
+from fixtures.tabs import Inline, as_upload, press
+
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -18,7 +23,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE = 120  # seconds; a busy machine may first have to compile the engine
+# In seconds. A busy machine may first have to compile the engine.
+PATIENCE = int(os.environ.get("LATENTIA_PATIENCE", 120))
 
 
 class Server:
@@ -59,6 +65,7 @@ class Tab:
         self.page.on("websocket", lambda socket: self.requests.append(socket.url))
         self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))
+        self.page.on("dialog", lambda dialog: dialog.accept())
         self.page.goto(server.address)
         self.page.wait_for_selector(".screen")
 
@@ -82,9 +89,13 @@ class Tab:
         yield
         self.page.wait_for_selector("body:not(.busy) .screen:not(.old)")
 
+    def reload(self):
+        self.page.reload()
+        self.page.wait_for_selector(".screen")
+
     def upload(self, path):
         with self.answered(), self.page.expect_file_chooser() as chooser:
-            self.page.click("[data-browse]")
+            self.page.click("[data-browse=upload]")
             chooser.value.set_files(path)
 
     def press(self, action, argument=None):
@@ -114,6 +125,17 @@ class Tab:
         with self.page.expect_download() as download:
             self.page.click(f'[data-file="{name}"]')
         return download.value.path()
+
+
+@pytest.fixture
+def tab(pupils, monkeypatch):
+    """Without a browser, in Chinese, on the pupils with four yes-or-no items more."""
+    monkeypatch.setattr(visit, "Worker", Inline)
+    monkeypatch.setattr(jobs, "progress", silent)
+    table = pupils.assign(**{f"q{name}": (pupils[name] > 3) * 1 for name in "abcd"})
+    opened = visit.Visit("zh")
+    press(opened, "upload", as_upload(table))
+    return opened
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ def test_a_codebook_is_downloaded_edited_and_uploaded(open_tab, survey, latentia
     book.save("book.xlsx")
 
     with tab.answered(), tab.page.expect_file_chooser() as chooser:
-        tab.page.click("[data-codebook]")
+        tab.page.click("[data-browse=codebook]")
         chooser.value.set_files("book.xlsx")
     assert "changes 2 variable(s)" in tab.text
     assert "≥ 15" in tab.text
@@ -235,8 +235,13 @@ def test_tabs_share_nothing_and_closing_leaves_nothing(open_tab, start_server, s
     assert survey.name not in tab.page.content()
     assert tab.page.context.cookies() == []
 
+    # The work of a closed tab goes on, until it is discarded.
     first.page.close()
-    eventually(lambda: have_ended(computing))
+    eventually(lambda: tab.reload() or survey.name in tab.text)
+    assert not have_ended(computing)
+    tab.press("discard")
+    assert have_ended(computing)
+    assert survey.name not in tab.page.content()
 
     computing = start_long_run(tab, survey)
     os.killpg(server.process.pid, signal.SIGINT)  # as Ctrl-C does
@@ -247,3 +252,73 @@ def test_tabs_share_nothing_and_closing_leaves_nothing(open_tab, start_server, s
     assert have_ended(computing)
     assert list(server.temporary.iterdir()) == []
     tab.page.get_by_text(say("app-disconnected")).wait_for()
+    assert all("ERR_CONNECTION_REFUSED" in error for error in tab.errors)  # its tries to reconnect
+    tab.page.close()
+    tab.errors.clear()
+
+
+def test_a_reload_the_back_button_and_a_lost_connection_lose_nothing(open_tab, survey):
+    tab = open_tab()
+    tab.upload(survey)
+    tab.press("go", "prepare")
+    tab.press("go", "analyse")
+    tab.tick("indicators", *"abcd")
+    tab.fill(k="2-3", starts=3, blrt=0)
+
+    tab.reload()  # before any of that was sent by a button
+    assert tab.field("indicators").locator("output").inner_text() == "4 chosen"
+    with tab.answered():
+        tab.page.go_back()
+    assert tab.step == "prepare"
+    tab.press("go", "analyse")
+
+    tab.page.click('[data-do="run"]')
+    tab.page.wait_for_selector("#working .current")
+    with tab.page.expect_navigation():
+        tab.page.evaluate("Shiny.shinyapp.$socket.close()")
+    tab.page.get_by_text("described by 3 profiles").wait_for()
+
+    tab.page.goto("about:blank")
+    tab.page.go_back()
+    tab.page.get_by_text("described by 3 profiles").wait_for()
+
+
+def test_a_running_analysis_is_there_after_a_reload_and_a_project_has_one_page(open_tab, survey):
+    first = open_tab()
+    start_long_run(first, survey)
+
+    first.reload()
+    first.page.get_by_text(say("stage-fitting")).wait_for()
+    with first.answered():
+        first.page.click("#stop")
+
+    second = open_tab()
+    key = first.page.get_attribute(".screen", "data-tab")
+    with second.page.expect_navigation():
+        second.page.evaluate("key => reopen(key)", key)
+    second.page.wait_for_selector("[data-step=analyse]")
+    first.page.get_by_text(say("app-displaced")).wait_for()
+
+
+def test_stale_results_say_so_above_the_fold_and_cannot_be_downloaded(open_tab, survey):
+    tab = open_tab()
+    tab.upload(survey)
+    tab.press("go", "analyse")
+    tab.tick("indicators", *"abcd")
+    tab.fill(k="2", starts=3, blrt=0)
+    tab.press("run")
+    tab.press("go", "report")
+    address = tab.page.locator('[data-file="report.docx"]').evaluate("link => link.href")
+
+    tab.press("go", "analyse")
+    tab.fill(seed=1)
+    tab.press("go", "interpret")
+    tab.page.mouse.wheel(0, 5000)
+    notice = tab.page.locator(".stale").bounding_box()
+    tab.press("go", "report")
+
+    assert 0 < notice["y"] < 100
+    assert tab.page.locator("a[download], iframe").count() == 0
+    assert tab.page.request.get(address).status == 404
+    tab.press("revert")
+    assert tab.page.request.get(address).ok

@@ -46,7 +46,7 @@ def without_token(address):
 def routes(server):
     """The addresses that a live tab uploads to and downloads from."""
     with websocket(server.address) as tab:
-        tab.send(json.dumps({"method": "init", "data": {}}))
+        tab.send(json.dumps({"method": "init", "data": {"tab": ""}}))
         files = [[{"name": "a.csv", "size": 1, "type": ""}]]
         tab.send(json.dumps({"method": "uploadInit", "args": files, "tag": 1}))
         answer = next(one["response"] for one in map(json.loads, tab) if "response" in one)

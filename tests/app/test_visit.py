@@ -1,17 +1,16 @@
 """Every analysis through the page's steps, with its jobs run in this process."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 
 import pytest
 
-pytest.importorskip("shiny")
-from latentia.app import jobs, sliders, steps, visit
+from latentia.app import jobs
+from latentia.app.screens import sliders
 from latentia.app.words import PageWords
 from latentia.messages import say
-from latentia.study.results import silent
+
+from fixtures.tabs import press
 
 ITEMS, SCORES = ["qa", "qb", "qc", "qd"], list("abcd")
 QUICK = {"k": "1-2", "starts": "3", "blrt": "0", "fit_draws": "0", "folds": "0"}
@@ -24,54 +23,19 @@ FORMS = {
 }
 
 
-class Inline:
-    def __init__(self, report, module):
-        self.jobs = []
-
-    async def call(self, job, *arguments):
-        self.jobs.append(job)
-        return job(*arguments)
-
-
-@pytest.fixture
-def tab(pupils, monkeypatch):
-    monkeypatch.setattr(visit, "Worker", Inline)
-    monkeypatch.setattr(jobs, "progress", silent)
-    table = pupils.assign(**{f"q{name}": (pupils[name] > 3) * 1 for name in SCORES})
-    opened = visit.Visit("zh")
-    press(opened, "upload", jobs.Upload("pupils.csv", table.to_csv(index=False).encode()))
-    return opened
-
-
-def press(tab, action, argument=None, **typed):
-    with ThreadPoolExecutor() as thread:  # Playwright may hold this thread's event loop
-        thread.submit(asyncio.run, tab.act(action, argument, typed)).result()
-    return str(steps.screen(tab, "files?"))
-
-
-def test_the_example_runs_with_its_labels(tab):
-    press(tab, "example")
-    press(tab, "go", "analyse")
-    press(tab, "run", k="2", starts="2", blrt="0", skip_rbf_lpa=True)
-
-    assert tab.refusals == []
-    assert tab.conclusion.results.analysed.labels["income_ratio"] == "poverty income ratio"
-    assert "waist circumference" in press(tab, "go", "interpret")
-
-
 @pytest.mark.parametrize("analysis", FORMS)
 def test_an_analysis_runs_and_shows_its_results(tab, analysis):
     press(tab, "go", "analyse")
     press(tab, "analysis", analysis)
     press(tab, "run", **FORMS[analysis])
     assert tab.refusals == []
-    assert tab.step == ("compare" if analysis in ("classes", "factors") else "interpret")
+    assert tab.project.step == ("compare" if analysis in ("classes", "factors") else "interpret")
 
-    if tab.step == "compare":
+    if tab.project.step == "compare":
         press(tab, "choose", "2")
-        screen = press(tab, "go", "interpret", **{"naming-2": {"class_names": ["<甲>", "乙"]}})
+        screen = press(tab, "go", "interpret", naming={"class_names": ["<甲>", "乙"]})
         assert screen.count(escape("<甲>")) > 1  # in its box, and in the tables
-    if (results := tab.conclusion.results).get("network"):
+    if (results := tab.project.conclusion.results).get("network"):
         boy, girl = (
             sliders.prediction(results, {"sex": sex}, PageWords("zh")) for sex in ("boy", "girl")
         )
@@ -92,18 +56,24 @@ def test_a_skipped_rbf_lpa_has_no_sliders(tab):
     screen = press(tab, "go", "interpret")
 
     assert tab.refusals == []
-    assert tab.conclusion.results["predictors"]
+    assert tab.project.conclusion.results["predictors"]
     assert "RBF-LPA" not in screen
 
 
 def test_a_column_that_a_corrected_file_lacks_does_not_drop_out_of_its_scale(tab):
     scale = {"name": "s", "items": ["a", "b", "c"]}
     press(tab, "go", "analyse", scales=[scale])
-    press(tab, "upload", tab.upload._replace(content=tab.upload.content.replace(b"c,", b"x,", 1)))
+    press(
+        tab,
+        "upload",
+        tab.project.inputs.upload._replace(
+            content=tab.project.inputs.upload.content.replace(b"c,", b"x,", 1)
+        ),
+    )
 
     screen = press(tab, "go", "analyse")
 
-    assert (tab.step, tab.refusals[0].finding.values["column"]) == ("prepare", "c")
+    assert (tab.project.step, tab.refusals[0].finding.values["column"]) == ("prepare", "c")
     assert say("app-type-lost", "zh") in screen
 
 
@@ -114,7 +84,7 @@ def test_a_target_to_predict_does_not_become_a_target_rotation(tab):
 
     press(tab, "analysis", "factors")
 
-    assert (tab.form.get("target"), tab.form["inputs"]) == (None, ["age"])
+    assert "target" not in tab.project.form
 
 
 def test_words_in_order_and_codes_by_column_are_analysed_as_on_the_command_line(
@@ -129,26 +99,26 @@ def test_words_in_order_and_codes_by_column_are_analysed_as_on_the_command_line(
 
     assert say("app-type-words", "zh") in press(tab, "go", "analyse")
     press(tab, "run", indicators=[*SCORES, "age"], k="1", parallel="20")
-    assert (tab.step, tab.refusals[0].field) == ("data", "answers")
+    assert (tab.project.step, tab.refusals[0].field) == ("data", "answers")
 
     press(tab, "go", "analyse", answers="冷 < 温 < 热", missing="age=99")
     press(tab, "run")
     command = "factors w.csv --indicators a:age --k 1 --parallel 20 --json --missing age=99"
     expected = latentia(command, "--answers 冷<温<热").json
-    assert tab.conclusion.results["models"] == expected["models"]
+    assert tab.project.conclusion.results["models"] == expected["models"]
     assert "1 = 冷" in press(tab, "go", "interpret")
 
 
 def test_the_browser_cannot_name_a_codebook_on_the_server(tab):
     press(tab, "go", "analyse", codebook="book.xlsx", variables=[{"columns": "nowhere"}])
 
-    assert (tab.refusals, tab.table.reading.codebook) == ([], None)
+    assert (tab.refusals, tab.project.table.reading.codebook) == ([], None)
 
 
 def test_a_file_that_is_no_codebook_is_refused_at_its_button(tab):
     screen = press(tab, "codebook", jobs.Upload("notes.xlsx", b"notes"))
 
-    assert (tab.refusals[0].field, tab.codebook) == ("codebook", None)
+    assert (tab.refusals[0].field, tab.project.inputs.codebook) == ("codebook", None)
     assert "不是编码表" in screen
 
 
@@ -162,4 +132,17 @@ def test_factors_reverse_the_ticked_items(tab, pupils):
     press(tab, "choose", "2")
     press(tab, "go", "interpret")
 
-    assert tab.conclusion.results.variables["grade"].tolist() == (200 - pupils["grade"]).tolist()
+    assert (
+        tab.project.conclusion.results.variables["grade"].tolist()
+        == (200 - pupils["grade"]).tolist()
+    )
+
+
+def test_the_example_runs_with_its_labels(tab):
+    press(tab, "example")
+    press(tab, "go", "analyse")
+    press(tab, "run", k="2", starts="2", blrt="0", skip_rbf_lpa=True)
+
+    assert tab.refusals == []
+    assert tab.project.conclusion.results.analysed.labels["income_ratio"] == "poverty income ratio"
+    assert "waist circumference" in press(tab, "go", "interpret")

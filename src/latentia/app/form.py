@@ -11,14 +11,15 @@ from latentia.study.settings import ScaleSettings, Settings
 
 Form = dict[str, Any]
 
-READING, PREPARATION = (
+READING, PREPARATION, _SAMPLE = (
     {
         key: option
         for key, option in Settings.options().items()
         if option.group == group and option.on_page
     }
-    for group in ("reading", "preparation")
+    for group in ("reading", "preparation", "sample")
 )
+SHARED = READING | PREPARATION | _SAMPLE  # by all analyses of a project
 
 _COLUMN, _LINKED, _LAST = (Option(None, "column", key=key) for key in ("column", "linked", "last"))
 _SCREENS = {"longstring": ">=", "speeding": "<", "outlier": "<", "repeated": ""}

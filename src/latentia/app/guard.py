@@ -46,8 +46,10 @@ class Guard:
 
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                policy = {"Content-Security-Policy": POLICY.format(host=host)}
-                MutableHeaders(scope=message).update(HEADERS | policy)
+                sent = MutableHeaders(scope=message)
+                sent.update(HEADERS)
+                # Beside any policy of the response's own, which can only restrict it further.
+                sent.append("Content-Security-Policy", POLICY.format(host=host))
             await send(message)
 
         if host not in self.hosts or headers.get("origin", own) != own:

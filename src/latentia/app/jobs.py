@@ -106,7 +106,10 @@ def conclude(study: Study, settings: Settings, sketches: Mapping[int, str]) -> C
 
 def save(results: Results, upload: Upload) -> dict[str, bytes]:
     """The files of a run by name, and all of them with the data as one archive."""
-    name = f"data-{upload.name}" if upload.name.lower() in (MANUSCRIPT, *ALWAYS) else upload.name
+    is_taken = (
+        upload.name.lower() in (MANUSCRIPT, *ALWAYS) or Path(upload.name.lower()).stem == "scores"
+    )
+    name = f"data-{upload.name}" if is_taken else upload.name
     with TemporaryDirectory() as folder:
         save_outputs(results, Path(folder), [], (name, upload.content), progress)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())

@@ -1,9 +1,13 @@
 """Shiny carries the form to a tab's `Visit`, and its screens and files back."""
 
+import asyncio
 import json
 import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from htmltools import HTML, TagChild, tags
@@ -13,22 +17,32 @@ from shiny.types import FileInfo
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from latentia.app import sliders, steps
+from latentia.app.form import Form
 from latentia.app.jobs import Upload
+from latentia.app.screens import frame, sliders
+from latentia.app.tabs import Tabs
 from latentia.app.visit import Visit
 from latentia.app.words import PageWords
 from latentia.data.io.reading import FORMATS
 from latentia.messages import Language
 
 TICK = 0.25  # seconds between two looks at the progress
+# The files that the page takes, by the action that gets each.
+PICKERS = {"upload": list(FORMATS), "codebook": [".xlsx"]}
 SLOT = "<!-- Shiny's dependencies -->"
 
 
 def page_app(lang: Language | None) -> App:
+    tabs = Tabs()
+
     def server(input: Inputs, output: Outputs, session: Session) -> None:
-        headers = session.http_conn.headers  # ty: ignore
-        chinese = headers.get("accept-language", "").lower().startswith("zh")
-        _connect(Visit(lang or ("zh" if chinese else "en")), input, output, session)
+        @reactive.effect
+        @reactive.event(input.tab)
+        def connect() -> None:
+            connect.destroy()
+            headers = session.http_conn.headers  # ty: ignore
+            chinese = headers.get("accept-language", "").lower().startswith("zh")
+            _connect(tabs, lang or ("zh" if chinese else "en"), input, output, session)
 
     page = ui.page_html(_shell(), deps_replace_pattern=SLOT)
     return App(page, server, static_assets={"/static": Path(str(files("latentia.app") / "static"))})
@@ -52,81 +66,97 @@ def _shell() -> str:
     body = tags.body(
         ui.output_ui("screen"),
         tags.div(working, id="working"),
-        tags.div(ui.input_file("upload", "", accept=list(FORMATS)), hidden=True),
-        tags.div(ui.input_file("codebook", "", accept=[".xlsx"]), hidden=True),
+        [
+            tags.div(ui.input_file(name, "", accept=kinds), hidden=True)
+            for name, kinds in PICKERS.items()
+        ],
     )
     return f"<!DOCTYPE html>{tags.html(head, body)}"
 
 
 def _taken(sent: FileInfo) -> Upload:
-    """The bytes stay in memory, where they cannot outlive the tab."""
+    """The bytes stay in memory, where they cannot outlive latentia."""
     path = Path(sent["datapath"])
-    upload = Upload(sent["name"], path.read_bytes())
+    upload = Upload(PureWindowsPath(sent["name"]).name, path.read_bytes())
     path.unlink()
     return upload
 
 
-def _connect(visit: Visit, input: Inputs, output: Outputs, session: Session) -> None:
-    def download(request: Request) -> Response:
-        name = request.query_params.get("name", "")
-        if (content := (visit.files | visit.drafts).get(name)) is None:
-            return Response(status_code=404)
-        if name == "report.html":
-            return HTMLResponse(content)
-        attachment = {"Content-Disposition": "attachment"}
-        return Response(content, 200, attachment, "application/octet-stream")
+def _download(visit: Visit, request: Request) -> Response:
+    project, name = visit.project, request.query_params.get("name", "")
+    files = {**project.files, **dict([project.fetched] if project.fetched else [])}
+    if name not in files:
+        return Response(status_code=404)
+    if name == "report.html":  # which a project's file may have brought from anywhere
+        return HTMLResponse(files[name], headers={"Content-Security-Policy": "sandbox"})
+    attachment = {"Content-Disposition": "attachment"}
+    return Response(files[name], 200, attachment, "application/octet-stream")
 
-    def close() -> None:
-        act.cancel()
-        visit.worker.close()
 
-    files_address, began = session.dynamic_route("files", download), 0.0
-    session.on_ended(close)
+def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session: Session) -> None:
+    displaced = reactive.value(False)
+
+    def displace() -> None:
+        displaced.set(True)
+
+    key = tabs.attach(input.tab(), lang, displace)
+    visit = tabs.visits[key]
+    visit.project = replace(visit.project, fetched=None)
+    files_address = session.dynamic_route("files", partial(_download, visit))
+    session.on_ended(lambda: tabs.detach(key, displace))
 
     @reactive.extended_task
-    async def act(action: str, argument: Any, form: dict[str, Any]) -> None:
-        nonlocal began
-        began = time.monotonic()
-        await visit.act(action, argument, form)
+    async def work() -> None:
+        """Only waits, so the visit's task outlives this connection."""
+        if visit.task:
+            await asyncio.wait([visit.task])
 
-    @reactive.effect
-    @reactive.event(input.action)
-    def _() -> None:
-        if act.status() != "running":
-            act(*json.loads(input.action()))
+    def act(action: str, argument: Any, typed: Form) -> None:
+        if displaced() or work.status() == "running":
+            return
+        if action == "discard":
+            tabs.discard(argument)
+        else:
+            visit.start(action, argument, typed)
+        work()
 
-    @reactive.effect
-    @reactive.event(input.upload)
-    def _() -> None:
-        act("upload", _taken(input.upload()[0]), {})
+    def listen(name: str, answer: Callable[[Any], object]) -> None:
+        @reactive.effect
+        @reactive.event(input[name])
+        def _() -> None:
+            answer(input[name]())
 
-    @reactive.effect
-    @reactive.event(input.codebook)
-    def _() -> None:
-        act("codebook", _taken(input.codebook()[0]), {})
-
-    @reactive.effect
-    @reactive.event(input.stop)
-    def _() -> None:
-        act.cancel()
+    listen("action", lambda sent: act(*json.loads(sent)))
+    listen("typed", lambda sent: displaced() or visit.note(json.loads(sent)))
+    listen("stop", lambda _: visit.task and visit.task.cancel())
+    for name in PICKERS:
+        listen(name, lambda sent, name=name: act(name, _taken(sent[0]), {}))
+    if visit.is_busy:
+        work()
 
     @render.ui
     def screen() -> TagChild:
-        req(act.status() != "running", cancel_output=True)
-        return steps.screen(visit, files_address)
+        if displaced():
+            return frame.displaced(visit, key)
+        # A page that comes back to running work shows what lies behind the progress.
+        req(work.status() != "running" or (visit.is_busy and not drawn), cancel_output=True)
+        drawn.append(True)
+        return frame.screen(visit, files_address, key, tabs.closed())
+
+    drawn: list[bool] = []
 
     @output(suspend_when_hidden=False)
     @render.ui
     def progress() -> TagChild:
-        if act.status() != "running":
+        if work.status() != "running":
             return None
         reactive.invalidate_later(TICK)
-        return steps.progress(visit, time.monotonic() - began)
+        return frame.progress(visit, time.monotonic() - visit.began)
 
     @render.ui
     def prediction() -> TagChild:
-        values, found = input.sliders(), visit.conclusion
+        values, found = input.sliders(), visit.project.conclusion
         if not found:
             return None
-        say = PageWords(visit.lang, found.settings.analysis)
+        say = PageWords(visit.project.lang, found.settings.analysis)
         return sliders.prediction(found.results, values, say)

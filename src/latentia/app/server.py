@@ -31,7 +31,7 @@ def serve(port: str | None = None, browser: bool = True, lang: Language | None =
             lifespan="off",
             log_level="warning",
             proxy_headers=False,
-            ws_ping_interval=None,  # a laptop that has slept would miss the ping, and lose its work
+            ws_ping_interval=None,  # a laptop that has slept would miss the ping
             timeout_graceful_shutdown=2,
         )
         try:

@@ -32,9 +32,14 @@ class Worker:
     def __init__(self, report: Report, module: str) -> None:
         """The jobs' ``module`` is loaded while the user looks for a file."""
         self.report, self._module = report, module
-        self.living.add(self)
-        self._waiter = ThreadPoolExecutor(1)
-        self._start()
+        self.wake()
+
+    def wake(self) -> None:
+        """Start its process, also after it was closed."""
+        if self not in self.living:
+            self.living.add(self)
+            self._waiter = ThreadPoolExecutor(1)
+            self._start()
 
     async def call(self, job: Callable[..., Result], *arguments: Any) -> Result:
         """Run ``job`` in the process. Cancelling the call ends the process, and starts another."""

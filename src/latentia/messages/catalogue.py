@@ -115,7 +115,7 @@ def typed_values(code: str, analysis: str) -> set[str]:
 
 def wording_files() -> list[Path]:
     package = Path(__file__).parents[1]
-    return [*package.glob("messages/wording/*.toml"), *package.glob("analyses/*/wording/*.toml")]
+    return [*package.glob("*/wording/*.toml"), *package.glob("analyses/*/wording/*.toml")]
 
 
 def entries_in(file: Path) -> Iterator[tuple[str, dict[str, str]]]:

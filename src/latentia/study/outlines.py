@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from latentia.document.drawing.canvas import Canvas
 
 
+Traits = Sequence[Mapping[str, float]]  # of each class or factor, by variable
+
+
 class Naming(NamedTuple):
     """The classes or factors of the chosen solution, which the user may name."""
 
     usual: Sequence[str]
     given: Sequence[str]
     shares: Sequence[float]
+    traits: Traits  # by which a later fit recognises them
     has_reference: bool = False  # whether the others are compared with one of them
 
 

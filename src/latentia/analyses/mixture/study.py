@@ -95,7 +95,8 @@ class MixtureStudy(Study[SettingsT]):
             return None
         usual = Words(lang, results.settings.analysis).class_names([""] * record.chosen)
         shares = record.chosen_fit.proportions.tolist()
-        return Naming(usual, record.class_names, shares, bool(record.relations.predictors))
+        traits = [anchor.means for anchor in steps.anchors(record)]
+        return Naming(usual, record.class_names, shares, traits, bool(record.relations.predictors))
 
     @classmethod
     def sketches(cls, results: MixtureResults, lang: Language) -> dict[int, Chart]:

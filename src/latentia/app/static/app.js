@@ -36,9 +36,44 @@ function setBusy(busy) {
 }
 
 function act(action, argument) {
+  clearTimeout(noting);
   send("action", JSON.stringify([action, argument, read(document.body)]));
   setBusy(true);
 }
+
+// The server keeps the work, and this tab keeps only the key to it.
+
+let noting;
+
+function note() {
+  clearTimeout(noting);
+  if (document.querySelector("main [data-key]")) send("typed", JSON.stringify(read(document.body)));
+}
+
+function reopen(key) {
+  sessionStorage.setItem("tab", key);
+  location.reload();
+}
+
+async function reconnect(attempts = 0) {
+  // A laptop that wakes needs a moment, and only then is latentia said not to answer.
+  document.body.classList.toggle("unanswered", attempts > 3);
+  const answered = await fetch("static/icon.svg").then((answer) => answer.ok, () => false);
+  if (answered) location.reload();
+  else setTimeout(reconnect, 1000, attempts + 1);
+}
+
+$(document).on("shiny:sessioninitialized", () => send("tab", sessionStorage.getItem("tab") ?? ""));
+$(document).on("shiny:disconnected", () => {
+  setBusy(false);
+  document.body.classList.add("ended");
+  setTimeout(reconnect, 500);
+});
+window.addEventListener("beforeunload", note);
+window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+window.addEventListener("popstate", ({ state }) => {
+  if (state && !document.body.matches(".busy")) act("go", state);
+});
 
 // Lists of variables
 
@@ -128,9 +163,13 @@ document.addEventListener("click", (event) => {
   if (!button) return;
   const data = button.dataset;
   if (button.id === "stop") send("stop", true);
+  if (data.confirm && !confirm(data.confirm)) return;
   if (data.do) act(data.do, button.value);
-  if ("browse" in data) picker.click();
-  if ("codebook" in data) document.getElementById("codebook").click();
+  if (data.reopen) reopen(data.reopen);
+  if (data.browse) {
+    note();
+    document.getElementById(data.browse).click();
+  }
   if ("remove" in data) button.closest(".row").remove();
   if ("add" in data) {
     const template = button.previousElementSibling;
@@ -143,9 +182,12 @@ document.addEventListener("click", (event) => {
     }
   }
   refreshLists();
+  if (data.tick || "remove" in data) note();
 });
 
 document.addEventListener("input", ({ target }) => {
+  clearTimeout(noting);
+  noting = setTimeout(note, 300);
   if (target.closest(".sliders")) slide();
   if (target.closest("[data-kind=list]")) refreshLists();
 });
@@ -156,18 +198,17 @@ document.addEventListener("keydown", (event) => {
   event.target.closest("section").querySelector("[data-default]")?.click();
 });
 
-window.addEventListener("beforeunload", (event) => {
-  if ("holding" in screenData() && !document.body.matches(".ended")) event.preventDefault();
-});
-
 let lastStep = null;
 
 function arrive() {
-  const { step, cancel } = screenData();
-  setBusy(false);
+  const { step, cancel, tab, busy } = screenData();
+  setBusy(busy !== undefined);
+  if (tab) sessionStorage.setItem("tab", tab);
+  // The Back button goes to the step before.
+  if (step !== history.state) history[history.state ? "pushState" : "replaceState"](step, "");
   document.documentElement.lang = document.querySelector(".screen").lang;
   document.getElementById("stop").textContent = cancel;
-  if (step !== lastStep || step === "data") window.scrollTo(0, 0);
+  if (step !== lastStep) window.scrollTo(0, 0);
   lastStep = step;
   refreshLists();
   for (const entries of all(".entries")) {
@@ -188,9 +229,4 @@ $(document).on("shiny:value shiny:error", ({ name }) => {
   if (name !== "prediction") return;
   drawing = false;
   if (moved) slide();
-});
-
-$(document).on("shiny:disconnected", () => {
-  setBusy(false);
-  document.body.classList.add("ended");
 });

@@ -105,4 +105,6 @@ def _scores_sentence(view: FactorView) -> str:
 def naming(results: Results[FactorRecord, FactorSettings], lang: Language) -> Naming:
     say, k = Words(lang), results.record.chosen
     usual = [say("factors-factor", number=number) for number in range(1, k + 1)]
-    return Naming(usual, [""] * k, results.record.solution.shares.tolist())
+    solution, items = results.record.solution, results.record.indicators
+    traits = [dict(zip(items, sizes, strict=True)) for sizes in abs(solution.loadings.T).tolist()]
+    return Naming(usual, [""] * k, solution.shares.tolist(), traits)

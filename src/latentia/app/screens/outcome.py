@@ -1,16 +1,18 @@
 """The steps after a run: compare the solutions, name one, and take the report away."""
 
 from pathlib import PurePath
-from typing import get_args
+from typing import Any, get_args
+from urllib.parse import urlencode
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
 
-from latentia.app.controls import button, card, group, menu
 from latentia.app.exhibits import Picture
-from latentia.app.fields import Fields
 from latentia.app.jobs import ARCHIVE, Conclusion
-from latentia.app.sliders import slider_card
-from latentia.app.visit import Visit, names_option, naming_key
+from latentia.app.naming import names_option
+from latentia.app.project import RESULT_STEPS, Project
+from latentia.app.screens.controls import button, card, group, menu
+from latentia.app.screens.fields import Fields
+from latentia.app.screens.sliders import slider_card
 from latentia.app.words import PageWords
 from latentia.document.blocks import Style, percent, plain
 from latentia.document.citations import usual_style
@@ -19,16 +21,42 @@ from latentia.study.outputs import MANUSCRIPT
 from latentia.study.registry import settings_class
 
 
-def step(visit: Visit, field: Fields, files_address: str) -> TagChild:
-    if not (found := visit.conclusion):
+def step(project: Project, field: Fields, files_address: str) -> TagChild:
+    say, outcome = field.say, project.run.outcome
+    if project.step == "report":
+        return (
+            card(None, tags.p(say("stale-files")))
+            if project.is_stale
+            else _report(project, field, files_address)
+        )
+    if not (outcome and (found := outcome.conclusion)):
+        return card(
+            None,
+            tags.p(say("reopened"), class_="lead"),
+            button(say("run-again"), "run", class_="primary"),
+        )
+    if project.step == "compare":
+        shown = _compare(found, outcome.suggested, say)
+    else:
+        shown = _interpret(project, found, field, say)
+    return tags.div(shown, class_="outdated", inert=True) if project.is_stale else shown
+
+
+def stale_notice(project: Project, say: PageWords) -> TagChild:
+    """It stands with the header, where scrolling cannot hide it."""
+    if project.step not in RESULT_STEPS or not project.is_stale:
         return None
-    say = PageWords(visit.lang, found.settings.analysis)
-    stale = tags.p(say("stale"), class_="stale", role="status") if visit.is_stale else None
-    if visit.step == "compare":
-        return TagList(stale, _compare(found, visit.suggested, say))
-    if visit.step == "interpret":
-        return TagList(stale, _interpret(visit, found, field, say))
-    return TagList(stale, _report(visit, found, field, files_address, say))
+    again = button(say("run-again"), "run", class_="primary")
+    back = button(say("revert"), "revert", data_confirm=say("revert-sure"))
+    return tags.div(tags.p(say("stale")), again, back, class_="stale", role="status")
+
+
+def download(project: Project, address: str, name: str, *text: str, **attributes: Any) -> Tag:
+    """The file is named after the data, and after the analysis if it is one of its results."""
+    stem = PurePath(project.inputs.upload.name).stem if project.inputs.upload else "latentia"
+    parts = [stem, project.analysis] if project.step in RESULT_STEPS else [stem]
+    href = f"{address}&{urlencode({'name': name})}"
+    return tags.a(*text, href=href, download="-".join([*parts, name]), **attributes)
 
 
 def _compare(found: Conclusion, suggested: int, say: PageWords) -> TagList:
@@ -56,22 +84,22 @@ def _compare(found: Conclusion, suggested: int, say: PageWords) -> TagList:
     )
 
 
-def _interpret(visit: Visit, found: Conclusion, field: Fields, say: PageWords) -> TagList:
+def _interpret(project: Project, found: Conclusion, field: Fields, say: PageWords) -> TagList:
     shown = found.exhibits
     named = found.study.naming(found.results, say.lang)
-    side = _names(visit, named, field, say) if named else card(say("answer"), HTML(shown.answer))
+    side = _names(project, named, field, say) if named else card(say("answer"), HTML(shown.answer))
     return TagList(
         tags.div(card(None, _picture(shown.main)), side, class_="split wide"),
-        slider_card(found.results, visit.form, say),
+        slider_card(found.results, project.form, say),
         _warnings(shown.warnings, say),
         card(say("details"), HTML(shown.answer) if named else None, HTML(shown.details)),
     )
 
 
-def _names(visit: Visit, named: Naming, field: Fields, say: PageWords) -> Tag:
-    (usual, given, shares, has_reference), k = named, len(named.usual)
+def _names(project: Project, named: Naming, field: Fields, say: PageWords) -> Tag:
+    (usual, given, shares, _, has_reference), k = named, len(named.usual)
     options = settings_class(say.analysis).options()
-    naming = visit.form.get(naming_key(k), {})
+    naming = project.run.choices.namings.get(k, {})
     typed = naming.get("class_names", [""] * k)
     boxes = [
         tags.label(
@@ -94,34 +122,27 @@ def _names(visit: Visit, named: Naming, field: Fields, say: PageWords) -> Tag:
         say("name-them"),
         tags.p(say("name-hint"), class_="hint"),
         tags.div(
-            names, *field.refusals(names_option(say.analysis).key), reference, group(naming_key(k))
+            names, *field.refusals(names_option(say.analysis).key), reference, group("naming")
         ),
         button(say("apply"), "go", "interpret", data_default=True),
         data_field="class_names",
     )
 
 
-def _report(visit: Visit, found: Conclusion, field: Fields, address: str, say: PageWords) -> Tag:
-    stem = f"{PurePath(found.settings.data or '').stem}-{say.analysis}"
+def _report(project: Project, field: Fields, address: str) -> Tag:
+    say, found = field.say, project.conclusion
 
-    def link(name: str, text: str, **attributes: str) -> Tag:
-        return tags.a(
-            text,
-            href=f"{address}&name={name}",
-            download=f"{stem}-{name}",
-            data_file=name,
-            data_fetch=name == visit.fetched,
-            **attributes,
+    def link(name: str, text: str, **attributes: str) -> TagChild:
+        there = name in project.files
+        return (
+            download(project, address, name, text, data_file=name, **attributes) if there else None
         )
 
-    def scores(kind: str) -> Tag:
-        name, text = f"scores.{kind}", say(f"scores-{kind}")
+    def scores(kind: str) -> TagChild:
         # These take a while for a large file, so they are written when they are asked for.
-        if name in visit.files:
-            return link(name, text)
-        return button(text, "export", kind, data_file=name)
+        return found and button(say(f"scores-{kind}"), "export", kind, data_file=f"scores.{kind}")
 
-    def offer(code: str, *links: Tag) -> TagList:
+    def offer(code: str, *links: TagChild) -> TagList:
         about = tags.p(say(f"get-{code}-about"), class_="hint")
         return TagList(tags.div(*links, class_="offer"), about)
 
@@ -132,9 +153,9 @@ def _report(visit: Visit, found: Conclusion, field: Fields, address: str, say: P
     downloads = card(
         say("downloads"),
         offer("manuscript", link(MANUSCRIPT, say("get-manuscript"), class_="primary")),
-        _paper(found, field, say),
+        _paper(found, field, say) if found else None,
         offer("word", link("report.docx", say("get-word"))),
-        scored if "scores.csv" in visit.files else None,
+        scored if "scores.csv" in project.files else None,
         offer("study", link("study.toml", say("get-study"))),
         offer("all", link(ARCHIVE, say("get-all"))),
     )

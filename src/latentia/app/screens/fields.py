@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 from htmltools import Tag, TagChild, tags
 
-from latentia.app.controls import menu
 from latentia.app.form import ROWS
+from latentia.app.screens.controls import menu
 from latentia.app.visit import Visit
 from latentia.app.words import PageWords
 from latentia.data.limits import FEW_VALUES
 from latentia.data.overview import InspectedColumn
+from latentia.data.source import source_of
 from latentia.document.blocks import plain
 from latentia.study.options import Option
 
@@ -34,16 +35,32 @@ class Fields:
     """Draws any field with its label, its hint and the refusals that it can mend."""
 
     def __init__(self, visit: Visit) -> None:
-        self.visit, self.say = visit, PageWords(visit.lang, visit.analysis)
-        columns = visit.table.columns if visit.table else []
+        project = visit.project
+        self.visit, self.form = visit, project.form
+        self.say = PageWords(project.lang, project.analysis)
+        columns = project.table.columns if project.table else []
         self.variables = [_variable(column) for column in columns if column.type != "empty"]
-        if visit.step == "analyse" and visit.preview:
-            scales = visit.preview.settings.scales
+        if project.step == "analyse" and project.preview:
+            scales = project.preview.settings.scales
             self.variables[:0] = [OfferedColumn(one.name, one.name, "scale") for one in scales]
+
+    @property
+    def sheets(self) -> list[str]:
+        """A workbook's sheets are known from what the reader says about them."""
+        project, sheets = self.visit.project, []
+        read = (
+            source_of(project.table.frame).findings if project.table and not project.offered else ()
+        )
+        for finding in (*read, *(one.finding for one in self.visit.refusals)):
+            if finding.code == "read-sheet-chosen":
+                sheets = [finding.values["sheet"], *finding.values["others"]]
+            sheets = finding.values.get("sheets", sheets)
+        chosen = self.form.get("sheet")
+        return [*sheets, chosen] if sheets and chosen and chosen not in sheets else sheets
 
     def __call__(self, option: Option) -> Tag:
         default = option.default if option.kind == "switch" else option.typed_default
-        typed = self.visit.form.get(option.key, default)
+        typed = self.form.get(option.key, default)
         return self._field(option, typed, self.say.hint(option), self.refusals(option.key))
 
     def refusals(self, key: str, row: int | None = None) -> list[Tag]:
@@ -63,7 +80,7 @@ class Fields:
         return tags.details(
             tags.summary(self.say(name)),
             *content,
-            open=refused or bool(self.visit.form.get(f"open-{name}")),
+            open=refused or bool(self.form.get(f"open-{name}")),
             data_key=f"open-{name}",
             data_kind="folded",
         )
@@ -71,7 +88,7 @@ class Fields:
     def _field(self, option: Option, typed: Any, hint: str, refusals: list[Tag]) -> Tag:
         key, label = option.key, self.say.label(option.key)
         kind = "rows" if option.kind in ROWS else CONTROLS.get(option.kind, option.kind)
-        kind = "choice" if key == "sheet" and self.visit.sheets else kind
+        kind = "choice" if key == "sheet" and self.sheets else kind
         attributes: dict[str, Any] = {"data-key": key, "data-kind": kind, "aria-label": label}
         title = tags.span(label, class_="label")
         remark = tags.p(hint, class_="hint") if hint else None
@@ -105,7 +122,7 @@ class Fields:
                 one.name: one.shown for one in self._lost([typed]) + self.variables
             }
         elif key == "sheet":
-            options = {"": self.say.choice(key, "")} | {name: name for name in self.visit.sheets}
+            options = {"": self.say.choice(key, "")} | {name: name for name in self.sheets}
         else:  # the empty choice leaves it to the analysis
             choices = option.choices if option.default else ["", *option.choices]
             options = {one: self.say.choice(key, one) for one in choices}
@@ -126,7 +143,9 @@ class Fields:
     def _list(self, option: Option, typed: list[str], attributes: dict[str, Any]) -> Tag:
         wanted = ["scale", "number", "words"]
         wanted += [] if option.kind == "scores" else ["category", "text"]
-        offered = self._lost(typed or []) + [one for one in self.variables if one.type in wanted]
+        offered = self._lost(typed or []) + [
+            one for one in self.variables if one.type in wanted or one.name in (typed or [])
+        ]
         entries = (
             tags.label(
                 tags.input(type="checkbox", value=one.name, checked=one.name in (typed or [])),

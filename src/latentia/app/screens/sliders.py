@@ -7,8 +7,8 @@ from typing import Any
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
-from latentia.app.controls import card, group, menu
 from latentia.app.exhibits import data_address
+from latentia.app.screens.controls import card, group, menu
 from latentia.app.words import PageWords
 from latentia.document.blocks import percent, plain
 from latentia.document.drawing.panels import COLOURS

@@ -1,0 +1,92 @@
+"""Choosing a file, and reading it."""
+
+from dataclasses import replace
+from importlib.resources import as_file, files
+from typing import Any
+
+from latentia.app import jobs
+from latentia.app.actions.base import Call
+from latentia.app.form import PREPARATION, READING
+from latentia.app.jobs import Upload
+from latentia.app.project import Inputs, Project, Run, Setup
+from latentia.data.codebook.entry import Entry
+from latentia.data.limits import check_file_size
+from latentia.messages import FileError
+from latentia.study.inspection import drafted_workbook
+from latentia.study.settings import Settings
+from latentia.study.study_file import read_study
+
+
+async def upload(project: Project, sent: Upload, call: Call) -> Project:
+    return replace(project, offered=sent, step="data")
+
+
+async def keep(project: Project, _: Any, call: Call) -> Project:
+    """Go on with the earlier file."""
+    return replace(project, offered=None)
+
+
+async def afresh(project: Project, _: Any, call: Call) -> Project:
+    """A new project, with the file that is on offer, if any. The page has asked first."""
+    return Project(project.lang, offered=project.offered)
+
+
+async def example(project: Project, _: Any, call: Call) -> Project:
+    with as_file(files("latentia") / "examples") as folder:
+        study = read_study(folder / "nhanes.toml")
+        path = folder / study.pop("data")
+        offered = Upload(path.name, path.read_bytes())
+    name, entries = study.pop("analysis"), map(Entry.model_validate, study.pop("variables", []))
+    runs, inputs = {name: Run(Setup(name, study))}, Inputs(entries=list(entries))
+    return Project(project.lang, "data", name, inputs, runs, offered, is_example=True)
+
+
+async def oversize(project: Project, size: int, call: Call) -> Project:
+    check_file_size(size)
+    return project
+
+
+async def unsent(project: Project, _: Any, call: Call) -> Project:
+    raise FileError("app-unsent")
+
+
+async def read(project: Project, _: Any, call: Call) -> Project:
+    """Bring the table up to date with the file on offer and the options for reading."""
+    reading = Settings.checked(project.inputs.values(READING) | {"analysis": "inspect"})
+    is_current = project.table and project.table.reading == reading and not project.offered
+    if is_current or not (source := project.offered or project.inputs.upload):
+        return project
+    table = await call(jobs.read, source, reading)
+    is_example = project.is_example and project.inputs.upload in (None, source)
+    changes = {"offered": None, "table": table, "preview": None, "is_example": is_example}
+    return replace(project.with_inputs(upload=source), **changes)
+
+
+async def previewed(project: Project, call: Call) -> Project:
+    """With what its exclusions and scales come to."""
+    values = project.inputs.values(READING | PREPARATION) | dict(project.inputs.unlisted)
+    settings = Settings.checked(values | {"analysis": "inspect"})
+    if not project.table or (project.preview and project.preview.settings == settings):
+        return project
+    return replace(project, preview=await call(jobs.preview, project.table.frame, settings))
+
+
+async def draft(project: Project, _: Any, call: Call) -> Project:
+    project = await read(project, None, call)
+    if not project.table:
+        return project
+    settings = project.table.reading.model_copy(update={"lang": project.lang})
+    content = await call(drafted_workbook, project.table.frame, settings)
+    return replace(project, fetched=Upload(jobs.CODEBOOK, content))
+
+
+async def codebook(project: Project, sent: Upload, call: Call) -> Project:
+    """Only its entries are kept, so no setting ever names a file of the server's."""
+    if not project.table:
+        return project
+    entries = await call(jobs.read_entries, sent, project.table.frame.iloc[:0])
+    return await read(project.with_inputs(entries=entries, codebook=sent.name), None, call)
+
+
+async def forget(project: Project, _: Any, call: Call) -> Project:
+    return await read(project.with_inputs(entries=(), codebook=None), None, call)

@@ -1,13 +1,23 @@
 import errno
+import io
 import json
 import os
 import shutil
+import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from latentia.document import folder as saving
-from latentia.document.folder import MANIFEST, STAGING, check_folder, write_file, write_folder
+from latentia.document.folder import (
+    MANIFEST,
+    STAGING,
+    check_folder,
+    here_or_beside,
+    write_file,
+    write_folder,
+)
 from latentia.messages import FileError
 
 EARLIER = {"report.docx": b"old", "same.csv": b"same", "figures/old.png": b"old"}
@@ -97,12 +107,49 @@ def test_a_file_open_in_excel_is_named_and_nothing_is_lost(out, monkeypatch):
         return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(time, "sleep", lambda _: None)
 
     error = refusal(write_folder, out, LATER)
 
     assert error.finding.code == "output-locked"
     assert "same.csv" in str(error)
     assert contents(out) == EARLIER
+
+
+@pytest.mark.parametrize("method", ["replace", "open", "unlink", "rmdir"])
+def test_a_scanner_that_holds_every_file_for_a_moment_changes_nothing(out, method, monkeypatch):
+    real, tries = getattr(Path, method), Counter()
+
+    def as_on_windows(path, *arguments, **options):
+        tries[path] += 1
+        if path.exists() and path.name != "lock" and tries[path] % 3:
+            raise PermissionError(errno.EACCES, "The file is being used by another process")
+        return real(path, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, method, as_on_windows)
+        patch.setattr(time, "sleep", lambda _: None)
+        check_folder(out)
+        write_folder(out, LATER)
+
+    assert max(tries.values()) > 0
+    assert {name: data for name, data in contents(out).items() if STAGING not in name} == LATER
+
+
+def test_work_that_is_saved_beside_replaces_nothing(out):
+    (out / "report.docx").write_bytes(b"mine")
+    stream = io.BytesIO(b"long")
+
+    first, second = (
+        here_or_beside(lambda at: write_folder(at, LATER | {"big.csv": stream}), out)
+        for _ in range(2)
+    )
+
+    assert first.path != second.path
+    assert str(first.path) in first.findings[0].message("zh")
+    assert contents(first.path) == contents(second.path) == LATER | {"big.csv": b"long"}
+    earlier = {name: data for name, data in contents(out).items() if not name.startswith("run-")}
+    assert earlier == EARLIER | {"report.docx": b"mine"}
 
 
 def test_a_kill_before_any_move_is_undone_by_the_next_run(out, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """What each command does with its options."""
 
 import json
+import sys
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from importlib.resources import as_file, files
@@ -18,7 +19,7 @@ from latentia.data.io.reading import FORMATS, read_cells
 from latentia.data.io.writing import table_bytes
 from latentia.data.source import source_of
 from latentia.document.blocks import Block, Paragraph
-from latentia.document.folder import write_file
+from latentia.document.folder import Saved, check_folder, here_or_beside, write_file
 from latentia.document.progress import progress_display
 from latentia.document.terminal import print_blocks
 from latentia.engine.compute.cluster import cluster
@@ -132,7 +133,10 @@ def predict(options: Options) -> None:
             suffixes = scores_suffix(table), {*TABLE_FORMATS, ".parquet"}
             source, path = table.source, _scores_path(inputs[1], settings.out, *suffixes)
             with progress_display(settings.lang) as table.progress:
-                scored = save_scores(model, table, path, settings.keep, settings.lang, inputs)
+                scored, saved = save_scores(
+                    model, table, path, settings.keep, settings.lang, inputs
+                )
+            path = _announced(saved, settings)
             record = {"file": str(path)}
         else:
             source = source_of(frame)
@@ -140,7 +144,9 @@ def predict(options: Options) -> None:
             path = _scores_path(inputs[1], settings.out, ".csv", TABLE_FORMATS)
             if settings.out or not as_json:
                 content = table_bytes(scored.table, TABLE_FORMATS[path.suffix.lower()])
-                write_file(path, content, inputs)
+                check_folder(path.parent, [path.name], inputs)
+                saved = here_or_beside(lambda at: write_file(at, content, inputs), path, True)
+                path = _announced(saved, settings)
             added = scored.table[scored.added if as_json else []].astype(object)
             record = {"scores": added.where(added.notna(), None).to_dict("list")}
     scored.findings[:0] = recorded(settings.accept, passed)
@@ -210,15 +216,17 @@ def _analyse(
     if (
         frame := None if in_chunks else _in_memory(data, settings, settings.works_in_chunks())
     ) is None:
-        results, summary = _in_chunks(_scan(data, settings), settings, options, folder, inputs)
+        table = _scan(data, settings)
+        results, summary, saved = _in_chunks(table, settings, options, folder, inputs)
     else:
         settings = _with_reverse_keys(settings, frame, reverse or [])
         with progress_display(settings.lang) as progress:
             results = registry.study_class(settings.analysis).run(frame, settings, progress)
-            if folder:
-                copy = (data.name, data.read_bytes()) if copy_data else None
-                save_outputs(results, folder, inputs, copy, progress)
+            copy = (data.name, data.read_bytes()) if copy_data else None
+            saved = save_outputs(results, folder, inputs, copy, progress) if folder else None
         summary = [] if as_json else summary_of(results, settings.lang)
+    if saved:
+        folder = _announced(saved, settings)
     if as_json:
         print(results.to_json(), end="")
     elif folder:
@@ -240,8 +248,8 @@ def _in_chunks(
     typed: Collection[str],
     folder: Path | None,
     inputs: Sequence[Path],
-) -> tuple[Results, list[Block]]:
-    """The results, and what the terminal shows of them."""
+) -> tuple[Results, list[Block], Saved | None]:
+    """The results, what the terminal shows of them, and where they went."""
     if refused := settings.beyond_chunks(typed):
         raise SettingsError("large-option", options=refused)
     if folder:
@@ -250,9 +258,17 @@ def _in_chunks(
         with accepting(settings.accept) as passed:
             results = chunked.run(table, settings, table.progress).accepting(passed)
         document = chunked_document(results, table.source.summary(settings.lang))
+        saved = None
         if folder:
-            save_chunked_outputs(results, document, table, folder, inputs, table.progress)
-    return results, chunked_summary(results, document)
+            saved = save_chunked_outputs(results, document, table, folder, inputs, table.progress)
+    return results, chunked_summary(results, document), saved
+
+
+def _announced(saved: Saved, settings: Settings) -> Path:
+    """Where the results went. If that is unexpected, say so, also beside the JSON of --json."""
+    for finding in saved.findings:
+        print(finding.message(settings.lang), file=sys.stderr)
+    return saved.path
 
 
 def _show(blocks: list[Block], settings: Settings) -> None:

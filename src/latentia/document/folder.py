@@ -10,6 +10,9 @@ ours to replace. A save goes through a staging folder beside the results:
 
 While a staged manifest exists the moves can be undone. That happens at once after an error or
 Ctrl-C, and at the next check or save after a kill.
+
+On Windows nobody can move a file that another program has open. A virus scanner lets go within
+moments, so we try again. Word does not, and `here_or_beside` then finds the results another place.
 """
 
 import errno
@@ -18,21 +21,40 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from hashlib import file_digest
+from itertools import chain, count
 from pathlib import Path, PureWindowsPath
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, NamedTuple
 from uuid import uuid4
 
-from latentia.messages import FileError
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
+
+from latentia.messages import FileError, Finding
 
 MANIFEST = ".latentia-files.json"
 STAGING = ".latentia-unfinished"
+IN_THE_WAY = "output-locked", "output-edited", "output-not-ours", "output-busy"
 
 # Hashes by file name: under "run" those that the next run replaces, under "single" those it keeps.
 Manifest = dict[str, dict[str, str]]
 Contents = bytes | IO[bytes]  # an open file, for what is too large for memory
+
+_patiently = retry(
+    retry=retry_if_exception_type(PermissionError),
+    wait=wait_fixed(0.1),
+    stop=stop_after_attempt(30),
+    reraise=True,
+)
+
+
+class Saved(NamedTuple):
+    """Where results went, and a finding if that is not where they were meant to."""
+
+    path: Path
+    findings: list[Finding]
 
 
 def check_folder(
@@ -41,20 +63,25 @@ def check_folder(
     """Refuse now, before a long fit, what ``write_folder`` would refuse afterwards.
 
     Without ``names``, the run is taken to write the same files as the last, its inputs apart.
+    A file that is open elsewhere is no reason to refuse, since it may be closed by then.
     """
     with _explained(folder):
         nearest = _nearest_folder(folder)
         # Trying is the only test of permission that Windows answers truthfully.
         probe = nearest / f".latentia-{uuid4().hex}"
         probe.mkdir()
-        probe.rmdir()
-        if (folder / STAGING).exists():
-            with _staging(folder):
-                pass  # entering puts back what an interrupted save had moved
-        manifest = _read_manifest(folder / MANIFEST)
-        if names is None:
-            names = [name for name in manifest["run"] if not _is_input(folder / name, inputs)]
-        _check_names(folder, names, manifest, inputs)
+        _patiently(probe.rmdir)()
+        try:
+            if (folder / STAGING).exists():
+                with _staging(folder):
+                    pass  # entering puts back what an interrupted save had moved
+            manifest = _read_manifest(folder / MANIFEST)
+            if names is None:
+                names = [name for name in manifest["run"] if not _is_input(folder / name, inputs)]
+            _check_names(folder, names, manifest, inputs)
+        except FileError as refusal:
+            if refusal.finding.code != "output-locked":
+                raise
 
 
 def write_folder(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path] = ()) -> None:
@@ -70,6 +97,28 @@ def write_file(path: Path, data: Contents, inputs: Sequence[Path] = ()) -> None:
     _save(path.parent, {path.name: data}, inputs, "single")
 
 
+def here_or_beside(write: Callable[[Path], None], path: Path, is_file: bool = False) -> Saved:
+    """Save finished work at ``path`` or, if a file is in the way, under a new name with the time.
+
+    For a folder that is a new folder inside it, and so beside the earlier files.
+    """
+    try:
+        write(path)
+    except FileError as refusal:
+        if refusal.finding.code not in IN_THE_WAY:
+            raise
+        now = f"{datetime.now():%Y-%m-%d-%H%M%S}"
+        spares = (
+            path.with_stem(f"{path.stem}-{stamp}") if is_file else path / f"run-{stamp}"
+            for stamp in chain([now], (f"{now}-{number}" for number in count(2)))
+        )
+        write(spare := next(spare for spare in spares if not os.path.lexists(spare)))
+        values = refusal.finding.values
+        code = "output-beside-open" if "path" in values else "output-beside"
+        return Saved(spare, [Finding(code, {"path": str(path), "spare": str(spare)} | values)])
+    return Saved(path, [])
+
+
 def _save(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path], kind: str) -> None:
     with _explained(folder), _created(folder), _staging(folder) as staging:
         for name, data in files.items():
@@ -77,6 +126,9 @@ def _save(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path], k
         # Checked after the slow part, so that a file edited meanwhile is still noticed.
         earlier = _read_manifest(folder / MANIFEST)
         _check_names(folder, files, earlier, inputs)
+        for path in (folder / name for name in files if (folder / name).exists()):
+            with _in_use(path):
+                _patiently(path.open)("r+b").close()
         stale = [
             name
             for name, digest in earlier["run"].items()
@@ -94,8 +146,7 @@ def _save(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path], k
         _write(staging / MANIFEST, json.dumps(manifest, indent=1).encode())
 
         for name in leaving:
-            with _in_use(folder / name):
-                _move(folder / name, staging / "old" / name)
+            _move(folder / name, staging / "old" / name)
         for name in files:
             _move(staging / "new" / name, folder / name)
         _move(staging / MANIFEST, folder / MANIFEST)
@@ -109,17 +160,17 @@ def _undo(folder: Path) -> None:
         arriving = _hashes(_read_manifest(staging / "arriving.json"))
         for name, digest in arriving.items():
             if not (staging / "new" / name).exists() and _holds(folder / name, digest):
-                with _in_use(folder / name):
-                    _move(folder / name, staging / "new" / name)
+                _move(folder / name, staging / "new" / name)
         for name in _hashes(_read_manifest(folder / MANIFEST)):
             # A file in the way is one that the user has made or edited since.
             if (staging / "old" / name).exists() and not os.path.lexists(folder / name):
                 _move(staging / "old" / name, folder / name)
         _prune(folder, arriving)
-        (staging / MANIFEST).unlink()
+        _patiently((staging / MANIFEST).unlink)()
     for part in ("new", "old"):
         shutil.rmtree(staging / part, ignore_errors=True)
-    (staging / "arriving.json").unlink(missing_ok=True)
+    with suppress(OSError):
+        (staging / "arriving.json").unlink()
 
 
 def _check_names(
@@ -138,9 +189,6 @@ def _check_names(
         raise FileError("output-not-ours", folder=str(folder.absolute()), names=foreign)
     if edited := [name for name in taken if not _holds(folder / name, ours[name])]:
         raise FileError("output-edited", folder=str(folder.absolute()), names=edited)
-    for name in taken:
-        with _in_use(folder / name):
-            (folder / name).open("r+b").close()
 
 
 @contextmanager
@@ -221,7 +269,7 @@ def _nearest_folder(folder: Path) -> Path:
 def _read_manifest(path: Path) -> Manifest:
     """A manifest that is missing or damaged vouches for nothing, so nothing is replaced."""
     try:
-        saved = json.loads(path.read_bytes())
+        saved = json.loads(_patiently(path.read_bytes)())
         return {
             kind: {_inside(name): digest for name, digest in saved.get(kind, {}).items()}
             for kind in ("run", "single")
@@ -250,21 +298,24 @@ def _holds(path: Path, digest: str) -> bool:
 
 
 def _digest(path: Path) -> str:
-    with _in_use(path), path.open("rb") as file:
+    with _in_use(path), _patiently(lambda: path.open("rb"))() as file:
         return file_digest(file, "sha256").hexdigest()
 
 
 def _write(path: Path, data: Contents) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
+    source = io.BytesIO(data) if isinstance(data, bytes) else data
+    source.seek(0)  # a save that was refused has read it
     with path.open("wb") as file:
-        shutil.copyfileobj(io.BytesIO(data) if isinstance(data, bytes) else data, file)
+        shutil.copyfileobj(source, file)
         file.flush()
         os.fsync(file.fileno())  # some disks report that they are full only now
 
 
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    source.replace(target)
+    with _in_use(source):
+        _patiently(source.replace)(target)
 
 
 def _prune(folder: Path, names: Collection[str]) -> None:

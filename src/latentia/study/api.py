@@ -15,8 +15,9 @@ from latentia.document.display import DisplayedDocument, DisplayedTable, display
 from latentia.document.progress import progress_display
 from latentia.document.terminal import as_text
 from latentia.messages import Language, SettingsError
-from latentia.models.base import Model
+from latentia.models.base import Model, warn
 from latentia.study.outputs import (
+    check_outputs,
     document_of,
     manuscript_of,
     model_document_of,
@@ -58,10 +59,9 @@ class Analysis(Results[Record, Settings]):
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files that the command writes. A table from memory is saved as data.csv."""
         folder = Path(folder).expanduser()
-        if self.settings.data:
-            save_outputs(self, folder, self.inputs)
-            return
-        save_outputs(self, folder, self.inputs, ("data.csv", table_bytes(self.table, "csv")))
+        check_outputs(folder, self.inputs)
+        copy = None if self.settings.data else ("data.csv", table_bytes(self.table, "csv"))
+        warn(save_outputs(self, folder, self.inputs, copy).findings)
 
     def __repr__(self) -> str:
         return as_text(summary_of(self, self.settings.lang), self.settings.lang)

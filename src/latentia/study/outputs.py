@@ -1,14 +1,14 @@
 """The files of a run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
 from latentia.data.io.writing import table_bytes
 from latentia.data.keyboard import require_unicode
 from latentia.document.blocks import Block, Document
-from latentia.document.folder import check_folder, write_folder
+from latentia.document.folder import Contents, Saved, check_folder, here_or_beside, write_folder
 from latentia.document.html import html_page
 from latentia.messages import Language
 from latentia.models.base import Model
@@ -50,7 +50,7 @@ def model_document_of(model: Model, lang: Language) -> Document:
 
 
 def check_outputs(folder: Path, inputs: Sequence[Path], scores: str = "scores.csv") -> None:
-    """Refuse a folder before the analysis that `save_outputs` would refuse after it."""
+    """Refuse a folder before the analysis if a file is in the way of `save_outputs`."""
     check_folder(folder, [MANUSCRIPT, *ALWAYS, scores, *_study_names(folder, inputs)], inputs)
 
 
@@ -60,7 +60,7 @@ def save_outputs(
     inputs: Sequence[Path],
     data_copy: tuple[str, bytes] | None = None,
     progress: Progress = silent,
-) -> None:
+) -> Saved:
     """Write everything or nothing. The study file points to ``data_copy``, if there is one."""
     from latentia.document.word import word_bytes
 
@@ -72,9 +72,25 @@ def save_outputs(
     for kind in ("csv", *settings.scores_as) if len(results.scores) else ():
         files[f"scores.{kind}"] = table_bytes(results.scores, kind)
     files |= study_class(settings.analysis).files(results)
-    data = folder / data_copy[0] if data_copy else Path(settings.data or "").expanduser()
-    write_folder(folder, files | study_files(settings, data, folder, inputs), inputs)
+    saved = save_run(files, settings, folder, inputs, data_copy[0] if data_copy else None)
     progress("stage-documents", 1, 1)
+    return saved
+
+
+def save_run(
+    files: Mapping[str, Contents],
+    settings: Settings,
+    folder: Path,
+    inputs: Sequence[Path],
+    data_copy: str | None = None,
+) -> Saved:
+    """Write the files, and the study file that repeats the run from wherever they go."""
+
+    def write(at: Path) -> None:
+        data = at / data_copy if data_copy else Path(settings.data or "").expanduser()
+        write_folder(at, {**files, **_study_files(settings, data, at, inputs)}, inputs)
+
+    return here_or_beside(write, folder)
 
 
 def report_files(results: Results, document: Document, progress: Progress) -> dict[str, bytes]:
@@ -100,7 +116,7 @@ def report_files(results: Results, document: Document, progress: Progress) -> di
     }
 
 
-def study_files(
+def _study_files(
     settings: Settings, data: Path, folder: Path, inputs: Sequence[Path]
 ) -> dict[str, bytes]:
     """The study file that repeats the run from ``folder``, unless it is the one that was run."""

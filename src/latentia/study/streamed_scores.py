@@ -18,7 +18,7 @@ from latentia.data.chunked.partitions import as_lazy
 from latentia.data.chunked.scanning import ParquetScan, Scan
 from latentia.data.chunked.tallied import Tallies
 from latentia.data.io.writing import csv_rows
-from latentia.document.folder import check_folder, write_file
+from latentia.document.folder import Saved, check_folder, here_or_beside, write_file
 from latentia.messages import DataError, FileError, Language, SettingsError
 from latentia.models.base import Model, warn
 from latentia.models.chunked.scoring import merged
@@ -54,7 +54,8 @@ def write_scores(
     lazy = as_lazy(table)
     if not (lazy and isinstance(model, Model) and model.__sklearn_is_fitted__()):
         raise SettingsError("large-scores-table")
-    warn(save_scores(model, lazy, Path(path).expanduser(), keep, lang).findings)
+    scored, saved = save_scores(model, lazy, Path(path).expanduser(), keep, lang)
+    warn([*scored.findings, *saved.findings])
 
 
 def save_scores(
@@ -64,7 +65,7 @@ def save_scores(
     keep: Sequence[float],
     lang: Language,
     inputs: Sequence[Path] = (),
-) -> Scored:
+) -> tuple[Scored, Saved]:
     """`write_scores`, without warnings. The result's table has the length, and no columns."""
     kind = path.suffix.lower()
     if isinstance(table, Scan):
@@ -75,8 +76,7 @@ def save_scores(
         require_outside(table, path)
     check_folder(path.parent, [path.name], inputs)
     with scores_file(model, table, kind, keep, lang) as (contents, scored):
-        write_file(path, contents, inputs)
-    return scored
+        return scored, here_or_beside(lambda at: write_file(at, contents, inputs), path, True)
 
 
 def scores_suffix(table: LazyTable) -> str:

@@ -9,12 +9,12 @@ from typing import Any
 
 from latentia.data.chunked.scanning import Scan
 from latentia.document.blocks import Block, Cell, Document, Figure, Notice, Table, fixed, percent
-from latentia.document.folder import write_folder
+from latentia.document.folder import Saved
 from latentia.messages import say
 from latentia.messages.stops import acceptable, accepting
 from latentia.models.base import Model
 from latentia.study.outlines import ChunkedOutline
-from latentia.study.outputs import check_outputs, model_document_of, report_files, study_files
+from latentia.study.outputs import check_outputs, model_document_of, report_files, save_run
 from latentia.study.records import EnumerationRecord
 from latentia.study.registry import study_class
 from latentia.study.report.variables import codebook_blocks, treatment
@@ -72,7 +72,7 @@ def chunked_summary(results: Results, document: Document) -> list[Block]:
 
 
 def check_chunked_outputs(table: Scan, folder: Path, inputs: Sequence[Path]) -> None:
-    """Refuse a folder before the analysis that `save_chunked_outputs` would refuse after it."""
+    """Refuse a folder before the analysis if a file is in the way of `save_chunked_outputs`."""
     next(table.frames(table.columns))  # the scores copy every column, so each must be readable
     require_outside(table, folder / "scores.parquet")
     check_outputs(folder, inputs, f"scores{scores_suffix(table)}")
@@ -85,21 +85,21 @@ def save_chunked_outputs(
     folder: Path,
     inputs: Sequence[Path],
     progress: Progress,
-) -> None:
+) -> Saved:
     """Write everything or nothing. The file is read once more, for the scores."""
     settings = results.settings
     outline = study_class(settings.analysis).chunked_outline(results, settings.lang)
     model = outline.scorer or results.model
     assert model is not None
     files = report_files(results, document, progress)
-    files |= study_files(settings, table.path, folder, inputs)
     # The model holds the declared codes, and the analysis has checked these very rows.
     table = copy(table)
     table.source, kind = replace(table.source, missing=()), scores_suffix(table)
     scores = scores_file(model, table, kind, (), settings.lang, is_new=False)
     with accepting(acceptable()), scores as (contents, _):
-        write_folder(folder, files | {f"scores{kind}": contents}, inputs)
+        saved = save_run(files | {f"scores{kind}": contents}, settings, folder, inputs)
     progress("stage-documents", 1, 1)
+    return saved
 
 
 def _labelled_model(view: View) -> Model:

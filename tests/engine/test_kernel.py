@@ -1,11 +1,17 @@
 """The compiled E-step, against the same step in NumPy and against the textbook."""
 
+import os
+import subprocess
+import sys
 from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from platformdirs import user_cache_dir
 
+from latentia import __version__
 from latentia.engine import sample as sample_module
 from latentia.engine.algebra import Linear
 from latentia.engine.compute import parallel, tiles
@@ -133,9 +139,29 @@ def test_exp_and_log_are_right_to_a_few_roundings(dtype, error):
         np.zeros((300, 40, 1)), family.neutral().repeat(300, 0), np.arange(300)
     )
 
-    exact = logsumexp(logs.astype(np.longdouble), axis=1)
-    assert (np.abs(loglik - exact) < error * np.maximum(np.abs(exact), 1)).all()
-    assert np.abs(sizes[..., 0] - np.exp(logs - exact[:, None])).max() < error
+    # In decimals of 28 digits, since Windows and Apple silicon have no float longer than 64 bits.
+    decimals = np.vectorize(Decimal)
+    densities = np.exp(decimals(logs.astype(float)))
+    totals = densities.sum(axis=1)
+    exact = np.array([total.ln() for total in totals])
+    assert (np.abs(decimals(loglik) - exact) / np.maximum(np.abs(exact), 1)).max() < error
+    assert np.abs(decimals(sizes[..., 0]) - densities / totals[:, None]).max() < error
+
+
+@pytest.mark.parametrize("is_stated", [False, True])
+def test_the_compiled_code_is_kept_outside_the_installed_package(is_stated, tmp_path):
+    stated = str(tmp_path) if is_stated else ""
+    script = (
+        "import numba; from latentia.engine.compute.kernel import add_sums;"
+        "print(add_sums.stats.cache_path); print(numba.config.CACHE_DIR)"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": stated, "PYTHONIOENCODING": "utf-8"}
+
+    out = subprocess.check_output([sys.executable, "-c", script], env=environment, encoding="utf-8")
+
+    kept, afterwards = out.splitlines()
+    assert Path(kept).parent == Path(stated or user_cache_dir("latentia", False, __version__))
+    assert afterwards == stated
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

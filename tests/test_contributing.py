@@ -155,7 +155,6 @@ def test_an_analysis_is_one_folder_and_one_line(pupils, tmp_path):
             "tables.xlsx",
         )
     ]
-    pytest.importorskip("shiny")
     page = python("page.py")
     for shown in ["信度分析", "最低 α", "该量表信度良好", "report.docx"]:
         assert shown in page

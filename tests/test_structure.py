@@ -16,7 +16,7 @@ from support import ROOT
 
 PACKAGE = ROOT / "src/latentia"
 MOST_FILES = 22
-EXTRAS = "app", "cluster", "parquet"  # those for users; the others serve development
+EXTRAS = "cluster", "parquet"  # those for users; the others serve development
 
 
 @pytest.fixture(scope="module")

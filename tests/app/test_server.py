@@ -2,7 +2,6 @@
 
 import json
 import socket
-import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -124,9 +123,3 @@ def test_a_port_in_use_is_one_message(latentia):
         assert latentia(f"app --port {port}").refusal.startswith(f"Port {port} is in use")
     assert "65535" in latentia("app --port 70000").refusal
     assert "整数" in latentia("app --port http --lang zh").refusal
-
-
-def test_a_missing_extra_is_one_message(latentia, monkeypatch):
-    monkeypatch.setitem(sys.modules, "shiny", None)
-
-    assert 'pip install ".[app]"' in latentia("app").refusal

@@ -7,6 +7,7 @@ from importlib import import_module
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import latentia as lt
@@ -15,7 +16,7 @@ from latentia.data.chunked.partitions import Partitioned
 from fixtures.chunks import *
 
 distributed = pytest.importorskip("distributed")
-dd, psutil = pytest.importorskip("dask.dataframe"), pytest.importorskip("psutil")
+dd = pytest.importorskip("dask.dataframe")
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 
 SCALES = list("abcde")

@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 
 from latentia import LatentProfiles
@@ -56,7 +57,7 @@ def test_an_error_in_another_process_arrives_here(three_cores, tmp_path):
 
 
 def test_ctrl_c_ends_the_other_processes(three_cores, tmp_path):
-    psutil, here = pytest.importorskip("psutil"), os.getpid()
+    here = os.getpid()
 
     def interrupted(piece):
         if os.getpid() == here:

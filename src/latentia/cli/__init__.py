@@ -7,7 +7,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from latentia.cli.parser import language_of, parse
@@ -16,7 +15,6 @@ from latentia.messages import LatentiaError, say
 
 REFUSED, INTERRUPTED = 2, 130
 UNWRITABLE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF
-APP_EXTRA = "shiny", "psutil"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -61,10 +59,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(command: str, options: dict[str, Any]) -> None:
+    # Imported only now, so that --help needs nothing heavy.
     if command == "app":
-        _open_page(options)
+        from latentia.app.server import serve
+
+        serve(options.get("port"), "no_browser" not in options, options.get("lang"))
     else:
-        from latentia.cli import commands  # only now, so that --help needs no heavy import
+        from latentia.cli import commands
 
         commands.dispatch(command, options)
 
@@ -72,11 +73,3 @@ def _run(command: str, options: dict[str, Any]) -> None:
 def _discard_output() -> None:
     """Python would try once more to write it, on its way out."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _open_page(options: dict[str, Any]) -> None:
-    if missing := [name for name in APP_EXTRA if find_spec(name) is None]:
-        raise LatentiaError("app-not-installed", packages=missing)
-    from latentia.app.server import serve
-
-    serve(options.get("port"), "no_browser" not in options, options.get("lang"))

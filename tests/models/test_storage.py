@@ -1,6 +1,7 @@
 import hashlib
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,6 +113,17 @@ def test_saving_replaces_an_earlier_model_and_leaves_nothing_else(survey, model,
 
     assert load(path).loglik_ == model.loglik_
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_saving_waits_for_a_virus_scanner(model, path, monkeypatch):
+    def held_once(*_):
+        monkeypatch.undo()
+        raise PermissionError
+
+    monkeypatch.setattr(Path, "replace", held_once)
+    model.save(path)
+
+    assert load(path).loglik_ == model.loglik_
 
 
 def test_a_tilde_is_the_home_folder(model, tmp_path, monkeypatch):

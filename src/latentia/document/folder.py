@@ -30,8 +30,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, BinaryIO, NamedTuple
 from uuid import uuid4
 
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
-
+from latentia.data.io.held import patiently
 from latentia.messages import FileError, Finding
 
 MANIFEST = ".latentia-files.json"
@@ -41,13 +40,6 @@ IN_THE_WAY = "output-locked", "output-edited", "output-not-ours", "output-busy"
 # Hashes by file name: under "run" those that the next run replaces, under "single" those it keeps.
 Manifest = dict[str, dict[str, str]]
 Contents = bytes | IO[bytes]  # an open file, for what is too large for memory
-
-_patiently = retry(
-    retry=retry_if_exception_type(PermissionError),
-    wait=wait_fixed(0.1),
-    stop=stop_after_attempt(30),
-    reraise=True,
-)
 
 
 class Saved(NamedTuple):
@@ -70,7 +62,7 @@ def check_folder(
         # Trying is the only test of permission that Windows answers truthfully.
         probe = nearest / f".latentia-{uuid4().hex}"
         probe.mkdir()
-        _patiently(probe.rmdir)()
+        patiently(probe.rmdir)()
         try:
             if (folder / STAGING).exists():
                 with _staging(folder):
@@ -128,7 +120,7 @@ def _save(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path], k
         _check_names(folder, files, earlier, inputs)
         for path in (folder / name for name in files if (folder / name).exists()):
             with _in_use(path):
-                _patiently(path.open)("r+b").close()
+                patiently(path.open)("r+b").close()
         stale = [
             name
             for name, digest in earlier["run"].items()
@@ -166,7 +158,7 @@ def _undo(folder: Path) -> None:
             if (staging / "old" / name).exists() and not os.path.lexists(folder / name):
                 _move(staging / "old" / name, folder / name)
         _prune(folder, arriving)
-        _patiently((staging / MANIFEST).unlink)()
+        patiently((staging / MANIFEST).unlink)()
     for part in ("new", "old"):
         shutil.rmtree(staging / part, ignore_errors=True)
     with suppress(OSError):
@@ -269,7 +261,7 @@ def _nearest_folder(folder: Path) -> Path:
 def _read_manifest(path: Path) -> Manifest:
     """A manifest that is missing or damaged vouches for nothing, so nothing is replaced."""
     try:
-        saved = json.loads(_patiently(path.read_bytes)())
+        saved = json.loads(patiently(path.read_bytes)())
         return {
             kind: {_inside(name): digest for name, digest in saved.get(kind, {}).items()}
             for kind in ("run", "single")
@@ -298,7 +290,7 @@ def _holds(path: Path, digest: str) -> bool:
 
 
 def _digest(path: Path) -> str:
-    with _in_use(path), _patiently(lambda: path.open("rb"))() as file:
+    with _in_use(path), patiently(lambda: path.open("rb"))() as file:
         return file_digest(file, "sha256").hexdigest()
 
 
@@ -315,7 +307,7 @@ def _write(path: Path, data: Contents) -> None:
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with _in_use(source):
-        _patiently(source.replace)(target)
+        patiently(source.replace)(target)
 
 
 def _prune(folder: Path, names: Collection[str]) -> None:

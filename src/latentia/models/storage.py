@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from latentia import ESTIMATORS, __version__
+from latentia.data.io.held import patiently
 from latentia.messages import FileError
 
 FORMAT = 2  # which adds the codebook to format 1; without it, a reader would score other numbers
@@ -64,7 +65,7 @@ def write(path: str | PathLike[str], text: str) -> None:
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         draft.write_text(text, encoding="utf-8", newline="\n")
-        draft.replace(path)
+        patiently(draft.replace)(path)
     except OSError as error:
         raise FileError("model-unwritable", file=str(path), reason=error.strerror) from None
     finally:

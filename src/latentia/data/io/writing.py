@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +17,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from latentia.data.io.cells import as_text, is_number
+from latentia.data.io.held import temporary_folder
 from latentia.data.io.spss_weight import set_weight
 from latentia.data.source import source_of
 from latentia.messages import FileError, SettingsError
@@ -89,7 +89,7 @@ def _xlsx(frame: pd.DataFrame) -> bytes:
         raise FileError("write-too-large", rows=len(frame), columns=frame.shape[1])
     data = io.BytesIO()
     options = {"constant_memory": True, "remove_timezone": True}
-    with TemporaryDirectory() as folder, Workbook(data, options | {"tmpdir": folder}) as workbook:
+    with temporary_folder() as folder, Workbook(data, options | {"tmpdir": folder}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, max(frame.shape[1] - 1, 0), 18)
@@ -147,7 +147,7 @@ def _sav(frame: pd.DataFrame) -> bytes:
             missing[name] = declared
         if is_numeric:
             formats[name] = _spss_format(column.dropna().to_numpy())
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, "table.sav")
         pyreadstat.write_sav(
             pd.DataFrame(columns),

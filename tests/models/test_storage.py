@@ -116,9 +116,12 @@ def test_saving_replaces_an_earlier_model_and_leaves_nothing_else(survey, model,
 
 
 def test_saving_waits_for_a_virus_scanner(model, path, monkeypatch):
-    def held_once(*_):
-        monkeypatch.undo()
-        raise PermissionError
+    replace, refusals = Path.replace, [PermissionError]
+
+    def held_once(source, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(source, target)
 
     monkeypatch.setattr(Path, "replace", held_once)
     model.save(path)

@@ -26,6 +26,8 @@ def test_each_command_has_a_form_for_windows_powershell(page):
         "{}; if ($?) {{ {} }}".format(*line.split(" && ")) for line in (demo, tests)
     ]
     assert tests in text_of(".ci/run")
+    for line in (tests, commands(page, "powershell")[1]):
+        assert f"run: {line}\n" in text_of(".github/workflows/test.yml")
 
 
 @pytest.mark.parametrize(

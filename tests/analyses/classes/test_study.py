@@ -221,6 +221,14 @@ def test_known_classes_are_cross_validated_and_keep_their_labels():
     assert "confusion" in results.tables
 
 
+def test_a_known_class_without_a_name_keeps_its_label():
+    options = {"indicators": ITEMS, **KINDS, "known": "group", "folds": 0}
+
+    assert analysed(patients(), **options, class_names=["", "fit"])["class_names"] == ["ill", "fit"]
+    with pytest.raises(lt.LatentiaError, match="same name"):
+        analysed(patients(), **options, class_names=["", "ill"])
+
+
 def test_weights_leave_no_p_values_of_fit():
     results = analysed(patients(), indicators=ITEMS[:4], k=2, weights="weight", fit_draws=19)
 

@@ -176,3 +176,10 @@ def test_factor_scores_of_another_analysis_name_and_cite_their_method(items, rot
     assert "for calm and trust were computed by the regression method (Thurstone, 1935)" in text
     assert words in text
     assert "promax-r" not in text
+
+
+def test_a_factor_without_a_name_keeps_the_usual_one(items):
+    results = analysed(items, factor_names=["", "Sleep", ""])
+
+    assert list(results.scores)[-3:] == ["factor_1", "Sleep", "factor_3"]
+    assert all(f"{name} comprised" in prose(results) for name in ("The Sleep factor", "Factor 3"))

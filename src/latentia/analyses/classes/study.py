@@ -68,13 +68,19 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
         return data, design
 
     def settled(self, settings: LatentClassSettings) -> LatentClassSettings:
-        """Known classes are as many as their labels, and go by them unless they are named."""
+        """Known classes are as many as their labels, which serve where no name is given."""
         if not (k := len(self.labels)):
             return settings
         if (settings.changes("k") and settings.k != [k]) or settings.chosen not in (None, k):
             raise SettingsError("known-count", column=settings.known, count=k)
         names = self.prepared.level_labels(self.prepared.one(settings.known or ""), self.labels)
-        classes = settings.classes or [ClassSettings(name=name) for name in names]
+        given = settings.classes if settings.class_names else [ClassSettings()] * k
+        classes = [
+            one.model_copy(update={"name": one.name.strip() or label})
+            for one, label in zip(given, names, strict=True)
+        ]
+        if settings.class_names and len({one.name for one in classes}) < k:
+            raise SettingsError("setting-same-names")
         return settings.model_copy(update={"k": [k], "classes": classes})
 
     def diagnosed(

@@ -1,6 +1,7 @@
 """Factor scores, merged onto the user's own rows."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -24,9 +25,8 @@ def unscored(scores: Floats, answered: Booleans) -> list[Finding]:
 
 
 def add_factors(sheet: ScoreSheet, scores: Floats, names: Sequence[str], lang: Language) -> None:
-    for number, values in enumerate(scores.T, 1):
-        name = names[number - 1] if names else f"factor_{number}"
-        sheet.add(name, values, say("factors-score", lang, number=number))
+    for number, (name, values) in enumerate(zip_longest(names, scores.T), 1):
+        sheet.add(name or f"factor_{number}", values, say("factors-score", lang, number=number))
 
 
 def score_factors(model: LinearFactors | FactorMixture, new: NewPeople, lang: Language) -> Scoring:

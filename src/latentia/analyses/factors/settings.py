@@ -84,7 +84,7 @@ class FactorSettings(Settings):
         if self.limits and not self.limits[0] < self.limits[1]:
             problems.append(Finding("item-limits-form", {"value": self.limits}))
         clashes = {
-            "factors-same-names": len(set(names) - {""}) < len(names),
+            "factors-same-names": len(set(names) - {""}) < len(names) - names.count(""),
             "factors-target": bool(self.target) != (self.turn == "target"),
             "factors-kaiser": self.kaiser is not None and self.turn not in ITERATED,
             "sparsity-alone": self.sparsity and (self.turn != "none" or self.method != "ml"),

@@ -33,8 +33,8 @@ class Loadings:
 
     @property
     def names(self) -> list[str]:
-        numbers = range(1, len(self.solution.members) + 1)
-        return list(self.given_names) or [self.own("factor", number=n) for n in numbers]
+        given = self.given_names or [""] * len(self.solution.members)
+        return [name or self.own("factor", number=n) for n, name in enumerate(given, 1)]
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [self.pattern(), self._heat_map(), self.factors()]
@@ -79,7 +79,7 @@ class Loadings:
         r = solution.factor_correlations
         rows: list[list[Cell]] = [
             [
-                f"{k + 1}. {name}" if self.given_names else name,
+                f"{k + 1}. {name}" if any(self.given_names) else name,
                 len(solution.members[k]),
                 replace(self._number(solution.variances[k], least), is_bounded=False),
                 *(percent(shares[k]) for shares in (solution.shares, solution.cumulative)),

@@ -262,7 +262,7 @@ def _structure(view: FactorView) -> Sentences:
         if negative
         else None,
         *_on_signs(view, set(negative)),
-        None if view.settings.factor_names else Advice(own("advice-names")),
+        None if all(view.settings.factor_names or [""]) else Advice(own("advice-names")),
     ]
 
 
@@ -282,7 +282,7 @@ def _factor(view: FactorView, loadings: Loadings, j: int) -> str:
     """Its members come in order of loading."""
     own, solution = view.own, view.record.solution
     members, name = solution.members[j], loadings.names[j]
-    if view.record.chosen == 1 or view.settings.factor_names:
+    if view.record.chosen == 1 or name in view.settings.factor_names:
         name = own("the-factor" if view.record.chosen == 1 else "named-factor", name=name)
     if not members:
         return own("factor-empty", name=name)

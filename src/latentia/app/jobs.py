@@ -66,18 +66,18 @@ class Conclusion(NamedTuple):
 
 def read(upload: Upload, settings: Settings) -> Dataset:
     progress("app-stage-reading", 0, 1)
-    with _on_disk(upload) as path:
+    with on_disk(upload) as path:
         frame = read_cells(path, **settings.reading)
     return Dataset(frame, inspected(frame, settings), settings)
 
 
 def read_entries(upload: Upload, header: pd.DataFrame) -> list[Entry]:
-    with _on_disk(upload) as path:
+    with on_disk(upload) as path:
         return read_codebook(path, header)
 
 
 @contextmanager
-def _on_disk(upload: Upload) -> Generator[Path]:
+def on_disk(upload: Upload) -> Generator[Path]:
     with TemporaryDirectory() as folder:
         path = Path(folder, upload.name)
         path.write_bytes(upload.content)

@@ -28,7 +28,7 @@ from latentia.messages import Language
 
 TICK = 0.25  # seconds between two looks at the progress
 # The files that the page takes, by the action that gets each.
-PICKERS = {"upload": list(FORMATS), "codebook": [".xlsx"]}
+PICKERS = {"upload": list(FORMATS), "codebook": [".xlsx"], "newcomers": list(FORMATS)}
 SLOT = "<!-- Shiny's dependencies -->"
 
 

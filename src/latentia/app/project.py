@@ -12,6 +12,7 @@ from typing import Any, Literal, Self, get_args
 from latentia.analyses import ANALYSES
 from latentia.app.form import SHARED, Form, analysis_fields, values_of, without_blank_rows
 from latentia.app.jobs import Conclusion, Dataset, Preview, Upload
+from latentia.app.newcomers import Newcomers
 from latentia.data.codebook.entry import Entry
 from latentia.messages import Finding, Language, SettingsError
 from latentia.study.options import Option
@@ -119,6 +120,7 @@ class Project:
     preview: Preview | None = None
     is_example: bool = False
     view: Form = field(default_factory=dict)  # which parts are unfolded, and the sliders
+    newcomers: Newcomers | None = None
     notices: Sequence[Finding] = ()
     fetched: Upload | None = None
 

@@ -45,7 +45,7 @@ from latentia.study.report.listings import (
     suspicions,
 )
 from latentia.study.results import FORMAT, Results, worded
-from latentia.study.scoring import score_new
+from latentia.study.scoring import score_new, with_gap_words
 from latentia.study.settings import Settings
 from latentia.study.streamed_scores import save_scores, scores_suffix
 from latentia.study.study_file import read_study
@@ -122,9 +122,7 @@ def predict(options: Options) -> None:
     as_json, in_chunks = options.pop("json", False), options.pop("chunked", False)
     inputs = [Path(name).expanduser() for name in (options.pop("model"), options["data"])]
     model = load(inputs[0])
-    settings = Settings.checked(options | {"analysis": "predict"})
-    missing = [*settings.missing, *model.recipe_.gap_words]  # or they would hide a decimal comma
-    settings = settings.model_copy(update={"missing": missing})
+    settings = with_gap_words(Settings.checked(options | {"analysis": "predict"}), model)
     with accepting(settings.accept) as passed:
         if (frame := None if in_chunks else _in_memory(inputs[1], settings)) is None:
             if as_json and not settings.out:

@@ -36,7 +36,7 @@ from latentia.models.recipe import Recipe
 from latentia.study.factor_scores import with_factor_scores
 from latentia.study.preparation import add_scales, scale_findings
 from latentia.study.registry import study_class
-from latentia.study.settings import ScaleSettings
+from latentia.study.settings import ScaleSettings, Settings
 from latentia.study.variables import Variables
 
 ENOUGH_TO_SCREEN, ENOUGH_FOR_CODES = 100, 30  # people
@@ -179,6 +179,11 @@ class Scored:
     counts: list[int]
     names: Sequence[str]
     findings: list[Finding]
+
+
+def with_gap_words(settings: Settings, model: Model) -> Settings:
+    """In a new file, the model's words for no answer would otherwise hide a decimal comma."""
+    return settings.model_copy(update={"missing": [*settings.missing, *model.recipe_.gap_words]})
 
 
 def score_new(model: Model, frame: pd.DataFrame, keep: Sequence[float], lang: Language) -> Scored:

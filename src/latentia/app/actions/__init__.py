@@ -1,6 +1,6 @@
 """What the page's buttons do. An action takes a project and returns the next."""
 
-from latentia.app.actions import data, results, steps
+from latentia.app.actions import data, results, scoring, steps
 from latentia.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -22,6 +22,10 @@ ACTIONS: dict[str, Action] = {
     "style": results.style,
     "move": results.move,
     "export": results.export,
+    "newcomers": scoring.upload,
+    "score-newcomers": scoring.score,
+    "export-newcomers": scoring.export,
+    "close-newcomers": scoring.close,
 }
 # A file that is refused must stay on offer, for the options that mend its reading.
 FOLLOWED_BY: dict[str, Action] = dict.fromkeys(["upload", "afresh", "example"], data.read)

@@ -9,9 +9,11 @@ from htmltools import HTML, Tag, TagChild, TagList, tags
 from latentia.app.exhibits import Picture
 from latentia.app.jobs import ARCHIVE, Conclusion
 from latentia.app.naming import names_option
+from latentia.app.newcomers import MODEL
 from latentia.app.project import RESULT_STEPS, Project
 from latentia.app.screens.controls import button, card, group, menu
 from latentia.app.screens.fields import Fields
+from latentia.app.screens.scoring import scoring_card
 from latentia.app.screens.sliders import slider_card
 from latentia.app.words import PageWords
 from latentia.document.blocks import Style, percent, plain
@@ -129,7 +131,7 @@ def _names(project: Project, named: Naming, field: Fields, say: PageWords) -> Ta
     )
 
 
-def _report(project: Project, field: Fields, address: str) -> Tag:
+def _report(project: Project, field: Fields, address: str) -> TagList:
     say, found = field.say, project.conclusion
 
     def link(name: str, text: str, **attributes: str) -> TagChild:
@@ -150,17 +152,19 @@ def _report(project: Project, field: Fields, address: str) -> Tag:
         tags.p(say("get-scores"), class_="label"),
         offer("scores", *map(scores, ("xlsx", "sav")), link("scores.csv", say("scores-csv"))),
     )
+    newcomers = tags.button(say("get-newcomers"), type="button", data_browse="newcomers")
     downloads = card(
         say("downloads"),
         offer("manuscript", link(MANUSCRIPT, say("get-manuscript"), class_="primary")),
         _paper(found, field, say) if found else None,
         offer("word", link("report.docx", say("get-word"))),
         scored if "scores.csv" in project.files else None,
+        offer("newcomers", newcomers) if MODEL in project.files else None,
         offer("study", link("study.toml", say("get-study"))),
         offer("all", link(ARCHIVE, say("get-all"))),
     )
     report = tags.iframe(src=f"{address}&name=report.html#section-0", title=say("step-report"))
-    return tags.div(report, downloads, class_="split")
+    return TagList(scoring_card(field.visit), tags.div(report, downloads, class_="split"))
 
 
 def _paper(found: Conclusion, field: Fields, say: PageWords) -> Tag:

@@ -46,14 +46,17 @@ class Screens(NamedTuple):
     elbow: Picture | None
     sketches: Mapping[int, str]
     main: Picture | None
+    closer: Sequence[str | Picture | None]  # what else it takes to interpret the solution
     details: str
     placed: Mapping[str, Placed]
 
 
 def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
     lang, analysis = results.settings.lang, results.settings.analysis
+    study = study_class(analysis)
     with speaking_to("page", analysis):
         document, summary = document_of(results, lang), summary_of(results, lang)
+        closer = study.closer_look(study.view(results, lang), document)
     figures, fit = document.figures, document.tables.get("fit")
     answer = next(block for block in document.blocks if isinstance(block, Paragraph))
     # The summary opens with how the file was read, which the first step has shown.
@@ -67,7 +70,7 @@ def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
         for block in summary
         if block not in warnings and not (compared and getattr(block, "key", "") == "fit")
     ]
-    charts = {} if sketches or not compared else study_class(analysis).sketches(results, lang)
+    charts = {} if sketches or not compared else study.sketches(results, lang)
     return Screens(
         html_of([answer], lang),
         html_of(warnings, lang),
@@ -76,6 +79,7 @@ def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
         _picture(figures.get("criteria") or figures.get("scree")),
         sketches or {k: data_address(chart_bytes(chart, "svg")) for k, chart in charts.items()},
         _picture(figures.get(analysis) or next(iter(figures.values()), None)),
+        [_picture(one) if isinstance(one, Figure) else html_of([one], lang) for one in closer],
         html_of(details, lang),
         _placed(results, document),
     )

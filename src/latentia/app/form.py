@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from latentia.data.keyboard import in_plain_digits
+from latentia.models.irt.options import ITEM_MODELS
 from latentia.study.options import Kind, Option, options_of
 from latentia.study.registry import settings_class
 from latentia.study.settings import ScaleSettings, Settings
@@ -38,23 +40,38 @@ ROWS: dict[Kind, list[Option]] = {
     "levels": [_COLUMN, _VALUE],
     "links": [_COLUMN, _LINKED],
     "item-sets": [_SCALE["items"]],
+    "item-models": [
+        _SCALE["items"],
+        Option(None, "choice", key="item_model", choices=ITEM_MODELS, default=ITEM_MODELS[0]),
+    ],
+}
+# These settings take more than their menus offer, and have a second field for that.
+SECOND = {
+    "item_model": Option("model", "item-models", key="item_models"),
+    "widths": Option("classical", "number", key="width"),
 }
 
 
 def analysis_fields(analysis: str) -> dict[str, Option]:
     """Those of the step in which an analysis is set up."""
-    return {
-        key: option
-        for key, option in settings_class(analysis).options().items()
-        if option.group and option.on_page and not option.concluding
-        if key not in READING | PREPARATION
-    }
+    fields = {}
+    for key, option in settings_class(analysis).options().items():
+        if option.group and option.on_page and not option.concluding:
+            fields[key] = option
+        if second := SECOND.get(key):
+            fields |= {key: replace(option, kind="choice"), second.key: second}
+    return {key: option for key, option in fields.items() if key not in READING | PREPARATION}
 
 
 def values_of(form: Mapping[str, Any], options: Iterable[Option]) -> dict[str, Any]:
     """What the form says about ``options``. An empty field leaves its setting at the default."""
     given = [option for option in options if not is_blank(form.get(option.key))]
-    return {option.key: _value(option.kind, form[option.key]) for option in given}
+    values = {option.key: _value(option.kind, form[option.key]) for option in given}
+    if each := values.pop("item_models", None):
+        values["item_model"] = [values.get("item_model", ITEM_MODELS[0]), *each]
+    if width := values.pop("width", None):  # a rule as well is refused
+        values["widths"] = [values["widths"], width] if "widths" in values else width
+    return values
 
 
 def without_blank_rows(form: Form, options: Iterable[Option]) -> Form:
@@ -94,6 +111,8 @@ def _value(kind: Kind, typed: Any) -> Any:
             return {row["column"]: row["value"] for row in typed}
         case "item-sets":
             return [row["items"] for row in typed]
+        case "item-models":
+            return [f"{item}={row['item_model']}" for row in typed for item in row["items"]]
         case "links":
             return [[row["column"], row["linked"]] for row in typed]
     return typed

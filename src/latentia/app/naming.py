@@ -18,18 +18,20 @@ def names_option(analysis: str) -> Option:
 
 
 def is_named(naming: Form) -> bool:
-    return any(naming.get("class_names", ())) or bool(naming.get("reference"))
+    return any([*naming.get("class_names", ()), naming.get("reference"), naming.get("cutoff_for")])
 
 
-def naming_values(analysis: str, naming: Form) -> dict[str, Any]:
-    values = {"reference": naming["reference"]} if naming.get("reference") else {}
+def naming_values(analysis: str, naming: Form, named: Naming | None) -> dict[str, Any]:
+    """A choice whose control is gone, with the predictors or the cut-off, waits for its return."""
+    offered = {"reference": named and named.has_reference, "cutoff_for": named and named.has_cutoff}
+    values = {key: naming[key] for key in offered if offered[key] and naming.get(key)}
     if any(names := naming.get("class_names", ())):
         values[names_option(analysis).name] = names
     return values
 
 
 def carried_over(naming: Form, old: Traits | None, named: Naming) -> tuple[Form, list[Finding]]:
-    """Give each name, and the reference, to the class that is now most like the one it was for.
+    """Give each name, and each role, to the class that is now most like the one it was for.
 
     Classes are numbered by size, so a number alone could stand for another class after a search.
     """
@@ -44,8 +46,11 @@ def carried_over(naming: Form, old: Traits | None, named: Naming) -> tuple[Form,
     spread = np.vstack([before, now]).std(axis=0)
     gaps = (now[:, None] - before) / np.where(spread > 0, spread, 1)
     was = linear_sum_assignment(np.nansum(gaps**2, axis=-1))[1].tolist()
-    moved = {"class_names": [names[c] for c in was]}
-    if named.has_reference:  # the first is the default, which the settings leave unsaid
+    moved: Form = {"class_names": [names[c] for c in was]}
+    if marked := naming.get("cutoff_for"):
+        moved["cutoff_for"] = [str(new) for new, c in enumerate(was, 1) if str(c + 1) in marked]
+    # The first is the default, which the settings leave unsaid.
+    if named.has_reference or naming.get("reference"):
         reference = was.index(int(naming.get("reference") or 1) - 1) + 1
         moved["reference"] = str(reference) if reference > 1 else ""
     return moved, [Finding("app-names-carried")] if is_named(naming) or is_named(moved) else []

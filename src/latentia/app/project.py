@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
 from latentia.analyses import ANALYSES
+from latentia.app.feeding import KEY, Factors, with_used_scores
 from latentia.app.form import SHARED, Form, analysis_fields, values_of, without_blank_rows
 from latentia.app.jobs import Conclusion, Dataset, Preview, Upload
 from latentia.app.newcomers import Newcomers
@@ -39,6 +40,10 @@ class Inputs:
     entries: Sequence[Entry] = ()
     codebook: str | None = None
 
+    @property
+    def factor_scores(self) -> Sequence[Factors]:
+        return self.unlisted.get(KEY, ())
+
     def values(self, options: Mapping[str, Option]) -> dict[str, Any]:
         return values_of(self.form, options.values()) | {"variables": list(self.entries)}
 
@@ -57,7 +62,8 @@ class Setup:
         shared = {k: one for k, one in SHARED.items() if one.group != "sample" or k in fields}
         head = {"analysis": self.analysis, "data": inputs.upload and inputs.upload.name}
         typed = inputs.values(shared) | values_of(self.form, fields.values())
-        return head | dict(inputs.unlisted) | dict(self.unlisted) | typed
+        values = head | dict(inputs.unlisted) | dict(self.unlisted) | typed
+        return with_used_scores(values, fields.values())
 
 
 @dataclass(frozen=True)

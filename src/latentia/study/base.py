@@ -24,7 +24,7 @@ from latentia.study.report.view import View
 from latentia.study.results import Progress, Results
 from latentia.study.roles import naming_all_codes, resolved
 from latentia.study.scoring import NewPeople, Scoring
-from latentia.study.settings import Settings
+from latentia.study.settings import FactorScoreSettings, Settings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
@@ -169,6 +169,15 @@ class Study(Generic[SettingsT]):
     def sketches(cls, results: Results[Any, Any], lang: Language) -> dict[int, Chart]:
         """A small chart of each solution."""
         return {}
+
+    @classmethod
+    def closer_look(cls, view: Any, report: Document) -> Sequence[Block]:
+        """What else it takes to interpret the solution, beside its main figure."""
+        return []
+
+    def as_variables(self, results: Results[Any, Any]) -> FactorScoreSettings | None:
+        """The setting that gives other analyses its scores. Refused if none would give these."""
+        return None
 
     @classmethod
     def what_if(cls, results: Results[Any, Any], lang: Language) -> WhatIf | None:

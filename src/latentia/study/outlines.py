@@ -20,6 +20,7 @@ class Naming(NamedTuple):
     shares: Sequence[float]
     traits: Traits  # by which a later fit recognises them
     has_reference: bool = False  # whether the others are compared with one of them
+    has_cutoff: bool = False  # whether a cut-off tells some of them from the rest
 
 
 class Slider(NamedTuple):

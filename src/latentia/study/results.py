@@ -43,6 +43,8 @@ class Results(Mapping[str, Any], Generic[RecordT, SettingsT]):
         Every input row with its class and probabilities.
     variables
         The analysed variables of the rows that were used, for other programs to check.
+    whole
+        The predictors and outcomes that hold whole numbers only.
     settings
         Settings that reproduce the analysis.
     """
@@ -56,6 +58,7 @@ class Results(Mapping[str, Any], Generic[RecordT, SettingsT]):
     model: Model | None = None
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    whole: Sequence[str] = ()
 
     def parameters(self) -> pd.DataFrame:
         """A row for each estimate, with the columns estimate, se, lower and upper."""

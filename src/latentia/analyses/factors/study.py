@@ -11,6 +11,7 @@ from latentia.analyses.factors.estimator import require_enough_items, target_of
 from latentia.analyses.factors.evidence import adequacy_of
 from latentia.analyses.factors.number import FactorEnumeration
 from latentia.analyses.factors.report import factors_document, factors_summary, naming
+from latentia.analyses.factors.report.loadings import rotation_blocks
 from latentia.analyses.factors.report.manuscript import factors_draft
 from latentia.analyses.factors.report.model import factors_model_document
 from latentia.analyses.factors.results import (
@@ -24,6 +25,7 @@ from latentia.analyses.factors.results import (
 from latentia.analyses.factors.scoring import add_factors, factor_scores, score_factors, unscored
 from latentia.analyses.factors.settings import FactorSettings
 from latentia.analyses.factors.solution import factor_alphas, score_cloud, thin_factors
+from latentia.analyses.factors.variables import as_variables
 from latentia.data.arrays import has_answer
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
@@ -42,6 +44,7 @@ from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, Results
 from latentia.study.roles import resolved
 from latentia.study.scoring import ScoreSheet, real_codes
+from latentia.study.settings import FactorScoreSettings
 
 MOST_NAMED = 20  # odd rows
 
@@ -53,6 +56,7 @@ class FactorStudy(Study[FactorSettings]):
     model_document = staticmethod(factors_model_document)
     score = staticmethod(score_factors)
     naming = staticmethod(naming)
+    closer_look = staticmethod(rotation_blocks)
 
     def search(self, progress: Progress) -> None:
         prepared, settings = self.prepared, self.settings
@@ -152,6 +156,10 @@ class FactorStudy(Study[FactorSettings]):
             "RMSR": [fit.rmsr for fit in fits],
         }
         return ChunkedOutline(by, ["factors"], indices)
+
+    def as_variables(self, results: Results) -> FactorScoreSettings:
+        view = self.view(results, results.settings.lang)
+        return as_variables(view, self.prepared.select(self.settings.reverse))
 
     def _odd_rows(self) -> list[Finding]:
         if not (odd := self.enumeration.evidence.odd).any():

@@ -96,7 +96,8 @@ class MixtureStudy(Study[SettingsT]):
         usual = Words(lang, results.settings.analysis).class_names([""] * record.chosen)
         shares = record.chosen_fit.proportions.tolist()
         traits = [anchor.means for anchor in steps.anchors(record)]
-        return Naming(usual, record.class_names, shares, traits, bool(record.relations.predictors))
+        has = bool(record.relations.predictors), bool(results.settings.cutoff)
+        return Naming(usual, record.class_names, shares, traits, *has)
 
     @classmethod
     def sketches(cls, results: MixtureResults, lang: Language) -> dict[int, Chart]:
@@ -293,6 +294,7 @@ class MixtureStudy(Study[SettingsT]):
         prepared.settings = settings.model_copy(update={"classes": steps.anchors(record)})
         variables = _analysed(data, enumeration.design)
         kept = {"model": model, "scores": sheet.table(), "variables": variables}
+        kept["whole"] = [name for name, one in self.background.items() if one.is_whole]
         return prepared.results(record, self.roles, data.values, data.used, **kept)
 
     def _heldout(self, progress: Progress) -> dict[int, float] | None:

@@ -14,6 +14,7 @@ from latentia.analyses.traits.checks import (
 from latentia.analyses.traits.groups import compare_groups, grouping
 from latentia.analyses.traits.number import TraitEnumeration, describe, fit_of, template_for
 from latentia.analyses.traits.report import traits_document, traits_model_document, traits_summary
+from latentia.analyses.traits.report.items import drawn_curves
 from latentia.analyses.traits.report.manuscript import traits_draft
 from latentia.analyses.traits.report.view import TraitView
 from latentia.analyses.traits.results import BriefTraitRecord, TraitChoice, TraitRecord
@@ -39,6 +40,7 @@ class TraitStudy(Study[TraitSettings]):
     manuscript = staticmethod(traits_draft)
     summary = staticmethod(traits_summary)
     model_document = staticmethod(traits_model_document)
+    closer_look = staticmethod(drawn_curves)
     score = staticmethod(score_traits)
 
     def search(self, progress: Progress) -> None:

@@ -1,6 +1,6 @@
 """What the page's buttons do. An action takes a project and returns the next."""
 
-from latentia.app.actions import data, results, scoring, steps
+from latentia.app.actions import data, feeding, results, scoring, steps
 from latentia.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -22,6 +22,8 @@ ACTIONS: dict[str, Action] = {
     "style": results.style,
     "move": results.move,
     "export": results.export,
+    "feed": feeding.feed,
+    "unfeed": feeding.unfeed,
     "newcomers": scoring.upload,
     "score-newcomers": scoring.score,
     "export-newcomers": scoring.export,

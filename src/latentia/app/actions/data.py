@@ -65,7 +65,7 @@ async def read(project: Project, _: Any, call: Call) -> Project:
 async def previewed(project: Project, call: Call) -> Project:
     """With what its exclusions and scales come to."""
     values = project.inputs.values(READING | PREPARATION) | dict(project.inputs.unlisted)
-    settings = Settings.checked(values | {"analysis": "inspect"})
+    settings = Settings.checked(values | {"analysis": "inspect", "factor_scores": []})
     if not project.table or (project.preview and project.preview.settings == settings):
         return project
     return replace(project, preview=await call(jobs.preview, project.table.frame, settings))

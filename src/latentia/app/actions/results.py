@@ -101,7 +101,7 @@ async def concluded(project: Project, call: Call) -> Project:
             traits={**choices.traits, k: named.traits},
         )
     chosen = {"choose": project.run.choices.k} if project.run.choices.k else {}
-    return await _conclude(project, chosen | naming_values(project.analysis, naming), call)
+    return await _conclude(project, chosen | naming_values(project.analysis, naming, named), call)
 
 
 async def _conclude(project: Project, chosen: dict[str, Any], call: Call) -> Project:

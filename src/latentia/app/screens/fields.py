@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from htmltools import Tag, TagChild, tags
 
+from latentia.app.feeding import names_of
 from latentia.app.form import ROWS
 from latentia.app.screens.controls import menu
 from latentia.app.visit import Visit
@@ -43,6 +44,8 @@ class Fields:
         if project.step == "analyse" and project.preview:
             scales = project.preview.settings.scales
             self.variables[:0] = [OfferedColumn(one.name, one.name, "scale") for one in scales]
+            factors = names_of(project.inputs.factor_scores)
+            self.variables[:0] = [OfferedColumn(name, plain(name), "factor") for name in factors]
 
     @property
     def sheets(self) -> list[str]:
@@ -141,7 +144,7 @@ class Fields:
         return tags.div(attributes, low, "–", high, role="group")
 
     def _list(self, option: Option, typed: list[str], attributes: dict[str, Any]) -> Tag:
-        wanted = ["scale", "number", "words"]
+        wanted = ["factor", "scale", "number", "words"]
         wanted += [] if option.kind == "scores" else ["category", "text"]
         offered = self._lost(typed or []) + [
             one for one in self.variables if one.type in wanted or one.name in (typed or [])

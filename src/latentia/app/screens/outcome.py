@@ -1,5 +1,6 @@
 """The steps after a run: compare the solutions, name one, and take the report away."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, get_args
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from latentia.app.naming import names_option
 from latentia.app.newcomers import MODEL
 from latentia.app.project import RESULT_STEPS, Project
 from latentia.app.screens.controls import button, card, group, menu
+from latentia.app.screens.feeding import feeding_offer
 from latentia.app.screens.fields import Fields
 from latentia.app.screens.scoring import scoring_card
 from latentia.app.screens.sliders import slider_card
@@ -90,45 +92,69 @@ def _interpret(project: Project, found: Conclusion, field: Fields, say: PageWord
     shown = found.exhibits
     named = found.study.naming(found.results, say.lang)
     side = _names(project, named, field, say) if named else card(say("answer"), HTML(shown.answer))
+    side.append(feeding_offer(project, found, say))
+    closer = [HTML(one) if isinstance(one, str) else _picture(one) for one in shown.closer]
     return TagList(
         tags.div(card(None, _picture(shown.main)), side, class_="split wide"),
         slider_card(found.results, project.form, say),
+        card(say.first("app-closer"), *closer, class_="closer") if closer else None,
         _warnings(shown.warnings, say),
         card(say("details"), HTML(shown.answer) if named else None, HTML(shown.details)),
     )
 
 
 def _names(project: Project, named: Naming, field: Fields, say: PageWords) -> Tag:
-    (usual, given, shares, _, has_reference), k = named, len(named.usual)
-    options = settings_class(say.analysis).options()
-    naming = project.run.choices.namings.get(k, {})
+    naming = project.run.choices.namings.get(k := len(named.usual), {})
     typed = naming.get("class_names", [""] * k)
     boxes = [
         tags.label(
             tags.span(name, tags.small(str(percent(share))), class_="label"),
             tags.input(type="text", value=value, placeholder=plain(now), autocomplete="off"),
         )
-        for name, share, value, now in zip(usual, shares, typed, given, strict=True)
-    ]
-    names = tags.div(*boxes, data_key="class_names", data_kind="texts", class_="names")
-    reference = None
-    if has_reference:
-        # The first is the default, which the settings leave unsaid.
-        shown = {str(c) * (c > 1): plain(given[c - 1] or usual[c - 1]) for c in range(1, k + 1)}
-        control = menu(shown, naming.get("reference", ""), {"data-key": "reference"})
-        label = tags.label(tags.span(say.label("reference"), class_="label"), control)
-        reference = tags.div(
-            label, tags.p(say.hint(options["reference"]), class_="hint"), class_="field"
+        for name, share, value, now in zip(
+            named.usual, named.shares, typed, named.given, strict=True
         )
+    ]
+    shown = [plain(given or usual) for given, usual in zip(named.given, named.usual, strict=True)]
     return card(
         say("name-them"),
         tags.p(say("name-hint"), class_="hint"),
         tags.div(
-            names, *field.refusals(names_option(say.analysis).key), reference, group("naming")
+            group("naming"),
+            tags.div(*boxes, data_key="class_names", data_kind="texts", class_="names"),
+            *field.refusals(names_option(say.analysis).key),
+            _reference(shown, naming.get("reference", ""), say) if named.has_reference else None,
+            _marked(shown, naming.get("cutoff_for", []), say) if named.has_cutoff else None,
         ),
         button(say("apply"), "go", "interpret", data_default=True),
         data_field="class_names",
     )
+
+
+def _reference(names: Sequence[str], chosen: str, say: PageWords) -> Tag:
+    """The first is the default, which the settings leave unsaid."""
+    numbered = {str(c) * (c > 1): name for c, name in enumerate(names, 1)}
+    control = menu(numbered, chosen, {"data-key": "reference"})
+    label = tags.label(tags.span(say.label("reference"), class_="label"), control)
+    return tags.div(label, _hint("reference", say), class_="field")
+
+
+def _marked(names: Sequence[str], ticked: Sequence[str], say: PageWords) -> Tag:
+    """The classes that a cut-off is to tell from the rest."""
+    boxes = [
+        tags.label(tags.input(type="checkbox", value=c, checked=str(c) in ticked), name)
+        for c, name in enumerate(names, 1)
+    ]
+    return tags.div(
+        tags.span(say.label("cutoff_for"), class_="label"),
+        tags.div(*boxes, data_key="cutoff_for", data_kind="ticks", role="group"),
+        _hint("cutoff_for", say),
+        class_="field",
+    )
+
+
+def _hint(key: str, say: PageWords) -> Tag:
+    return tags.p(say.hint(settings_class(say.analysis).options()[key]), class_="hint")
 
 
 def _report(project: Project, field: Fields, address: str) -> TagList:

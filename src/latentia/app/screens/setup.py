@@ -6,6 +6,7 @@ from latentia.analyses import ANALYSES
 from latentia.app.form import PREPARATION, analysis_fields
 from latentia.app.project import Project
 from latentia.app.screens.controls import button, card
+from latentia.app.screens.feeding import fed_scores
 from latentia.app.screens.fields import Fields
 from latentia.app.words import PageWords
 from latentia.document.blocks import plain
@@ -42,9 +43,10 @@ def analyse_step(project: Project, field: Fields) -> TagChild:
         for name, members in grouped(advanced).items()
     ]
     beside = tags.div(*map(field, main), class_="options") if main else None
+    remarks = _sample(project, say), fed_scores(project, say)
     return TagList(
         tags.div(*kinds, class_="analyses"),
-        card(None, tags.div(*map(field, roles), beside, class_="roles"), _sample(project, say)),
+        card(None, tags.div(*map(field, roles), beside, class_="roles"), *remarks),
         card(None, field.folded("advanced", advanced, *groups)),
     )
 

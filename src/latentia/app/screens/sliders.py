@@ -1,5 +1,6 @@
 """Sliders for the predictors, and what the model expects for them."""
 
+import math
 from collections.abc import Mapping
 from io import BytesIO
 from typing import Any
@@ -10,6 +11,7 @@ from shiny import ui
 from latentia.app.exhibits import data_address
 from latentia.app.screens.controls import card, group, menu
 from latentia.app.words import PageWords
+from latentia.data.keyboard import in_plain_digits
 from latentia.document.blocks import percent, plain
 from latentia.document.drawing.panels import COLOURS
 from latentia.study.outlines import Slider, WhatIf
@@ -39,6 +41,13 @@ def slider_card(results: Results, form: Mapping[str, Any], say: PageWords) -> Ta
 def prediction(results: Results, values: Mapping[str, Any], say: PageWords) -> TagChild:
     if not (what_if := _what_if(results, say)):
         return None
+    values = dict(values)
+    for dial in what_if.sliders:
+        if not dial.levels and dial.name in values:
+            values[dial.name] = _number(values[dial.name])
+            if not dial.low <= values[dial.name] <= dial.high:
+                text = say("slider-range", name=dial.label, low=dial.low, high=dial.high)
+                return tags.p(plain(text), class_="refusal", role="alert")
     probabilities, figure = what_if.prediction(values, say("predicted"))
     figure.savefig(svg := BytesIO(), format="svg")
     bars = [
@@ -55,12 +64,23 @@ def prediction(results: Results, values: Mapping[str, Any], say: PageWords) -> T
     )
 
 
+def _number(typed: str) -> float:
+    try:
+        return float(in_plain_digits(typed))
+    except ValueError:
+        return math.nan
+
+
 def _control(dial: Slider, typed: str | None) -> Tag:
+    """A number is read from its box, which the slider only fills in."""
     label = plain(dial.label)
     own: dict[str, Any] = {"data-key": dial.name}
-    value = typed or str(dial.usual)
     if dial.levels:
         options = {level: plain(text) for level, text in dial.levels.items()}
-        return tags.label(tags.span(label, class_="label"), menu(options, value, own))
-    slider = tags.input(own, type="range", min=dial.low, max=dial.high, step=dial.step, value=value)
-    return tags.label(tags.span(label, tags.output(), class_="label"), slider)
+        control = menu(options, typed or str(dial.usual), own)
+        return tags.label(tags.span(label, class_="label"), control)
+    value = typed or f"{dial.usual:.10g}"
+    box = tags.input(own, type="text", inputmode="decimal", value=value, autocomplete="off")
+    ends: dict[str, Any] = {"min": dial.low, "max": dial.high, "step": dial.step}
+    slider = tags.input(ends, type="range", value=value, aria_label=label)
+    return tags.div(tags.label(tags.span(label), box, class_="label"), slider)

@@ -19,6 +19,7 @@ const READERS = {
   switch: (box) => box.checked,
   text: (input) => input.value.trim(),
   texts,
+  ticks: (group) => all("input:checked", group).map((box) => box.value),
 };
 
 function fieldsOf(scope) {
@@ -110,12 +111,17 @@ function tick(box, extending) {
 let drawing = false;
 let moved = false;
 
+// A slider and its box show the same number.
+function mirror(source) {
+  if (!source.matches("input") || Number.isNaN(Number(source.value || NaN))) return;
+  for (const twin of all("input", source.closest("div"))) {
+    if (twin !== source) twin.value = source.value;
+  }
+}
+
 function slide() {
   const sliders = document.querySelector(".sliders");
   if (!sliders) return;
-  for (const range of all("[type=range]", sliders)) {
-    range.closest("label").querySelector("output").value = range.value;
-  }
   moved = drawing;
   if (!drawing) send("sliders", read(sliders));
   drawing = true;
@@ -188,7 +194,10 @@ document.addEventListener("click", (event) => {
 document.addEventListener("input", ({ target }) => {
   clearTimeout(noting);
   noting = setTimeout(note, 300);
-  if (target.closest(".sliders")) slide();
+  if (target.closest(".sliders")) {
+    mirror(target);
+    slide();
+  }
   if (target.closest("[data-kind=list]")) refreshLists();
 });
 

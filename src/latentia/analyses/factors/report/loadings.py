@@ -7,7 +7,7 @@ import numpy as np
 
 from latentia.analyses.factors.report.number import FactorView
 from latentia.analyses.factors.results import ExaminedSolution, FactorSolution
-from latentia.document.blocks import Block, Cell, Figure, Number, Table, bounded, percent
+from latentia.document.blocks import Block, Cell, Document, Figure, Number, Table, bounded, percent
 from latentia.document.cells import suited
 from latentia.document.charts import Biplot, HeatMap, Points
 from latentia.engine.protocols import Floats
@@ -163,6 +163,14 @@ def loadings_of(view: FactorView, labels: Sequence[str] = ()) -> Loadings:
         extraction=view.own.prose(*extraction_sentences(view)),
         is_weighted=bool(settings.weights),
     )
+
+
+def rotation_blocks(view: FactorView, report: Document) -> list[Block]:
+    """How the factors were turned, how they then correlate, and where the items lie."""
+    if view.record.chosen == 1:
+        return []
+    how = view.own.paragraph(*extraction_sentences(view))
+    return [how, report.tables["variance"], report.figures["biplot"]]
 
 
 def extraction_sentences(view: FactorView, cited: bool = False) -> list[str]:

@@ -61,6 +61,7 @@ class RBFLPAWhatIf:
         about = name, self.view.label(name), model.direct_effects or name in model.kept_
         if isinstance(predictor, Numeric):
             decimals = 1 - math.floor(math.log10(predictor.high - predictor.low))
+            decimals = 0 if name in self.view.results.whole else decimals
             values = predictor.mean, predictor.low, predictor.high
             usual, low, high = (round(value, decimals) for value in values)
             return Slider(*about, usual, None, low, high, 10**-decimals)

@@ -33,6 +33,10 @@ class Variable:
         return Variable(self.name, codes.astype(float), [self.levels[int(i)] for i in present])
 
     @property
+    def is_whole(self) -> bool:
+        return not (self.values % 1 > 0).any()
+
+    @property
     def matrix(self) -> Floats:
         if self.levels is None:
             return self.values[:, None]

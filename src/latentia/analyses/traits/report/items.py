@@ -10,7 +10,7 @@ import numpy as np
 
 from latentia.analyses.traits.report.view import ModelView
 from latentia.analyses.traits.results import TraitItem
-from latentia.document.blocks import Block, Cell, Figure, Table, bounded, fixed, percent
+from latentia.document.blocks import Block, Cell, Document, Figure, Table, bounded, fixed, percent
 from latentia.document.cells import Format, headers, paired
 from latentia.document.charts import LineChart, Panels, Series
 from latentia.engine.protocols import Floats
@@ -177,6 +177,10 @@ def _interval_table(view: ModelView, names: list[str], lower: Floats, upper: Flo
 def curve_keys(view: ModelView) -> list[str]:
     count = -(-min(len(view.record.items), MOST_DRAWN) // PANELS)
     return ["curves", *(f"curves-{number}" for number in range(2, count + 1))]
+
+
+def drawn_curves(view: ModelView, report: Document) -> list[Block]:
+    return [report.figures[key] for key in curve_keys(view) if key in report.figures]
 
 
 def curve_figures(view: ModelView) -> list[Block]:

@@ -227,7 +227,7 @@ def test_a_few_odd_people_are_no_type():
     results = compared(world("continuum", careless=6))
 
     assert (results["models"][0]["account"], results["verdict"]) == ("mixture", "continuum")
-    assert "1 class(es) under 5%, with 1.5% of the sample" in draft(results)
+    assert "one class under 5%, holding 1.5% of the sample" in draft(results)
 
 
 def test_straight_liners_do_not_turn_a_trait_into_types():
@@ -248,7 +248,7 @@ def test_uninformative_weights_add_no_factor():
 
     best, plain = results["models"][0], min(results["models"], key=lambda row: row["bic"])
     assert plain["n_parameters"] > best["n_parameters"] == 18
-    assert "corrected for the sampling design" in draft(results)
+    assert "corrected for the design effect" in draft(results)
 
 
 def test_an_open_verdict_keeps_what_the_contenders_agree_on():
@@ -260,13 +260,13 @@ def test_an_open_verdict_keeps_what_the_contenders_agree_on():
     text = draft(results)
 
     assert "better with groups than by a continuum alone" in text
-    assert "did not differ clearly in predicting" in text
+    assert "did not differ clearly from" in text
 
 
 def test_compare_reports_the_folds_that_its_clusters_allow():
     table = world("continuum", n=150).assign(site=np.arange(150) % 3)
 
-    assert "3-fold" in draft(compared(table, k=2, folds=5, cluster="site"))
+    assert "three-fold" in draft(compared(table, k=2, folds=5, cluster="site"))
 
 
 def test_an_input_that_varies_between_clusters_matters_though_a_fold_is_one_cluster():

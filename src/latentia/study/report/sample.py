@@ -21,7 +21,7 @@ ONE_FACTOR = 0.4  # the customary mark for Harman's test
 def opening_blocks(view: View, *answer: Block, correlations: bool = True) -> list[Block]:
     """How every report begins: its ``answer``, the warnings, and the data."""
     say = view.say
-    described = *sample_sentences(view), *score_sentences(view)
+    described = *sample_sentences(view), *_screened_items(view), *score_sentences(view)
     blocks = [say.heading("answer"), *answer, *view.warnings()]
     blocks += [say.heading("data"), reading(view), say.paragraph(*described)]
     blocks += codebook_blocks(view)
@@ -49,7 +49,11 @@ def reading(view: View) -> Paragraph:
 
 def exclusions(view: View) -> list[Block]:
     """For the terminal, if any rule was applied."""
-    return [view.say.paragraph(*_flow(view))] if view.results.analysed.exclusions else []
+    return (
+        [view.say.paragraph(*_flow(view), *_screened_items(view))]
+        if view.results.analysed.exclusions
+        else []
+    )
 
 
 def sample_sentences(view: View) -> list[str]:
@@ -113,11 +117,23 @@ def _flow(view: View) -> list[str]:
 def _exclusion(view: View, rule: Exclusion | Screening) -> str:
     if isinstance(rule, Exclusion):
         return view.say("exclusion", **rule._asdict())
-    columns = view.labels(rule.columns)
-    items = columns[1:] if rule.method == "speeding-items" else columns
-    about = {"count": len(items)}
-    values = rule._asdict() | about | {"columns": columns, "percent": 100 * rule.threshold}
+    about = {"count": len(_items_of(view, rule)), "columns": view.labels(rule.columns)}
+    values = rule._asdict() | about | {"percent": 100 * rule.threshold}
     return view.say(f"screen-{rule.method}", **values)
+
+
+def _screened_items(view: View) -> list[str]:
+    """For the user to check, and too much for a manuscript."""
+    rules = (rule for rule in view.results.analysed.exclusions if isinstance(rule, Screening))
+    judged = (
+        _items_of(view, rule) for rule in rules if rule.method not in ("speeding", "repeated")
+    )
+    spans = dict.fromkeys((items[0], items[-1]) for items in judged)
+    return [view.say("screened-items", first=first, last=last) for first, last in spans]
+
+
+def _items_of(view: View, rule: Screening) -> list[str]:
+    return view.labels(rule.columns[1:] if rule.method == "speeding-items" else rule.columns)
 
 
 def _gap_sentences(view: View) -> list[str]:

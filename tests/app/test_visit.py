@@ -97,9 +97,9 @@ def test_words_in_order_and_codes_by_column_are_analysed_as_on_the_command_line(
     press(tab, "upload", jobs.Upload("w.csv", Path("w.csv").read_bytes()))
     press(tab, "analysis", "factors")
 
-    assert say("app-type-words", "zh") in press(tab, "go", "analyse")
+    assert say("app-barred-words", "zh") in press(tab, "go", "analyse")
     press(tab, "run", indicators=[*SCORES, "age"], k="1", parallel="20")
-    assert (tab.project.step, tab.refusals[0].field) == ("data", "answers")
+    assert (tab.project.step, tab.refusals[0].field) == ("analyse", "indicators")
 
     press(tab, "go", "analyse", answers="冷 < 温 < 热", missing="age=99")
     press(tab, "run")

@@ -61,6 +61,8 @@ def _shell() -> str:
         tags.link(rel="icon", href="static/icon.svg"),
         tags.link(rel="stylesheet", href="static/app.css"),
         tags.script(src="static/app.js", defer=True),
+        tags.link(rel="stylesheet", href="static/codebook.css"),
+        tags.script(src="static/codebook.js", defer=True),
     )
     working = tags.div(ui.output_ui("progress"), tags.button(id="stop"), role="dialog")
     body = tags.body(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
 from latentia.analyses import ANALYSES
+from latentia.app.codebook.tables import Workbook
 from latentia.app.feeding import KEY, Factors, with_used_scores
 from latentia.app.form import SHARED, Form, analysis_fields, values_of, without_blank_rows
 from latentia.app.jobs import Conclusion, Dataset, Preview, Upload
@@ -122,6 +123,7 @@ class Project:
     inputs: Inputs = Inputs()
     runs: Mapping[str, Run] = field(default_factory=dict)
     offered: Upload | None = None
+    workbook: Workbook | None = None
     table: Dataset | None = None
     preview: Preview | None = None
     is_example: bool = False

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from latentia.app import jobs
-from latentia.app.actions import ACTIONS, FOLLOWED_BY
+from latentia.app.actions import ACTIONS, FOLLOWED_BY, PRECEDED_BY
 from latentia.app.form import PREPARATION, READING, Form, analysis_fields
 from latentia.app.project import Project, Step
 from latentia.app.refusals import ANYWHERE, Refusal, placed
@@ -46,6 +46,8 @@ class Visit:
         self.project = replace(self.project.typed(typed), notices=(), fetched=None)
         self.refusals = self.refusals if action == "language" else []
         try:
+            if preceding := PRECEDED_BY.get(action):
+                self.project = await preceding(self.project, None, self.worker.call)
             self.project = await ACTIONS[action](self.project, argument, self.worker.call)
             if following := FOLLOWED_BY.get(action):
                 self.project = await following(self.project, None, self.worker.call)
@@ -63,7 +65,7 @@ class Visit:
         """Show the step of the field that mends the error."""
         project, refusal = self.project, failure(error)
         fields = analysis_fields(project.analysis)
-        steps: dict[str, Step] = dict.fromkeys(("file", "codebook", *READING), "data")
+        steps: dict[str, Step] = dict.fromkeys(("file", "codebook", "variables", *READING), "data")
         steps |= dict.fromkeys(PREPARATION if project.can_visit("prepare") else (), "prepare")
         steps |= dict.fromkeys(fields if action == "run" else (), "analyse")
         options = project.conclusion.settings.options() if project.conclusion else {}

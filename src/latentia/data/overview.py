@@ -45,9 +45,23 @@ class ColumnOverview:
 
 @dataclass(frozen=True, kw_only=True)
 class InspectedColumn(ColumnOverview):
-    """With the codebook's entry, whose kind is settled."""
+    """With the codebook's entry, whose kind is settled.
+
+    ``codes`` are the file's own numbers, if they are few, and ``bars`` a histogram's heights.
+    """
 
     entry: Entry
+    codes: tuple[float, ...] = ()
+    bars: tuple[int, ...] = ()
+
+    @property
+    def identifies(self) -> bool:
+        """Whether any of its values would tell of one person."""
+        return (
+            self.entry.kind in ("identifier", "text")
+            or any(finding.code == "id-column" for finding in self.findings)
+            or any(ADDRESS.search(as_text(end).partition(".")[0]) for end in self.range or ())
+        )
 
 
 def overview(frame: pd.DataFrame) -> list[ColumnOverview]:

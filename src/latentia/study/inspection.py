@@ -2,15 +2,18 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from latentia.data.codebook.missing import is_missing
 from latentia.data.codebook.workbook.writing import codebook_bytes
-from latentia.data.overview import ColumnOverview, InspectedColumn, overview
+from latentia.data.overview import MAX_CATEGORIES, ColumnOverview, InspectedColumn, overview
 from latentia.messages import DataError
 from latentia.study.preparation import variables_of
 from latentia.study.settings import Settings
 from latentia.study.variables import Variables
+
+BINS = 12
 
 
 def inspected(frame: pd.DataFrame, settings: Settings) -> list[InspectedColumn]:
@@ -39,6 +42,31 @@ def _with_entry(column: ColumnOverview, variables: Variables) -> InspectedColumn
         held = [c for c in codes if any(is_missing(cell, [c], book.mark) for cell in blanked)]
         entry = entry.having(missing=list(dict.fromkeys([*entry.missing, *held])))
     kind = variables.kind(name, variables.included) if column.answered else entry.kind
-    return InspectedColumn(
+    described = InspectedColumn(
         **vars(replace(column, findings=findings)), entry=entry.having(kind=kind)
     )
+    if described.identifies:
+        return described
+    codes = _codes(variables.cells[entry.column])
+    return replace(described, codes=codes, bars=_bars(column, variables.table[name]))
+
+
+def _codes(cells: pd.Series) -> tuple[float, ...]:
+    if cells.dtype.kind not in "iuf":
+        return ()
+    distinct = cells.dropna().unique()
+    is_few = len(distinct) <= min(MAX_CATEGORIES, cells.count() / 2)
+    return tuple(sorted(map(float, distinct))) if is_few else ()
+
+
+def _bars(column: ColumnOverview, coded: pd.Series) -> tuple[int, ...]:
+    """A short run of whole numbers has a bar for each, also for one that nobody gave."""
+    if column.type != "number":
+        return tuple(category.count for category in column.categories)
+    values = coded.to_numpy(float, na_value=np.nan)
+    if not len(values := values[np.isfinite(values)]):
+        return ()
+    steps = values / 2 - values.min() / 2  # halved, so that no span overflows
+    is_short = steps.max() < MAX_CATEGORIES / 2 and not (values % 1).any()
+    places = 2 * steps if is_short else np.minimum(steps / (steps.max() or 1) * BINS, BINS - 1)
+    return tuple(np.bincount(places.astype(int)).tolist())

@@ -1,6 +1,6 @@
 """What the page's buttons do. An action takes a project and returns the next."""
 
-from latentia.app.actions import data, feeding, results, scoring, steps
+from latentia.app.actions import codebook, data, feeding, results, scoring, steps
 from latentia.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -10,9 +10,15 @@ ACTIONS: dict[str, Action] = {
     "example": data.example,
     "oversize": data.oversize,
     "unsent": data.unsent,
-    "draft": data.draft,
-    "codebook": data.codebook,
-    "forget": data.forget,
+    "edit": codebook.edit,
+    "apply": codebook.apply,
+    "close": codebook.close,
+    "undo": codebook.undo,
+    "draft": codebook.draft,
+    "codebook": codebook.codebook,
+    "adopt": codebook.adopt,
+    "forget": codebook.forget,
+    "prune": codebook.prune,
     "go": steps.go,
     "language": steps.language,
     "analysis": steps.analysis,
@@ -29,5 +35,10 @@ ACTIONS: dict[str, Action] = {
     "export-newcomers": scoring.export,
     "close-newcomers": scoring.close,
 }
+# A row of the codebook that is still open is taken up, and not left behind.
+PRECEDED_BY: dict[str, Action] = dict.fromkeys(
+    ["go", "run", "edit", "draft", "codebook"], codebook.apply
+)
 # A file that is refused must stay on offer, for the options that mend its reading.
 FOLLOWED_BY: dict[str, Action] = dict.fromkeys(["upload", "afresh", "example"], data.read)
+FOLLOWED_BY |= dict.fromkeys(["forget", "prune"], data.read)

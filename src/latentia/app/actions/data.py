@@ -12,7 +12,6 @@ from latentia.app.project import Inputs, Project, Run, Setup
 from latentia.data.codebook.entry import Entry
 from latentia.data.limits import check_file_size
 from latentia.messages import FileError
-from latentia.study.inspection import drafted_workbook
 from latentia.study.settings import Settings
 from latentia.study.study_file import read_study
 
@@ -69,24 +68,3 @@ async def previewed(project: Project, call: Call) -> Project:
     if not project.table or (project.preview and project.preview.settings == settings):
         return project
     return replace(project, preview=await call(jobs.preview, project.table.frame, settings))
-
-
-async def draft(project: Project, _: Any, call: Call) -> Project:
-    project = await read(project, None, call)
-    if not project.table:
-        return project
-    settings = project.table.reading.model_copy(update={"lang": project.lang})
-    content = await call(drafted_workbook, project.table.frame, settings)
-    return replace(project, fetched=Upload(jobs.CODEBOOK, content))
-
-
-async def codebook(project: Project, sent: Upload, call: Call) -> Project:
-    """Only its entries are kept, so no setting ever names a file of the server's."""
-    if not project.table:
-        return project
-    entries = await call(jobs.read_entries, sent, project.table.frame.iloc[:0])
-    return await read(project.with_inputs(entries=entries, codebook=sent.name), None, call)
-
-
-async def forget(project: Project, _: Any, call: Call) -> Project:
-    return await read(project.with_inputs(entries=(), codebook=None), None, call)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from latentia.app import jobs
 from latentia.app.actions.base import Call
 from latentia.app.actions.data import read
+from latentia.app.codebook.usable import refuse_unusable
 from latentia.app.jobs import Upload
 from latentia.app.naming import carried_over, is_named, naming_values
 from latentia.app.project import Outcome, Project, Step
@@ -17,6 +18,7 @@ from latentia.study.registry import settings_for
 async def run(project: Project, _: Any, call: Call) -> Project:
     """A new search. The chosen number, the names and the reference go over to it."""
     project = await read(project, None, call)
+    refuse_unusable(project)
     setup, choices = project.run.setup, project.run.choices
     settings = settings_for(setup.values(project.inputs) | _beside_naming(project))
     if not project.table:

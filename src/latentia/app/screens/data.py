@@ -7,8 +7,9 @@ from htmltools import HTML, Tag, TagChild, tags
 
 from latentia.app.exhibits import html_of
 from latentia.app.form import READING
-from latentia.app.jobs import CODEBOOK, Dataset, Upload
+from latentia.app.jobs import Dataset, Upload
 from latentia.app.project import Project
+from latentia.app.screens.codebook import codebook_table, edits, workbook_card
 from latentia.app.screens.controls import button, card
 from latentia.app.screens.fields import Fields
 from latentia.app.visit import Visit
@@ -16,8 +17,8 @@ from latentia.app.words import PageWords
 from latentia.data.io.reading import APPLIES_TO, FORMATS
 from latentia.data.limits import MAX_FILE_BYTES, MEGABYTE
 from latentia.data.source import source_of
-from latentia.document.blocks import Notice, plain
-from latentia.study.report.listings import overview_blocks, suspicions
+from latentia.document.blocks import Notice, Paragraph, plain
+from latentia.study.report.listings import suspicions
 
 
 def welcome(project: Project, field: Fields, closed: Mapping[str, Visit]) -> Tag:
@@ -60,11 +61,16 @@ def data_step(project: Project, upload: Upload, field: Fields) -> TagChild:
         # Only what stands in the way, or may do.
         refused = {one.field for one in field.visit.refusals}
         fields = [one for key, one in READING.items() if key in refused or project.form.get(key)]
-        mending = [*field.refusals("file"), *map(field, fields), apply if fields else None]
-        rest = _codebook_in_use(project, field), _ways_out(project, say)
+        mending = [
+            *field.refusals("file"),
+            *field.refusals("variables"),
+            *map(field, fields),
+            apply if fields else None,
+        ]
+        rest = edits(project, field), _ways_out(project, say)
         return card(None, head, *mending, *rest, class_="unread")
 
-    keys = ["sheet", "missing", "answers"] if field.sheets else ["missing", "answers"]
+    keys = ["sheet", "missing"] if field.sheets else ["missing"]
     shown = [READING[key] for key in keys]
     usable = [one for key, one in READING.items() if kind in APPLIES_TO.get(key, [kind])]
     rest = sorted((one for one in usable if one not in shown), key=lambda one: one.kind != "codes")
@@ -72,8 +78,9 @@ def data_step(project: Project, upload: Upload, field: Fields) -> TagChild:
         None, *map(field, shown), field.folded("reading", rest, *map(field, rest)), apply
     )
     about = tags.p(say("example-about"), class_="lead") if project.is_example else None
-    understood = card(None, head, about, *field.refusals("file"), _understood(project.table, say))
-    side = tags.div(options, _codebook(project, field))
+    book = _remarks(project.table, say), codebook_table(project, project.table, field)
+    understood = card(None, head, about, *field.refusals("file"), *book)
+    side = tags.div(options, workbook_card(project, field))
     return tags.div(understood, side, class_="split")
 
 
@@ -88,30 +95,12 @@ def _ways_out(project: Project, say: PageWords) -> TagChild:
     )
 
 
-def _codebook(project: Project, field: Fields) -> Tag:
-    say = field.say
-    buttons = tags.div(
-        button(say("codebook-get"), "draft", data_file=CODEBOOK),
-        tags.button(say("codebook-send"), data_browse="codebook"),
-        class_="offer",
-    )
-    about = tags.p(say("codebook-about"), class_="hint")
-    return card(say("codebook"), about, buttons, _codebook_in_use(project, field))
-
-
-def _codebook_in_use(project: Project, field: Fields) -> Tag:
-    say, used = field.say, None
-    if project.inputs.codebook:
-        text = say("codebook-used", file=project.inputs.codebook, count=len(project.inputs.entries))
-        used = tags.p(plain(text), button(say("remove"), "forget", class_="link"))
-    return tags.div(used, *field.refusals("codebook"), data_field="codebook")
-
-
-def _understood(table: Dataset, say: PageWords) -> HTML:
-    """What `latentia inspect` shows, with the remarks above a table that may be long."""
+def _remarks(table: Dataset, say: PageWords) -> HTML:
+    """Those of `latentia inspect`."""
     source = source_of(table.frame)
-    reading, *blocks = overview_blocks(source, len(table.frame), table.columns, say.lang)
+    title = say.first("inspect-title", rows=len(table.frame), columns=len(table.columns))
     found = [*source.findings, *suspicions(table.columns)]
     notices = [Notice(say.finding(one), "warning" if one.settings else "note") for one in found]
-    listing = [block for block in blocks if not isinstance(block, Notice)]
-    return HTML(html_of([reading, *notices, *listing], say.lang))
+    return HTML(
+        html_of([Paragraph(source.summary(say.lang)), *notices, Paragraph(title)], say.lang)
+    )

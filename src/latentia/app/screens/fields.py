@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from htmltools import Tag, TagChild, tags
 
+from latentia.app.codebook.usable import Obstacle, obstacle
 from latentia.app.feeding import names_of
 from latentia.app.form import ROWS
 from latentia.app.screens.controls import menu
 from latentia.app.visit import Visit
 from latentia.app.words import PageWords
-from latentia.data.limits import FEW_VALUES
 from latentia.data.overview import InspectedColumn
 from latentia.data.source import source_of
 from latentia.document.blocks import plain
@@ -30,6 +30,8 @@ class OfferedColumn(NamedTuple):
     name: str
     shown: str
     type: str
+    column: InspectedColumn | None = None
+    obstacle: Obstacle | None = None
 
 
 class Fields:
@@ -40,7 +42,7 @@ class Fields:
         self.visit, self.form = visit, project.form
         self.say = PageWords(project.lang, project.analysis)
         columns = project.table.columns if project.table else []
-        self.variables = [_variable(column) for column in columns if column.type != "empty"]
+        self.variables = list(map(offered, columns))
         if project.step == "analyse" and project.preview:
             scales = project.preview.settings.scales
             self.variables[:0] = [OfferedColumn(one.name, one.name, "scale") for one in scales]
@@ -100,7 +102,9 @@ class Fields:
                 box = tags.input(attributes, type="checkbox", checked=bool(typed))
                 parts = [tags.label(box, title), remark, *refusals]
             case "list":
-                parts = [title, remark, *refusals, self._list(option, typed, attributes)]
+                listed = self._offered(option, typed or [])
+                ticks = self.ticks(listed, typed or [], attributes, option.among)
+                parts = [title, remark, *refusals, ticks]
             case "rows":
                 parts = [title, remark, *refusals, self._rows(option, typed or [], attributes)]
             case "limits":
@@ -121,15 +125,39 @@ class Fields:
                 attributes, type="text", value=typed, placeholder=example, autocomplete="off"
             )
         if attributes["data-kind"] == "column":
-            options = {"": "—"} | {
-                one.name: one.shown for one in self._lost([typed]) + self.variables
-            }
-        elif key == "sheet":
+            return self._menu(self._offered(option, [typed]), typed, attributes)
+        if key == "sheet":
             options = {"": self.say.choice(key, "")} | {name: name for name in self.sheets}
         else:  # the empty choice leaves it to the analysis
             choices = option.choices if option.default else ["", *option.choices]
             options = {one: self.say.choice(key, one) for one in choices}
         return menu(options, typed, attributes)
+
+    def _menu(self, listed: list[OfferedColumn], typed: str, attributes: dict[str, Any]) -> Tag:
+        entries = (
+            tags.option(
+                f"{one.shown} ({self._remark(one)})"
+                if one.obstacle or one.type == "lost"
+                else one.shown,
+                value=one.name,
+                selected=one.name == typed,
+                disabled=bool(one.obstacle) and one.name != typed,
+            )
+            for one in listed
+        )
+        return tags.select(attributes, tags.option("—", value=""), *entries)
+
+    def _offered(self, option: Option, chosen: list[str]) -> list[OfferedColumn]:
+        """All variables, each with what keeps it from this part."""
+        return self._lost(chosen) + [
+            one._replace(obstacle=obstacle(one.column, option)) if one.column else one
+            for one in self.variables
+        ]
+
+    def _remark(self, one: OfferedColumn) -> str:
+        if one.obstacle:
+            return self.say(f"barred-{one.obstacle}")
+        return "" if one.type == "number" else self.say(f"type-{one.type}")
 
     def _lost(self, chosen: list[str]) -> list[OfferedColumn]:
         """What was chosen in another sheet or version of the file must not drop out unnoticed."""
@@ -143,25 +171,32 @@ class Fields:
         )
         return tags.div(attributes, low, "–", high, role="group")
 
-    def _list(self, option: Option, typed: list[str], attributes: dict[str, Any]) -> Tag:
-        wanted = ["factor", "scale", "number", "words"]
-        wanted += [] if option.kind == "scores" else ["category", "text"]
-        offered = self._lost(typed or []) + [
-            one for one in self.variables if one.type in wanted or one.name in (typed or [])
-        ]
+    def ticks(
+        self,
+        listed: list[OfferedColumn],
+        typed: list[str],
+        attributes: dict[str, Any],
+        among: str | None = None,
+    ) -> Tag:
+        """A variable that cannot be used can lose its tick, but not get one."""
         entries = (
             tags.label(
-                tags.input(type="checkbox", value=one.name, checked=one.name in (typed or [])),
+                tags.input(
+                    type="checkbox",
+                    value=one.name,
+                    checked=one.name in typed,
+                    disabled=bool(one.obstacle and not among) and one.name not in typed,
+                ),
                 tags.span(one.shown),
-                tags.small(self.say(f"type-{one.type}")) if one.type != "number" else None,
+                tags.small(remark, class_="barred" if one.obstacle else None) if remark else None,
                 title=one.shown,
             )
-            for one in offered
+            for one, remark in zip(listed, map(self._remark, listed), strict=True)
         )
-        among, search = option.among, self.say("search")
+        search = self.say("search")
         tools = tags.div(
             tags.input(type="search", placeholder=search, aria_label=search)
-            if len(offered) >= SEARCHED
+            if len(listed) >= SEARCHED
             else None,
             tags.output(data_wording=self.say("ticked", count="#")),
             tags.button(self.say("all"), type="button", data_tick="all"),
@@ -189,13 +224,9 @@ class Fields:
         )
 
 
-def _variable(column: InspectedColumn) -> OfferedColumn:
-    entry, kind = column.entry, column.type
-    label = column.label or (entry.name and (entry.label or entry.column))
+def offered(column: InspectedColumn) -> OfferedColumn:
+    entry = column.entry
+    label = (entry.name and entry.label) or column.label or (entry.name and entry.column)
     shown = f"{label} [{column.name}]" if label else column.name
-    # These stay on offer as scores, so that the refusal can point to the slip or ask for the order.
-    if kind == "text" and column.findings:
-        kind = "number"
-    elif not entry.is_scored and 2 < len(entry.answers) <= FEW_VALUES:
-        kind = "words"
-    return OfferedColumn(column.name, plain(shown), kind)
+    is_category = column.type != "number" and entry.kind == "category"
+    return OfferedColumn(column.name, plain(shown), "category" if is_category else "number", column)

@@ -94,7 +94,7 @@ function refreshLists() {
   }
 }
 
-const shownBoxes = (list) => all(".entries label:not([hidden]) input", list);
+const shownBoxes = (list) => all(".entries label:not([hidden]) input:enabled", list);
 let lastTicked = null;
 
 function tick(box, extending) {

@@ -38,7 +38,7 @@ class Codebook:
     ) -> None:
         """``tallies`` are of the columns that hold words. Without them no word is interpreted."""
         self.source, names = source_of(header), list(header.columns)
-        self.stated = _by_column(header, stated)
+        self.stated = by_column(header, stated)
         self.declared = Declared.of(missing)
         # A code may be given for a variable by its new name.
         renamed = {c: entry.variable for c, entry in self.stated.items() if entry.variable != c}
@@ -138,7 +138,7 @@ def tally_of(column: pd.Series, frequency: pd.Series | None = None) -> Tally:
     return people.groupby(column, sort=is_categorical, observed=False).sum()
 
 
-def _by_column(header: pd.DataFrame, stated: Sequence[Entry]) -> dict[str, Entry]:
+def by_column(header: pd.DataFrame, stated: Sequence[Entry]) -> dict[str, Entry]:
     """A later entry adds to an earlier one for the same column."""
     entries: dict[str, Entry] = {}
     for entry in stated:

@@ -21,7 +21,7 @@ def overview_blocks(
 ) -> list[Block]:
     header = [say(f"inspect-{key}", lang) for key in ("column", "type", "values", "missing")]
     body = [
-        [_named(column), _kind(column, lang), _values(column, lang), column.missing]
+        [_named(column), kind_text(column, lang), values_text(column, lang), column.missing]
         for column in columns
     ]
     title = say("inspect-title", lang, rows=rows, columns=len(columns))
@@ -35,7 +35,8 @@ def overview_blocks(
 
 def overview_record(column: InspectedColumn) -> dict[str, Any]:
     """For --json."""
-    described = {k: v for k, v in plain(column).items() if k not in ("entry", "findings")}
+    apart = "entry", "findings", "codes", "bars"
+    described = {k: v for k, v in plain(column).items() if k not in apart}
     return described | {"kind": column.entry.kind, "codebook": plain(column.entry)}
 
 
@@ -69,13 +70,13 @@ def _named(column: InspectedColumn) -> str:
     return f"{column.name}\n{label}" if label and label not in column.name else column.name
 
 
-def _kind(column: InspectedColumn, lang: Language) -> str:
+def kind_text(column: InspectedColumn, lang: Language) -> str:
     if column.type in ("date", "empty"):
         return say(f"inspect-type-{column.type}", lang)
     return say(f"kind-{column.entry.kind}", lang)
 
 
-def _values(column: InspectedColumn, lang: Language) -> str:
+def values_text(column: InspectedColumn, lang: Language, with_missing: bool = True) -> str:
     entry = column.entry
     if entry.bands:
         named = band_labels(entry.bands)
@@ -96,6 +97,6 @@ def _values(column: InspectedColumn, lang: Language) -> str:
     if entry.reverse and entry.limits:
         low, high = entry.limits
         parts.append(say("report-codebook-reversed", lang, low=low, high=high))
-    if entry.missing:
+    if entry.missing and with_missing:
         parts.append(say("inspect-left-out", lang, codes=entry.missing))
     return say("inspect-list", lang, parts=parts)

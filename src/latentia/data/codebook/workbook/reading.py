@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,7 +41,7 @@ class _Row(NamedTuple):
             raise SettingsError("workbook-mistake", mistakes=[refusal.finding], **place) from None
 
 
-_Answers = dict[Answer, _Row]
+_Answers = Mapping[Answer, _Row | None]  # those that were typed on the page have no row
 
 
 def read_codebook(path: Path, header: pd.DataFrame | None = None) -> list[Entry]:
@@ -65,7 +65,7 @@ def read_codebook(path: Path, header: pd.DataFrame | None = None) -> list[Entry]
                 raise SettingsError("workbook-no-list", value=typed["list"])
             columns.add(column)
             answers = lists.get(_id(typed), {}), drafted_lists.get(_id(draft), {})
-            if stated := _stated(typed, draft, *answers):
+            if stated := stated_by(typed, draft, *answers):
                 entries.append(Entry(columns=[column], **stated))
                 if header is not None:
                     select_columns(header, [column])
@@ -75,7 +75,14 @@ def read_codebook(path: Path, header: pd.DataFrame | None = None) -> list[Entry]
     return entries
 
 
-def _stated(typed: Cells, drafted: Cells, answers: _Answers, before: _Answers) -> dict[str, Any]:
+def stated_by(
+    typed: Cells,
+    drafted: Cells,
+    answers: _Answers,
+    before: _Answers,
+    missing: Sequence[float | str] = (),
+) -> dict[str, Any]:
+    """The fields of an entry in which a row differs. More may be ``missing`` than its cell says."""
     whole = drafted["missing"].split("; ")
     shown, draft = _fields(typed, whole), _fields(drafted, whole)
     stated = {key: value for key, value in shown.items() if value != draft[key]}
@@ -83,7 +90,7 @@ def _stated(typed: Cells, drafted: Cells, answers: _Answers, before: _Answers) -
         stated.pop("kind", None)
     if shown["reverse"] and not shown["limits"]:
         raise SettingsError("workbook-reverse")
-    if edited := _edited(answers, before, shown["missing"]):
+    if edited := _edited(answers, before, [*shown["missing"], *missing]):
         stated["answers"] = edited
         # Labels alone would make a rating a category, whatever its row says.
         if len(answers) > 2 and shown["kind"] in ("score", "ordered") and not shown["bands"]:
@@ -115,7 +122,7 @@ def _edited(answers: _Answers, before: _Answers, missing: Sequence[float | str])
     edited = []
     for answer, row in answers.items():
         if is_whole and answer.number is None and not is_missing(answer.value, missing):
-            with row.blamed():
+            with row.blamed() if row else nullcontext():
                 raise SettingsError("workbook-unscored", value=answer.value)
         if not answer.label and answer.value in labels:  # others are to be merged into it
             answer = answer.model_copy(update={"label": as_text(answer.value)})
@@ -130,8 +137,8 @@ def _id(typed: Cells) -> float | str:
     return cells.value(folded(typed["list"]))
 
 
-def _lists(rows: Sequence[_Row]) -> dict[float | str, _Answers]:
-    lists: dict[float | str, _Answers] = {}
+def _lists(rows: Sequence[_Row]) -> dict[float | str, dict[Answer, _Row]]:
+    lists: dict[float | str, dict[Answer, _Row]] = {}
     seen = set()
     for row in rows:
         with row.blamed() as typed:

@@ -9,10 +9,11 @@ from xlsxwriter.worksheet import Worksheet
 
 from latentia.data.codebook import words
 from latentia.data.codebook.entry import Answer, Kind
+from latentia.data.codebook.missing import is_missing
 from latentia.data.codebook.workbook import DRAFT, SHEETS, Cells
 from latentia.data.io.cells import as_text
 from latentia.data.io.writing import write_text
-from latentia.data.overview import ADDRESS, InspectedColumn
+from latentia.data.overview import InspectedColumn
 from latentia.messages import Language, say
 
 WIDTHS = {"column": 44, "label": 30, "value": 30, "missing": 20, "seen": 40, "users": 50}
@@ -40,7 +41,7 @@ def _rows(columns: Sequence[InspectedColumn], lang: Language) -> dict[str, list[
     lists: list[tuple[set[Answer], list[InspectedColumn]]] = []
     variables = []
     for column in columns:
-        cells, answers = _variable(column, lang), _answers(column)
+        cells, answers = variable_cells(column, lang), _answers(column)
         if answers or _numbers(column):
             shared = (i for i, (others, _) in enumerate(lists) if _are_alike(answers, others))
             if (place := next(shared, len(lists))) == len(lists):
@@ -53,10 +54,10 @@ def _rows(columns: Sequence[InspectedColumn], lang: Language) -> dict[str, list[
     return {"variables": variables, "answers": rows}
 
 
-def _variable(column: InspectedColumn, lang: Language) -> Cells:
+def variable_cells(column: InspectedColumn, lang: Language) -> Cells:
     entry, seen = column.entry, ""
     # The ends of a column of identifiers are two people's numbers.
-    if column.range and column.type == "number" and not _identifies(column):
+    if column.range and column.type == "number" and not column.identifies:
         seen = "~".join(f"{end:.10g}" for end in column.range)
     return {
         "column": entry.column,
@@ -71,28 +72,22 @@ def _variable(column: InspectedColumn, lang: Language) -> Cells:
     }
 
 
-def _identifies(column: InspectedColumn) -> bool:
-    return (
-        column.entry.kind in ("identifier", "text")
-        or any(finding.code == "id-column" for finding in column.findings)
-        or any(ADDRESS.search(as_text(end).partition(".")[0]) for end in column.range or ())
-    )
-
-
 def _answers(column: InspectedColumn) -> set[Answer]:
-    if _identifies(column):
+    if column.identifies:
         return set()
     return {
         answer
         for answer in column.entry.answers
         if not words.is_write_in(answer.label or as_text(answer.value))
+        # Left in, it would make the list look unedited, and the draft would close its gap.
+        if isinstance(answer.value, float) or not is_missing(answer.value, column.entry.missing)
     }
 
 
 def _numbers(column: InspectedColumn) -> list[float | str]:
     """The few codes of a column of numbers, ready to be labelled."""
     entry = column.entry
-    if entry.is_worded or entry.unit or entry.reverse or entry.bands or _identifies(column):
+    if entry.is_worded or entry.unit or entry.reverse or entry.bands or column.identifies:
         return []
     return [level.value for level in column.categories if column.type == "number"]
 

@@ -1,0 +1,69 @@
+"""A variable that is renamed keeps its ticks, scales and rules in every analysis."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from latentia.app.form import ROWS, SHARED, Form, analysis_fields
+from latentia.app.project import Project, Run
+from latentia.study.options import Option
+
+Names = Mapping[str, str]  # the new ones, by the old
+ASSIGNING = "missing", "item_model"  # whose texts hold such as age=99
+
+
+def renamed(project: Project, names: Names) -> Project:
+    """Results stay as they were made, and are stale."""
+    if not names:
+        return project
+    runs = {key: _run(run, names) for key, run in project.runs.items()}
+    form = _form(project.inputs.form, SHARED.values(), names)
+    unlisted = _unlisted(project.inputs.unlisted, names)
+    return replace(project.with_inputs(form=form, unlisted=unlisted), runs=runs)
+
+
+def _run(run: Run, names: Names) -> Run:
+    setup = run.setup
+    form = _form(setup.form, analysis_fields(setup.analysis).values(), names)
+    traits = {
+        k: [{_trait(key, names): value for key, value in one.items()} for one in classes]
+        for k, classes in run.choices.traits.items()
+    }
+    setup = replace(setup, form=form, unlisted=_unlisted(setup.unlisted, names))
+    return replace(run, setup=setup, choices=replace(run.choices, traits=traits))
+
+
+def _trait(key: str, names: Names) -> str:
+    """A variable's name, or name=answer."""
+    name, sign, answer = (key, "", "") if key in names else key.rpartition("=")
+    return names.get(name, name) + sign + answer
+
+
+def _form(form: Form, options: Iterable[Option], names: Names) -> Form:
+    return form | {one.key: _typed(one, form[one.key], names) for one in options if one.key in form}
+
+
+def _typed(option: Option, typed: Any, names: Names) -> Any:
+    if option.kind in ROWS:
+        return [_form(row, ROWS[option.kind], names) for row in typed]
+    if option.kind in ("column", "columns", "scores"):
+        return _within(typed, names)
+    if option.key in ASSIGNING and isinstance(typed, str):
+        old = "|".join(map(re.escape, names))
+        assigned = rf"(?<![^\s;；,，:：])({old})(?=\s*[=＝:：])"
+        return re.sub(assigned, lambda found: names[found[1]], typed)
+    return typed
+
+
+def _unlisted(values: Mapping[str, Any], names: Names) -> dict[str, Any]:
+    keys = values.keys() & {"factor_scores", "scales", "indicators", "predictors", "outcomes"}
+    return {**values, **{key: _within(values[key], names) for key in keys}}
+
+
+def _within(value: Any, names: Names) -> Any:
+    if isinstance(value, dict):
+        return {key: _within(one, names) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_within(one, names) for one in value]
+    return names.get(value, value) if isinstance(value, str) else value

@@ -85,7 +85,9 @@ def test_an_export_becomes_the_command_lines_word_report(open_tab, latentia, lan
     tab.name(*names)
     tab.press("go", "report")
 
-    assert word_text(tab.download("report.docx")) == word_text("report.docx")
+    texts = zip(word_text(tab.download("report.docx")), word_text("report.docx"), strict=True)
+    # Advice differs, since it names the page's fields.
+    assert all(ours == theirs or ("--" in theirs and "--" not in ours) for ours, theirs in texts)
     assert word_text(tab.download("manuscript.docx")) == word_text("manuscript.docx")
     assert tab.download("study.toml").read_bytes() == Path("study.toml").read_bytes()
     archive = zipfile.ZipFile(tab.download("results.zip"))
@@ -210,6 +212,10 @@ def test_markup_stays_text_and_the_sliders_move_the_prediction(open_tab, pupils,
         tab.page.locator(".chances div").first.get_by_text(f"{share:.1%}").wait_for()
         pictures.add(tab.page.get_attribute("#prediction img", "src"))
     assert len(pictures) == 2
+    assert tab.page.input_value(".sliders [type=text]") == "18"
+    tab.page.fill(".sliders [type=text]", "13.25")
+    share = model.predict_proba(pd.DataFrame({age: [13.25]}))[0, 0]
+    tab.page.locator(".chances div").first.get_by_text(f"{share:.1%}").wait_for()
 
 
 def test_cancel_ends_the_computation_and_keeps_the_form(open_tab, survey):

@@ -113,3 +113,28 @@ def test_scores_do_not_outlast_their_model(tab, new):
     assert "export-newcomers" not in screen
 
     assert "甲" in press(tab, "score-newcomers")
+
+
+def test_in_the_browser_a_new_file_is_mended_and_downloaded(open_tab, pupils, tmp_path):
+    pupils.to_csv(old := tmp_path / "old.csv", index=False)
+    pupils[:5].assign(a=[1, 2, 99, 3, 4]).to_csv(new := tmp_path / "new.csv", index=False)
+    tab = open_tab()
+    tab.upload(old)
+    tab.press("go", "analyse")
+    tab.tick("indicators", *SCORES)
+    tab.fill(**MIXTURE)
+    tab.tick("cutoff", "grade")
+    tab.press("run")
+    tab.page.check('[data-key="cutoff_for"] [value="2"]')
+    tab.press("go", "report")
+    assert b"cutoff_for = [2]" in tab.download("study.toml").read_bytes()
+
+    with tab.answered(), tab.page.expect_file_chooser() as chooser:
+        tab.page.click("[data-browse=newcomers]")
+        chooser.value.set_files(new)
+    assert "99" in tab.refusal("missing")
+    tab.fill(missing=99)
+    tab.press("score-newcomers")
+
+    assert pd.read_csv(tab.download("new.csv")).profile.notna().sum() == 5
+    assert tab.server.stored() == []

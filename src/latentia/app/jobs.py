@@ -16,7 +16,7 @@ from latentia.data.codebook.entry import Entry
 from latentia.data.codebook.workbook.reading import read_codebook
 from latentia.data.io.reading import read_cells
 from latentia.data.overview import InspectedColumn
-from latentia.messages import Finding
+from latentia.messages import Finding, speaking_to
 from latentia.messages.stops import accepting
 from latentia.study import registry
 from latentia.study.base import Study
@@ -110,7 +110,7 @@ def save(results: Results, upload: Upload) -> dict[str, bytes]:
         upload.name.lower() in (MANUSCRIPT, *ALWAYS) or Path(upload.name.lower()).stem == "scores"
     )
     name = f"data-{upload.name}" if is_taken else upload.name
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, speaking_to("page", results.settings.analysis):
         save_outputs(results, Path(folder), [], (name, upload.content), progress)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

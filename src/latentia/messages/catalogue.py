@@ -36,8 +36,8 @@ Field                    command            page                     python
 ======================== ================== ======================== ================
 
 A value that holds a setting's name is ``{key:--}``, ``{key:setting}`` or ``{key:subject}``, and
-``{latentia!q:factors}`` is in quotation marks. An entry's ``setting`` is the one that mends it,
-where the sentence names none or another first.
+one that holds a choice is ``{value:choice}``. ``{latentia!q:factors}`` is in quotation marks. An
+entry's ``setting`` is the one that mends it, where the sentence names none or another first.
 """
 
 import re
@@ -180,8 +180,7 @@ class _Wording(Formatter):
             keys = str(self.fill(spec, values))
             return citation(*keys.split(",")) if name == "cite" else cross_reference(keys)
         if name == "choice":
-            shown = self._on_page(f"choice.{spec}")
-            return self.format_field(shown, "q") if shown else spec
+            return self.format_field(spec, "choice")
         if name == "python":  # an aside that ends in = is how Python has named the setting already
             needless = self.voice == "page" or (self.voice == "python" and spec.endswith("="))
             return "" if needless else say("python-aside", self.lang, text=spec)
@@ -206,6 +205,9 @@ class _Wording(Formatter):
             return self._series(value if isinstance(value, list | tuple) else [value], format_spec)
         if isinstance(value, list | tuple):
             return joined((self.format_field(one, format_spec) for one in value), COMMAS[self.lang])
+        if format_spec == "choice":
+            shown = self._on_page(f"choice.{value}")
+            return self.format_field(shown, "q") if shown else str(value)
         if format_spec == "q":
             return QUOTES[self.lang].format(self.format_field(value, ""))
         if isinstance(value, float) and not format_spec:
@@ -229,8 +231,10 @@ class _Wording(Formatter):
         if self.voice == "page" and way == "subject" and "." not in key:
             return ""
         # A key within a setting, such as scales[2].items, is called by its last part.
-        if label := self._on_page(f"option-{key.rpartition('.')[2].partition('[')[0]}.label"):
-            shown = self._on_page(f"choice.{value}") or value
+        name, _, wanted = key.rpartition(".")[2].partition("[")[0].partition(" = ")
+        if label := self._on_page(f"option-{name}.label"):
+            value = value or wanted
+            shown = " / ".join(self._choice(name, one) for one in value.split(" / "))
             return QUOTES[self.lang].format(label) + (f" = {shown}" if value else colon)
         if way != "--":
             return key + colon
@@ -238,6 +242,9 @@ class _Wording(Formatter):
             return f"{key}={_literal(typed)}"
         quoted = (f'"{word}"' if _SPECIAL.search(word) else word for word in typed)
         return " ".join([f"--{key.replace('_', '-')}", *quoted])
+
+    def _choice(self, key: str, value: str) -> str:
+        return self._on_page(f"choice.{key}-{value}") or self._on_page(f"choice.{value}") or value
 
     def _command(self, analysis: str, is_quoted: bool) -> str:
         if title := self._on_page(f"command-{analysis}.title"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from latentia.data.keyboard import in_plain_digits
@@ -25,7 +26,7 @@ SHARED = READING | PREPARATION | _SAMPLE  # by all analyses of a project
 
 _COLUMN, _LINKED, _LAST = (Option(None, "column", key=key) for key in ("column", "linked", "last"))
 _SCREENS = {"longstring": ">=", "speeding": "<", "outlier": "<", "repeated": ""}
-_SIGNS = "<", "<=", ">", ">=", "=", "!=", "in", "not in", "is missing", *_SCREENS
+_SIGNS = "<", "<=", ">", ">=", "=", "!=", "in", "not in", "is missing", *_SCREENS, "written"
 _SIGN, _VALUE = (
     Option(None, "choice", key="sign", choices=_SIGNS, default="<"),
     Option(None, key="value"),
@@ -50,6 +51,7 @@ SECOND = {
     "item_model": Option("model", "item-models", key="item_models"),
     "widths": Option("classical", "number", key="width"),
 }
+LISTS: tuple[Kind, ...] = "columns", "scores"  # of variables to tick
 
 
 def analysis_fields(analysis: str) -> dict[str, Option]:
@@ -82,6 +84,46 @@ def without_blank_rows(form: Form, options: Iterable[Option]) -> Form:
             parts = [part for part in ROWS[option.kind] if part.kind != "choice"]
             form[option.key] = [row for row in form[option.key] if values_of(row, parts)]
     return form
+
+
+def in_order(form: Form, before: Form, options: Iterable[Option]) -> Form:
+    """The page sends ticks in the file's order. While they are the same, they keep their own."""
+    form = dict(form)
+    for option in (one for one in options if one.key in form and one.key in before):
+        typed, old = form[option.key], before[option.key]
+        if option.kind in LISTS and set(typed) == set(old):
+            form[option.key] = old
+        elif option.kind in ROWS:
+            rows = (in_order(*pair, ROWS[option.kind]) for pair in zip(typed, old, strict=False))
+            form[option.key] = [*rows, *typed[len(old) :]]
+    return form
+
+
+def checked_form(form: Any, options: Iterable[Option]) -> Form:
+    """A form from a file, or a ValueError if the fields of ``options`` could not have sent it."""
+    known = {option.key: option for option in options}
+    if not (isinstance(form, dict) and form.keys() <= known.keys()):
+        raise ValueError("no such fields")
+    return {key: _checked(known[key], typed) for key, typed in form.items()}
+
+
+def _checked(option: Option, typed: Any) -> Any:
+    if option.kind in ROWS and isinstance(typed, list):
+        blank = {part.key: _blank(part.kind) for part in ROWS[option.kind]}
+        return [blank | checked_form(row, ROWS[option.kind]) for row in typed]
+    texts = typed if isinstance(typed, list) else []
+    if (
+        type(typed) is not type(_blank(option.kind))
+        or not all(isinstance(text, str) for text in texts)
+        or (option.kind == "limits" and len(texts) != 2)
+        or (option.kind == "choice" and typed not in ("", *option.choices))
+    ):
+        raise ValueError(option.key)
+    return typed
+
+
+def _blank(kind: Kind) -> Any:
+    return [] if kind in (*LISTS, *ROWS) else {"limits": ["", ""], "switch": False}.get(kind, "")
 
 
 def is_blank(typed: Any) -> bool:
@@ -118,7 +160,69 @@ def _value(kind: Kind, typed: Any) -> Any:
     return typed
 
 
+def fields_for(option: Option, value: Any) -> Form:
+    """The inverse of `values_of`, for one setting."""
+    match option.key, value:
+        case "widths", float():
+            return {"width": _text(value)}
+        case "item_model", [general, *each] if each:
+            return {"item_model": general, "item_models": typed_for("item-models", each)}
+    return {option.key: typed_for(option.kind, value)}
+
+
+def typed_for(kind: Kind, value: Any) -> Any:
+    """The inverse of `_value`, for a setting as plain data. Not every value survives both."""
+    match kind, value:
+        case _, None:
+            return _blank(kind)
+        case "switch" | "column" | "columns" | "scores", _:
+            return value
+        case "choice", bool():
+            return "yes" if value else "no"
+        case "limits", _:
+            return list(map(_text, value))
+        case "rules", _:
+            return list(map(_rule_row, value))
+        case "scales", _:
+            return [{p.key: typed_for(p.kind, row[p.key]) for p in ROWS[kind]} for row in value]
+        case "levels", _:
+            return [{"column": column, "value": _text(level)} for column, level in value.items()]
+        case "item-sets", _:
+            return [{"items": items} for items in value]
+        case "item-models", _:
+            runs = groupby((entry.rpartition("=") for entry in value), lambda parts: parts[2])
+            return [{"items": [item for item, *_ in run], "item_model": m} for m, run in runs]
+        case "links", _:
+            return [dict(zip(("column", "linked"), link, strict=False)) for link in value]
+        case "number", [first, _, *_] if value == list(range(first, value[-1] + 1)):
+            return f"{first}-{value[-1]}"
+        case _, list():
+            return {"codes": "; ", "text": " | "}.get(kind, ", ").join(map(_text, value))
+    return _text(value)
+
+
+def _text(value: Any) -> str:
+    """As a box of one line holds it."""
+    text = repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return " ".join(text.splitlines()).strip()
+
+
+def _rule_row(rule: str) -> Form:
+    blank = {"column": "", "sign": "written", "value": _text(rule), "last": ""}
+    patterns = (
+        r"(?P<sign>longstring|outlier)\((?P<column>[^:]+):(?P<last>[^:]+)\)( \S+ (?P<value>\S+))?",
+        rf"(?P<sign>{'|'.join(_SCREENS)})\((?P<column>.+)\)( \S+ (?P<value>\S+))?",
+        r"(?P<column>(?s:.+))(?<! not) (?P<sign>[<>!]=|[<>=]|not in|in) (?P<value>\S.*)",
+        r"(?P<column>(?s:.+)) (?P<sign>is missing)",
+    )
+    matches = filter(None, (re.fullmatch(pattern, rule) for pattern in patterns))
+    rows = (blank | {"value": ""} | match.groupdict("") for match in matches)
+    return next((row for row in rows if _rule(**row) == rule), blank)
+
+
 def _rule(column: str, sign: str, value: str, last: str = "") -> str:
+    if sign == "written":
+        return value
     if sign not in _SCREENS:
         return f"{column} {sign} {value}".strip()
     columns = f"{column}:{last}" if last and sign in ("longstring", "outlier") else column

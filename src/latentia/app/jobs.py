@@ -2,15 +2,14 @@
 
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
 from latentia.app.exhibits import Screens, exhibits_of
+from latentia.app.saving.archive import zipped
 from latentia.app.worker import progress
 from latentia.data.codebook.entry import Entry
 from latentia.data.codebook.workbook.reading import read_codebook
@@ -66,9 +65,13 @@ class Conclusion(NamedTuple):
 
 def read(upload: Upload, settings: Settings) -> Dataset:
     progress("app-stage-reading", 0, 1)
-    with on_disk(upload) as path:
-        frame = read_cells(path, **settings.reading)
+    frame = cells(upload, settings)
     return Dataset(frame, inspected(frame, settings), settings)
+
+
+def cells(upload: Upload, settings: Settings) -> pd.DataFrame:
+    with on_disk(upload) as path:
+        return read_cells(path, **settings.reading)
 
 
 def read_entries(upload: Upload, header: pd.DataFrame) -> list[Entry]:
@@ -106,16 +109,20 @@ def conclude(study: Study, settings: Settings, sketches: Mapping[int, str]) -> C
 
 def save(results: Results, upload: Upload) -> dict[str, bytes]:
     """The files of a run by name, and all of them with the data as one archive."""
-    is_taken = (
-        upload.name.lower() in (MANUSCRIPT, *ALWAYS) or Path(upload.name.lower()).stem == "scores"
-    )
-    name = f"data-{upload.name}" if is_taken else upload.name
+    name = _copy_name(upload)
     with TemporaryDirectory() as folder, speaking_to("page", results.settings.analysis):
         save_outputs(results, Path(folder), [], (name, upload.content), progress)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
-        for path, content in files.items():
-            archive.writestr(path, content)
     del files[name]
-    return files | {ARCHIVE: packed.getvalue()}
+    return with_archive(files, upload)
+
+
+def with_archive(files: Mapping[str, bytes], upload: Upload) -> dict[str, bytes]:
+    return {**files, ARCHIVE: zipped({**files, _copy_name(upload): upload.content})}
+
+
+def _copy_name(upload: Upload) -> str:
+    name = upload.name.lower()
+    is_taken = name in (MANUSCRIPT, *ALWAYS) or Path(name).stem == "scores"
+    return f"data-{upload.name}" if is_taken else upload.name

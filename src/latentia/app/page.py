@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, Response
 
 from latentia.app.form import Form
 from latentia.app.jobs import Upload
+from latentia.app.saving.opening import OPENED
 from latentia.app.screens import frame, sliders
 from latentia.app.tabs import Tabs
 from latentia.app.visit import Visit
@@ -28,7 +29,7 @@ from latentia.messages import Language
 
 TICK = 0.25  # seconds between two looks at the progress
 # The files that the page takes, by the action that gets each.
-PICKERS = {"upload": list(FORMATS), "codebook": [".xlsx"], "newcomers": list(FORMATS)}
+PICKERS = {"upload": [*FORMATS, *OPENED], "codebook": [".xlsx"], "newcomers": list(FORMATS)}
 SLOT = "<!-- Shiny's dependencies -->"
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, get_args
 from latentia.analyses import ANALYSES
 from latentia.app.codebook.tables import Workbook
 from latentia.app.feeding import KEY, Factors, with_used_scores
-from latentia.app.form import SHARED, Form, analysis_fields, values_of, without_blank_rows
+from latentia.app.form import SHARED, Form, analysis_fields, in_order, values_of, without_blank_rows
 from latentia.app.jobs import Conclusion, Dataset, Preview, Upload
 from latentia.app.newcomers import Newcomers
 from latentia.data.codebook.entry import Entry
@@ -33,6 +33,7 @@ class Inputs:
 
     ``form`` has what was typed for the `SHARED` options, and ``unlisted`` the values of shared
     settings that have no field. ``codebook`` names the workbook that the ``entries`` came from.
+    ``awaited`` names the "data" and the "codebook" that an opened study file asks for.
     """
 
     upload: Upload | None = None
@@ -40,13 +41,15 @@ class Inputs:
     unlisted: Mapping[str, Any] = field(default_factory=dict)
     entries: Sequence[Entry] = ()
     codebook: str | None = None
+    awaited: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def factor_scores(self) -> Sequence[Factors]:
         return self.unlisted.get(KEY, ())
 
     def values(self, options: Mapping[str, Option]) -> dict[str, Any]:
-        return values_of(self.form, options.values()) | {"variables": list(self.entries)}
+        unlisted = {key: value for key, value in self.unlisted.items() if key in options}
+        return unlisted | values_of(self.form, options.values()) | {"variables": list(self.entries)}
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,7 @@ class Project:
     """The data, and a run for each analysis that has been looked at.
 
     ``offered`` is a file that was chosen and has not been read yet, so that the last stays in use.
+    ``unopened`` is a project or a study file that would replace work, until the user has answered.
     ``notices`` and ``fetched``, a file for the browser to download, last until the next action.
     """
 
@@ -123,6 +127,7 @@ class Project:
     inputs: Inputs = Inputs()
     runs: Mapping[str, Run] = field(default_factory=dict)
     offered: Upload | None = None
+    unopened: Upload | None = None
     workbook: Workbook | None = None
     table: Dataset | None = None
     preview: Preview | None = None
@@ -146,6 +151,10 @@ class Project:
         return self.view | self.inputs.form | self.run.setup.form
 
     @property
+    def unlisted(self) -> dict[str, Any]:
+        return {**self.inputs.unlisted, **self.run.setup.unlisted}
+
+    @property
     def is_empty(self) -> bool:
         return not (self.inputs.upload or self.offered or self.runs)
 
@@ -166,7 +175,8 @@ class Project:
 
     def can_visit(self, step: Step) -> bool:
         needs = self.run.outcome if step in RESULT_STEPS else self.table
-        return step == "data" or (needs is not None and not self.offered)
+        is_waiting = self.offered or "codebook" in self.inputs.awaited
+        return step == "data" or (needs is not None and not is_waiting)
 
     def with_run(self, **changes: Any) -> Self:
         return replace(self, runs={**self.runs, self.analysis: replace(self.run, **changes)})
@@ -187,6 +197,7 @@ class Project:
         """Take in what the page's fields hold, each where it belongs."""
         fields, setup = analysis_fields(self.analysis), self.run.setup
         form = without_blank_rows(form, (SHARED | fields).values())
+        form = in_order(form, self.form, (SHARED | fields).values())
         shared = {key: form.pop(key) for key in list(form) if key in SHARED}
         own = {key: form.pop(key) for key in list(form) if key in fields}
         project = self.with_inputs(form=self.inputs.form | shared)

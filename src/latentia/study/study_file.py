@@ -15,6 +15,7 @@ from latentia.study.registry import analyses, settings_class
 from latentia.study.settings import FORMAT, Settings
 
 LARGEST_FILE = 2**22
+PATHS = "data", "out", "codebook"
 
 
 def read_study(path: Path) -> dict[str, Any]:
@@ -22,23 +23,29 @@ def read_study(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             raw = file.read(LARGEST_FILE)
-        values = tomllib.loads(raw.decode("utf-8-sig"))
     except OSError as error:
         raise FileError("model-unreadable", file=str(path), reason=error.strerror) from None
+    values = study_values(raw, path.name)
+    paths = [key for key in PATHS if isinstance(values.get(key), str)]
+    return values | {key: str(path.parent / Path(values[key]).expanduser()) for key in paths}
+
+
+def study_values(raw: bytes, name: str) -> dict[str, Any]:
+    """The settings in the file called ``name``, unchecked, and with its paths as written."""
+    try:
+        values = tomllib.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise FileError("study-encoding", file=path.name) from None
+        raise FileError("study-encoding", file=name) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        raise SettingsError("study-syntax", file=path.name, line=line[1] if line else "?") from None
+        raise SettingsError("study-syntax", file=name, line=line[1] if line else "?") from None
 
     if isinstance(values.get("format"), int) and values["format"] > FORMAT:
-        raise FileError("model-newer", file=path.name, format=values["format"], known=FORMAT)
-    for key in ("data", "out", "codebook"):
-        if isinstance(values.get(key), str):
-            # In double quotes, D:\test\new.csv holds a tab and a line break.
-            if re.search(r"[\x00-\x1f]", values[key]):
-                raise SettingsError("study-backslash", key=key)
-            values[key] = str(path.parent / Path(values[key]).expanduser())
+        raise FileError("model-newer", file=name, format=values["format"], known=FORMAT)
+    for key in PATHS:
+        # In double quotes, D:\test\new.csv holds a tab and a line break.
+        if isinstance(values.get(key), str) and re.search(r"[\x00-\x1f]", values[key]):
+            raise SettingsError("study-backslash", key=key)
     return _from_format_1(values) if values.get("format") == 1 else values
 
 

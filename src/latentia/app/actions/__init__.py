@@ -1,13 +1,19 @@
 """What the page's buttons do. An action takes a project and returns the next."""
 
-from latentia.app.actions import codebook, data, feeding, results, scoring, steps
+from latentia.app.actions import codebook, data, feeding, projects, results, scoring, steps
 from latentia.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
-    "upload": data.upload,
+    "upload": projects.upload,
+    "open": projects.open_unopened,
+    "leave": projects.leave,
+    "save": projects.save,
+    "drop": projects.drop,
+    "waive": projects.waive,
+    "oversize-project": projects.oversize,
     "keep": data.keep,
     "afresh": data.afresh,
-    "example": data.example,
+    "example": projects.example,
     "oversize": data.oversize,
     "unsent": data.unsent,
     "edit": codebook.edit,
@@ -37,8 +43,8 @@ ACTIONS: dict[str, Action] = {
 }
 # A row of the codebook that is still open is taken up, and not left behind.
 PRECEDED_BY: dict[str, Action] = dict.fromkeys(
-    ["go", "run", "edit", "draft", "codebook"], codebook.apply
+    ["go", "run", "edit", "draft", "codebook", "save"], codebook.apply
 )
 # A file that is refused must stay on offer, for the options that mend its reading.
 FOLLOWED_BY: dict[str, Action] = dict.fromkeys(["upload", "afresh", "example"], data.read)
-FOLLOWED_BY |= dict.fromkeys(["forget", "prune"], data.read)
+FOLLOWED_BY |= dict.fromkeys(["forget", "prune", "open", "waive"], data.read)

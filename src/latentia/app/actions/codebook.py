@@ -80,6 +80,9 @@ async def codebook(project: Project, sent: Upload, call: Call) -> Project:
     if not (table := project.table):
         return project
     entries = await call(jobs.read_entries, sent, table.frame.iloc[:0])
+    if "codebook" in project.inputs.awaited:  # by a study file, which has the last word
+        given = {"entries": [*entries, *project.inputs.entries], "codebook": sent.name}
+        return await read(replace(project.with_inputs(**given, awaited={}), table=None), None, call)
     earlier = stated(project)
     entries += [
         Entry(columns=[name], **{key: getattr(entry, key) for key in keys})

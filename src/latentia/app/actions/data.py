@@ -1,23 +1,16 @@
 """Choosing a file, and reading it."""
 
 from dataclasses import replace
-from importlib.resources import as_file, files
 from typing import Any
 
 from latentia.app import jobs
 from latentia.app.actions.base import Call
+from latentia.app.actions.selectors import spelt_out
 from latentia.app.form import PREPARATION, READING
-from latentia.app.jobs import Upload
-from latentia.app.project import Inputs, Project, Run, Setup
-from latentia.data.codebook.entry import Entry
+from latentia.app.project import Project
 from latentia.data.limits import check_file_size
 from latentia.messages import FileError
 from latentia.study.settings import Settings
-from latentia.study.study_file import read_study
-
-
-async def upload(project: Project, sent: Upload, call: Call) -> Project:
-    return replace(project, offered=sent, step="data")
 
 
 async def keep(project: Project, _: Any, call: Call) -> Project:
@@ -28,16 +21,6 @@ async def keep(project: Project, _: Any, call: Call) -> Project:
 async def afresh(project: Project, _: Any, call: Call) -> Project:
     """A new project, with the file that is on offer, if any. The page has asked first."""
     return Project(project.lang, offered=project.offered)
-
-
-async def example(project: Project, _: Any, call: Call) -> Project:
-    with as_file(files("latentia") / "examples") as folder:
-        study = read_study(folder / "nhanes.toml")
-        path = folder / study.pop("data")
-        offered = Upload(path.name, path.read_bytes())
-    name, entries = study.pop("analysis"), map(Entry.model_validate, study.pop("variables", []))
-    runs, inputs = {name: Run(Setup(name, study))}, Inputs(entries=list(entries))
-    return Project(project.lang, "data", name, inputs, runs, offered, is_example=True)
 
 
 async def oversize(project: Project, size: int, call: Call) -> Project:
@@ -58,7 +41,7 @@ async def read(project: Project, _: Any, call: Call) -> Project:
     table = await call(jobs.read, source, reading)
     is_example = project.is_example and project.inputs.upload in (None, source)
     changes = {"offered": None, "table": table, "preview": None, "is_example": is_example}
-    return replace(project.with_inputs(upload=source), **changes)
+    return await spelt_out(replace(project.with_inputs(upload=source), **changes), call)
 
 
 async def previewed(project: Project, call: Call) -> Project:

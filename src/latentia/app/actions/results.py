@@ -11,7 +11,7 @@ from latentia.app.jobs import Upload
 from latentia.app.naming import carried_over, is_named, naming_values
 from latentia.app.project import Outcome, Project, Step
 from latentia.data.io.writing import table_bytes
-from latentia.messages import Finding
+from latentia.messages import DataError, Finding, FitError, SettingsError
 from latentia.study.registry import settings_for
 
 
@@ -26,8 +26,11 @@ async def run(project: Project, _: Any, call: Call) -> Project:
     found = await call(jobs.analyse, project.table.frame, settings)
     project = project.with_run(outcome=Outcome(project.inputs, setup, found, found.chosen))
     if choices.k and choices.k not in found.exhibits.ks:
-        notice = Finding("app-choice-lost", {"k": choices.k, "suggested": found.chosen})
-        project = replace(project.with_choices(k=None), notices=[notice])
+        try:  # an analysis that was given no range may fit the number on request
+            project = await _conclude(project, {"choose": choices.k}, call)
+        except (SettingsError, FitError, DataError):
+            notice = Finding("app-choice-lost", {"k": choices.k, "suggested": found.chosen})
+            project = replace(project.with_choices(k=None), notices=[notice])
     view = {key: value for key, value in project.view.items() if key != "sliders"}
     return await shown(replace(project, view=view), project.steps[3], call)
 

@@ -7,7 +7,7 @@ from latentia.app.actions.data import previewed, read
 from latentia.app.actions.results import shown
 from latentia.app.form import analysis_fields
 from latentia.app.project import RESULT_STEPS, Project, Run, Setup, Step
-from latentia.messages import Language
+from latentia.messages import FileError, Language
 
 
 async def go(project: Project, step: Step, call: Call) -> Project:
@@ -16,6 +16,8 @@ async def go(project: Project, step: Step, call: Call) -> Project:
         return await shown(project, step, call) if project.can_visit(step) else project
     if step != "data" or project.step == "data":
         project = await read(project, None, call)
+    if step != "data" and project.table and (name := project.inputs.awaited.get("codebook")):
+        raise FileError("app-codebook-first", file=name)
     if step == "analyse":
         project = await previewed(project, call)
     return replace(project, step=step) if project.can_visit(step) else project

@@ -27,6 +27,7 @@ def welcome(project: Project, field: Fields, closed: Mapping[str, Visit]) -> Tag
         tags.h2(say("drop")),
         tags.button(say("browse"), data_browse="upload", class_="primary"),
         tags.p(say("formats", limit=MAX_FILE_BYTES // MEGABYTE), class_="hint"),
+        tags.p(say("open-hint"), class_="hint"),
         class_="drop",
     )
     return tags.div(

@@ -7,8 +7,9 @@ from htmltools import Tag, TagChild, tags
 
 from latentia.app.codebook.usable import Obstacle, obstacle
 from latentia.app.feeding import names_of
-from latentia.app.form import ROWS
+from latentia.app.form import ROWS, SECOND
 from latentia.app.screens.controls import menu
+from latentia.app.screens.opening import kept_setting
 from latentia.app.visit import Visit
 from latentia.app.words import PageWords
 from latentia.data.overview import InspectedColumn
@@ -64,6 +65,12 @@ class Fields:
         return [*sheets, chosen] if sheets and chosen and chosen not in sheets else sheets
 
     def __call__(self, option: Option) -> Tag:
+        unlisted = self.visit.project.unlisted  # which a field cannot hold, and would overrule
+        if any(SECOND.get(key) is option for key in unlisted):
+            return tags.div(hidden=True)
+        if option.key in unlisted:
+            kept = kept_setting(option.key, unlisted[option.key], self.say)
+            return tags.div(kept, *self.refusals(option.key), class_="field", data_field=option.key)
         default = option.default if option.kind == "switch" else option.typed_default
         typed = self.form.get(option.key, default)
         return self._field(option, typed, self.say.hint(option), self.refusals(option.key))

@@ -6,7 +6,7 @@ from htmltools import Tag, TagChild, TagList, tags
 
 from latentia.app.project import Project
 from latentia.app.refusals import ANYWHERE
-from latentia.app.screens import data, outcome, setup
+from latentia.app.screens import data, opening, outcome, setup
 from latentia.app.screens.controls import button
 from latentia.app.screens.fields import Fields
 from latentia.app.visit import Visit
@@ -36,8 +36,9 @@ def screen(
         body = {"prepare": setup.prepare_step, "analyse": setup.analyse_step}[step](project, field)
     else:
         body = outcome.step(project, field, files_address)
+    notice = opening.question(project, say) or outcome.stale_notice(project, say)
     return tags.div(
-        tags.div(_header(project, say), outcome.stale_notice(project, say), class_="top"),
+        tags.div(_header(project, say), notice, class_="top"),
         tags.main(body, class_=f"step-{step}"),
         _footer(project, field),
         _fetched(project, files_address),
@@ -91,7 +92,8 @@ def _header(project: Project, say: PageWords) -> Tag:
     other = next(lang for lang in LANGUAGES if lang != project.lang)
     switch = button(LANGUAGES[other], "language", other, class_="language")
     afresh = button(say("afresh"), "afresh", class_="link", data_confirm=say("afresh-sure"))
-    tools = None if project.is_empty or project.offered else afresh
+    save = button(say("save"), "save", class_="link") if project.inputs.upload else None
+    tools = None if project.is_empty or project.offered else tags.div(save, afresh)
     return tags.header(tags.span("latentia", class_="brand"), tags.nav(*steps), tools, switch)
 
 

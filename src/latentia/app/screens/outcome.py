@@ -12,6 +12,7 @@ from latentia.app.jobs import ARCHIVE, Conclusion
 from latentia.app.naming import names_option
 from latentia.app.newcomers import MODEL
 from latentia.app.project import RESULT_STEPS, Project
+from latentia.app.saving.project_file import SUFFIX
 from latentia.app.screens.controls import button, card, group, menu
 from latentia.app.screens.feeding import feeding_offer
 from latentia.app.screens.fields import Fields
@@ -60,7 +61,8 @@ def download(project: Project, address: str, name: str, *text: str, **attributes
     stem = PurePath(project.inputs.upload.name).stem if project.inputs.upload else "latentia"
     parts = [stem, project.analysis] if project.step in RESULT_STEPS else [stem]
     href = f"{address}&{urlencode({'name': name})}"
-    return tags.a(*text, href=href, download="-".join([*parts, name]), **attributes)
+    called = name if name.endswith(SUFFIX) else "-".join([*parts, name])
+    return tags.a(*text, href=href, download=called, **attributes)
 
 
 def _compare(found: Conclusion, suggested: int, say: PageWords) -> TagList:

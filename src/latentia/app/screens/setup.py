@@ -5,6 +5,7 @@ from htmltools import TagChild, TagList, tags
 from latentia.analyses import ANALYSES
 from latentia.app.form import PREPARATION, analysis_fields
 from latentia.app.project import Project
+from latentia.app.screens import opening
 from latentia.app.screens.controls import button, card
 from latentia.app.screens.feeding import fed_scores
 from latentia.app.screens.fields import Fields
@@ -46,6 +47,7 @@ def analyse_step(project: Project, field: Fields) -> TagChild:
     remarks = _sample(project, say), fed_scores(project, say)
     return TagList(
         tags.div(*kinds, class_="analyses"),
+        opening.kept_settings(project, say),
         card(None, tags.div(*map(field, roles), beside, class_="roles"), *remarks),
         card(None, field.folded("advanced", advanced, *groups)),
     )

@@ -134,11 +134,11 @@ const picker = document.getElementById("upload");
 // Before Shiny's own listener, so that a file over the limit is never sent.
 document.addEventListener("change", (event) => {
   if (!event.target.matches("[type=file]") || !event.target.files.length) return;
-  const { size } = event.target.files[0];
+  const { name, size } = event.target.files[0];
   if (size <= Number(screenData().limit)) return setBusy(true);
   event.stopPropagation();
   event.target.value = "";
-  act("oversize", size);
+  act(/\.(latentia|zip)$/i.test(name) ? "oversize-project" : "oversize", size);
 }, true);
 
 // Shiny reports a file that cannot be sent only by colouring its bar, which is hidden here.

@@ -3,6 +3,7 @@
 import random
 import re
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -123,6 +124,7 @@ def test_later_edits_add_to_earlier_ones_and_an_unchanged_row_is_copied(book, su
         ("n1", {}, {"reverse": True}, "workbook-reverse"),
         ("n1", {}, {"limits": "5~1"}, "workbook-limits"),
         ("n1", {}, {"limits": "1~4"}, "app-outside-limits"),
+        ("agree", {"一般": {"score": "9"}}, {"limits": "1~6"}, "app-outside-limits"),
         ("n1", {}, {"name": "n2"}, "codebook-name-taken"),
         ("n1", {"1": {"score": "low"}}, {}, "workbook-score"),
         ("n1", {"": {"score": "6"}}, {}, "app-no-answer"),
@@ -141,6 +143,31 @@ def test_a_bad_edit_is_refused_in_its_row_and_kept(book, column, answers, change
     assert not re.search("养蜂人|守塔人|张某", screen)
     project = book.project
     assert (project.step, project.view["entry"], project.inputs.entries) == ("data", typed, ())
+
+
+def test_scores_do_not_go_to_a_variable_with_further_answers(book, survey):
+    press(book, "upload", as_upload(survey.assign(n1=survey["n1"].clip(upper=4))))
+
+    screen = edit(book, "n1", {"4": {"score": "5"}}, alike=["n2"])
+
+    assert book.refusals[0].finding.code == "app-other-answers"
+    assert say("app-type-near", "zh") in screen
+
+
+def test_the_study_file_repeats_an_analysis_of_edited_variables(book, survey, latentia):
+    edit(book, "w1", in_order(WORDS), kind="ordered", alike=WORDED[1:], name="cold")
+    edit(book, "agree", {"一般": {"missing": True}}, limits="", label="态度")
+    edit(book, "job", {"护士": {"label": "医生"}}, others=True)
+    indicators = ["cold", *WORDED[1:], "agree"]
+    press(book, "analysis", "classes")
+    press(book, "run", **QUICK | {"k": "2", "folds": ""}, indicators=indicators, outcomes=["job"])
+    results = book.project.conclusion.results
+
+    survey.to_csv("pupils.csv", index=False)
+    press(book, "go", "report")
+    Path("study.toml").write_bytes(book.project.files["study.toml"])
+
+    assert latentia("run study.toml --json").json["models"] == results["models"]
 
 
 def test_words_that_are_not_listed_can_be_scored_or_left_out(book):

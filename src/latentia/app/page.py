@@ -20,7 +20,7 @@ from starlette.responses import HTMLResponse, Response
 from latentia.app.form import Form
 from latentia.app.jobs import Upload
 from latentia.app.saving.opening import OPENED
-from latentia.app.screens import frame, sliders
+from latentia.app.screens import frame, scales, sliders
 from latentia.app.tabs import Tabs
 from latentia.app.visit import Visit
 from latentia.app.words import PageWords
@@ -64,6 +64,7 @@ def _shell() -> str:
         tags.script(src="static/app.js", defer=True),
         tags.link(rel="stylesheet", href="static/codebook.css"),
         tags.script(src="static/codebook.js", defer=True),
+        tags.script(src="static/scales.js", defer=True),
     )
     working = tags.div(ui.output_ui("progress"), tags.button(id="stop"), role="dialog")
     body = tags.body(
@@ -123,6 +124,11 @@ def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session
             visit.start(action, argument, typed)
         work()
 
+    @reactive.extended_task
+    async def check_scales(sent: str) -> None:
+        remarks = await scales.scale_remarks(visit, json.loads(sent))
+        await session.send_custom_message("scales", {"remarks": remarks})
+
     def listen(name: str, answer: Callable[[Any], object]) -> None:
         @reactive.effect
         @reactive.event(input[name])
@@ -131,6 +137,7 @@ def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session
 
     listen("action", lambda sent: act(*json.loads(sent)))
     listen("typed", lambda sent: displaced() or visit.note(json.loads(sent)))
+    listen("scales", check_scales)
     listen("stop", lambda _: visit.task and visit.task.cancel())
     for name in PICKERS:
         listen(name, lambda sent, name=name: act(name, _taken(sent[0]), {}))

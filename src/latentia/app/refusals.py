@@ -43,4 +43,5 @@ def _row(finding: Finding, form: Mapping[str, Any]) -> int | None:
         return path[1]
     rows = enumerate(form.get("scales", []))
     # Of two scales with one name, it is the later that is refused.
-    return max((i for i, row in rows if row["name"] == finding.values.get("scale")), default=None)
+    scale = finding.values.get("scale", finding.values.get("column"))
+    return max((i for i, row in rows if row["name"] == scale), default=None)

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from latentia.data.keys import opposed_items, reads_items
-from latentia.engine.protocols import Booleans
+from latentia.data.scales import Scale
+from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.correlation_tests import tested_correlations
 from latentia.inference.descriptives import describe
 from latentia.inference.design import Design
@@ -29,27 +30,17 @@ def describe_sample(
     names = list(dict.fromkeys([*names, *(scale.name for scale in prepared.scales)]))
     values = prepared.numbers(names)[rows] if names else np.empty((len(frequency), 0))
     scales, items = [], {}
+    readers = frequency * reads_items(prepared.scales)[rows] if prepared.scales else frequency
     for given, scale in zip(prepared.scale_settings, prepared.scales, strict=True):
         keyed = scale.keyed[rows]
         alpha = reliability.cronbach_alpha(keyed, frequency)
         omega = reliability.mcdonald_omega(keyed, frequency)
         scales.append(ScaleDescription(given, alpha.value, alpha.n, omega.value))
         items |= dict(zip(scale.items, keyed.T, strict=True))
-        against = []
-        if (reliability.item_rest_correlations(keyed, frequency) < 0).any():
-            readers = frequency * reads_items(prepared.scales)[rows]
-            against = opposed_items(replace(scale, keyed=keyed), readers).items
-        if (
-            np.isnan(alpha.value)
-            and np.isnan(reliability.item_covariance(keyed, frequency)[0]).any()
+        if remark := reliability_remark(
+            replace(scale, keyed=keyed), alpha.value, frequency, readers
         ):
-            prepared.findings.append(Finding("scale-undefined", {"scale": scale.name}))
-        elif against:
-            evidence = {"scale": scale.name, "columns": against}
-            prepared.findings.append(Finding("unreversed-item", evidence))
-        elif alpha.value < LOW_ALPHA:
-            evidence = {"scale": scale.name, "alpha": alpha.value}
-            prepared.findings.append(Finding("low-reliability", evidence))
+            prepared.findings.append(remark)
 
     raw = [column for name, column in items.items() if name not in {s.scale.name for s in scales}]
     return SampleDescription(
@@ -62,3 +53,17 @@ def describe_sample(
         scales,
         reliability.harman_share(np.column_stack(raw), frequency) if scales[1:] else None,
     )
+
+
+def reliability_remark(
+    scale: Scale, alpha: float, people: Floats, readers: Floats
+) -> Finding | None:
+    """``people`` is how many each row stands for, and ``readers`` those who read the items."""
+    if np.isnan(alpha) and np.isnan(reliability.item_covariance(scale.keyed, people)[0]).any():
+        return Finding("scale-undefined", {"scale": scale.name})
+    is_opposed = (reliability.item_rest_correlations(scale.keyed, people) < 0).any()
+    if is_opposed and (against := opposed_items(scale, readers).items):
+        return Finding("unreversed-item", {"scale": scale.name, "columns": against})
+    if alpha < LOW_ALPHA:
+        return Finding("low-reliability", {"scale": scale.name, "alpha": alpha})
+    return None

@@ -48,7 +48,7 @@ def _with_entry(column: ColumnOverview, variables: Variables) -> InspectedColumn
     if described.identifies:
         return described
     codes = _codes(variables.cells[entry.column])
-    return replace(described, codes=codes, bars=_bars(column, variables.table[name]))
+    return replace(described, codes=codes, bars=_bars(described, variables.table[name]))
 
 
 def _codes(cells: pd.Series) -> tuple[float, ...]:
@@ -59,10 +59,12 @@ def _codes(cells: pd.Series) -> tuple[float, ...]:
     return tuple(sorted(map(float, distinct))) if is_few else ()
 
 
-def _bars(column: ColumnOverview, coded: pd.Series) -> tuple[int, ...]:
+def _bars(column: InspectedColumn, coded: pd.Series) -> tuple[int, ...]:
     """A short run of whole numbers has a bar for each, also for one that nobody gave."""
     if column.type != "number":
-        return tuple(category.count for category in column.categories)
+        counts = {category.value: category.count for category in column.categories}
+        in_order = dict.fromkeys([*(answer.value for answer in column.entry.answers), *counts])
+        return tuple(counts[value] for value in in_order if value in counts)
     values = coded.to_numpy(float, na_value=np.nan)
     if not len(values := values[np.isfinite(values)]):
         return ()

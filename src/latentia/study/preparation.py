@@ -59,6 +59,12 @@ class Prepared:
         return self.variables.included
 
     @property
+    def people(self) -> Floats:
+        """How many each row stands for, and 0 if it is excluded."""
+        frequency = self.variables.frequency
+        return np.where(self.included, 1.0 if frequency is None else frequency.to_numpy(float), 0.0)
+
+    @property
     def added(self) -> dict[str, Floats]:
         """The scales and factor scores, for the file of scores."""
         names = self.table.columns[self.original.shape[1] :]
@@ -325,9 +331,8 @@ def prepare(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None
         variables.table = with_source(table[included].reindex(table.index), source_of(table))
     prepared.scales = add_scales(variables, settings.scales, excluded=int((~included).sum()))
     if prepared.scales:
-        people = included * (1.0 if variables.frequency is None else variables.frequency.to_numpy())
-        refuse_forgotten_keys(prepared.scales, people)
-        refuse_unreached_limits(prepared.scales, people)
+        refuse_forgotten_keys(prepared.scales, prepared.people)
+        refuse_unreached_limits(prepared.scales, prepared.people)
     prepared.findings += scale_findings(prepared.scales)
     for given in settings.factor_scores:
         design, rows = prepared.design(has_answer(prepared.numbers(prepared.select(given.items))))

@@ -1,6 +1,6 @@
 """What the page's buttons do. An action takes a project and returns the next."""
 
-from latentia.app.actions import codebook, data, feeding, projects, results, scoring, steps
+from latentia.app.actions import codebook, data, feeding, projects, results, scales, scoring, steps
 from latentia.app.actions.base import Action
 
 ACTIONS: dict[str, Action] = {
@@ -25,6 +25,7 @@ ACTIONS: dict[str, Action] = {
     "adopt": codebook.adopt,
     "forget": codebook.forget,
     "prune": codebook.prune,
+    "accept-keys": scales.accept_keys,
     "go": steps.go,
     "language": steps.language,
     "analysis": steps.analysis,
@@ -43,7 +44,7 @@ ACTIONS: dict[str, Action] = {
 }
 # A row of the codebook that is still open is taken up, and not left behind.
 PRECEDED_BY: dict[str, Action] = dict.fromkeys(
-    ["go", "run", "edit", "draft", "codebook", "save"], codebook.apply
+    ["go", "run", "edit", "draft", "codebook", "adopt", "save"], codebook.apply
 )
 # A file that is refused must stay on offer, for the options that mend its reading.
 FOLLOWED_BY: dict[str, Action] = dict.fromkeys(["upload", "afresh", "example"], data.read)

@@ -17,6 +17,7 @@ from latentia.app.project import Project
 from latentia.data.codebook.book import by_column
 from latentia.data.codebook.coding import answers_of
 from latentia.data.codebook.entry import Entry
+from latentia.data.overview import InspectedColumn
 from latentia.messages import Finding, LatentiaError, SettingsError
 from latentia.study.inspection import drafted_workbook, inspected
 from latentia.study.settings import Settings
@@ -49,7 +50,7 @@ async def apply(project: Project, _: Any, call: Call) -> Project:
             for name, rows in changes.items():
                 entries[name] = editing.restated(entries.get(name) or Entry(columns=[name]), *rows)
             project, now = await _with_entries(project, table, list(entries.values()), call)
-            for old, new in zip(table.columns, now.columns, strict=True):
+            for old, new in _paired(table, now):
                 if rows := changes.get(new.entry.column):
                     editing.refuse_unmet(*rows, old, new)
     return await close(project, None, call)
@@ -92,7 +93,7 @@ async def codebook(project: Project, sent: Upload, call: Call) -> Project:
     taken, now = await _with_entries(project, table, entries, call)
     lost = [
         old.name
-        for old, new in zip(table.columns, now.columns, strict=True)
+        for old, new in _paired(table, now)
         if (entry := earlier.get(old.entry.column))
         if any(_said(old.entry, key) != _said(new.entry, key) for key in entry.model_fields_set)
     ]
@@ -157,6 +158,11 @@ async def _with_entries(
         return project, project.table or table
     table = table._replace(columns=await call(inspected, table.frame, reading), reading=reading)
     return replace(project, table=table, preview=None), table
+
+
+def _paired(before: Dataset, after: Dataset) -> list[tuple[InspectedColumn, InspectedColumn]]:
+    old = {column.entry.column: column for column in before.columns}
+    return [(old[new.entry.column], new) for new in after.columns if new.entry.column in old]
 
 
 def _reading(project: Project) -> Settings:

@@ -18,6 +18,7 @@ from latentia.data.io.cells import as_text
 from latentia.data.overview import InspectedColumn
 from latentia.messages import SettingsError
 
+OUTSIDE = "outside-limits"
 TEXTS = "name", "label", "limits", "bands"
 SHARED = "kind", "limits", "reverse", "bands"  # which can be given to several variables at once
 
@@ -43,11 +44,15 @@ def listed_answers(column: InspectedColumn) -> list[Answer]:
     return sorted(public, key=lambda answer: (answer.number is None, answer.number))
 
 
+def answer_values(column: InspectedColumn) -> set[float | str]:
+    return {answer.value for answer in listed_answers(column)}
+
+
 def alike(column: InspectedColumn, columns: Sequence[InspectedColumn]) -> list[InspectedColumn]:
     """The others with the same answers, but for the few that nobody chose in one of them."""
-    own, found = {answer.value for answer in listed_answers(column)}, []
+    own, found = answer_values(column), []
     for other in columns:
-        theirs = {answer.value for answer in listed_answers(other)}
+        theirs = answer_values(other)
         if other is not column and 2 * len(own & theirs) > max(len(own), len(theirs)):
             found.append(other)
     return found
@@ -93,7 +98,10 @@ def changes(typed: Form, columns: Sequence[InspectedColumn]) -> dict[str, tuple[
     for other in (other for other in others if other.entry.column in typed["alike"]):
         own = _row(form_of(other), other)
         # A form that was left as it was makes the others like it.
-        rows[other.entry.column] = own, _carried(own if after == before else before, after, own)
+        rows[other.entry.column] = (
+            own,
+            _carried(own if after == before else before, after, own, other.name),
+        )
     return {name: (old, new) for name, (old, new) in rows.items() if old != new}
 
 
@@ -128,8 +136,9 @@ def refuse_unmet(before: Row, after: Row, old: InspectedColumn, new: InspectedCo
             raise SettingsError("app-needs-scores", column=name)
         if before.answers != after.answers and entry.answers and entry.is_scored:
             raise SettingsError("app-unlisted", column=name)
+    was_outside = entry.limits == old.entry.limits and any(f.code == OUTSIDE for f in old.findings)
     for finding in new.findings:
-        if finding.code == "outside-limits" and entry.limits != old.entry.limits:
+        if finding.code == OUTSIDE and not was_outside:
             values = finding.values | ({"value": "…"} if new.identifies else {})
             raise SettingsError("app-outside-limits", **values)
 
@@ -164,7 +173,7 @@ def _answers(row: Row) -> list[Answer]:
     return [a for a in row.answers.values() if a.number is not None or a.value not in row.missing]
 
 
-def _carried(before: Row, after: Row, own: Row) -> Row:
+def _carried(before: Row, after: Row, own: Row, name: str) -> Row:
     """Another variable's ``own`` row, with the same changes."""
     texts = own.cells | {k: after.cells[k] for k in SHARED if after.cells[k] != before.cells[k]}
     if texts["reverse"] and not texts["limits"]:
@@ -175,6 +184,9 @@ def _carried(before: Row, after: Row, own: Row) -> Row:
     added, removed = {*after.missing} - {*before.missing}, {*before.missing} - {*after.missing}
     drops = own.drops_others if after.drops_others == before.drops_others else after.drops_others
     missing = sorted({*own.missing, *added} - removed, key=str)
+    beyond = [value for value in own.answers if value not in changed and value not in missing]
+    if changed is after.answers and beyond:
+        raise SettingsError("app-other-answers", column=name, value=beyond[0])
     return Row(texts, own.answers | changed, missing, drops)
 
 

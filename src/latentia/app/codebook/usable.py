@@ -18,12 +18,12 @@ def obstacle(column: InspectedColumn, option: Option) -> Obstacle | None:
     needs_numbers = option.kind == "scores" or option.key in ("weights", "frequency")
     if option.kind == "column" and not needs_numbers:
         return None  # a rule or a cluster may go by anything
-    if column.type == "date":
+    if column.type == "date" and (needs_numbers or column.entry.kind != "category"):
         return "date"
     if column.entry.kind in ("identifier", "text"):
         return "text"
     is_unscored = column.type != "number" and not column.entry.is_scored
-    return "words" if needs_numbers and (is_unscored or column.type == "category") else None
+    return "words" if needs_numbers and is_unscored else None
 
 
 def refuse_unusable(project: Project) -> None:

@@ -1,17 +1,18 @@
 """The codebook as a table, with one row open for editing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
 
 from latentia.app.actions.codebook import EDITED, stated
-from latentia.app.codebook.editing import alike, listed_answers
+from latentia.app.codebook.editing import alike, answer_values, listed_answers
 from latentia.app.form import Form
 from latentia.app.jobs import CODEBOOK, Dataset
 from latentia.app.project import Project
 from latentia.app.screens.controls import button, card, group, menu
-from latentia.app.screens.fields import Fields, offered
+from latentia.app.screens.fields import Fields, OfferedColumn, offered
 from latentia.app.words import PageWords
 from latentia.data.codebook.entry import Kind
 from latentia.data.io.cells import as_text
@@ -78,15 +79,17 @@ def _question(project: Project, say: PageWords) -> TagChild:
 def _row(column: InspectedColumn, is_edited: bool, is_open: bool, say: PageWords) -> Tag:
     entry = column.entry
     label = entry.label or column.label or (entry.name and entry.column)
-    name = tags.b(plain(column.name)), tags.small(plain(label)) if label else None
-    is_private = column.identifies and column.type != "date"
+    name = (
+        tags.b(plain(column.name)),
+        tags.small(plain(label)) if label and label != column.name else None,
+    )
     undo = button(
         say("book-undo"), "undo", entry.column, class_="link", data_confirm=say("book-undo-sure")
     )
     return tags.tr(
         tags.td(*name),
         tags.td(kind_text(column, say.lang)),
-        tags.td(None if is_private else plain(values_text(column, say.lang, with_missing=False))),
+        tags.td(plain(_answers_text(column, say))),
         tags.td(plain("; ".join(map(as_text, entry.missing)))),
         tags.td(f"{column.missing:,}", class_="gaps"),
         tags.td(_histogram(column.bars)),
@@ -96,6 +99,14 @@ def _row(column: InspectedColumn, is_edited: bool, is_open: bool, say: PageWords
         ),
         class_="open" if is_open else "edited" if is_edited else None,
     )
+
+
+def _answers_text(column: InspectedColumn, say: PageWords) -> str:
+    if column.identifies and column.type != "date":
+        return ""
+    listed = listed_answers(column)
+    public = column.entry.having(answers=[one for one in column.entry.answers if one in listed])
+    return values_text(replace(column, entry=public), say.lang, with_missing=False)
 
 
 def _histogram(bars: Sequence[int]) -> TagChild:
@@ -127,9 +138,9 @@ def _editor(
         labelled("label"),
         labelled("kind", menu(kinds, typed["kind"], {"data-key": "kind"})),
         labelled("missing"),
-        labelled("limits"),
         labelled("bands"),
-        tags.label(_switch("reverse", typed), say("book-reverse"), class_="whole"),
+        labelled("limits"),
+        tags.label(_switch("reverse", typed), say("book-reverse"), class_="switch"),
         class_="about",
     )
     sharing = None
@@ -138,7 +149,7 @@ def _editor(
             tags.span(say("book-alike", count=len(others)), class_="label"),
             tags.p(say("book-alike-hint"), class_="hint"),
             field.ticks(
-                [offered(one)._replace(name=one.entry.column, type="number") for one in others],
+                [_sharer(one, column) for one in others],
                 typed["alike"],
                 {"data-key": "alike", "data-kind": "list"},
             ),
@@ -156,6 +167,11 @@ def _editor(
         ),
         class_="editor",
     )
+
+
+def _sharer(other: InspectedColumn, column: InspectedColumn) -> OfferedColumn:
+    is_same = answer_values(other) == answer_values(column)
+    return offered(other)._replace(name=other.entry.column, type="number" if is_same else "near")
 
 
 def _answers(

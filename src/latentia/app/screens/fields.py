@@ -220,7 +220,8 @@ class Fields:
                 self._field(part, values.get(part.key, ""), "", []) for part in ROWS[option.kind]
             )
             remove = tags.button(self.say("remove"), type="button", data_remove=True)
-            return tags.div(*refusals, *parts, remove, class_="row")
+            check = tags.div(class_="check", role="status") if option.kind == "scales" else None
+            return tags.div(*refusals, *parts, remove, check, class_="row")
 
         return tags.div(
             attributes,

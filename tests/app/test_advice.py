@@ -116,9 +116,13 @@ def faults(code, analysis, lang):
         text = say(code, lang, **values | {"noun": analysis})
     named = re.findall(r"\{(?:--|setting:)([a-z_-]+)", template)
     absent = {key.replace("-", "_") for key in named} - controls(analysis)
+    return [*absent, *foreign(text, lang)]
+
+
+def foreign(text, lang):
     words = re.findall(r"(?<![\w.⟨-])[a-z0-9]+(?![\w.-])", text, re.ASCII)
     bare = keys().intersection(words) if lang == "zh" else ()
-    return [*absent, *bare, *FOREIGN.findall(text)]
+    return [*bare, *FOREIGN.findall(text)]
 
 
 @pytest.mark.parametrize("analysis", ANALYSES)
@@ -134,6 +138,16 @@ def test_no_message_names_an_option_a_key_python_or_a_command(analysis):
 
     assert len(found) > 500
     assert {code: words for code, words in found.items() if words} == {}
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_no_label_or_hint_does(analysis, lang):
+    words, fields = PageWords(lang, analysis), SHARED | analysis_fields(analysis)
+
+    texts = [text for key, one in fields.items() for text in (words.label(key), words.hint(one))]
+
+    assert [text for text in texts if foreign(text, lang)] == []
 
 
 def test_a_needed_choice_is_called_by_its_name():

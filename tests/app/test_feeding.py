@@ -85,6 +85,9 @@ def test_the_page_says_when_the_factor_results_no_longer_show_them(tab, answers)
     press(tab, "feed")
 
     assert say("app-fed-unseen", "zh") in press(tab, "go", "analyse", weights="w")
+    press(tab, "revert")
+    assert say("app-fed-unseen", "zh") not in press(tab, "go", "analyse")
+    assert tab.project.inputs.factor_scores
 
 
 def test_new_scores_of_the_same_items_replace_the_old_after_a_question(tab, answers):

@@ -41,6 +41,12 @@ def with_used_scores(values: Mapping[str, Any], options: Iterable[Option]) -> di
     return rest | {KEY: used} if used else rest
 
 
+def restored(earlier: Sequence[Factors], now: Sequence[Factors]) -> list[Factors]:
+    """Going back to ``earlier`` settings keeps the scores that were added since, if they fit in."""
+    taken = set(names_of(earlier))
+    return [*earlier, *(entry for entry in now if taken.isdisjoint(entry["markers"]))]
+
+
 def offered_by(found: Conclusion) -> Factors | None:
     """Raises a refusal if the setting cannot repeat this solution."""
     given = found.study.as_variables(found.results)

@@ -47,6 +47,10 @@ class Inputs:
     def factor_scores(self) -> Sequence[Factors]:
         return self.unlisted.get(KEY, ())
 
+    def with_factor_scores(self, entries: Sequence[Factors]) -> Self:
+        rest = {key: value for key, value in self.unlisted.items() if key != KEY}
+        return replace(self, unlisted=rest | {KEY: list(entries)} if entries else rest)
+
     def values(self, options: Mapping[str, Option]) -> dict[str, Any]:
         unlisted = {key: value for key, value in self.unlisted.items() if key in options}
         return unlisted | values_of(self.form, options.values()) | {"variables": list(self.entries)}

@@ -1,6 +1,5 @@
 """Making factor scores variables of the other analyses, and taking them away."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,18 +26,14 @@ async def feed(project: Project, _: Any, call: Call) -> Project:
     blank = await call(compare, found, Settings.checked(values), names)
     notices = [Finding("app-fed", {"names": names})]
     notices += [Finding("app-fed-blank", {"count": blank})] if blank else []
-    return replace(_with_scores(project, [*kept, new]), notices=notices)
+    return replace(project, inputs=project.inputs.with_factor_scores([*kept, new]), notices=notices)
 
 
 async def unfeed(project: Project, name: str, call: Call) -> Project:
     """All the factors that were found together with ``name``."""
-    entries = project.inputs.factor_scores
-    return _with_scores(project, [entry for entry in entries if name not in entry["markers"]])
+    kept = [entry for entry in project.inputs.factor_scores if name not in entry["markers"]]
+    return replace(project, inputs=project.inputs.with_factor_scores(kept))
 
 
 def shares_items(one: Factors, other: Factors) -> bool:
     return not set(one["items"]).isdisjoint(other["items"])
-
-
-def _with_scores(project: Project, entries: Sequence[Factors]) -> Project:
-    return project.with_inputs(unlisted={**project.inputs.unlisted, KEY: list(entries)})

@@ -7,6 +7,7 @@ from latentia.app import jobs
 from latentia.app.actions.base import Call
 from latentia.app.actions.data import read
 from latentia.app.codebook.usable import refuse_unusable
+from latentia.app.feeding import KEY, restored
 from latentia.app.jobs import Upload
 from latentia.app.naming import carried_over, is_named, naming_values
 from latentia.app.project import Outcome, Project, Step
@@ -40,7 +41,9 @@ async def revert(project: Project, _: Any, call: Call) -> Project:
     if not (outcome := project.run.outcome):
         return project
     offered = outcome.inputs.upload  # which `read` then takes up
-    project = replace(project, inputs=outcome.inputs, offered=offered).with_run(setup=outcome.setup)
+    used = outcome.setup.values(outcome.inputs).get(KEY, [])
+    inputs = outcome.inputs.with_factor_scores(restored(used, project.inputs.factor_scores))
+    project = replace(project, inputs=inputs, offered=offered).with_run(setup=outcome.setup)
     return await shown(await read(project, None, call), project.step, call)
 
 

@@ -25,8 +25,8 @@ def feeding_offer(project: Project, found: Conclusion, say: PageWords) -> TagChi
             return None
         old = names_of(entry for entry in entries if shares_items(entry, new))
         sure = plain(say("feed-sure", names=old)) if old else None
-        feed = None if new in entries else button(say("feed"), "feed", data_confirm=sure)
-        offer = [feed, tags.p(say("feed-about"), class_="hint")]
+        offer = [button(say("feed"), "feed", data_confirm=sure)]
+        offer = [] if new in entries else [*offer, tags.p(say("feed-about"), class_="hint")]
     return tags.div(*offer, fed_scores(project, say), class_="feeding")
 
 

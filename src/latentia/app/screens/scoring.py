@@ -44,10 +44,11 @@ def _scores(new: Newcomers, say: PageWords) -> TagChild:
     if not (new.scored and new.source):
         return None
     count = say("newcomers-count", count=new.count, rows=len(new.scored.table))
+    remarks = [one for one in new.source.findings if one not in new.scored.findings]
     blocks = [
         Paragraph(new.source.summary(say.lang)),
         *(Notice(say.finding(one), "warning") for one in new.scored.findings),
-        *(Notice(say.finding(one), "note") for one in new.source.findings),
+        *(Notice(say.finding(one), "note") for one in remarks),
         *prediction_blocks(replace(new.scored, findings=[]), say.lang),
     ]
     files = [

@@ -116,7 +116,7 @@ def test_an_analysis_uses_its_own_report_entries(analysis):
     own = [node for path, node in NODES if folder in path.parents]
     texts = {n.value for n in own if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     codes = [code.removeprefix(prefix) for code in catalogue() if code.startswith(prefix)]
-    codes = [code.removeprefix("heading-") for code in codes]
+    codes = [code.removeprefix("heading-").removesuffix(".page") for code in codes]
     # What an f-string makes begins or ends with one of its pieces.
     pieces = [text for text in texts if re.fullmatch("[a-z0-9-]+-|-[a-z0-9-]+", text)]
 

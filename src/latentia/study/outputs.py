@@ -91,7 +91,7 @@ def save_run(
 
     def write(at: Path) -> None:
         data = at / data_copy if data_copy else Path(settings.data or "").expanduser()
-        write_folder(at, {**files, **_study_files(settings, data, at, inputs)}, inputs)
+        write_folder(at, {**files, **study_files(settings, data, at, inputs)}, inputs)
 
     return here_or_beside(write, folder)
 
@@ -119,7 +119,7 @@ def report_files(results: Results, document: Document, progress: Progress) -> di
     }
 
 
-def _study_files(
+def study_files(
     settings: Settings, data: Path, folder: Path, inputs: Sequence[Path]
 ) -> dict[str, bytes]:
     """The study file that repeats the run from ``folder``, unless it is the one that was run."""

@@ -14,7 +14,7 @@ from latentia.analyses import ANALYSES
 from latentia.app import jobs, visit
 from latentia.app.form import typed_for
 from latentia.app.jobs import Upload
-from latentia.app.saving.archive import zipped
+from latentia.app.saving.archive import unzipped, zipped
 from latentia.app.saving.opening import project_in
 from latentia.messages import say
 from latentia.study.registry import settings_for
@@ -197,6 +197,11 @@ def test_the_pages_own_zip_opens_with_its_results_and_names(tab):
     assert other.project.files | {jobs.ARCHIVE: b""} == files | {jobs.ARCHIVE: b""}
     press(other, "run")
     assert other.project.conclusion.results["class_names"] == ["低", "中", "高"]
+
+    older = unzipped("", files[jobs.ARCHIVE])
+    del older["manuscript.docx"]  # which 0.2.0 did not write
+    screen = press(visit.Visit("en"), "upload", Upload("results.zip", zipped(older)))
+    assert ("report.docx" in screen, say("app-get-manuscript-about") in screen) == (True, False)
 
 
 def test_a_folder_zipped_by_hand_has_results_only_if_they_are_of_its_data(tab, latentia, pupils):

@@ -8,6 +8,7 @@ from io import BytesIO
 
 import pytest
 
+from latentia.analyses import ANALYSES
 from latentia.app import jobs, visit
 from latentia.app.jobs import Upload
 from latentia.app.saving import archive
@@ -184,7 +185,13 @@ def test_a_saved_project_outlives_the_server(open_tab, start_server, pupils, tmp
     pupils.to_csv(data := tmp_path / "学生.csv", index=False)
     tab = open_tab(first := start_server("--no-browser"))
     tab.upload(data)
+    tab.press("go", "prepare")
+    tab.field("scales").locator("[data-add]").click()
+    tab.fill(name="s")
+    tab.tick("items", "a", "b")
     tab.press("go", "analyse")
+    for analysis in [*ANALYSES[1:], "profiles"]:  # so that every form is saved as the page sends it
+        tab.press("analysis", analysis)
     tab.tick("indicators", *"abcd")
     tab.fill(k="3", starts=3, blrt=0)
     tab.press("run")

@@ -23,6 +23,7 @@ from latentia.study.report.listings import suspicions
 
 def welcome(project: Project, field: Fields, closed: Mapping[str, Visit]) -> Tag:
     say = field.say
+    sure = say("afresh-sure") if project.runs else None  # a study file may be awaiting its data
     zone = tags.div(
         tags.h2(say("drop")),
         tags.button(say("browse"), data_browse="upload", class_="primary"),
@@ -36,7 +37,7 @@ def welcome(project: Project, field: Fields, closed: Mapping[str, Visit]) -> Tag
         *field.refusals("file"),
         zone,
         *(_closed(key, visit.project, say) for key, visit in closed.items()),
-        tags.p(say("no-data"), button(say("example"), "example", class_="link")),
+        tags.p(say("no-data"), button(say("example"), "example", class_="link", data_confirm=sure)),
         tags.p(say("private"), class_="hint"),
         class_="welcome",
     )

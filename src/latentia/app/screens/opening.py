@@ -10,6 +10,7 @@ from latentia.app.form import typed_for
 from latentia.app.project import Project
 from latentia.app.screens.controls import button, card
 from latentia.app.words import PageWords
+from latentia.data.codebook.entry import listed
 from latentia.document.blocks import plain
 from latentia.messages.catalogue import COLONS, COMMAS, SEMICOLONS
 
@@ -40,16 +41,18 @@ def kept_settings(project: Project, say: PageWords) -> TagChild:
     if not project.run.outcome:
         naming = choices.namings.get(choices.k or max(choices.namings, default=0), {})
         kept |= {"choose": choices.k, **naming, **choices.concluding}
-    listed = [kept_setting(key, value, say) for key, value in kept.items() if value]
+    shown = [kept_setting(key, value, say) for key, value in kept.items() if value]
     title = tags.span(say("kept"), class_="hint")
-    return card(None, title, *listed, class_="kept") if listed else None
+    return card(None, title, *shown, class_="kept") if shown else None
 
 
 def kept_setting(key: str, value: Any, say: PageWords) -> Tag:
     label = say(f"kept-{key.replace('_', '-')}") or say.label(key)
+    if prefix := {"style": "style", "scores_as": "scores"}.get(key):
+        value = [say(f"{prefix}-{one}") for one in listed(value)]
     return tags.p(
         tags.span(label, COLONS[say.lang], class_="label"),
-        plain(say(f"style-{value}") if key == "style" else _in_words(value, say)),
+        plain(_in_words(value, say)),
         button(say("remove"), "drop", key, class_="link"),
         class_="kept",
     )

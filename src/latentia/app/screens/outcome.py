@@ -174,7 +174,8 @@ def _report(project: Project, field: Fields, address: str) -> TagList:
 
     def offer(code: str, *links: TagChild) -> TagList:
         about = tags.p(say(f"get-{code}-about"), class_="hint")
-        return TagList(tags.div(*links, class_="offer"), about)
+        is_there = any(link is not None for link in links)  # 0.2.0 wrote no manuscript
+        return TagList(tags.div(*links, class_="offer"), about) if is_there else TagList()
 
     scored = TagList(
         tags.p(say("get-scores"), class_="label"),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -86,8 +87,9 @@ def test_an_export_becomes_the_command_lines_word_report(open_tab, latentia, lan
     tab.press("go", "report")
 
     texts = zip(word_text(tab.download("report.docx")), word_text("report.docx"), strict=True)
-    # Advice differs, since it names the page's fields.
-    assert all(ours == theirs or ("--" in theirs and "--" not in ours) for ours, theirs in texts)
+    for ours, theirs in texts:  # advice differs, since it names the page's fields
+        assert not re.search(typed := "--|latentia compare", ours)
+        assert ours == theirs or re.search(typed, theirs)
     assert word_text(tab.download("manuscript.docx")) == word_text("manuscript.docx")
     assert tab.download("study.toml").read_bytes() == Path("study.toml").read_bytes()
     archive = zipfile.ZipFile(tab.download("results.zip"))

@@ -44,7 +44,7 @@ def step(project: Project, field: Fields, files_address: str) -> TagChild:
         shown = _compare(found, outcome.suggested, say)
     else:
         shown = _interpret(project, found, field, say)
-    return tags.div(shown, class_="outdated", inert=True) if project.is_stale else shown
+    return tags.div(shown, class_="outdated") if project.is_stale else shown
 
 
 def stale_notice(project: Project, say: PageWords) -> TagChild:

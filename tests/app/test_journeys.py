@@ -1,0 +1,94 @@
+"""Whole sittings in Chromium, as users have them."""
+
+import shutil
+import zipfile
+
+import docx
+import numpy as np
+import pandas as pd
+
+WORDS = np.array(["从不", "很少", "有时", "经常", "总是"])
+ITEMS = ["我感到紧张", "我难以入睡", "我能够放松", "同事帮助我", "领导关心我", "家人理解我"]
+
+
+def wenjuanxing(path):
+    """Two groups of nurses, who answered in words. The third item is worded in reverse."""
+    rng, n = np.random.default_rng(0), 240
+    strained = rng.random(n) < 0.4
+    levels = np.where(strained[:, None], [3, 3, 1, 1, 1, 1], [1, 1, 3, 3, 3, 3])
+    answers = WORDS[rng.normal(levels, 0.7).round().clip(0, 4).astype(int)]
+    table = pd.DataFrame({"序号": np.arange(1, n + 1), "提交答卷时间": "2026/3/1 9:00:00"})
+    table["所用时间"] = [f"{seconds}秒" for seconds in rng.integers(90, 400, n)]
+    table["1、您的性别："] = np.where(rng.random(n) < 0.2 + 0.3 * strained, "男", "女")
+    table[[f"2、请根据最近一个月的情况作答—{item}" for item in ITEMS]] = answers
+    table.iloc[:5, 4] = "(空)"
+    table.to_excel(path, index=False)
+    return path
+
+
+def tick(scope, *parts):
+    for part in parts:
+        scope.locator(f'.entries label[title*="{part}"] input').check()
+
+
+def test_a_worded_export_becomes_a_chinese_manuscript(open_tab, tmp_path):
+    tab = open_tab(locale="zh-CN")
+    tab.upload(wenjuanxing(tmp_path / "问卷.xlsx"))
+    tab.press("go", "prepare")
+    for name, items in {"压力": ITEMS[:3], "支持": ITEMS[3:]}.items():
+        tab.field("scales").locator("[data-add]").click()
+        tab.fill(name=name)
+        tick(tab.field("items"), *items)
+        tick(tab.field("reverse"), *{"我能够放松"} & {*items})
+    tab.press("go", "analyse")
+    tab.tick("indicators", "压力", "支持")
+    tick(tab.field("predictors"), "性别")
+    tab.fill(k="1-3", starts=5, blrt=0, folds=0, bands=0)
+    tab.press("run")
+    tab.press("go", "interpret")
+    tab.name("从容型", "紧绷型")
+    tab.press("go", "report")
+
+    text = "".join(one.text for one in docx.Document(tab.download("manuscript.docx")).paragraphs)
+    assert "从“从不”到“总是”依次计1～5分，其中1个条目反向计分" in text
+    assert "“男”者比“女”者更易归入紧绷型" in text
+    assert "参考文献[1]" in text
+
+
+def test_nothing_is_discarded_unasked(open_tab, pupils, tmp_path):
+    pupils.to_csv(data := tmp_path / "scores.csv", index=False)
+    (tmp_path / "bad.xlsx").write_bytes(b"PK cut short")
+    tab = open_tab()
+    tab.upload(data)
+    tab.press("go", "analyse")
+    tab.tick("indicators", *"abcd")
+    tab.tick("predictors", "sex")
+    tab.fill(k="2-3", starts=3, folds=0, bands=0, weights="age")
+    tab.press("run")
+    tab.press("choose", 2)
+    tab.press("go", "interpret")
+    tab.name("Calm", "")
+    tab.page.select_option("[data-key=reference]", "2")
+
+    tab.press("go", "data")
+    tab.upload(tmp_path / "bad.xlsx")
+    tab.press("keep")
+    tab.upload(shutil.copy(data, tmp_path / "scores (1).csv"))
+    tab.upload(data)
+    tab.press("go", "analyse")
+    for analysis in ("profiles", "compare"):
+        tab.press("analysis", analysis)
+        assert tab.field("indicators").locator("output").inner_text() == "4 chosen"
+        assert tab.field("weights").locator("select").input_value() == "age"
+    tab.press("analysis", "profiles")
+    assert tab.field("starts").locator("input").input_value() == "3"
+    tab.fill(seed=1)
+    tab.press("run")
+    tab.press("go", "report")
+
+    archive = zipfile.ZipFile(tab.download("results.zip"))
+    study = archive.read("study.toml").decode()
+    assert all(
+        line in study for line in ("choose = 2", "reference = 2", 'name = "Calm"', "seed = 1")
+    )
+    assert archive.read("data-scores.csv") == data.read_bytes()

@@ -3,7 +3,6 @@
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,6 +12,7 @@ from latentia.app.saving.archive import zipped
 from latentia.app.worker import progress
 from latentia.data.codebook.entry import Entry
 from latentia.data.codebook.workbook.reading import read_codebook
+from latentia.data.io.held import temporary_folder
 from latentia.data.io.reading import read_cells
 from latentia.data.overview import InspectedColumn
 from latentia.messages import Finding, speaking_to
@@ -81,7 +81,7 @@ def read_entries(upload: Upload, header: pd.DataFrame) -> list[Entry]:
 
 @contextmanager
 def on_disk(upload: Upload) -> Generator[Path]:
-    with TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         path = Path(folder, upload.name)
         path.write_bytes(upload.content)
         yield path
@@ -110,7 +110,7 @@ def conclude(study: Study, settings: Settings, sketches: Mapping[int, str]) -> C
 def save(results: Results, upload: Upload) -> dict[str, bytes]:
     """The files of a run by name, and all of them with the data as one archive."""
     name = _copy_name(upload)
-    with TemporaryDirectory() as folder, speaking_to("page", results.settings.analysis):
+    with temporary_folder() as folder, speaking_to("page", results.settings.analysis):
         save_outputs(results, Path(folder), [], (name, upload.content), progress)
         paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
         files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

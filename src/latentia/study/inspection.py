@@ -8,6 +8,7 @@ import pandas as pd
 from latentia.data.codebook.missing import is_missing
 from latentia.data.codebook.workbook.writing import codebook_bytes
 from latentia.data.overview import MAX_CATEGORIES, ColumnOverview, InspectedColumn, overview
+from latentia.engine.protocols import Floats
 from latentia.messages import DataError
 from latentia.study.preparation import variables_of
 from latentia.study.settings import Settings
@@ -70,5 +71,11 @@ def _bars(column: InspectedColumn, coded: pd.Series) -> tuple[int, ...]:
         return ()
     steps = values / 2 - values.min() / 2  # halved, so that no span overflows
     is_short = steps.max() < MAX_CATEGORIES / 2 and not (values % 1).any()
-    places = 2 * steps if is_short else np.minimum(steps / (steps.max() or 1) * BINS, BINS - 1)
+    places = 2 * steps if is_short else _bins(steps)
     return tuple(np.bincount(places.astype(int)).tolist())
+
+
+def _bins(values: Floats) -> Floats:
+    """Of values from 0. Each bin spans as many of a score's steps, or it would show false peaks."""
+    step = np.median(np.diff(np.unique(values))) if values.any() else 1.0
+    return np.round(values / step) // np.ceil((np.round(values.max() / step) + 1) / BINS)

@@ -19,6 +19,7 @@ class Naming(NamedTuple):
     given: Sequence[str]
     shares: Sequence[float]
     traits: Traits  # by which a later fit recognises them
+    spreads: Mapping[str, float]  # of each trait, against which a difference is small or large
     has_reference: bool = False  # whether the others are compared with one of them
     has_cutoff: bool = False  # whether a cut-off tells some of them from the rest
 

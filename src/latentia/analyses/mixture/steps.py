@@ -8,7 +8,12 @@ from scipy.optimize import linear_sum_assignment
 
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.relations.study import BACKGROUND
-from latentia.analyses.mixture.results import MixtureFit, MixtureRecord
+from latentia.analyses.mixture.results import (
+    FullMixtureRecord,
+    MixtureFit,
+    MixtureRecord,
+    TestedFit,
+)
 from latentia.analyses.mixture.settings import ClassSettings, MixtureSettings
 from latentia.data.limits import MOST_COVARYING
 from latentia.engine.protocols import Floats
@@ -72,6 +77,22 @@ def anchors(record: MixtureRecord[MixtureFit]) -> list[ClassSettings]:
         ClassSettings(name=name, means=dict(zip(record.outputs, means, strict=True)))
         for name, means in zip(record.class_names, rounded, strict=True)
     ]
+
+
+def spreads(record: FullMixtureRecord[TestedFit]) -> dict[str, float]:
+    """The standard deviation that the model implies for each output, over all classes."""
+    shares, means, moments = (
+        record.chosen_fit.proportions,
+        record.chosen_fit.means,
+        record.solution.moments,
+    )
+    scores, counts = len(record.continuous), len(record.counted)
+    within = means * (1 - means)
+    within[:, scores : scores + counts] = means[:, scores : scores + counts]
+    if moments:
+        within[:, :scores] = moments.variances.value
+    variances = shares @ (within + (means - shares @ means) ** 2)
+    return dict(zip(record.outputs, np.sqrt(np.maximum(variances, 1e-300)).tolist(), strict=True))
 
 
 def _class_names(given: Sequence[ClassSettings], model: Measurement, means: Floats) -> list[str]:

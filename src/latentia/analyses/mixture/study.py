@@ -97,7 +97,7 @@ class MixtureStudy(Study[SettingsT]):
         shares = record.chosen_fit.proportions.tolist()
         traits = [anchor.means for anchor in steps.anchors(record)]
         has = bool(record.relations.predictors), bool(results.settings.cutoff)
-        return Naming(usual, record.class_names, shares, traits, *has)
+        return Naming(usual, record.class_names, shares, traits, steps.spreads(record), *has)
 
     @classmethod
     def sketches(cls, results: MixtureResults, lang: Language) -> dict[int, Chart]:

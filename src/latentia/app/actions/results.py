@@ -101,7 +101,9 @@ async def concluded(project: Project, call: Call) -> Project:
     if not (found := project.conclusion):
         return project
     k, naming = found.chosen, choices.namings.get(found.chosen, {})
-    if named := found.study.naming(found.results, project.lang):
+    named = found.study.naming(found.results, project.lang)
+    # The traits may speak of variables that were renamed since stale results were computed.
+    if named and not (project.is_stale and k in choices.traits):
         naming, notices = carried_over(naming, choices.traits.get(k), named)
         project = replace(project, notices=[*project.notices, *notices]).with_choices(
             k=choices.k or (k if is_named(naming) else None),

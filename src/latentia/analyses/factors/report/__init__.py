@@ -15,6 +15,7 @@ from latentia.study.report.sample import main_figure_first, opening_blocks
 from latentia.study.report.view import Words
 from latentia.study.results import Results
 
+LOADING_SPREAD = 0.4  # so that a factor is the same if its loadings moved by less than 0.2
 MOST_CORRELATED = 12  # items whose correlations still fit across a page
 MOST_NAMED = 6
 REASONS = {"user": "asked", "parallel": "nearest", "fewer": "fewer"}  # for departing from Horn
@@ -107,4 +108,6 @@ def naming(results: Results[FactorRecord, FactorSettings], lang: Language) -> Na
     usual = [say("factors-factor", number=number) for number in range(1, k + 1)]
     solution, items = results.record.solution, results.record.indicators
     traits = [dict(zip(items, sizes, strict=True)) for sizes in abs(solution.loadings.T).tolist()]
-    return Naming(usual, [""] * k, solution.shares.tolist(), traits)
+    return Naming(
+        usual, [""] * k, solution.shares.tolist(), traits, dict.fromkeys(items, LOADING_SPREAD)
+    )

@@ -62,8 +62,12 @@ class RBFLPAWhatIf:
         if isinstance(predictor, Numeric):
             decimals = 1 - math.floor(math.log10(predictor.high - predictor.low))
             decimals = 0 if name in self.view.results.whole else decimals
-            values = predictor.mean, predictor.low, predictor.high
-            usual, low, high = (round(value, decimals) for value in values)
+            unit, usual = 10**decimals, round(predictor.mean, decimals)
+            low, high = (
+                math.floor(predictor.low * unit) / unit,
+                math.ceil(predictor.high * unit) / unit,
+            )
+            low, high = round(low, decimals), round(high, decimals)
             return Slider(*about, usual, None, low, high, 10**-decimals)
         entries = {
             variable.name: variable.entry for variable in self.view.results.analysed.codebook

@@ -1,6 +1,7 @@
 """Whom the server answers, and how the command refuses."""
 
 import json
+import re
 import socket
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -123,3 +124,17 @@ def test_a_port_in_use_is_one_message(latentia):
         assert latentia(f"app --port {port}").refusal.startswith(f"Port {port} is in use")
     assert "65535" in latentia("app --port 70000").refusal
     assert "整数" in latentia("app --port http --lang zh").refusal
+
+
+def test_a_wrong_or_malformed_key_gets_an_empty_project_of_its_own(server):
+    keys = set()
+    for sent in ["unknown", "unknown", ["a"], {"a": 1}, 7]:
+        with websocket(server.address) as tab:
+            shown = {"tab": sent, ".clientdata_output_screen_hidden": False}
+            tab.send(json.dumps({"method": "init", "data": shown}))
+            answers = (one.get("values", {}) for one in map(json.loads, tab))
+            screen = next(one["screen"]["html"] for one in answers if one.get("screen"))
+        assert 'class="welcome"' in screen
+        keys.add(re.search('data-tab="(.+?)"', screen)[1])
+
+    assert len(keys - {"unknown"}) == 5

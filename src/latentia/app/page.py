@@ -103,7 +103,7 @@ def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session
     def displace() -> None:
         displaced.set(True)
 
-    key = tabs.attach(input.tab(), lang, displace)
+    key = tabs.attach(str(input.tab()), lang, displace)
     visit = tabs.visits[key]
     visit.project = replace(visit.project, fetched=None)
     files_address = session.dynamic_route("files", partial(_download, visit))
@@ -119,7 +119,7 @@ def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session
         if displaced() or work.status() == "running":
             return
         if action == "discard":
-            tabs.discard(argument)
+            tabs.discard(str(argument))
         else:
             visit.start(action, argument, typed)
         work()

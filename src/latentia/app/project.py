@@ -213,9 +213,11 @@ class Project:
         return replace(project, view=self.view | form)
 
 
-def _meant(setup: Setup, inputs: Inputs) -> Settings | dict[str, Any]:
+def _meant(setup: Setup, inputs: Inputs) -> tuple[Settings | dict[str, Any], list[set[str]]]:
+    """An entry that says "no missing codes" equals one that leaves them to the draft."""
     values = setup.values(inputs) | {"data": None}
+    stated = [entry.model_fields_set for entry in inputs.entries]
     try:
-        return settings_for(values)
+        return settings_for(values), stated
     except SettingsError:
-        return values
+        return values, stated

@@ -44,7 +44,7 @@ ACTIONS: dict[str, Action] = {
 }
 # A row of the codebook that is still open is taken up, and not left behind.
 PRECEDED_BY: dict[str, Action] = dict.fromkeys(
-    ["go", "run", "edit", "draft", "codebook", "adopt", "save"], codebook.apply
+    ["go", "run", "edit", "draft", "codebook", "adopt", "save", "upload"], codebook.apply
 )
 # A file that is refused must stay on offer, for the options that mend its reading.
 FOLLOWED_BY: dict[str, Action] = dict.fromkeys(["upload", "afresh", "example"], data.read)

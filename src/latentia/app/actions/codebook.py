@@ -9,7 +9,7 @@ from latentia.app import jobs
 from latentia.app.actions.base import Call
 from latentia.app.actions.data import read
 from latentia.app.codebook import editing, tables
-from latentia.app.codebook.renaming import renamed
+from latentia.app.codebook.renaming import renamed, variable_names
 from latentia.app.feeding import names_of
 from latentia.app.form import READING
 from latentia.app.jobs import Dataset, Upload
@@ -134,8 +134,7 @@ def stated(project: Project) -> dict[str, Entry]:
 
 def _only(project: Project, entries: Sequence[Entry]) -> Project:
     """With fewer entries, for a file that may not have been read yet."""
-    kept = {entry.name for entry in entries}
-    names = {e.name: e.column for e in project.inputs.entries if e.name and e.name not in kept}
+    names = variable_names(project.inputs.entries, entries)
     book = project.inputs.codebook if entries else None
     return renamed(project, names).with_inputs(entries=entries, codebook=book)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from latentia.app.actions.base import Call
 from latentia.app.actions.results import concluded
+from latentia.app.codebook.renaming import factor_names, renamed
 from latentia.app.feeding import KEY, Factors, compare, names_of, needed, offered_by
 from latentia.app.form import SHARED
 from latentia.app.project import Project
@@ -17,6 +18,7 @@ async def feed(project: Project, _: Any, call: Call) -> Project:
     project = await concluded(project, call)  # with the names that were just typed
     if project.is_stale or not ((found := project.conclusion) and (new := offered_by(found))):
         return project
+    project = renamed(project, factor_names(project.inputs.factor_scores, [new]))
     kept = [entry for entry in project.inputs.factor_scores if not shares_items(entry, new)]
     names = names_of([new])
     if taken := [name for name in names if name in names_of(kept)]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from latentia.app.actions.base import Call
 from latentia.app.actions.results import concluded, written
+from latentia.app.codebook.renaming import renamed, variable_names
+from latentia.app.feeding import restored
 from latentia.app.form import SHARED
 from latentia.app.jobs import Upload
 from latentia.app.project import Choices, Project, Run
@@ -97,5 +99,9 @@ def _taken_up(project: Project, opened: Project) -> Project:
     data, notices = project.inputs.upload, list(opened.notices)
     if data:
         notices.append(Finding("app-study-applied", {"file": data.name}))
-    changes = {"runs": {**project.runs, **opened.runs}, "offered": project.offered}
-    return replace(opened.with_inputs(upload=data), notices=notices, **changes)
+    if "codebook" not in opened.inputs.awaited:  # which may give the same names again
+        project = renamed(project, variable_names(project.inputs.entries, opened.inputs.entries))
+    fed = restored(opened.inputs.factor_scores, project.inputs.factor_scores)
+    inputs = replace(opened.inputs, upload=data).with_factor_scores(fed)
+    runs = {**project.runs, **opened.runs}
+    return replace(opened, inputs=inputs, runs=runs, offered=project.offered, notices=notices)

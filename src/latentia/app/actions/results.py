@@ -6,6 +6,7 @@ from typing import Any, Literal
 from latentia.app import jobs
 from latentia.app.actions.base import Call
 from latentia.app.actions.data import read
+from latentia.app.codebook.renaming import for_new_search, renamed, variable_names
 from latentia.app.codebook.usable import refuse_unusable
 from latentia.app.feeding import KEY, restored
 from latentia.app.jobs import Upload
@@ -15,17 +16,20 @@ from latentia.data.io.writing import table_bytes
 from latentia.messages import DataError, Finding, FitError, SettingsError
 from latentia.study.registry import settings_for
 
+PLACES = "in_manuscript", "in_supplement"
+
 
 async def run(project: Project, _: Any, call: Call) -> Project:
     """A new search. The chosen number, the names and the reference go over to it."""
     project = await read(project, None, call)
     refuse_unusable(project)
-    setup, choices = project.run.setup, project.run.choices
+    setup, choices = project.run.setup, for_new_search(project.run, project.inputs)
     settings = settings_for(setup.values(project.inputs) | _beside_naming(project))
     if not project.table:
         return project
     found = await call(jobs.analyse, project.table.frame, settings)
-    project = project.with_run(outcome=Outcome(project.inputs, setup, found, found.chosen))
+    outcome = Outcome(project.inputs, setup, found, found.chosen)
+    project = project.with_run(outcome=outcome, choices=choices)
     if choices.k and choices.k not in found.exhibits.ks:
         try:  # an analysis that was given no range may fit the number on request
             project = await _conclude(project, {"choose": choices.k}, call)
@@ -40,6 +44,7 @@ async def revert(project: Project, _: Any, call: Call) -> Project:
     """Go back to the data and the settings that the results came from."""
     if not (outcome := project.run.outcome):
         return project
+    project = renamed(project, variable_names(project.inputs.entries, outcome.inputs.entries))
     offered = outcome.inputs.upload  # which `read` then takes up
     used = outcome.setup.values(outcome.inputs).get(KEY, [])
     inputs = outcome.inputs.with_factor_scores(restored(used, project.inputs.factor_scores))
@@ -60,8 +65,7 @@ async def move(project: Project, key: str, call: Call) -> Project:
     """Into the manuscript or out of it. Moving back undoes the first move."""
     if not (found := project.conclusion):
         return project
-    lists = ["in_manuscript", "in_supplement"]
-    to, back = reversed(lists) if found.exhibits.placed[key].is_in else lists
+    to, back = reversed(PLACES) if found.exhibits.placed[key].is_in else PLACES
     changed = back if key in getattr(found.settings, back) else to
     keys = sorted({*getattr(found.settings, changed)} ^ {key})
     concluding = {**project.run.choices.concluding, changed: keys}
@@ -111,7 +115,23 @@ async def concluded(project: Project, call: Call) -> Project:
             traits={**choices.traits, k: named.traits},
         )
     chosen = {"choose": project.run.choices.k} if project.run.choices.k else {}
-    return await _conclude(project, chosen | naming_values(project.analysis, naming, named), call)
+    chosen |= naming_values(project.analysis, naming, named)
+    project = await _conclude(project, chosen, call)
+    return await _conclude(_without_lost_moves(project), chosen, call)
+
+
+def _without_lost_moves(project: Project) -> Project:
+    """An exhibit that is gone has no button to move it back, and the report would warn for ever."""
+    findings = project.conclusion.results.findings if project.conclusion else []
+    if not (lost := next((f.values["names"] for f in findings if f.code == "exhibit-unknown"), [])):
+        return project
+    concluding = project.run.choices.concluding
+    kept = {
+        key: [name for name in concluding[key] if name not in lost]
+        for key in concluding.keys() & PLACES
+    }
+    notices = [*project.notices, Finding("app-moves-lost")]
+    return replace(project, notices=notices).with_choices(concluding={**concluding, **kept})
 
 
 async def _conclude(project: Project, chosen: dict[str, Any], call: Call) -> Project:

@@ -4,16 +4,18 @@ from dataclasses import replace
 
 from latentia.app.actions.base import Call
 from latentia.app.actions.data import previewed, read
-from latentia.app.actions.results import shown
+from latentia.app.actions.results import concluded, shown
 from latentia.app.form import analysis_fields
 from latentia.app.project import RESULT_STEPS, Project, Run, Setup, Step
-from latentia.messages import FileError, Language
+from latentia.messages import FileError, Finding, Language
 
 
 async def go(project: Project, step: Step, call: Call) -> Project:
     """Bring all that the step shows up to date."""
     if step in RESULT_STEPS:
         return await shown(project, step, call) if project.can_visit(step) else project
+    if project.step == "interpret":  # names that are refused can be mended nowhere else
+        project = await concluded(project, call)
     if step != "data" or project.step == "data":
         project = await read(project, None, call)
     if step != "data" and project.table and (name := project.inputs.awaited.get("codebook")):
@@ -25,7 +27,11 @@ async def go(project: Project, step: Step, call: Call) -> Project:
 
 async def language(project: Project, lang: Language, call: Call) -> Project:
     project = replace(project, lang=lang)
-    return await shown(project, project.step, call) if project.step in RESULT_STEPS else project
+    if project.step not in RESULT_STEPS:
+        return project
+    if project.files and not project.conclusion:
+        project = replace(project, notices=[Finding("app-language-kept")])
+    return await shown(project, project.step, call)
 
 
 async def analysis(project: Project, name: str, call: Call) -> Project:

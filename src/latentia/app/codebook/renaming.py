@@ -1,12 +1,14 @@
 """A variable that is renamed keeps its ticks, scales and rules in every analysis."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from latentia.app.feeding import KEY, Factors, is_same_solution
 from latentia.app.form import ROWS, SHARED, Form, analysis_fields
-from latentia.app.project import Project, Run
+from latentia.app.project import Choices, Inputs, Project, Run
+from latentia.data.codebook.entry import Entry
 from latentia.study.options import Option
 
 Names = Mapping[str, str]  # the new ones, by the old
@@ -23,15 +25,49 @@ def renamed(project: Project, names: Names) -> Project:
     return replace(project.with_inputs(form=form, unlisted=unlisted), runs=runs)
 
 
+def variable_names(old: Sequence[Entry], new: Sequence[Entry]) -> Names:
+    """What becomes of the variables' names when one codebook takes the place of another."""
+    before, after = (
+        {entry.column: entry.variable for entry in entries if "name" in entry.model_fields_set}
+        for entries in (old, new)
+    )
+    # A study file may select a column by a part of its header, and give it the same name.
+    unnamed = {name: column for column, name in before.items() if name not in after.values()}
+    names = unnamed | {before.get(column, column): name for column, name in after.items()}
+    return {was: name for was, name in names.items() if was != name}
+
+
+def factor_names(old: Sequence[Factors], new: Sequence[Factors]) -> Names:
+    """Likewise, for factors that were fed again under other names."""
+    same = ((a, b) for a in old for b in new if is_same_solution(a, b))
+    pairs = (pair for a, b in same for pair in zip(a["markers"], b["markers"], strict=True))
+    return {was: name for was, name in pairs if was != name}
+
+
+def for_new_search(run: Run, inputs: Inputs) -> Choices:
+    """Until now, its traits have had the names of the results that they describe."""
+    if not run.outcome:
+        return run.choices
+    old = run.outcome.inputs
+    names = variable_names(old.entries, inputs.entries)
+    fed = _unlisted(old.unlisted, names).get(KEY, ())
+    return _choices(run.choices, {**names, **factor_names(fed, inputs.factor_scores)})
+
+
 def _run(run: Run, names: Names) -> Run:
     setup = run.setup
     form = _form(setup.form, analysis_fields(setup.analysis).values(), names)
+    setup = replace(setup, form=form, unlisted=_unlisted(setup.unlisted, names))
+    choices = run.choices if run.outcome else _choices(run.choices, names)
+    return replace(run, setup=setup, choices=choices)
+
+
+def _choices(choices: Choices, names: Names) -> Choices:
     traits = {
         k: [{_trait(key, names): value for key, value in one.items()} for one in classes]
-        for k, classes in run.choices.traits.items()
+        for k, classes in choices.traits.items()
     }
-    setup = replace(setup, form=form, unlisted=_unlisted(setup.unlisted, names))
-    return replace(run, setup=setup, choices=replace(run.choices, traits=traits))
+    return replace(choices, traits=traits)
 
 
 def _trait(key: str, names: Names) -> str:
@@ -57,7 +93,7 @@ def _typed(option: Option, typed: Any, names: Names) -> Any:
 
 
 def _unlisted(values: Mapping[str, Any], names: Names) -> dict[str, Any]:
-    keys = values.keys() & {"factor_scores", "scales", "indicators", "predictors", "outcomes"}
+    keys = values.keys() & {KEY, "scales", "indicators", "predictors", "outcomes"}
     return {**values, **{key: _within(values[key], names) for key in keys}}
 
 

@@ -91,6 +91,8 @@ def _download(visit: Visit, request: Request) -> Response:
     files = {**project.files, **dict([project.fetched] if project.fetched else [])}
     if name not in files:
         return Response(status_code=404)
+    if project.fetched and name == project.fetched.name:
+        visit.delivered = project.fetched
     if name == "report.html":  # which a project's file may have brought from anywhere
         return HTMLResponse(files[name], headers={"Content-Security-Policy": "sandbox"})
     attachment = {"Content-Disposition": "attachment"}
@@ -105,7 +107,8 @@ def _connect(tabs: Tabs, lang: Language, input: Inputs, output: Outputs, session
 
     key = tabs.attach(str(input.tab()), lang, displace)
     visit = tabs.visits[key]
-    visit.project = replace(visit.project, fetched=None)
+    if visit.project.fetched is visit.delivered:  # one that the browser missed is still sent
+        visit.project = replace(visit.project, fetched=None)
     files_address = session.dynamic_route("files", partial(_download, visit))
     session.on_ended(lambda: tabs.detach(key, displace))
 

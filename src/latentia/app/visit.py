@@ -26,6 +26,7 @@ class Visit:
         self.task: asyncio.Task[None] | None = None
         self.stages: dict[str, float] = {}
         self.began = 0.0
+        self.delivered: jobs.Upload | None = None  # the last file that the browser has fetched
 
     @property
     def is_busy(self) -> bool:

@@ -151,7 +151,6 @@ def eventually():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    pytest.importorskip("shiny")
     running = Server(tmp_path_factory.mktemp("server"), "--no-browser")
     yield running
     assert running.close() == ""
@@ -160,7 +159,6 @@ def server(tmp_path_factory):
 @pytest.fixture
 def start_server(tmp_path_factory):
     """For the tests that stop a server of their own."""
-    pytest.importorskip("shiny")
     started = []
 
     def start(*options, **environment):

@@ -13,14 +13,13 @@ from pathlib import Path
 import docx
 import openpyxl
 import pandas as pd
+import psutil
 import pytest
 
 import latentia as lt
 from latentia.messages import say
 
 from support import SHARED, needs_shared
-
-psutil = pytest.importorskip("psutil")
 
 WENJUANXING = ["1、焦虑", "2、抑郁", "3、自尊", "4、社会支持"]
 MARKUP = ["=1+1", "<script>alert(1)</script>", '<img src=x onerror="alert(1)">', "a&b $_{x$"]

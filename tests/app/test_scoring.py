@@ -65,11 +65,11 @@ def test_a_code_is_mended_beside_the_new_file_and_leaves_the_results_alone(tab, 
     report(tab)
     new.loc[1, "a"] = 99
 
-    screen = press(tab, "newcomers", as_upload(new, "<i>.csv"))
+    screen = press(tab, "newcomers", as_upload(new, "a&lt;i.csv"))
     assert (tab.project.step, tab.refusals) == ("report", [])
     assert 'class="field text refused" data-field="missing"' in screen
     assert "export-newcomers" not in screen
-    assert "<i>" not in screen
+    assert "a&amp;lt;i.csv" in screen  # as text, and in a name that Windows allows
 
     assert "远离" not in press(tab, "score-newcomers", newcomers={"missing": "99"})
     missing = tab.project.newcomers.scored.table.p_1[1]

@@ -7,15 +7,12 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
-
-from latentia.data.limits import MAX_FILE_BYTES
-
-pytest.importorskip("shiny")
 from starlette.responses import PlainTextResponse
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from latentia.app.guard import Guard
+from latentia.data.limits import MAX_FILE_BYTES
 
 FOREIGN = [
     {"Origin": "https://example.org"},

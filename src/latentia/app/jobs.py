@@ -111,9 +111,9 @@ def save(results: Results, upload: Upload) -> dict[str, bytes]:
     """The files of a run by name, and all of them with the data as one archive."""
     name = _copy_name(upload)
     with temporary_folder() as folder, speaking_to("page", results.settings.analysis):
-        save_outputs(results, Path(folder), [], (name, upload.content), progress)
-        paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
-        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        saved = save_outputs(results, Path(folder), [], (name, upload.content), progress).path
+        paths = sorted(path for path in saved.rglob("*") if path.is_file())
+        files = {path.relative_to(saved).as_posix(): path.read_bytes() for path in paths}
     del files[name]
     return with_archive(files, upload)
 

@@ -28,7 +28,7 @@ RESULT_STEPS = STEPS[3:]
 
 
 @dataclass(frozen=True)
-class Inputs:
+class SharedInputs:
     """What all analyses of a project share.
 
     ``form`` has what was typed for the `SHARED` options, and ``unlisted`` the values of shared
@@ -64,7 +64,7 @@ class Setup:
     form: Form = field(default_factory=dict)
     unlisted: Mapping[str, Any] = field(default_factory=dict)
 
-    def values(self, inputs: Inputs) -> dict[str, Any]:
+    def values(self, inputs: SharedInputs) -> dict[str, Any]:
         """The settings of its search."""
         fields = analysis_fields(self.analysis)
         shared = {k: one for k, one in SHARED.items() if one.group != "sample" or k in fields}
@@ -93,7 +93,7 @@ class Choices:
 class Outcome:
     """Results, and what they came from. Those of a reopened project have files alone."""
 
-    inputs: Inputs
+    inputs: SharedInputs
     setup: Setup
     conclusion: Conclusion | None
     suggested: int = 0
@@ -108,7 +108,7 @@ class Run:
     choices: Choices = Choices()
     outcome: Outcome | None = None
 
-    def is_stale(self, inputs: Inputs) -> bool:
+    def is_stale(self, inputs: SharedInputs) -> bool:
         """The same data under another name, or a default that was typed out, change nothing."""
         if not (old := self.outcome):
             return False
@@ -128,7 +128,7 @@ class Project:
     lang: Language
     step: Step = "data"
     analysis: str = ANALYSES[0]
-    inputs: Inputs = Inputs()
+    inputs: SharedInputs = SharedInputs()
     runs: Mapping[str, Run] = field(default_factory=dict)
     offered: Upload | None = None
     unopened: Upload | None = None
@@ -213,7 +213,7 @@ class Project:
         return replace(project, view=self.view | form)
 
 
-def _meant(setup: Setup, inputs: Inputs) -> tuple[Settings | dict[str, Any], list[set[str]]]:
+def _meant(setup: Setup, inputs: SharedInputs) -> tuple[Settings | dict[str, Any], list[set[str]]]:
     """An entry that says "no missing codes" equals one that leaves them to the draft."""
     values = setup.values(inputs) | {"data": None}
     stated = [entry.model_fields_set for entry in inputs.entries]

@@ -7,7 +7,7 @@ from typing import Any
 
 from latentia.app.feeding import KEY, Factors, is_same_solution
 from latentia.app.form import ROWS, SHARED, Form, analysis_fields
-from latentia.app.project import Choices, Inputs, Project, Run
+from latentia.app.project import Choices, Project, Run, SharedInputs
 from latentia.data.codebook.entry import Entry
 from latentia.study.options import Option
 
@@ -44,7 +44,7 @@ def factor_names(old: Sequence[Factors], new: Sequence[Factors]) -> Names:
     return {was: name for was, name in pairs if was != name}
 
 
-def for_new_search(run: Run, inputs: Inputs) -> Choices:
+def for_new_search(run: Run, inputs: SharedInputs) -> Choices:
     """Until now, its traits have had the names of the results that they describe."""
     if not run.outcome:
         return run.choices

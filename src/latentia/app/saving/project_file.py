@@ -15,7 +15,7 @@ from latentia import __version__
 from latentia.analyses import ANALYSES
 from latentia.app.form import SHARED, Form, analysis_fields, checked_form
 from latentia.app.jobs import ARCHIVE, Upload, with_archive
-from latentia.app.project import Choices, Inputs, Outcome, Project, Run, Setup
+from latentia.app.project import Choices, Outcome, Project, Run, Setup, SharedInputs
 from latentia.app.saving.archive import file_name, is_inside, too_large, unzipped, zipped
 from latentia.data.codebook.entry import Entry, Strict
 from latentia.data.io.reading import FORMATS
@@ -120,7 +120,7 @@ def unpacked(name: str, members: Members) -> Project:
     return replace(project, runs={key: _with_archive(run) for key, run in project.runs.items()})
 
 
-def _stored_inputs(inputs: Inputs, members: dict[str, bytes]) -> dict[str, Any]:
+def _stored_inputs(inputs: SharedInputs, members: dict[str, bytes]) -> dict[str, Any]:
     """Its data join the ``members``, unless they are there."""
     name, content = inputs.upload or ("", b"")
     data = [member for member in members if member.startswith("data/")]
@@ -165,11 +165,11 @@ def _project(index: _Index, members: Members) -> Project:
     return Project(index.lang, "data", index.analysis, _inputs(index.inputs, members), runs)
 
 
-def _inputs(stored: _Inputs, members: Members) -> Inputs:
+def _inputs(stored: _Inputs, members: Members) -> SharedInputs:
     upload = Upload(file_name(stored.name), members[stored.member])
     if PurePath(upload.name).suffix.lower() not in FORMATS:
         raise ValueError("no data file")
-    return Inputs(
+    return SharedInputs(
         upload=upload,
         form=checked_form(stored.form, SHARED.values()),
         unlisted=_checked(stored.unlisted, Settings, Settings.options()),

@@ -14,7 +14,7 @@ from latentia.app.form import (
     without_blank_rows,
 )
 from latentia.app.jobs import Upload
-from latentia.app.project import Choices, Inputs, Project, Run, Setup
+from latentia.app.project import Choices, Project, Run, Setup, SharedInputs
 from latentia.app.saving.archive import file_name
 from latentia.data.codebook.entry import listed
 from latentia.data.limits import MEGABYTE
@@ -58,7 +58,7 @@ def project_for(settings: Settings, name: str) -> Project:
     shared = {*SHARED, "factor_scores"}
     (form, own_form), (unlisted, own_unlisted) = (_parted(one, shared) for one in (form, unlisted))
     awaited = {key: file_name(values[key]) for key in ("data", "codebook") if values[key]}
-    inputs = Inputs(
+    inputs = SharedInputs(
         form=form,
         unlisted=unlisted,
         entries=settings.variables,

@@ -7,7 +7,7 @@ import numpy as np
 from latentia.engine.protocols import Floats
 
 
-class Shape(NamedTuple):
+class CurveShape(NamedTuple):
     """``size`` is the change in value, and for a bend that of its shorter side."""
 
     kind: Literal["peak", "trough", "rise", "fall"]
@@ -18,13 +18,13 @@ class Shape(NamedTuple):
         return self.kind in ("peak", "trough")
 
 
-def shape_of(value: Floats, lower: Floats, upper: Floats) -> Shape | None:
+def shape_of(value: Floats, lower: Floats, upper: Floats) -> CurveShape | None:
     """One point is above another only if their intervals do not overlap."""
     ends, top, bottom = [0, -1], np.argmax(value), np.argmin(value)
     if lower[top] > upper[ends].max():
-        return Shape("peak", value[top] - value[ends].max())
+        return CurveShape("peak", value[top] - value[ends].max())
     if upper[bottom] < lower[ends].min():
-        return Shape("trough", value[ends].min() - value[bottom])
+        return CurveShape("trough", value[ends].min() - value[bottom])
     if lower[-1] > upper[0]:
-        return Shape("rise", value[-1] - value[0])
-    return Shape("fall", value[0] - value[-1]) if upper[-1] < lower[0] else None
+        return CurveShape("rise", value[-1] - value[0])
+    return CurveShape("fall", value[0] - value[-1]) if upper[-1] < lower[0] else None

@@ -13,7 +13,7 @@ from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Figure, Table
 from latentia.inference.paired import direction
 from latentia.study.manuscript.draft import Advice, Section, Sentences
-from latentia.study.manuscript.shapes import Shape, shape_of
+from latentia.study.manuscript.shapes import CurveShape, shape_of
 
 MOST_DESCRIBED = 3  # predictors
 SMALL_GAIN = 0.02  # in log-likelihood, so a person's answers become less than 2% more likely
@@ -120,7 +120,7 @@ def _nonlinearity(view: RBFLPAView, curves: Sequence[MembershipCurve]) -> Senten
     return [*sentences, None if view.has_bands else Advice(view.say("advice-bands"))]
 
 
-def _shapes(curve: MembershipCurve) -> dict[int, Shape]:
+def _shapes(curve: MembershipCurve) -> dict[int, CurveShape]:
     """The two plainest, bends first, by class."""
     value, _, lower, upper = curve.probabilities
     classes = _distinct(len(value))
@@ -129,7 +129,7 @@ def _shapes(curve: MembershipCurve) -> dict[int, Shape]:
     return {c: shapes[c] for c in sorted(plainest[:2])}
 
 
-def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, Shape]) -> str:
+def _course(view: RBFLPAView, curve: MembershipCurve, shapes: dict[int, CurveShape]) -> str:
     say, mixture = view.say, view.mixture
     first, *others = (
         say(

@@ -42,7 +42,7 @@ def test_an_item_is_reversed_once(keyed, given, options):
     assert results.scores["b"].equals(given["b"])
     report = " ".join(repr(lt.summary(results)).split())
     assert "reversal on 1 to 5" in report
-    assert "were reverse-scored" in repr(manuscript_of(results, lt.summary(results)).blocks)
+    assert "were then reversed" in repr(manuscript_of(results, lt.summary(results)).blocks)
 
 
 @pytest.mark.parametrize("chunked", ["", "--chunked"])

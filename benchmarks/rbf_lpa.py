@@ -8,7 +8,6 @@ The first two parts need the `benchmarks` extra.
 import argparse
 import multiprocessing
 import os
-import resource
 import time
 import warnings
 from collections.abc import Mapping
@@ -199,6 +198,8 @@ def _timed(n: int) -> tuple[float, int]:
     start = time.process_time()
     with threadpool_limits(1):
         RBFLPA(3).fit(x, y)
+    import resource  # which Windows lacks
+
     kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # as Linux counts it
     return time.process_time() - start, kilobytes // 1024
 

@@ -15,6 +15,7 @@ from latentia.cli import main
 def pytest_configure():
     """The tests already run one process to a core, where further threads and workers only spin."""
     os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+    os.environ["MPLBACKEND"] = "agg"  # so that the docs' use of pyplot opens no window
     import_module("sklearn.ensemble")  # loads every threaded library, so that the limit finds it
     threadpool_limits(1)
     gc.set_threshold(100_000)  # as the command line does

@@ -19,7 +19,7 @@ from latentia.data.io.reading import FORMATS, read_cells
 from latentia.data.io.writing import table_bytes
 from latentia.data.source import source_of
 from latentia.document.blocks import Block, Paragraph
-from latentia.document.folder import Saved, check_folder, here_or_beside, write_file
+from latentia.document.folder import Saved, check_folder, save_file, write_file
 from latentia.document.progress import progress_display
 from latentia.document.terminal import print_blocks
 from latentia.engine.compute.cluster import cluster
@@ -143,7 +143,7 @@ def predict(options: Options) -> None:
             if settings.out or not as_json:
                 content = table_bytes(scored.table, TABLE_FORMATS[path.suffix.lower()])
                 check_folder(path.parent, [path.name], inputs)
-                saved = here_or_beside(lambda at: write_file(at, content, inputs), path, True)
+                saved = save_file(path, content, inputs)
                 path = _announced(saved, settings)
             added = scored.table[scored.added if as_json else []].astype(object)
             record = {"scores": added.where(added.notna(), None).to_dict("list")}

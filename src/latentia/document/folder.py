@@ -89,6 +89,11 @@ def write_file(path: Path, data: Contents, inputs: Sequence[Path] = ()) -> None:
     _save(path.parent, {path.name: data}, inputs, "single")
 
 
+def save_file(path: Path, data: Contents, inputs: Sequence[Path]) -> Saved:
+    """`write_file` for finished work, which goes `here_or_beside`."""
+    return here_or_beside(lambda at: write_file(at, data, inputs), path, is_file=True)
+
+
 def here_or_beside(write: Callable[[Path], None], path: Path, is_file: bool = False) -> Saved:
     """Save finished work at ``path`` or, if a file is in the way, under a new name with the time.
 

@@ -18,7 +18,7 @@ from latentia.data.chunked.partitions import as_lazy
 from latentia.data.chunked.scanning import ParquetScan, Scan
 from latentia.data.chunked.tallied import Tallies
 from latentia.data.io.writing import csv_rows
-from latentia.document.folder import Saved, check_folder, here_or_beside, write_file
+from latentia.document.folder import Saved, check_folder, save_file
 from latentia.messages import DataError, FileError, Language, SettingsError
 from latentia.models.base import Model, warn
 from latentia.models.chunked.scoring import merged
@@ -76,7 +76,7 @@ def save_scores(
         require_outside(table, path)
     check_folder(path.parent, [path.name], inputs)
     with scores_file(model, table, kind, keep, lang) as (contents, scored):
-        return scored, here_or_beside(lambda at: write_file(at, contents, inputs), path, True)
+        return scored, save_file(path, contents, inputs)
 
 
 def scores_suffix(table: LazyTable) -> str:

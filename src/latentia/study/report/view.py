@@ -25,7 +25,7 @@ from latentia.document.blocks import (
 from latentia.document.citations import usual_style, with_references
 from latentia.document.references import SOURCES
 from latentia.messages import Finding, Language, say, typeset
-from latentia.messages.catalogue import typed_values
+from latentia.messages.catalogue import SEMICOLONS, typed_values
 from latentia.messages.marks import citation, from_runs, joined, runs
 from latentia.study.results import RecordT, Results, SettingsT
 
@@ -54,15 +54,15 @@ class Words:
     def heading(self, code: str, level: int = 1) -> Heading:
         return Heading(self(f"heading-{code}"), level)
 
-    def prose(self, *sentences: str | None, separator: str = " ") -> str:
+    def prose(self, *sentences: str | None) -> str:
         """Join sentences, leaving out those that do not apply. Chinese puts no space between."""
-        return joined(filter(None, sentences), "" if self.lang == "zh" else separator)
+        return joined(filter(None, sentences), "" if self.lang == "zh" else " ")
 
     def paragraph(self, *sentences: str | None) -> Paragraph:
         return Paragraph(self.prose(*sentences))
 
     def clauses(self, parts: Iterable[str]) -> str:
-        return joined(parts, "；" if self.lang == "zh" else "; ")
+        return joined(parts, SEMICOLONS[self.lang])
 
     def figures(self, *parts: str | None) -> str:
         """Statistics in a row, such as "OR = 1.20, P = 0.031"."""
@@ -90,14 +90,14 @@ class Words:
 
     def span(self, numbers: Sequence[int]) -> str:
         """Rising numbers, as "1 to 6" if they make a run."""
-        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        if _is_run(numbers):
             return self("span", first=numbers[0], last=numbers[-1])
         return self("list", items=list(numbers))
 
     def counts(self, numbers: Sequence[int]) -> str:
         """`span` for running text, as "one to six" or "two and four"."""
         words = [self("count", count=number) for number in numbers]
-        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        if _is_run(numbers):
             return self("span", first=words[0], last=words[-1])
         return self("series", items=words)
 
@@ -225,6 +225,10 @@ class View(Generic[RecordT, SettingsT]):
         return {
             name: f"{text} ({name})" if uses[text] > 1 else text for name, text in given.items()
         }
+
+
+def _is_run(numbers: Sequence[int]) -> bool:
+    return len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
 
 
 def is_phrase(label: str) -> bool:

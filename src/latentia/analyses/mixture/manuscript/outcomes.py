@@ -6,6 +6,7 @@ from math import isfinite
 from latentia.analyses.mixture.manuscript.portraits import by_class
 from latentia.analyses.mixture.relations.results import BCHTable, PairwiseTest
 from latentia.analyses.mixture.report.outcomes import (
+    KEYS,
     class_cells,
     comparisons,
     levels_table,
@@ -23,7 +24,7 @@ MOST_PAIRS = 3  # beyond which the largest difference stands for the rest
 
 def section(view: MixtureView) -> Section:
     say, paragraphs = view.say, []
-    for method in ("bch", "adjusted"):
+    for method in KEYS:
         if said := differences(view, method):
             covariates = view.named(view.results.roles["covariates"])
             paragraphs.append([say(f"results-{method}", covariates=covariates), said[0]])
@@ -34,7 +35,7 @@ def section(view: MixtureView) -> Section:
 def versions(view: MixtureView) -> list[Table]:
     """The heading names the statistic, if all tests have the same."""
     tables = []
-    for method, key in {"bch": "outcomes", "adjusted": "outcomes-adjusted"}.items():
+    for method, key in KEYS.items():
         if compared := comparisons(view, method):
             table = levels_table(view, key, compared)
             names = {"F" if bch.overall.test.f_df else "χ²" for _, bch in compared}

@@ -15,13 +15,14 @@ from latentia.inference.three_step.effect_sizes import EffectSize
 from latentia.inference.uncertainty import Test
 from latentia.messages.marks import symbols
 
+KEYS = {"bch": "outcomes", "adjusted": "outcomes-adjusted"}  # of each method's table
 Comparisons = Sequence[tuple[str, BCHTable]]
 
 
 def outcome_blocks(view: MixtureView) -> list[Block]:
     say = view.say
     blocks: list[Block] = []
-    for method, key in {"bch": "outcomes", "adjusted": "outcomes-adjusted"}.items():
+    for method, key in KEYS.items():
         if compared := comparisons(view, method):
             blocks += [levels_table(view, key, compared), _pairs(view, key, compared)]
     if adjusted := comparisons(view, "adjusted"):
@@ -100,7 +101,7 @@ def levels_table(view: MixtureView, key: str, tables: Comparisons) -> Table:
         say("outcomes-note"),
         say("outcomes-categories") if any(levels) else None,
         *methods_note(view, [table.overall.test for _, table in tables]),
-        _held(view, tables),
+        _held(view, key),
         pairs_note(view, [(ordering(table.pairs), table.levels) for _, table in tables]),
         say("pairs-unadjusted"),
     )
@@ -126,7 +127,7 @@ def _pairs(view: MixtureView, key: str, tables: Comparisons) -> Table:
     note = view.note(
         say("pairs-note"),
         *methods_note(view, [pair.test for pair in pairs]),
-        _held(view, tables),
+        _held(view, key),
         say("pairs-difference") if shown[0] else None,
         say("pairs-d") if shown[1] else None,
         say("pairs-d-differs") if any(map(_disagrees, pairs)) else None,
@@ -135,12 +136,9 @@ def _pairs(view: MixtureView, key: str, tables: Comparisons) -> Table:
     return Table(f"{key}-pairs", say(f"{key}-pairs-title"), header, rows, note, text_columns=2)
 
 
-def _held(view: MixtureView, tables: Comparisons) -> str | None:
+def _held(view: MixtureView, key: str) -> str | None:
     covariates = view.named(view.results.roles["covariates"])
-    is_adjusted = any(
-        table is y.adjusted for y in view.record.relations.outcomes for _, table in tables
-    )
-    return view.say("adjusted-note", covariates=covariates) if is_adjusted else None
+    return view.say("adjusted-note", covariates=covariates) if key == KEYS["adjusted"] else None
 
 
 def _disagrees(pair: PairwiseTest) -> bool:

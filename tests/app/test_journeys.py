@@ -1,5 +1,6 @@
 """Whole sittings in Chromium, as users have them."""
 
+import re
 import shutil
 import zipfile
 
@@ -92,3 +93,41 @@ def test_nothing_is_discarded_unasked(open_tab, pupils, tmp_path):
         line in study for line in ("choose = 2", "reference = 2", 'name = "Calm"', "seed = 1")
     )
     assert archive.read("data-scores.csv") == data.read_bytes()
+
+
+def test_worded_items_stay_ticked_and_some_names_leave_the_others(open_tab, pupils, tmp_path):
+    words = np.array(["cold", "tepid", "warm"])[np.digitize(pupils[list("abcd")], [2.3, 3.5])]
+    table = pupils.assign(**dict(zip(["w1", "w2", "w3", "w4"], words.T, strict=True)))
+    table.to_csv(data := tmp_path / "worded.csv", index=False)
+    tab = open_tab()
+    tab.upload(data)
+    tab.press("go", "analyse")
+    tab.press("analysis", "classes")
+    tab.tick("indicators", "w1", "w2", "w3", "w4", *"abc")
+
+    tab.press("analysis", "compare")
+    assert tab.field("indicators").locator("output").inner_text() == "7 chosen"
+    tab.press("run")
+    assert all(name in tab.page.inner_text("main .refusal") for name in ("w1", "w2", "w3", "w4"))
+
+    tab.press("go", "analyse")
+    tab.press("analysis", "factors")
+    tab.field("indicators").locator("[data-tick=none]").click()
+    tab.tick("indicators", *"abcd", "age", "grade")
+    tab.fill(k="1-2", parallel=20)
+    tab.press("run")
+    tab.press("choose", 2)
+    tab.press("go", "interpret")
+    tab.name("", "Drive")
+    tab.press("go", "interpret")
+    assert tab.page.locator(".refusal").count() == 0
+    assert all(name in tab.page.inner_text("main table >> nth=0") for name in ("Factor 1", "Drive"))
+
+    tab.press("go", "analyse")
+    tab.press("analysis", "classes")
+    tab.fill(known="sex", fit_draws=0)
+    tab.press("run")
+    tab.name("", "Second")
+    tab.press("go", "interpret")
+    assert tab.page.locator("main th", has_text="Second").count()
+    assert tab.page.locator("main th", has_text=re.compile("boy|girl")).count()

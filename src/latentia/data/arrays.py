@@ -18,6 +18,7 @@ class Column(NamedTuple):
     values: NDArray[Any]
     kind: Literal["number", "text", "category"]
     order: tuple[Any, ...] = ()  # of its categories, if they have one
+    period: float | None = None  # the length of its cycle, if it comes round as the hour does
 
 
 def is_frame(table: Any) -> bool:

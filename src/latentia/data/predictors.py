@@ -1,7 +1,7 @@
 """Predictors become standardised numbers and category codes, the same way at every later use."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,28 +16,48 @@ from latentia.data.codes import (
     refuse_coded,
     undeclared_codes,
 )
+from latentia.data.cycles import cosine_and_sine, into_one_cycle, wrapped
 from latentia.data.limits import MOST_CATEGORIES
 from latentia.data.screening import raise_refusals, screen_together
 from latentia.messages import DataError, Finding
 
 FAR = 2.0  # standard deviations beyond the training range
+CYCLE = "period", "mean_cosine", "mean_sine"
 
 
 @dataclass(frozen=True)
 class Numeric:
+    """With a ``period``, values are first wrapped into the cycle that begins at ``low``."""
+
     name: str
     mean: float
     sd: float
     low: float
     high: float
     has_gaps: bool
+    period: float | None = None
+    mean_cosine: float = 0.0
+    mean_sine: float = 0.0
+
+    def z_scores(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        values = wrapped(values, self.period, self.low) if self.period else values
+        return (values - self.mean) / self.sd
+
+    def block(self, z: NDArray[np.float64]) -> NDArray[np.float64]:
+        """One column of z-scores as it is, or as a cosine and a sine of about unit variance."""
+        if not self.period:
+            return z[:, None]
+        waves = cosine_and_sine(z * self.sd + self.mean, self.period)
+        return np.sqrt(2) * (waves - [self.mean_cosine, self.mean_sine])
 
     def encode(self, column: Column) -> tuple[NDArray[np.float64], list[Finding]]:
         values = numbers([column])[:, 0]
-        far = (values < self.low - FAR * self.sd) | (values > self.high + FAR * self.sd)
+        low, high = self.low - FAR * self.sd, self.high + FAR * self.sd
+        places = wrapped(values, self.period, low) if self.period else values
+        far = (places < low) | (places > high)
         ends = {"column": self.name, "low": self.low, "high": self.high}
         evidence = {**ends, "count": int(far.sum()), "values": examples(values[far])}
-        return (values - self.mean) / self.sd, [Finding("far-input", evidence)] if far.any() else []
+        return self.z_scores(values), [Finding("far-input", evidence)] if far.any() else []
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,10 @@ class Nominal:
     levels: tuple[str, ...]
     shares: tuple[float, ...]
     has_gaps: bool
+
+    def block(self, codes: NDArray[np.float64]) -> NDArray[np.float64]:
+        dummies = (codes[:, None] == np.arange(len(self.levels))) - np.array(self.shares)
+        return np.where(np.isnan(codes[:, None]), np.nan, dummies)
 
     def encode(self, column: Column) -> tuple[NDArray[np.float64], list[Finding]]:
         places, names = _categories(column)
@@ -80,7 +104,16 @@ class Coding:
         )
 
     def record(self) -> list[dict[str, Any]]:
-        return [asdict(predictor) for predictor in self.predictors]
+        """Only a cyclic predictor has the fields of a cycle."""
+        records = [asdict(predictor) for predictor in self.predictors]
+        return [
+            {
+                key: value
+                for key, value in fields.items()
+                if fields.get("period") or key not in CYCLE
+            }
+            for fields in records
+        ]
 
     @classmethod
     def from_record(cls, record: list[dict[str, Any]]) -> "Coding":
@@ -118,15 +151,12 @@ class Coding:
     def blocks(self, x: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """Each coded column as regressors with mean zero: a z-score, or centred dummies.
 
-        A gap gets zeros, which is the training mean.
+        A cyclic predictor has two, its cosine and sine. A gap gets zeros, the training mean.
         """
-        blocks = []
-        for predictor, column in zip(self.coded, x.T[..., None], strict=True):
-            if isinstance(predictor, Nominal):
-                dummies = (column == np.arange(len(predictor.levels))) - np.array(predictor.shares)
-                column = np.where(np.isnan(column), np.nan, dummies)
-            blocks.append(np.nan_to_num(column))
-        return blocks
+        return [
+            np.nan_to_num(predictor.block(column))
+            for predictor, column in zip(self.coded, x.T, strict=True)
+        ]
 
     def regressors(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.hstack(self.blocks(x))
@@ -197,6 +227,8 @@ def category_name(value: Any) -> str:
 
 
 def _is_nominal(column: Column, categorical: Collection[str]) -> bool:
+    if column.period:
+        return False
     if column.name in categorical or column.kind == "category":
         return True
     if column.kind == "number":
@@ -232,10 +264,16 @@ def _learn(column: Column, weights: NDArray[np.float64], nominal: Collection[str
     values = numbers([column])[:, 0]
     seen = ~np.isnan(values)
     if not seen.any():
-        return Numeric(column.name, 0.0, 1.0, 0.0, 0.0, has_gaps=True)
+        return Numeric(column.name, 0.0, 1.0, 0.0, 0.0, has_gaps=True, period=column.period)
+    if column.period:
+        values = into_one_cycle(values, column.period)
     # Over the sorted distinct values, so that the order of the rows cannot change a digit.
     levels, codes = np.unique(values[seen], return_inverse=True)
     counts = np.bincount(codes, weights[seen])
     mean = np.average(levels, weights=counts)
     sd = np.sqrt(np.average((levels - mean) ** 2, weights=counts)) if len(levels) > 1 else 1.0
-    return Numeric(column.name, *map(float, (mean, sd, levels[0], levels[-1])), not seen.all())
+    numeric = Numeric(column.name, *map(float, (mean, sd, levels[0], levels[-1])), not seen.all())
+    if not column.period:
+        return numeric
+    cosine, sine = np.average(cosine_and_sine(levels, column.period), 0, counts).tolist()
+    return replace(numeric, period=column.period, mean_cosine=cosine, mean_sine=sine)

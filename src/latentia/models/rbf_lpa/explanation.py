@@ -33,14 +33,14 @@ class Explainer:
     people: Sample
 
     def grid(self, column: int, points: int = GRID) -> Floats:
-        """Coded values that cover a predictor: its categories, or the central 95% of people."""
+        """Coded values that cover a predictor: its categories, its cycle or 95% of people."""
         predictor = self.coding.coded[column]
         if isinstance(predictor, Nominal):
             return np.arange(len(predictor.levels), dtype=float)
         seen = ~np.isnan(self.people.x[:, column])
         values, weights = self.people.x[seen, column], self.people.weights[seen]
         ends = (np.array([predictor.low, predictor.high]) - predictor.mean) / predictor.sd
-        if seen.any():
+        if seen.any() and not predictor.period:  # a cycle has no tails
             central = np.quantile(values, [0.025, 0.975], weights=weights, method="inverted_cdf")
             ends = central if np.ptp(central) else ends
         return np.linspace(*ends, points)

@@ -45,7 +45,8 @@ variables = [{columns = "sex", answers = ["boy", {value = "girl", label = "女"}
 OWN = {
     "profiles": """indicators = ["d", "a"]\nk = [2, 3, 5]\nvariances = "varying"
         predictors = "sex"\nbaselines = {sex = "girl"}\ncutoff = "a"\ncutoff_for = 2
-        pairs = ["a", "d"]\nstandardize = true\nfolds = 0""",
+        pairs = ["a", "d"]\nstandardize = true\nfolds = 0
+        cyclic = {b = 24}""",
     "classes": """indicators = "q*"\nordinal = "qa"\nk = "2-4"\npredictors = "age"
         baselines = {age = 15}\npairs = [["qa", "qb", "qc"]]\nfit_draws = 0""",
     "factors": """indicators = ["a:d"]\nreverse = "a"\nlimits = [1, 5]\nkaiser = false

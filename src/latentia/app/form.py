@@ -39,6 +39,7 @@ ROWS: dict[Kind, list[Option]] = {
         _SCALE[key] for key in ("name", "score", "limits", "min_answered", "items", "reverse")
     ],
     "levels": [_COLUMN, _VALUE],
+    "periods": [_COLUMN, Option(None, "number", key="period")],
     "links": [_COLUMN, _LINKED],
     "item-sets": [_SCALE["items"]],
     "item-models": [
@@ -151,6 +152,8 @@ def _value(kind: Kind, typed: Any) -> Any:
             return [values_of(row, ROWS[kind]) for row in typed]
         case "levels":
             return {row["column"]: row["value"] for row in typed}
+        case "periods":
+            return {row["column"]: row["period"] for row in typed}
         case "item-sets":
             return [row["items"] for row in typed]
         case "item-models":
@@ -187,6 +190,8 @@ def typed_for(kind: Kind, value: Any) -> Any:
             return [{p.key: typed_for(p.kind, row[p.key]) for p in ROWS[kind]} for row in value]
         case "levels", _:
             return [{"column": column, "value": _text(level)} for column, level in value.items()]
+        case "periods", _:
+            return [{"column": column, "period": _text(period)} for column, period in value.items()]
         case "item-sets", _:
             return [{"items": items} for items in value]
         case "item-models", _:

@@ -14,6 +14,7 @@ from latentia.study.settings import ScaleSettings, Settings
 JSON, CHUNKED = Option("output", "switch", key="json"), Option("large", "switch", key="chunked")
 SCHEDULER = Option("large", key="scheduler", metavar="ADDRESS")
 SERVER = Option("output", "number", key="port"), Option("output", "switch", key="no_browser")
+PAIRED = {"levels": "cli-baseline", "periods": "cli-cyclic"}  # and what refuses a bare word
 
 
 def groups_of(command: str) -> dict[str, list[Option]]:
@@ -64,10 +65,10 @@ def settings_values(analysis: str, given: dict[str, Any]) -> dict[str, Any]:
             for name, *items in scales
         ]
     for key, option in settings.options().items():
-        if option.kind == "levels" and key in values:
-            pairs = [text.rpartition("=") for text in values[key]]
+        if option.kind in PAIRED and key in values:
+            pairs = [text.replace("＝", "=").rpartition("=") for text in values[key]]
             if bare := [level for column, _, level in pairs if not column]:
-                raise SettingsError("cli-baseline", value=bare[0])
+                raise SettingsError(PAIRED[option.kind], value=bare[0])
             values[key] = {column: level for column, _, level in pairs}
     return values
 

@@ -27,7 +27,7 @@ PLACEHOLDERS = {"data": "FILE", "study": "STUDY.toml", "model": "MODEL"}
 METAVARS = {
     **dict.fromkeys(["column", "columns", "scores", "links"], "COLUMN"),
     **{"number": "N", "codes": "CODE", "limits": "LIMIT", "rules": "RULE"},
-    **{"levels": "COLUMN=LEVEL", "item-sets": "ITEMS"},
+    **{"levels": "COLUMN=LEVEL", "periods": "COLUMN=PERIOD", "item-sets": "ITEMS"},
 }
 
 

@@ -16,7 +16,7 @@ from latentia.data.codes import (
     refuse_coded,
     undeclared_codes,
 )
-from latentia.data.cycles import cosine_and_sine, into_one_cycle, wrapped
+from latentia.data.cycles import cosine_and_sine, into_one_cycle, screen_cycle, stray_codes, wrapped
 from latentia.data.limits import MOST_CATEGORIES
 from latentia.data.screening import raise_refusals, screen_together
 from latentia.messages import DataError, Finding
@@ -55,6 +55,8 @@ class Numeric:
         low, high = self.low - FAR * self.sd, self.high + FAR * self.sd
         places = wrapped(values, self.period, low) if self.period else values
         far = (places < low) | (places > high)
+        if self.period:
+            far |= stray_codes(values, self.period, self.low)
         ends = {"column": self.name, "low": self.low, "high": self.high}
         evidence = {**ends, "count": int(far.sum()), "values": examples(values[far])}
         return self.z_scores(values), [Finding("far-input", evidence)] if far.any() else []
@@ -140,6 +142,10 @@ class Coding:
         return [predictor for predictor in self.predictors if isinstance(predictor, Nominal)]
 
     @property
+    def periods(self) -> dict[str, float]:
+        return {one.name: one.period for one in self.numeric if one.period}
+
+    @property
     def coded(self) -> list[Predictor]:
         """The predictors in the order of `encode`'s columns."""
         return [*self.numeric, *self.nominal]
@@ -178,6 +184,9 @@ def screen_predictors(
     """Refuse predictors that cannot be used; return the categorical ones' names, and warnings."""
     nominal, findings, scores = set(), [], {}
     for column in columns:
+        if column.period and column.name in categorical:
+            raise DataError("cyclic-categorical", column=column.name)
+        findings += screen_cycle(column)
         names = _categories(column)[1] if _is_nominal(column, categorical) else None
         if names is None:
             scores[column.name] = numbers([column])[:, 0]
@@ -272,7 +281,8 @@ def _learn(column: Column, weights: NDArray[np.float64], nominal: Collection[str
     counts = np.bincount(codes, weights[seen])
     mean = np.average(levels, weights=counts)
     sd = np.sqrt(np.average((levels - mean) ** 2, weights=counts)) if len(levels) > 1 else 1.0
-    numeric = Numeric(column.name, *map(float, (mean, sd, levels[0], levels[-1])), not seen.all())
+    low, high = levels[[0, -1]].tolist()
+    numeric = Numeric(column.name, float(mean), float(sd), low, high, not seen.all())
     if not column.period:
         return numeric
     cosine, sine = np.average(cosine_and_sine(levels, column.period), 0, counts).tolist()

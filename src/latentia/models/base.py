@@ -2,7 +2,7 @@
 
 import numbers as abstract
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -177,6 +177,19 @@ def named(columns: Sequence[Column] | Sequence[str], chosen: Sequence[str | int]
         if name not in names:
             raise SettingsError("not-a-column", column=name)
     return {names[name] for name in chosen}
+
+
+def periods_of(columns: Sequence[Column] | Sequence[str], cyclic: Any) -> dict[str, float]:
+    """The option ``cyclic``, checked and by the columns' names."""
+    if not isinstance(cyclic, Mapping | None):
+        raise SettingsError("cyclic-form", value=repr(cyclic))
+    periods = {}
+    for key, period in (cyclic or {}).items():
+        (name,) = named(columns, [key])
+        if not (isinstance(period, abstract.Real) and 0 < float(period) < np.inf):
+            raise SettingsError("cyclic-period", column=name, value=str(period))
+        periods[name] = float(period)
+    return periods
 
 
 def warn(findings: Iterable[Finding]) -> None:

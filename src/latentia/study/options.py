@@ -17,7 +17,7 @@ Kind = Literal[
     "switch", "choice", "number", "text",
     "column", "columns", "scores",  # the last are columns of numbers
     "codes", "header", "names", "limits",
-    "rules", "scales", "levels", "links", "item-sets", "item-models",  # rows on the page
+    "rules", "scales", "levels", "periods", "links", "item-sets", "item-models",  # rows of fields
 ]  # fmt: skip
 
 FIRST, LAST = ("variables", "model"), ("sample", "preparation", "reading", "large", "output")

@@ -12,6 +12,7 @@ from latentia.data.codebook.book import Codebook, Frequency
 from latentia.data.codebook.entry import Entry
 from latentia.data.codes import CUSTOMARY_CODES, Counts, refuse_coded, undeclared_codes
 from latentia.data.columns import find_column, select_columns
+from latentia.data.cycles import screen_cycle
 from latentia.data.io.previews import previews
 from latentia.data.keys import refuse_forgotten_keys, refuse_unreached_limits
 from latentia.data.limits import MAX_ROWS
@@ -74,6 +75,12 @@ class Prepared:
     def source(self) -> Source:
         return source_of(self.original)
 
+    @property
+    def periods(self) -> dict[str, float]:
+        """Of the cyclic variables."""
+        given = self.settings.periods.items()
+        return {name: period for selector, period in given for name in self.select([selector])}
+
     def select(self, selectors: Sequence[str]) -> list[str]:
         return select_columns(self.table, selectors)
 
@@ -92,7 +99,8 @@ class Prepared:
 
     def columns(self, names: Sequence[str]) -> list[Column]:
         self.variables.use(names)
-        return columns_of(self.table[list(names)]) if names else []
+        columns, periods = columns_of(self.table[list(names)]) if names else [], self.periods
+        return [column._replace(period=periods.get(column.name)) for column in columns]
 
     def numbers(self, names: Sequence[str]) -> Floats:
         self.variables.use_as_numbers(names)
@@ -136,6 +144,9 @@ class Prepared:
     def categorical(self, names: Sequence[str], rows: Booleans, ratings: bool = False) -> set[str]:
         """Screen variables in ``rows``, and say which are categories; if asked, all ``ratings``."""
         continuous, stated = (self.select(getattr(self.settings, key)) for key in TYPES[::-1])
+        continuous += (cyclic := [name for name in self.periods if name in names])
+        for column in self.columns(cyclic):
+            self.findings += screen_cycle(column)
         nominal = [
             name
             for name in names
@@ -206,7 +217,7 @@ class Prepared:
             keep=self.settings.keep,
             codebook=entries,
             categories=[name for name in names if variables.treated.get(name) == "categories"],
-            ranges=variables.ranges(names),
+            ranges=variables.ranges([name for name in names if name not in self.periods]),
             scales=[ScaleRecipe(**scale.model_dump()) for scale in scales],
             factor_scores=self.factor_scores,
             **more,

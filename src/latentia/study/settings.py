@@ -179,6 +179,11 @@ class Settings(Strict):
         """What the analysis's own settings add to the codebook. It selects variables by name."""
         return None
 
+    @property
+    def periods(self) -> Mapping[str, float]:
+        """Of the variables that were declared cyclic, by their selectors."""
+        return {}
+
     def with_codebook(self, entries: list[Entry]) -> Self:
         """With ``entries`` in place of all that was said of the variables, so it is said once."""
         said = {"reverse": [], "limits": None} if self.reversal else {}

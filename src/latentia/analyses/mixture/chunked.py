@@ -64,7 +64,9 @@ def analyse(
     path, findings = estimator.chunked_path(summary)
     path.measurement.require_continuous(settings.direct_effects)
     kinds = _by_treatment(prepared, summary.roles.predictors)
-    coding, doubts = coding_of(summary, kinds["categorical"], settings.keep, kinds["continuous"])
+    coding, doubts = coding_of(
+        summary, kinds["categorical"], settings.keep, kinds["continuous"], prepared.periods
+    )
 
     enumeration = SummedEnumeration(path, summary, settings.k, progress)
     record = chosen_record(enumeration, settings)

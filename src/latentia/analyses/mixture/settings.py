@@ -1,10 +1,13 @@
 """The options that profiles and classes share."""
 
+from collections.abc import Mapping
+from math import inf
 from typing import Any, Literal
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from latentia.data.codebook.entry import Strict, listed
+from latentia.data.keyboard import in_plain_digits
 from latentia.data.limits import MOST_PARENTS, MOST_STARTS
 from latentia.messages import Finding
 from latentia.study.options import option
@@ -43,6 +46,7 @@ class MixtureSettings(Settings):
     se: Literal["robust", "observed"] = option("robust", "search")
     bootstrap: Draws = option(0, "search", metavar="DRAWS")
     predictors: Names = option([], "variables", "columns", chunks=True)
+    cyclic: dict[str, float] = option({}, "types", "periods", chunks=True)
     reference: Count | None = option(None, "relations", concluding=True)
     baselines: dict[str, str | float] = option({}, "relations", "levels")
     skip_rbf_lpa: bool = option(False, "rbf-lpa")  # in chunks, predictors have no other use
@@ -67,6 +71,23 @@ class MixtureSettings(Settings):
             return values
         rest = {key: value for key, value in values.items() if key != "class_names"}
         return rest | {"classes": [{"name": name} for name in listed(values["class_names"])]}
+
+    @field_validator("cyclic", mode="before")
+    @classmethod
+    def _positive_periods(cls, given: Any) -> dict[str, float]:
+        if not isinstance(given, Mapping):
+            raise ValueError("setting-cyclic")
+        try:
+            periods = {name: float(in_plain_digits(str(value))) for name, value in given.items()}
+        except ValueError:
+            raise ValueError("setting-cyclic") from None
+        if not all(name and 0 < period < inf for name, period in periods.items()):
+            raise ValueError("setting-cyclic")
+        return periods
+
+    @property
+    def periods(self) -> Mapping[str, float]:
+        return self.cyclic
 
     @property
     def class_names(self) -> list[str]:

@@ -30,7 +30,15 @@ def mixture_roles(prepared: Prepared) -> dict[str, list[str]]:
     settings = cast(MixtureSettings, prepared.settings)
     covarying = settings.covariances != "zero" or settings.has_links
     clashes = [*(("indicators", role) for role in BACKGROUND), ("outcomes", "covariates")]
-    return resolved(prepared, ROLES, clashes, {"indicators": MOST_COVARYING} if covarying else {})
+    roles = resolved(prepared, ROLES, clashes, {"indicators": MOST_COVARYING} if covarying else {})
+    for name in prepared.periods:
+        if name not in roles["predictors"]:
+            raise SettingsError("cyclic-not-predictor", column=name)
+        if name in prepared.select(settings.categorical):
+            raise SettingsError("cyclic-categorical", column=name)
+        if name in (*roles["outcomes"], *roles["cutoff"]):
+            raise SettingsError("cyclic-outcome", column=name)
+    return roles
 
 
 def configured(

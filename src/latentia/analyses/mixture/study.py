@@ -162,7 +162,7 @@ class MixtureStudy(Study[SettingsT]):
         self.cutoff_scores = self._cutoff_scores(data, others)
         self.circular_scores = set(self._circular(self.cutoff_scores, data))
         numeric = [data.names[i] for i in path.measurement.numeric]
-        numeric += [name for name in others if name not in self.nominal]
+        numeric += [name for name in others if name not in (*self.nominal, *prepared.periods)]
         numeric += [name for name in self.cutoff_scores if name not in numeric]
         self.description = describe_sample(prepared, numeric, data.used, design)
         return under_design(path, design), design

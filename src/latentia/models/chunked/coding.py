@@ -13,6 +13,7 @@ from latentia.data.chunked.lazy import LazyTable
 from latentia.data.chunked.summary import ColumnSummary, summarised
 from latentia.data.codes import Counts, refuse_coded, undeclared_codes
 from latentia.data.columns import select_columns
+from latentia.data.predictors import Numeric
 from latentia.data.screening import screen_columns
 from latentia.engine.chunks import Chunks
 from latentia.engine.compute.parallel import on_threads, one_thread
@@ -48,7 +49,17 @@ class LookedUp(NamedTuple):
         return self.codes[np.searchsorted(self.values, values[:, self.column])]
 
 
-Coder = Standardised | LookedUp
+class AsPredictor(NamedTuple):
+    """Or as a numeric predictor, which may be cyclic."""
+
+    column: int
+    predictor: Numeric
+
+    def __call__(self, values: Floats) -> Floats:
+        return self.predictor.z_scores(values[:, self.column])
+
+
+Coder = Standardised | LookedUp | AsPredictor
 
 
 @dataclass(frozen=True)

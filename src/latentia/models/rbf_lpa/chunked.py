@@ -1,6 +1,6 @@
 """RBF-LPA: the pilot chooses the predictors and the penalty at each size, and all rows the size."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,7 @@ from latentia.data.predictors import Coding, Nominal, Numeric, screen_predictors
 from latentia.engine.chunks import mapped
 from latentia.engine.sample import Rows
 from latentia.messages import Finding, FitError
-from latentia.models.chunked.coding import Standardised, rows_of
+from latentia.models.chunked.coding import AsPredictor, rows_of
 from latentia.models.mixture.chunked import ChunkedPath, categories
 from latentia.models.rbf_lpa.relevance import log_prior
 from latentia.models.rbf_lpa.stages import evidence, second_stage
@@ -21,16 +21,20 @@ def coding_of(
     categorical: Collection[str],
     keep: Collection[float],
     continuous: Collection[str] = (),
+    periods: Mapping[str, float] = {},
 ) -> tuple[Coding, list[Finding]]:
     """`screen_predictors` and `Coding.learn`, on all rows."""
     predictors, findings = [], []
     for j in range(len(summary.roles.indicators), len(summary.names)):
         column, weights = summary.stand_in(j)
+        column = column._replace(period=(period := periods.get(column.name)))
         nominal, doubts = screen_predictors([column], categorical, keep, weights)
         if summary.whole:
             column, weights = summary.column(j, summary.pilot.values[:, j]), summary.pilot.weights
+            column = column._replace(period=period)
         (predictor,) = Coding.learn([column], weights, nominal.difference(continuous)).predictors
-        if isinstance(predictor, Numeric) and predictor.low < predictor.high and not summary.whole:
+        is_final = summary.whole or period  # the summary's moments are of unwrapped values
+        if isinstance(predictor, Numeric) and predictor.low < predictor.high and not is_final:
             predictor = replace(
                 predictor, mean=float(summary.centre[j]), sd=float(summary.spread[j])
             )
@@ -54,7 +58,7 @@ class ChunkedTraining(Training):
         coders = [
             categories(summary, j, predictor.levels)
             if isinstance(predictor, Nominal)
-            else Standardised(j, predictor.mean, predictor.sd)
+            else AsPredictor(j, predictor)
             for j, predictor in zip(places, coding.coded, strict=True)
         ]
         self.everyone = rows_of(summary, data.coders, coders)

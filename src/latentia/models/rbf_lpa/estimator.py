@@ -1,6 +1,6 @@
 """RBF-LPA: predictors → profiles → indicators as one network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -19,7 +19,7 @@ from latentia.gates.constant import ConstantGate
 from latentia.inference.design import Design
 from latentia.inference.parameters import Parameter
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.models.base import named, warn
+from latentia.models.base import named, periods_of, warn
 from latentia.models.chunked.coding import refuse, roles_of, summary_of
 from latentia.models.chunked.scoring import by_chunks, r_squared
 from latentia.models.likelihood import DeferredErrors, Errors
@@ -63,6 +63,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
     categorical : default=()
         Names or positions of numeric predictors that are category codes. Text, categorical and
         two-valued predictors are always categories.
+    cyclic : default=None
+        The period of each predictor that comes round, by name or position: ``{"hour": 24}``.
     categorical_indicators : default=()
         Names or positions of indicators that are categories.
     units : default=None
@@ -121,6 +123,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
     direct_effects: bool = False
     frozen: bool = False
     categorical: Sequence[str | int] = ()
+    cyclic: Mapping[Any, float] | None = None
     categorical_indicators: Sequence[str | int] = ()
     units: int | None = None
     n_starts: int = 20
@@ -141,6 +144,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
             warn(self._fit_lazy(table, y, sample_weight))
             return self
         columns = self._columns(X, fitting=True)
+        periods = periods_of(columns, self.cyclic)
+        columns = [column._replace(period=periods.get(column.name)) for column in columns]
         ks = self._checked_ks()
         indicators = self._indicator_columns(y, len(columns[0].values))
         first = self._first_stage(max(ks), [column.name for column in indicators])
@@ -247,6 +252,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
             direct_effects=direct_effects,
             frozen=frozen,
             categorical=tuple(predictor.name for predictor in coding.nominal),
+            cyclic=coding.periods or None,
             n_starts=path.effort.random,
             random_state=path.seed,
         )
@@ -270,7 +276,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
             path, findings = self._first_stage(ks[0], roles.indicators).chunked_path(summary)
             path.measurement.require_continuous(self.direct_effects)
             categorical = named(roles.predictors, self.categorical)
-            coding, doubts = coding_of(summary, categorical, self.keep_codes)
+            periods = periods_of(roles.predictors, self.cyclic)
+            coding, doubts = coding_of(summary, categorical, self.keep_codes, periods=periods)
             k, refusals = path.largest(ks[0])
             self._adopt(ChunkedTraining(path, k, coding, self._sizes, self.frozen))
         self.findings_ = findings + doubts + refusals + self.findings_
@@ -377,6 +384,12 @@ class RBFLPA(ComponentModel, DeferredErrors):
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values[:, 0] if self._flat and values.shape[1] == 1 else values
+
+    def _record(self) -> dict[str, Any]:
+        record = super()._record()
+        # By name, since JSON would turn a position into text.
+        record["options"]["cyclic"] = self.network_.coding.periods or None
+        return record
 
     def _fitted(self) -> dict[str, Any]:
         return super()._fitted() | {

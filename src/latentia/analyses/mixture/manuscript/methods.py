@@ -99,6 +99,10 @@ def _predictors(view: MixtureView) -> Sentences:
         names = view.named(view.results.roles["predictors"])
         code = "methods-complete" if view.warned("predictors-incomplete") else "methods-included"
         sentences.append(say("methods-three-step", predictors=names))
+        sentences += [
+            say("methods-cyclic", variable=view.named([name])[0], period=f"{period:g}")
+            for name, period in view.cyclic.items()
+        ]
         sentences.append(say(code, n=fitted.n) if fitted.n < view.n else None)
     return sentences
 

@@ -17,6 +17,7 @@ from latentia.analyses.mixture.report.predictors import (
     is_proper,
     odds_ratios,
     overflows,
+    peak_places,
     regression_table,
 )
 from latentia.analyses.mixture.report.significance import in_text
@@ -67,7 +68,7 @@ def _regression(view: MixtureView, fitted: MembershipRegressions) -> Table:
         if variable is None:
             versus = say("versus", first=view.names[c - 1], second=view.names[fitted.reference - 1])
             rows.append([versus, *blank])
-        if variable and terms[1:]:
+        if variable and terms[1:] and variable not in view.cyclic:
             heading = say("against", variable=view.label(variable), baseline=terms[0][0].baseline)
             rows.append([joined(["  ", heading]), *blank])
             rows += [[f"    {term.level}", *cells] for term, cells in terms]
@@ -110,7 +111,9 @@ def associations(view: MixtureView) -> list[str]:
     said = [_association(view, fitted, test) for test in table.tests if test.p < ALPHA]
     if unrelated := [test.variable for test in table.tests if test.p >= ALPHA]:
         said.append(say("results-unassociated", predictors=view.named(unrelated)))
-    contrasts = (row.term.variable for row in table.coefficients if row.p < ALPHA)
+    contrasts = (
+        row.term.variable for row in table.coefficients if row.p < ALPHA and not row.term.is_wave
+    )
     if lone := [name for name in dict.fromkeys(contrasts) if name and name in unrelated]:
         said.append(say("results-lone-contrasts", predictors=view.named(lone)))
     if untested := [test.variable for test in table.tests if not isfinite(test.p)]:
@@ -164,6 +167,8 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
         return terms.index(row.term), _direction(row)
 
     sentences = [say("results-associated", predictor=predictor, test=in_text(say, overall.test))]
+    if overall.variable in view.cyclic:
+        return say.prose(*sentences, _peaks(view, fitted, overall.variable))
     for (index, direction), alike in groupby(sorted(rows, key=order), order):
         _, level, baseline = terms[index]
         about = {"classes": _contrasts(view, list(alike)), "reference": reference}
@@ -180,6 +185,20 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
     if not rows:
         sentences.append(say("results-no-contrast", reference=reference))
     return say.prose(*sentences)
+
+
+def _peaks(view: MixtureView, fitted: MembershipRegressions, variable: str) -> str | None:
+    """A cosine's or a sine's own sign depends on where the cycle was begun, and is not told."""
+    say, said = view.say, []
+    for row in fitted.tables["three_step"].peaks or ():
+        if row.variable == variable and row.test.p < ALPHA and isfinite(row.lower):
+            peak, lower, upper = peak_places(view, row)
+            figures = say.bracketed(say.confidence(lower, upper))
+            said.append(
+                say("results-peak", name=view.in_text(row.profile), peak=peak, figures=figures)
+            )
+    about = {"reference": view.in_text(fitted.reference), "predictor": view.named([variable])[0]}
+    return say("results-peaks", peaks=said, **about) if said else None
 
 
 def _direction(row: LogitCoefficient) -> str:

@@ -1,13 +1,14 @@
 """Predictors, outcomes and covariates of the analysed people, coded for regression."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from latentia.analyses.mixture.relations.results import Regressor
+from latentia.analyses.mixture.relations.results import WAVES, Regressor
 from latentia.data.arrays import numbers
+from latentia.data.cycles import cosine_and_sine, into_one_cycle
 from latentia.data.io.cells import is_number
 from latentia.data.predictors import Coding, category_name
 from latentia.engine.protocols import Booleans, Floats
@@ -18,17 +19,21 @@ from latentia.study.preparation import Prepared
 
 @dataclass(frozen=True)
 class Variable:
-    """Numbers, or codes from 0 with the categories' ``levels``. Level 0 is the baseline."""
+    """Numbers, or codes from 0 with the categories' ``levels``. Level 0 is the baseline.
+
+    Numbers with a ``period`` lie within one cycle, and enter a regression as a cosine and a sine.
+    """
 
     name: str
     values: Floats
     levels: list[str] | None = None
+    period: float | None = None
 
     def among(self, rows: Booleans) -> "Variable":
         """The variable in some rows, without the categories that none of them has."""
         values = self.values[rows]
         if self.levels is None:
-            return Variable(self.name, values)
+            return replace(self, values=values)
         present, codes = np.unique(values, return_inverse=True)
         return Variable(self.name, codes.astype(float), [self.levels[int(i)] for i in present])
 
@@ -38,6 +43,8 @@ class Variable:
 
     @property
     def matrix(self) -> Floats:
+        if self.period:
+            return cosine_and_sine(self.values, self.period)
         if self.levels is None:
             return self.values[:, None]
         return (self.values[:, None] == np.arange(1, len(self.levels))).astype(float)
@@ -45,6 +52,8 @@ class Variable:
     @property
     def terms(self) -> list[Regressor]:
         """What each column of `matrix` stands for."""
+        if self.period:
+            return [Regressor(self.name, wave) for wave in WAVES]
         if self.levels is None:
             return [Regressor(self.name)]
         return [Regressor(self.name, level, self.levels[0]) for level in self.levels[1:]]
@@ -66,7 +75,9 @@ def variables(
     for column in prepared.columns(names):
         column = column._replace(values=column.values[rows])
         if column.name not in nominal:
-            coded[column.name] = Variable(column.name, numbers([column])[:, 0])
+            values, period = numbers([column])[:, 0], column.period
+            values = into_one_cycle(values, period) if period else values
+            coded[column.name] = Variable(column.name, values, period=period)
             continue
         coding = Coding.learn([column], frequency, nominal)
         codes, levels = coding.encode([column])[0][:, 0], list(coding.nominal[0].levels)
@@ -97,7 +108,7 @@ def regressors(chosen: Sequence[Variable], parameters_each: int, people: float) 
     names = [variable.name for variable in chosen]
     if people <= parameters_each * (1 + len(terms)):
         return Finding("regression-too-few", {"columns": names, "rows": people})
-    if flat := [variable.name for variable in chosen if np.ptp(variable.values) == 0]:
+    if flat := [variable.name for variable in chosen if _is_flat(variable)]:
         return Finding("regression-constant", {"columns": flat})
     x = np.hstack([variable.matrix for variable in chosen])
     values, vectors = np.linalg.eigh(np.atleast_2d(np.corrcoef(x.T)))
@@ -106,6 +117,12 @@ def regressors(chosen: Sequence[Variable], parameters_each: int, people: float) 
         columns = list(dict.fromkeys(np.array(terms)[involved].tolist()))
         return Finding("regression-dependent", {"columns": columns})
     return x
+
+
+def _is_flat(variable: Variable) -> bool:
+    if variable.period:
+        return bool(np.ptp(variable.matrix, axis=0).min() < 1e-12)
+    return bool(np.ptp(variable.values) == 0)
 
 
 class ComparedClasses(NamedTuple):

@@ -16,6 +16,7 @@ from latentia.analyses.mixture.relations.background import (
     complete_rows,
     regressors,
 )
+from latentia.analyses.mixture.relations.cycles import peak_of
 from latentia.analyses.mixture.relations.results import (
     CodedRegressor,
     LogitCoefficient,
@@ -101,7 +102,8 @@ def _checked(
         return None
     if left_out:
         findings.append(Finding("predictors-incomplete", {"used": design.n, "left_out": left_out}))
-    coded = list(map(CodedRegressor, terms, variance_inflation(x, design.weights)))
+    periods = [predictor.period for predictor in predictors for _ in predictor.terms]
+    coded = list(map(CodedRegressor, terms, variance_inflation(x, design.weights), periods))
     if inflated := [column.term.variable for column in coded if column.vif > LARGE_VIF]:
         findings.append(Finding("large-vif", {"columns": list(dict.fromkeys(inflated))}))
     return x, coded
@@ -206,7 +208,17 @@ def _table(
             if empty or np.isnan(test.p):
                 test = boundary_test(regression, columns, empty)
         tests.append(PredictorTest(test, classical.wald(slopes), name))
-    return RegressionTable(se, coefficients, tests, pseudo_r2(regression))
+
+    peaks = []
+    for variable, (i, profile) in product([v for v in predictors if v.period], enumerate(others)):
+        columns = [j for j, term in enumerate(terms) if term.variable == variable.name]
+
+        def waves(theta: Floats, i: int = i, columns: list[int] = columns) -> Floats:
+            return quantity(theta)[..., i, 1:][..., columns]
+
+        if not unstable[i, columns].any():
+            peaks.append(peak_of(profile, variable, normal, waves))
+    return RegressionTable(se, coefficients, tests, pseudo_r2(regression), peaks=peaks or None)
 
 
 def _reaches(regression: Regression) -> Floats:

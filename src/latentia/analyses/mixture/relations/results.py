@@ -16,20 +16,29 @@ from latentia.inference.uncertainty import Estimate, Test
 from latentia.study.records import HIDDEN, INLINE, OPTIONAL
 
 Method = Literal["three_step", "one_step", "uncorrected"]
+WAVES = "cosine", "sine"
 
 
 class Regressor(NamedTuple):
-    """A number, or a category against its baseline. Without a variable, the intercept."""
+    """A number, or a category against its baseline. Without a variable, the intercept.
+
+    A cyclic variable has the two levels `WAVES`, and no baseline.
+    """
 
     variable: str | None = None
     level: str | None = None
     baseline: str | None = None
+
+    @property
+    def is_wave(self) -> bool:
+        return self.level is not None and self.baseline is None
 
 
 @dataclass(frozen=True)
 class CodedRegressor:
     term: Regressor = field(metadata=INLINE)
     vif: float
+    period: float | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,12 +95,26 @@ class PairwiseTest(ReportedTest):
 
 
 @dataclass(frozen=True)
+class CyclePeak:
+    """Where in a cycle a class's odds against the reference are highest, and the test of both
+    terms. The limits surround the peak, even where that takes them past an end of the cycle."""
+
+    profile: int = field(metadata={"key": "class"})
+    variable: str
+    test: Test = field(metadata=INLINE)
+    peak: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
 class RegressionTable:
     se: str
     coefficients: Sequence[LogitCoefficient]
     tests: Sequence[PredictorTest]
     pseudo_r2: PseudoR2
     assignments_kept: float | None = field(default=None, metadata=OPTIONAL)
+    peaks: Sequence[CyclePeak] | None = field(default=None, metadata=OPTIONAL)
 
 
 class MembershipRegressions(NamedTuple):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.relations.cycles import in_parts
 from latentia.analyses.mixture.relations.outcomes import assigned_comparison, outcome_comparison
 from latentia.analyses.mixture.relations.regressions import membership_regressions
 from latentia.analyses.mixture.relations.results import Relations
@@ -47,5 +48,5 @@ def relations_of(
     univariate, left_out = [], np.isin(step.assigned, untested)
     for name, variable in {v.name: v for v in (*predictors, *outcomes)}.items():
         tested = replace(variable, values=np.where(left_out, np.nan, variable.values))
-        univariate.append(assigned_comparison(tested, step, corrected.get(name, np.nan)))
+        univariate.append(assigned_comparison(in_parts(tested), step, corrected.get(name, np.nan)))
     return Relations(regressions, compared, univariate)

@@ -5,6 +5,7 @@ from itertools import groupby
 from math import inf, isfinite
 
 from latentia.analyses.mixture.relations.results import (
+    CyclePeak,
     LogitCoefficient,
     MembershipRegressions,
     Method,
@@ -15,7 +16,7 @@ from latentia.analyses.mixture.report.outcomes import methods_note
 from latentia.analyses.mixture.report.significance import TEST_HEADERS, cells_of_test, marked_p
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Cell, Compound, Number, Table, bounded, fixed
-from latentia.document.cells import headers, scientific, suited, suited_to_errors
+from latentia.document.cells import ALPHA, headers, scientific, suited, suited_to_errors
 
 
 def predictor_blocks(view: MixtureView) -> list[Block]:
@@ -27,6 +28,8 @@ def predictor_blocks(view: MixtureView) -> list[Block]:
         blocks.append(regression_table(view, fitted, "three_step", say("three-step-note")))
     if methods := [method for method in fitted.tables if method != "uncorrected"]:
         blocks.append(overall_table(view, fitted, "predictor-tests", methods))
+    if fitted.three_step and fitted.three_step.peaks:
+        blocks.append(_peaks(view, fitted, fitted.three_step.peaks))
     if fitted.one_step:
         note = say("one-step-note", kept=fitted.one_step.assignments_kept)
         blocks.append(regression_table(view, fitted, "one_step", note))
@@ -48,6 +51,10 @@ def regression_table(
     note = view.note(
         say("regression-note", reference=view.in_text(fitted.reference)),
         explanation,
+        *(
+            say("regression-cyclic", variable=view.named([name])[0], period=f"{period:g}")
+            for name, period in view.cyclic.items()
+        ),
         say(
             "pseudo-r2", **{name: bounded(r2, 3) for name, r2 in table.pseudo_r2._asdict().items()}
         ),
@@ -85,6 +92,32 @@ def overall_table(
         view.note(say("wald-note"), *note, n=fitted.n),
         groups if methods != ["uncorrected"] else (),
     )
+
+
+def peak_places(view: MixtureView, row: CyclePeak) -> list[Number]:
+    """The peak and its limits."""
+    show = suited(view.cyclic[row.variable] / 4)
+    return [show(place) for place in (row.peak, row.lower, row.upper)]
+
+
+def _peaks(view: MixtureView, fitted: MembershipRegressions, peaks: Sequence[CyclePeak]) -> Table:
+    say, reference = view.say, view.names[fitted.reference - 1]
+    rows: list[list[Cell]] = []
+    for row in peaks:
+        contrast = say("versus", first=view.names[row.profile - 1], second=reference)
+        peak, *limits = peak_places(view, row)
+        where = [peak, say.interval(*limits)] if row.test.p < ALPHA else [None, None]
+        rows.append([view.label(row.variable), contrast, *cells_of_test(row.test), *where])
+    header = [
+        *say.each("variable", "contrast"),
+        *headers(*TEST_HEADERS),
+        say("peak"),
+        *headers("95% CI"),
+    ]
+    note = view.note(
+        say("peaks-note"), *methods_note(view, [row.test for row in peaks]), n=fitted.n
+    )
+    return Table("cycle-peaks", say("peaks-title"), header, rows, note, text_columns=2)
 
 
 def is_proper(odds: float) -> bool:
@@ -125,7 +158,7 @@ def _lacks_clusters(row: LogitCoefficient) -> bool:
 
 def _statistics(view: MixtureView, row: LogitCoefficient) -> list[Cell]:
     tested = [*coefficient(row), fixed(row.wald), marked_p(row.p, row.changed)]
-    if row.term.variable is None:  # the intercept's exponential is no odds ratio
+    if row.term.variable is None or row.term.is_wave:  # whose exponentials compare no two people
         return [*tested, None, None]
     ratio, lower, upper = odds_ratios(row)
     if row.method != "likelihood" or is_proper(row.lower) == is_proper(row.upper):
@@ -143,6 +176,8 @@ def _coding(view: MixtureView, fitted: MembershipRegressions) -> Table:
         for index, column in enumerate(columns):
             _, level, baseline = column.term
             coding = say("coding-number" if level is None else "coding-dummy", level=level)
+            if column.period:
+                coding = say(f"coding-{level}", period=f"{column.period:g}")
             label = "" if index else view.term(Regressor(variable))
             rows.append([label, coding, "" if index else baseline, fixed(column.vif)])
     header = [*say.each("variable", "coding", "baseline"), "VIF"]

@@ -36,10 +36,20 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
             return self.say("intercept")
         if term.level is None:
             return self.label(term.variable)
+        if term.is_wave:
+            return self.say(f"term-{term.level}", variable=self.label(term.variable))
         parts = term._asdict() | {"variable": self.label(term.variable)}
         # In a narrow column, a long term would otherwise break inside its brackets.
         too_long = stack and cell_len(self.say("term", **parts)) > LONG_TERM
         return self.say("term-stacked" if too_long else "term", **parts)
+
+    @property
+    def cyclic(self) -> dict[str, float]:
+        """The period of each cyclic variable in the regression of class."""
+        fitted = self.record.relations.predictors
+        return {
+            c.term.variable or "": c.period for c in (fitted.terms if fitted else ()) if c.period
+        }
 
     def category(self, variable: str, level: str) -> str:
         return self.say("model-category", variable=self.label(variable), level=level)

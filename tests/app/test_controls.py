@@ -106,3 +106,15 @@ def test_sliders_are_whole_for_whole_numbers_and_take_typed_values(tab, pupils):
     assert chances[0] == chances[1] != chances[2]
     for typed in ("", "old", "160", "nan"):
         assert "type a number from" in str(sliders.prediction(results, {"age": typed}, words))
+
+
+def test_a_predictor_is_given_its_cycle(tab):
+    press(tab, "go", "analyse")
+    typed = PROFILES | {"predictors": ["age"], "skip_rbf_lpa": True}
+
+    screen = press(tab, "run", cyclic=[{"column": "age", "period": ""}], **typed)
+    assert "每一行都要选择变量" in screen
+    press(tab, "run", cyclic=[{"column": "age", "period": "２４"}], **typed)
+
+    terms = tab.project.conclusion.results.record.relations.predictors.terms
+    assert [(one.term.level, one.period) for one in terms] == [("cosine", 24), ("sine", 24)]

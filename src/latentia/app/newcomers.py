@@ -10,11 +10,13 @@ from latentia.data.source import Source, source_of
 from latentia.messages import LatentiaError
 from latentia.messages.stops import accepting, recorded
 from latentia.models.storage import load
+from latentia.study.options import CONTRIBUTIONS
 from latentia.study.scoring import Scored, score_new, with_gap_words
 from latentia.study.settings import Settings
 
 MODEL = "model.json"
 OPTIONS = {key: Settings.options()[key] for key in (*Settings.READING, "keep", "accept")}
+OPTIONS[CONTRIBUTIONS.key] = CONTRIBUTIONS
 
 
 class Newcomers(NamedTuple):
@@ -34,14 +36,15 @@ class Newcomers(NamedTuple):
 
 def score(asked: Newcomers) -> Newcomers:
     jobs.progress("app-stage-scoring", 0, 1)
-    source = None
+    source, typed = None, dict(asked.settings)
+    contributions = typed.pop(CONTRIBUTIONS.key, None) or None
     try:
         with jobs.on_disk(Upload(MODEL, asked.model)) as path:
             model = load(path)
-        settings = with_gap_words(Settings.checked(dict(asked.settings)), model)
+        settings = with_gap_words(Settings.checked(typed), model)
         with accepting(settings.accept) as passed, jobs.on_disk(asked.upload) as path:
             source = source_of(frame := read_cells(path, **settings.reading))
-            scored = score_new(model, frame, settings.keep, settings.lang)
+            scored = score_new(model, frame, settings.keep, settings.lang, contributions)
     except LatentiaError as refusal:
         return asked._replace(source=source, refusal=refusal)
     scored.findings[:0] = recorded(settings.accept, passed)

@@ -120,6 +120,7 @@ def _draft(path: Path, frame: pd.DataFrame, settings: Settings) -> bool:
 
 def predict(options: Options) -> None:
     as_json, in_chunks = options.pop("json", False), options.pop("chunked", False)
+    contributions = options.pop("contributions", None)
     inputs = [Path(name).expanduser() for name in (options.pop("model"), options["data"])]
     model = load(inputs[0])
     settings = with_gap_words(Settings.checked(options | {"analysis": "predict"}), model)
@@ -132,13 +133,13 @@ def predict(options: Options) -> None:
             source, path = table.source, _scores_path(inputs[1], settings.out, *suffixes)
             with progress_display(settings.lang) as table.progress:
                 scored, saved = save_scores(
-                    model, table, path, settings.keep, settings.lang, inputs
+                    model, table, path, settings.keep, settings.lang, inputs, contributions
                 )
             path = _announced(saved, settings)
             record = {"file": str(path)}
         else:
             source = source_of(frame)
-            scored = score_new(model, frame, settings.keep, settings.lang)
+            scored = score_new(model, frame, settings.keep, settings.lang, contributions)
             path = _scores_path(inputs[1], settings.out, ".csv", TABLE_FORMATS)
             if settings.out or not as_json:
                 content = table_bytes(scored.table, TABLE_FORMATS[path.suffix.lower()])

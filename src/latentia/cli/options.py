@@ -6,7 +6,7 @@ from typing import Any
 from latentia.analyses import ANALYSES
 from latentia.data.keyboard import in_plain_digits
 from latentia.messages import Finding, SettingsError
-from latentia.study.options import Option, grouped, options_of
+from latentia.study.options import CONTRIBUTIONS, Option, grouped, options_of
 from latentia.study.registry import settings_class
 from latentia.study.settings import ScaleSettings, Settings
 
@@ -37,6 +37,7 @@ def groups_of(command: str) -> dict[str, list[Option]]:
             options = [
                 *(shared[key] for key in (*Settings.READING, "keep", "accept")),
                 CHUNKED,
+                CONTRIBUTIONS,
                 lang,
                 out,
                 JSON,

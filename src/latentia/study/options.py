@@ -86,6 +86,10 @@ class Option:
         return not value or (self.chunks if isinstance(self.chunks, bool) else value in self.chunks)
 
 
+# Of `predict`, on the command line and the page. No analysis has it as a setting.
+CONTRIBUTIONS = Option("output", "switch", key="contributions", default=False)
+
+
 def option(default: Any, group: str | None, kind: Kind = "text", **more: Any) -> Any:
     """A field with an `Option`'s attributes and pydantic's limits. A required one has ``...``."""
     offered = {key: more.pop(key) for key in list(more) if key in Option.__annotations__}

@@ -37,6 +37,13 @@ class Slider(NamedTuple):
     step: float = 0
 
 
+class Breakdown(NamedTuple):
+    """The classes' base probabilities, and what each predictor, by its label, adds to them."""
+
+    base: Sequence[float]
+    predictors: Sequence[tuple[str, Sequence[float]]]
+
+
 class WhatIf(Protocol):
     """What a model expects of a person with given predictors."""
 
@@ -46,6 +53,9 @@ class WhatIf(Protocol):
         self, values: Mapping[str, Any], name: str
     ) -> tuple[Sequence[tuple[str, float]], "Canvas"]:
         """Each class's name and probability, and a figure in which the person is ``name``."""
+
+    def breakdown(self, values: Mapping[str, Any]) -> Breakdown:
+        """The parts that add up to those probabilities."""
 
 
 class ChunkedOutline(NamedTuple):

@@ -30,7 +30,7 @@ from latentia.data.columns import find_column
 from latentia.data.io.previews import without_previews
 from latentia.data.source import CHUNK, source_of, with_labels, with_source
 from latentia.engine.protocols import Floats
-from latentia.messages import DataError, Finding, Language
+from latentia.messages import DataError, Finding, Language, SettingsError
 from latentia.models.base import Model
 from latentia.models.recipe import Recipe
 from latentia.study.factor_scores import with_factor_scores
@@ -74,15 +74,24 @@ class NewPeople:
     """A new table, prepared as a model's analysis prepared its own.
 
     The analysis adds its columns to ``sheet`` and its doubts to ``findings``. ``keep`` lists the
-    codes that are real answers.
+    codes that are real answers. ``contributions`` of predictors are wanted, or not, or with None
+    only if they are quick.
     """
 
-    def __init__(self, model: Model, frame: pd.DataFrame, keep: Sequence[float]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        frame: pd.DataFrame,
+        keep: Sequence[float],
+        contributions: bool | None = None,
+    ) -> None:
+        self.contributions = contributions
         codes, recipe = getattr(model, "keep_codes", ()), model.recipe_
         codes = codes if isinstance(codes, Iterable) else [codes]
         self.keep = [*keep, *recipe.keep, *codes]
         self.variables = as_stored(without_previews(frame), recipe, self.keep)
         self.findings = self.variables.codebook.remarks
+        self.notes: list[str] = []
         self._follow(recipe)
         added = self.table.columns[frame.shape[1] :]
         self.sheet = ScoreSheet(frame, {name: self.table[name].to_numpy() for name in added})
@@ -179,6 +188,7 @@ class Scored:
     counts: list[int]
     names: Sequence[str]
     findings: list[Finding]
+    notes: Sequence[str] = ()  # on how to read the columns
 
 
 def with_gap_words(settings: Settings, model: Model) -> Settings:
@@ -186,13 +196,23 @@ def with_gap_words(settings: Settings, model: Model) -> Settings:
     return settings.model_copy(update={"missing": [*settings.missing, *model.recipe_.gap_words]})
 
 
-def score_new(model: Model, frame: pd.DataFrame, keep: Sequence[float], lang: Language) -> Scored:
+def score_new(
+    model: Model,
+    frame: pd.DataFrame,
+    keep: Sequence[float],
+    lang: Language,
+    contributions: bool | None = None,
+) -> Scored:
     """Score new people on the scale of those that the model was fitted on."""
-    new, counts = NewPeople(model, frame, keep), []
+    new, counts = NewPeople(model, frame, keep, contributions), []
     used, names, probabilities = study_class(model.analysis).score(model, new, lang)
+    if contributions and "predictors" not in used:
+        raise SettingsError("contributions-no-predictors")
     if probabilities is not None:
         counts = np.bincount(probabilities.argmax(axis=1), minlength=len(names)).tolist()
-    return Scored(new.sheet.table(), list(new.sheet.columns), used, counts, names, new.findings)
+    return Scored(
+        new.sheet.table(), list(new.sheet.columns), used, counts, names, new.findings, new.notes
+    )
 
 
 def far_answers(

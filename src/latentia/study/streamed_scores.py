@@ -34,6 +34,7 @@ def write_scores(
     *,
     keep: Sequence[float] = (),
     lang: Language = "en",
+    contributions: bool = False,
 ) -> None:
     """Save every row of a large table with its scores, as ``latentia predict`` does.
 
@@ -50,11 +51,13 @@ def write_scores(
         Values such as 99 that look like missing-value codes but are real answers.
     lang
         The language of class names.
+    contributions
+        Whether to add `RBFLPA.contributions`, at up to about 2,000 predictions a row.
     """
     lazy = as_lazy(table)
     if not (lazy and isinstance(model, Model) and model.__sklearn_is_fitted__()):
         raise SettingsError("large-scores-table")
-    scored, saved = save_scores(model, lazy, Path(path).expanduser(), keep, lang)
+    scored, saved = save_scores(model, lazy, Path(path).expanduser(), keep, lang, (), contributions)
     warn([*scored.findings, *saved.findings])
 
 
@@ -65,6 +68,7 @@ def save_scores(
     keep: Sequence[float],
     lang: Language,
     inputs: Sequence[Path] = (),
+    contributions: bool | None = False,
 ) -> tuple[Scored, Saved]:
     """`write_scores`, without warnings. The result's table has the length, and no columns."""
     kind = path.suffix.lower()
@@ -75,7 +79,10 @@ def save_scores(
     if kind == ".parquet":
         require_outside(table, path)
     check_folder(path.parent, [path.name], inputs)
-    with scores_file(model, table, kind, keep, lang) as (contents, scored):
+    with scores_file(model, table, kind, keep, lang, contributions=contributions) as (
+        contents,
+        scored,
+    ):
         return scored, save_file(path, contents, inputs)
 
 
@@ -96,12 +103,14 @@ def scores_file(
     keep: Sequence[float],
     lang: Language,
     is_new: bool = True,
+    contributions: bool | None = False,
 ) -> Generator[tuple[Any, Scored]]:
     """The contents of the file, in a temporary one, and a summary of the scores.
 
     A table that is not new is the one whose rows were checked when the model was fitted.
     """
-    score, checking = partial(score_new, model, keep=list(keep), lang=lang), nullcontext()
+    score = partial(score_new, model, keep=list(keep), lang=lang, contributions=contributions)
+    checking = nullcontext()
     if isinstance(table, Scan):
         table = (watch := _Watch(model, table, keep)).table
         if is_new:
@@ -195,7 +204,8 @@ def _as_parquet(table: Any, score: Score, file: IO[bytes]) -> Iterator[Scored]:
         for batch, scored in zip(*both, strict=True):
             for name in scored.added:
                 values = pa.array(scored.table[name])
-                if "_name" in name and values.null_count == len(values):  # nobody was scored
+                is_name = "_name" in name and not pa.types.is_floating(values.type)
+                if is_name and values.null_count == len(values):  # nobody was scored
                     values = pa.nulls(len(values), pa.large_string())
                 batch = batch.append_column(name, values)
             writer = writer or ParquetWriter(file, batch.schema)

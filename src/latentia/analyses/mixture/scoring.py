@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from latentia.analyses.mixture.rbf_lpa.contributions import add_contributions
 from latentia.data.arrays import columns_of, has_answer
 from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Language, say
@@ -73,6 +74,7 @@ def score_classes(model: LatentMixture | RBFLPA, new: NewPeople, lang: Language)
         if y_names:
             either = answered | given
             classes.add(trained.evaluate(x, y)[0][either], either, "combined_")
+        add_contributions(model, new, x, classes.names, lang)
     return Scoring(list(by_role), classes.names, next(iter(by_role.values())))
 
 

@@ -69,6 +69,9 @@ def _options(new: Newcomers, field: Fields) -> TagChild:
         if kind in APPLIES_TO.get(key, [kind]) or field.form.get(key)
     }
     shown = [usable.pop(key) for key in ["sheet"] * bool(field.sheets) + [*SHOWN] if key in usable]
+    switch, findings = usable.pop("contributions"), new.scored.findings if new.scored else []
+    if field.form.get(switch.key) or any(one.code == "contributions-left-out" for one in findings):
+        shown.append(switch)
     rest = list(usable.values())
     return tags.div(
         group(FORM),

@@ -9,6 +9,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import ui
 
 from latentia.app.exhibits import data_address
+from latentia.app.screens.contributions import breakdown_table
 from latentia.app.screens.controls import card, group, menu
 from latentia.app.words import PageWords
 from latentia.data.keyboard import in_plain_digits
@@ -61,6 +62,7 @@ def prediction(results: Results, values: Mapping[str, Any], say: PageWords) -> T
     return TagList(
         tags.img(src=data_address(svg.getvalue()), alt=say("predicted")),
         tags.div(tags.span(say("chances"), class_="label"), *bars, class_="chances"),
+        breakdown_table(what_if.breakdown(values), probabilities, say),
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import Tags, check_array
 
 from latentia.data.arrays import Column, columns_of, frequency_weights, is_frame
@@ -29,7 +30,9 @@ from latentia.models.mixture.estimates import bare_parameters, component_paramet
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.mixture.latent_profiles import LatentProfiles
 from latentia.models.mixture.measurement import Covariances, Variances
+from latentia.models.rbf_lpa.background import Background
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
+from latentia.models.rbf_lpa.contributions import Contributions
 from latentia.models.rbf_lpa.estimates import profile_errors
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 from latentia.models.rbf_lpa.training import SIZES, Candidate, Training
@@ -178,6 +181,34 @@ class RBFLPA(ComponentModel, DeferredErrors):
             return self.network_.priors(x)
         return self.network_.evaluate(x, self._answers(y, len(x)))[0]
 
+    def contributions(self, X: Any) -> pd.DataFrame:
+        """What each predictor adds to each person's probability of each profile: Shapley values.
+
+        The table has a row for each person and profile (from 1), and the columns "(base)", which
+        is the fitted sample's mean probability, and the predictors. A row adds up to its
+        `predict_proba`. A predictor outside ``kept_`` contributes 0, and a missing one whatever
+        its absence changes. Contributions describe the prediction, and are not causes.
+
+        With up to six kept predictors every order of them counts, and beyond that a fixed sample
+        of orders. A person costs up to about 2,000 predictions.
+        """
+        values = self._contributions(X)
+        people = X.index.to_flat_index() if isinstance(X, pd.DataFrame) else range(len(values))
+        levels = [people, range(1, values.shape[1] + 1)]
+        index = pd.MultiIndex.from_product(levels, names=["row", "profile"])
+        columns = ["(base)", *self.network_.coding.names]
+        return pd.DataFrame(values.reshape(len(index), -1), index, columns)
+
+    def explainer(self) -> Contributions:
+        """`contributions` for coded rows."""
+        background = self._background or Background.without_sample(self.network_)
+        return Contributions(self.network_, background)
+
+    @by_chunks
+    def _contributions(self, X: Any) -> Floats:
+        x, explainer = self._encode(X), self.explainer()
+        return np.insert(explainer(x), 0, explainer.base, axis=2)
+
     @by_chunks
     def predict(self, X: Any) -> Floats:
         """The expected indicators, E[y | x]."""
@@ -309,6 +340,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
         first = LatentClasses if data.types else LatentProfiles
         self.profiles_ = first.from_path(training.path, training.k)
         self._take(training.trained(candidate))
+        self._background = Background.of(self.network_, training.sample)
         self._trained = Unsaved((training, candidate) if data.design else None)
         self.loglik_, self.n_parameters_ = training.loglik(candidate), candidate.theta.size
         self.penalty_ = float(candidate.penalty.gate[0])
@@ -395,6 +427,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
         return super()._fitted() | {
             "flat": self._flat,
             "network": self.network_.record(),
+            "background": self._background and self._background.record(),
             "first_stage": self.analysis,
             "profiles": self.profiles_._record() | {"recipe": None},  # which is this model's
         }
@@ -404,6 +437,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
         first = _FIRST_STAGES[fitted["first_stage"]]
         self.profiles_, self._flat = first._from_record(fitted["profiles"]), fitted["flat"]
         self._take(TrainedRBFLPA.from_record(fitted["network"], self.profiles_.measurement_))
+        background = fitted.get("background")  # which 0.2.0 did not save
+        self._background = Background.from_record(background) if background else None
 
 
 def unexplained(observed: Floats, predicted: Floats, weights: Floats) -> Floats:

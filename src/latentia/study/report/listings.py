@@ -54,6 +54,7 @@ def suspicions(columns: Sequence[InspectedColumn]) -> list[Finding]:
 
 def prediction_blocks(scored: Scored, lang: Language) -> list[Block]:
     blocks: list[Block] = [Paragraph(say("scored-columns", lang, columns=scored.added))]
+    blocks += map(Paragraph, scored.notes)
     if total := sum(scored.counts):
         body = [
             [name, count, percent(count / total)]

@@ -83,6 +83,16 @@ class MarginalEffect(NamedTuple):
     effects: Estimate
 
 
+class ContributionSizes(NamedTuple):
+    """Of the kept predictors, the largest first, over everyone or so many ``sampled`` people."""
+
+    variables: Sequence[str]
+    base: Floats
+    mean_absolute: Floats  # (profiles, variables)
+    exact: bool
+    sampled: int | None
+
+
 class RBFLPAFindings(NamedTuple):
     predictors: Sequence[str]
     kept: Sequence[str]
@@ -98,8 +108,12 @@ class RBFLPAFindings(NamedTuple):
     curves: Sequence[MembershipCurve]
     marginal_effects: Sequence[MarginalEffect]
     surface: MembershipSurface | None
+    contributions: ContributionSizes
 
     def parameters(self, k: int) -> Iterator[Parameter]:
         for name, levels, _, effects in self.marginal_effects:
             axes = along("variable", [name]), along("term", levels[1:] if levels else [None])
             yield from tabulated("marginal_effect", effects, components(k), *axes)
+        sizes, variables = self.contributions.mean_absolute, self.contributions.variables
+        axes = components(k), along("variable", variables)
+        yield from tabulated("mean_absolute_contribution", sizes, *axes)

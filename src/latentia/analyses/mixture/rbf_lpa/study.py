@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
+from latentia.analyses.mixture.rbf_lpa.contributions import contribution_sizes
 from latentia.analyses.mixture.rbf_lpa.results import (
     Drift,
     MarginalEffect,
@@ -83,6 +84,7 @@ def rbf_lpa_study(
         curves=curves,
         marginal_effects=effects,
         surface=surface,
+        contributions=contribution_sizes(model, training.sample, path.seed),
     )
 
 

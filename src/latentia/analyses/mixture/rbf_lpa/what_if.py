@@ -18,7 +18,7 @@ from latentia.document.drawing import draw
 from latentia.document.drawing.canvas import Canvas
 from latentia.engine.protocols import Floats
 from latentia.models.rbf_lpa.estimator import RBFLPA
-from latentia.study.outlines import Slider
+from latentia.study.outlines import Breakdown, Slider
 from latentia.study.preparation import level_labels
 
 FAINT = 0.4
@@ -34,14 +34,22 @@ class RBFLPAWhatIf:
         self, values: Mapping[str, Any], name: str
     ) -> tuple[Sequence[tuple[str, float]], Canvas]:
         """Predictors without a value are as usual."""
-        view, person = self.view, {}
+        trained, x = self.model.network_, self._coded(values)
+        figure = self._figure(name, trained.expected(x))
+        return list(zip(self.view.names, trained.priors(x)[0], strict=True)), figure
+
+    def breakdown(self, values: Mapping[str, Any]) -> Breakdown:
+        explainer = self.model.explainer()
+        parts = zip(explainer.names, explainer(self._coded(values))[0].T.tolist(), strict=True)
+        kept = [(self.view.label(name), part) for name, part in parts if name in self.model.kept_]
+        return Breakdown(explainer.base.tolist(), kept)
+
+    def _coded(self, values: Mapping[str, Any]) -> Floats:
+        person = {}
         for slider in self.sliders:
             value = values.get(slider.name, slider.usual)
             person[slider.name] = [value if slider.levels else float(value)]
-        trained = self.model.network_
-        x = trained.coding.encode(columns_of(pd.DataFrame(person)))[0]
-        figure = self._figure(name, trained.expected(x))
-        return list(zip(view.names, trained.priors(x)[0], strict=True)), figure
+        return self.model.network_.coding.encode(columns_of(pd.DataFrame(person)))[0]
 
     def _figure(self, name: str, expected: Floats) -> Canvas:
         """The ``expected`` outputs in bold, over RBF-LPA's profiles."""

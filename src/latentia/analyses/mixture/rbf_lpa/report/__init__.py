@@ -1,6 +1,6 @@
 """RBF-LPA's part of a report. Where none was trained, every function returns nothing."""
 
-from latentia.analyses.mixture.rbf_lpa.report import comparison, explanation
+from latentia.analyses.mixture.rbf_lpa.report import comparison, contributions, explanation
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Heading, Paragraph
@@ -19,6 +19,7 @@ def rbf_lpa_blocks(mixture: MixtureView) -> list[Block]:
         *comparison.blocks(view),
         view.say.heading("explanation", 2),
         *explanation.blocks(view),
+        *contributions.blocks(view),
         view.say.heading("drift", 2),
         *explanation.drift(view),
     ]

@@ -80,7 +80,7 @@ def _importance(view: RBFLPAView, everyone: Sequence[PredictorImportance]) -> Fi
     labels = view.mixture.labels(entry.variable for entry in shown)
     chart = BarChart(labels, [Series("", values, lower, upper)], say("importance-axis"))
     direct = say("importance-direct") if view.record.direct_effects else ""
-    note = say.prose(say("importance-note"), direct, _first_of(view, len(shown), len(everyone)))
+    note = say.prose(say("importance-note"), direct, first_of(view, len(shown), len(everyone)))
     return Figure("network-importance", say("importance-title"), chart, note)
 
 
@@ -94,14 +94,14 @@ def curves_figure(
     """The note says so if ``curves`` are the first of a greater ``total``."""
     say = view.say
     bands = say("curves-bands", resamples=view.record.resamples) if view.has_bands else None
-    note = say.prose(say("curves-note"), bands, selection, _first_of(view, len(curves), total))
+    note = say.prose(say("curves-note"), bands, selection, first_of(view, len(curves), total))
     title = say("curves-title" if key == CURVES else "curves-more")
     return Figure(key, title, Panels([_curve(view, curve) for curve in curves]), note)
 
 
 def _curves(view: RBFLPAView) -> list[Figure]:
     curves = view.record.curves
-    selection = _first_of(view, len(curves), len(view.record.kept))
+    selection = first_of(view, len(curves), len(view.record.kept))
     return [
         curves_figure(
             view,
@@ -151,7 +151,7 @@ def _effects(view: RBFLPAView) -> Table:
     return Table("network-effects", title, [say("predictor"), *header], rows, note, groups)
 
 
-def _first_of(view: RBFLPAView, shown: int, total: int) -> str:
+def first_of(view: RBFLPAView, shown: int, total: int) -> str:
     return view.say("first-of", shown=shown, total=total) if shown < total else ""
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import latentia as lt
+from latentia.analyses.mixture.rbf_lpa import contributions
 from latentia.app.jobs import Upload
 from latentia.messages import say
 
@@ -34,11 +35,11 @@ def new(tab):
     return table
 
 
-def report(tab, analysis="profiles"):
+def report(tab, analysis="profiles", **more):
     """With the model alone among its files, since the others are slow to write."""
     press(tab, "go", "analyse")
     press(tab, "analysis", analysis)
-    press(tab, "run", **FORMS[analysis])
+    press(tab, "run", **FORMS[analysis], **more)
     model = tab.project.conclusion.results.model.to_json().encode()
     tab.project = tab.project.with_files({"model.json": model})
     assert 'data-browse="newcomers"' in press(tab, "go", "report")
@@ -77,6 +78,18 @@ def test_a_code_is_mended_beside_the_new_file_and_leaves_the_results_alone(tab, 
     assert tab.project.newcomers.scored.findings[0].message("zh")[:12] in screen
     assert pd.read_csv(BytesIO(tab.project.fetched.content)).p_1[1] != pytest.approx(missing)
     assert not tab.project.is_stale
+
+
+def test_contributions_for_many_people_are_offered_when_left_out(tab, new, monkeypatch):
+    monkeypatch.setattr(contributions, "UNASKED", 10)
+    report(tab, predictors=["age", "sex"], folds="0", bands="0")
+
+    screen = press(tab, "newcomers", as_upload(new))
+    assert 'data-field="contributions"' in screen
+    assert "main_predictor" not in tab.project.newcomers.scored.added
+
+    press(tab, "score-newcomers", newcomers={"contributions": True})
+    assert "main_predictor" in tab.project.newcomers.scored.added
 
 
 def test_another_sheet_is_chosen_from_a_menu(tab, new):

@@ -100,7 +100,7 @@ def test_every_option_has_its_help_and_its_group():
 
 
 def test_wording_names_only_settings_and_analyses_that_exist():
-    keys = {option.key for _, option in OPTIONS} | {"scale", "class_names"}
+    keys = {option.key for _, option in OPTIONS} | {"scale", "class_names", "contributions"}
     text = "".join(entry["en"] + entry["zh"] for entry in catalogue().values())
     named = re.findall(r"\{(?:--|setting:|subject:)([a-z_-]+)", text)
     named += [entry["setting"] for entry in catalogue().values() if "setting" in entry]

@@ -1,7 +1,6 @@
 """Predictors' contributions: in Python, in `predict`, on the page and in the report."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,6 @@ import pytest
 import latentia as lt
 from latentia.analyses.mixture.rbf_lpa import contributions
 from latentia.analyses.profiles.study import ProfileStudy
-from latentia.app import newcomers
-from latentia.app.jobs import Upload
 from latentia.app.screens import sliders
 from latentia.app.words import PageWords
 
@@ -25,9 +22,9 @@ def table():
     """Pay is skewed, rises with age, and has gaps."""
     rng, n = np.random.default_rng(0), 280
     age, noise, luck = rng.normal(size=(3, n))
-    table = pd.DataFrame({"age": age, "noise": noise, "pay": np.exp(0.6 * age + 0.8 * luck)})
+    table = pd.DataFrame({"age": age, "noise": noise, "pay": np.exp(0.3 * age + 0.4 * luck)})
     table["town"] = rng.choice(list("abc"), n)
-    high = rng.logistic(size=n) < 3 * age - 2 * np.log(table["pay"]) + 3 * (table["town"] == "c")
+    high = rng.logistic(size=n) < 3 * age - 3 * (table["pay"] - 1) + 3 * (table["town"] == "c")
     table[["mood", "sleep"]] = rng.normal(4.0 * high.to_numpy()[:, None], 1, (n, 2))
     table.loc[::9, "pay"] = np.nan
     return table
@@ -136,16 +133,6 @@ def test_many_people_get_them_only_by_asking(files, latentia, monkeypatch, how):
     assert "--contributions" in unasked["warnings"][-1]["message"]
     assert "base_p_1" not in pd.read_csv("unasked.csv")
     pd.testing.assert_frame_equal(pd.read_csv("asked.csv"), pd.read_csv("few.csv"))
-
-
-def test_the_page_can_ask_too(files, monkeypatch):
-    monkeypatch.setattr(contributions, "UNASKED", 1000)
-    sent = Upload("new.csv", Path("new.csv").read_bytes()), Path("model.json").read_bytes()
-
-    for asked in (False, True):
-        settings = {"analysis": "predict", "contributions": asked}
-        scored = newcomers.score(newcomers.Newcomers(*sent, settings)).scored
-        assert ("main_predictor" in scored.added) == asked
 
 
 def test_asking_without_predictors_is_refused(table, files, latentia):

@@ -27,23 +27,28 @@ class Background(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, trained: TrainedRBFLPA, sample: Sample) -> "Background":
-        """Spread like ``sample``, with its gaps, and weighted to have its mean probabilities."""
+    def of(cls, trained: TrainedRBFLPA, sample: Sample, mean: Floats | None = None) -> "Background":
+        """Spread like ``sample``, gaps included, and weighted to its ``mean`` probabilities."""
         rng, coding = np.random.default_rng(0), trained.coding.subset(trained.kept)
         priors, people = partial(priors_of_kept, trained), sample.thinned(CANDIDATES, rng)
         real, shares = people.x[:, trained.kept], people.weights / people.n
         place = partial(_places, coding, real)
         made_up = _blended(coding, real, place(real), rng)
         x = made_up[_representatives(made_up, real, shares, place, priors)]
-        mean = np.average(trained.priors(sample.x), axis=0, weights=sample.weights)
+        if mean is None:
+            mean = np.average(trained.priors(sample.x), axis=0, weights=sample.weights)
         return cls(x, _calibrated(priors(x), mean))
 
     @classmethod
     def without_sample(cls, trained: TrainedRBFLPA) -> "Background":
-        """For a model that was saved without one. Its stage-1 gate is a density of predictors."""
+        """For a model that was saved without one.
+
+        Its stage-1 gate is a rough density of the predictors, with a unit for each profile.
+        """
         rng, coding = np.random.default_rng(0), trained.coding.subset(trained.kept)
         biases, centres, log_precisions, logits = (part[0] for part in trained.first_stage_gate)
-        units = rng.choice(len(biases), 10 * CANDIDATES, p=softmax(biases[:, 0]))
+        shares = softmax(biases[:, 0])
+        units = rng.choice(len(shares), CANDIDATES, p=shares)
         columns = list(rng.normal(centres[units], np.exp(-log_precisions[units] / 2)).T)
         for j, numeric in enumerate(coding.numeric):
             ends = (np.array([numeric.low, numeric.high]) - numeric.mean) / numeric.sd
@@ -54,7 +59,7 @@ class Background(NamedTuple):
             columns.append(noisy.argmax(axis=1) if nominal.shares else np.full(len(units), np.nan))
         x = np.zeros((len(units), len(trained.coding.names)))
         x[:, trained.kept] = np.transpose(columns)
-        return cls.of(trained, Sample(x[:, :0], x))
+        return cls.of(trained, Sample(x[:, :0], x), shares)
 
     def record(self) -> dict[str, Any]:
         rows = [[None if np.isnan(value) else value for value in row] for row in self.x.tolist()]

@@ -20,7 +20,7 @@ PREDICTORS = ["town", "noise", "pay", "age"]
 @pytest.fixture(scope="module")
 def table():
     """Pay is skewed, rises with age, and has gaps."""
-    rng, n = np.random.default_rng(0), 280
+    rng, n = np.random.default_rng(1), 280
     age, noise, luck = rng.normal(size=(3, n))
     table = pd.DataFrame({"age": age, "noise": noise, "pay": np.exp(0.3 * age + 0.4 * luck)})
     table["town"] = rng.choice(list("abc"), n)

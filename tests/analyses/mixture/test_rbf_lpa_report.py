@@ -141,7 +141,7 @@ def test_a_bare_study_claims_nothing_that_was_not_done(lang):
     section, methods = document(results, lang), " ".join(filter(None, rbf_lpa_part(view).methods))
 
     assert list(section.figures) == ["network-diagram", "network-curves", "network-contributions"]
-    assert list(section.tables) == ["network-effects"]
+    assert list(section.tables) == ["network-effects", "network-contribution-sizes"]
     assert "--folds" in rbf_lpa_summary(MixtureView(results, lang))[-1].text
     assert not any(word in methods.lower() for word in ("bootstrap", "cross-valid", "交叉验证"))
     draw(section.figures["network-curves"].chart)

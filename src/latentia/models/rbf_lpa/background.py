@@ -17,7 +17,9 @@ from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 SIZE = 32
 CANDIDATES = 600
 NEIGHBOURS = 5  # people who are blended into one
-STRICTNESS = 1e4  # of matching the mean probabilities, against keeping the weights equal
+# Matching the predictors' mean ranks and shares counts 1 in choosing the weights.
+STRICTNESS = 1e4  # matching the mean probabilities
+EVENNESS = 0.3  # keeping the weights equal
 
 
 class Background(NamedTuple):
@@ -37,7 +39,8 @@ class Background(NamedTuple):
         x = made_up[_representatives(made_up, real, shares, place, priors)]
         if mean is None:
             mean = np.average(trained.priors(sample.x), axis=0, weights=sample.weights)
-        return cls(x, _calibrated(priors(x), mean))
+        usual = np.average(place(sample.x[:, trained.kept]), axis=0, weights=sample.weights)
+        return cls(x, _calibrated(np.hstack([STRICTNESS * (priors(x) - mean), place(x) - usual])))
 
     @classmethod
     def without_sample(cls, trained: TrainedRBFLPA) -> "Background":
@@ -119,8 +122,8 @@ def _representatives(
     return np.array(chosen)
 
 
-def _calibrated(priors: Floats, mean: Floats) -> Floats:
-    """The weights nearest to equal under which ``priors`` have this ``mean``."""
-    matrix = np.vstack([STRICTNESS * priors.T, np.eye(SIZE)])
-    weights = nnls(matrix, np.r_[STRICTNESS * mean, np.full(SIZE, 1 / SIZE)])[0]
+def _calibrated(deviations: Floats) -> Floats:
+    """Nearly equal weights under which each column of ``deviations`` averages nearly 0."""
+    matrix = np.vstack([deviations.T, EVENNESS * np.eye(SIZE)])
+    weights = nnls(matrix, np.r_[np.zeros(deviations.shape[1]), np.full(SIZE, EVENNESS / SIZE)])[0]
     return weights / weights.sum()

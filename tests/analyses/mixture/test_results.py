@@ -77,6 +77,8 @@ def test_profiles_with_their_predictors_and_outcomes(table):
     check(slopes[slopes["variable"].str.startswith("passed=")], passed["adjusted"]["slopes"])
     for entry in results["network"]["marginal_effects"]:
         check(effects[effects["variable"] == entry["variable"]], entry["effects"])
+    sizes = results["network"]["contributions"]["mean_absolute"]
+    assert rows.pop("mean_absolute_contribution")["estimate"].tolist() == np.ravel(sizes).tolist()
     assert not rows
     assert pickle.loads(pickle.dumps(results)).to_json() == results.to_json()
 

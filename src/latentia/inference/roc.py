@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.inference.design import Design
 
 MOST_POINTS = 500  # of a curve, which no figure could tell from more
@@ -75,16 +75,34 @@ def roc(scores: Floats, is_case: Booleans, design: Design) -> ROC | None:
     curve = ROCCurve(1 - missed, specificity)
     prevalence = weights.sum(axis=1) / weights.sum()
     best = _youden(levels, curve, prevalence[0])
-    placements = np.where(is_case, _beaten(shares[1])[level], 1 - _beaten(shares[0])[level])
     return ROC(
         n=round(design.n),
         cases=round(people[0]),
         direction="higher" if sign > 0 else "lower",
-        auc=_area(placements, sides, design),
+        auc=_area(shares, level, sides, design),
         p=_mann_whitney(_beaten(prevalence @ shares)[level] - 0.5, sides, design),
         cutoff=best._replace(score=sign * best.score + 0.0),
         curve=_thinned(curve),
     )
+
+
+def graded_area(scores: Floats, members: Floats, design: Design) -> Area:
+    """The area where each row is a case to the degree ``members``, and higher scores point to one.
+
+    Degrees may lie outside 0 to 1, as BCH weights do. Undefined without two cases and two others.
+    """
+    sides = np.column_stack([members, 1 - members])
+    if min((design.frequency @ sides).min(), (design.weights @ sides).min()) < 2:
+        return Area(*[np.nan] * 4)
+    level = np.unique(scores, return_inverse=True)[1]
+    weights = np.array([np.bincount(level, design.weights * side) for side in sides.T])
+    return _area(weights / weights.sum(axis=1, keepdims=True), level, sides, design)
+
+
+def percentiles(scores: Floats, weights: Floats) -> Floats:
+    """The share of the weight below each score, with a tie as a half."""
+    level = np.unique(scores.round(DIGITS), return_inverse=True)[1]
+    return _beaten(np.bincount(level, weights) / weights.sum())[level]
 
 
 def _beaten(shares: Floats) -> Floats:
@@ -92,14 +110,16 @@ def _beaten(shares: Floats) -> Floats:
     return shares.cumsum() - shares / 2
 
 
-def _area(placements: Floats, sides: Floats, design: Design) -> Area:
+def _area(shares: Floats, level: Integers, sides: Floats, design: Design) -> Area:
     """DeLong's variance is the sandwich of the placements, which extends to any design."""
     people, totals = design.frequency @ sides, design.weights @ sides
-    area = float(design.weights * placements @ sides[:, 0] / totals[0])
-    influence = (placements - area) * (sides @ (np.sqrt(people / (people - 1)) / totals))
+    placements = np.column_stack([_beaten(shares[1]), 1 - _beaten(shares[0])])[level]
+    area = float(design.weights * placements[:, 0] @ sides[:, 0] / totals[0])
+    influence = (placements - area) * sides @ (np.sqrt(people / (people - 1)) / totals)
     se = float(np.linalg.norm(design.root(influence[:, None])))
     se = se if se > 1e-12 else np.nan
     margin = se * stdtrit(design.cluster_df(sides).min(), 0.975)
+    area = min(max(area, 0.0), 1.0)
     return Area(area, se, *np.clip([area - margin, area + margin], 0, 1))
 
 

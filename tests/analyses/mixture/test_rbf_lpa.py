@@ -6,12 +6,18 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import r2_score
+from sklearn.metrics import r2_score, roc_auc_score
 
 from latentia import RBFLPA, LatentProfiles, analyze
-from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
+from latentia.analyses.mixture.rbf_lpa.comparison import (
+    PredictionTask,
+    best_rival,
+    held_out,
+    summarised,
+)
 from latentia.data.arrays import columns_of
 from latentia.inference.design import Design
+from latentia.inference.paired import Difference
 from latentia.models.rbf_lpa.validation import folds
 from latentia.study.records import plain
 
@@ -95,6 +101,63 @@ def test_the_nonlinear_gate_is_advised_only_for_curved_membership(network):
     assert (curved["nonlinear_gain"]["verdict"], curved["for_membership"]) == ("better", "rbf_lpa")
     assert straight["comparison"]["nonlinear_gain"]["verdict"] != "better"
     assert straight["comparison"]["for_membership"] == "one_step"
+
+
+def test_an_additive_curve_is_found_by_the_rivals_too(network):
+    compared = network["comparison"]
+    methods = {entry["method"]: entry["loglik"] for entry in compared["methods"]}
+    best = compared["best_rival"]
+
+    assert compared["rivals_beating_logit"] == ["spline_logit", "two_step_forest"]
+    assert (best["rival"], best["verdict"]) == ("spline_logit", "unclear")
+    assert best["value"] == pytest.approx(methods["rbf_lpa"] - methods["spline_logit"])
+
+
+def test_rbf_lpa_is_better_only_if_it_clearly_beats_every_rival():
+    def verdict(**gains):
+        best = best_rival(
+            {n: Difference(v, se, v - 2 * se, v + 2 * se, 0) for n, (v, se) in gains.items()}
+        )
+        return best.rival, best.verdict
+
+    assert verdict(a=(5, 1), b=(3, 1)) == ("b", "better")
+    assert verdict(a=(5, 3), b=(3, 1)) == ("a", "unclear")
+    assert verdict(a=(-5, 3), b=(-3, 1)) == ("b", "worse")
+    assert verdict(a=(0, 0), b=(1, 1)) == ("a", "same")
+
+
+def test_categories_alone_have_no_spline_logit():
+    table = simulate(200).assign(side=lambda t: np.where(t["line"] > 0, "up", "down"))
+
+    compared = studied(table, predictors=["side"], folds=2, bands=0)["comparison"]
+
+    names = [entry["method"] for entry in compared["methods"]]
+    assert "two_step_forest" in names
+    assert "spline_logit" not in names
+
+
+def test_a_nonlinear_form_that_stayed_linear_gains_exactly_nothing():
+    table = simulate(120, 0)
+    path = LatentProfiles(2, n_starts=4).path(columns_of(table[INDICATORS]), None)[0]
+    task = PredictionTask(2, columns_of(table[PREDICTORS]), (), False, False)
+    design = Design(np.ones(120))
+    results = [held_out(task, part, path.data) for part in folds(path, design, 2)]
+    for fold in results:
+        linear = fold.predictions["one_step"]
+        fold.predictions["nonlinear"] = linear._replace(loglik=linear.loglik + 1e-14)
+
+    found = summarised(results, path, design).nonlinear_gain
+
+    assert (found.gain, found.verdict) == ((0, 0, 0, 0, 1), "same")
+
+
+def test_the_auc_is_close_to_that_of_the_true_probabilities(table, network):
+    for profile in network["accuracy"]:
+        auc = profile["auc"]
+        assert auc["lower"] < roc_auc_score(table["high"], truth(table)) < auc["upper"]
+    assert network["accuracy"][high(network)]["observed"] == pytest.approx(
+        table["high"].mean(), abs=0.01
+    )
 
 
 def test_drift_compares_the_two_stages(table, network):

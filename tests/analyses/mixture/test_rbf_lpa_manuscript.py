@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from manuscripts import prose
+from manuscripts import check_manuscript, prose
 
 from latentia import LatentProfiles, analyze, load
+from latentia.analyses.mixture.rbf_lpa.report import rbf_lpa_summary
 from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_aside, rbf_lpa_part
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.analyses.profiles.study import ProfileStudy
@@ -74,7 +75,50 @@ def test_a_slight_win_is_called_small(results):
     assert "was small" not in said(results)
 
 
+@pytest.mark.parametrize(
+    ("rival", "verdict", "paper", "report"),
+    [
+        ("one_step", "better", "did not improve on the logistic", "best rival, the one-step"),
+        ("spline_logit", "better", "best alternative, the spline", "best rival, the spline"),
+        ("spline_logit", "unclear", "not differ clearly from the spline", "do not claim"),
+        ("two_step_forest", "worse", "worse than the two-step random forest", "better still"),
+    ],
+)
+def test_a_real_curve_is_reported_whichever_method_is_best(results, rival, verdict, paper, report):
+    changed = edited(results, f"{COMPARISON}.best_rival", rival=rival, verdict=verdict)
+    changed = edited(changed, COMPARISON, for_membership=rival if verdict == "worse" else "rbf_lpa")
+    *_, advice, conclusion = rbf_lpa_summary(MixtureView(changed, "en"))
+
+    assert paper in said(changed)
+    assert "first fell and then rose" in said(changed)
+    assert report in conclusion.text
+    assert ("saved model remains RBF-LPA" in advice.text) == (verdict == "worse")
+    check_manuscript(changed)
+
+
+def test_a_curve_that_only_a_rival_finds_is_not_denied(results):
+    changed = edited(
+        with_gain(results, -0.01, 0.03), COMPARISON, rivals_beating_logit=["spline_logit"]
+    )
+    changed = edited(changed, f"{COMPARISON}.nonlinear_gain", verdict="same")
+    view = MixtureView(changed, "en")
+
+    assert "However, a logistic model with cubic splines" in rbf_lpa_aside(view)
+    assert "no use for a hidden unit" in rbf_lpa_summary(view)[-1].text
+    assert "However, the spline logistic model clearly beat" in rbf_lpa_summary(view)[-1].text
+    check_manuscript(changed)
+
+
+def test_results_without_rivals_or_aucs_still_read(results):
+    older = edited(edited(results, COMPARISON, best_rival=None), RBF_LPA, accuracy=())
+
+    assert "AUC of" in said(results)
+    assert "AUC" not in said(older)
+    check_manuscript(older)
+
+
 def without_a_win(results):
+    results = edited(results, COMPARISON, rivals_beating_logit=())
     return {
         "did not predict clearly better": with_gain(results, -0.01, 0.03),
         "predicted worse": with_gain(results, -0.03, -0.01),

@@ -52,8 +52,8 @@ def test_the_section_holds_every_exhibit_and_all_can_be_drawn(results, lang):
 
     assert section.blocks[0] == Heading(section.blocks[0].text, 1)
     assert [key.removeprefix("network-") for key in section.tables | section.figures] == [
-        *("comparison", "effects", "contribution-sizes", "means"),
-        *("diagram", "importance", "curves", "surface", "contributions"),
+        *("comparison", "accuracy", "effects", "contribution-sizes", "means"),
+        *("diagram", "calibration", "importance", "curves", "surface", "contributions"),
     ]
     for figure in section.figures.values():
         draw(figure.chart)

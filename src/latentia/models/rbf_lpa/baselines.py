@@ -1,22 +1,33 @@
 """The methods that RBF-LPA is compared with. Each predicts the indicators of held-out people."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
+from latentia.data.arrays import Column
+from latentia.data.predictors import Coding
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
+from latentia.inference.paired import evenly
 from latentia.inference.smoothing import smoothed
 from latentia.messages import FitError
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.measurement import Structure
 from latentia.models.mixture.profile_path import ProfilePath
+from latentia.models.rbf_lpa.splines import splined
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 from latentia.models.rbf_lpa.training import Training
+from latentia.models.rbf_lpa.validation import smoothed_rbf_lpa
 from latentia.models.ridge import ridge
+
+TREES, LEAF = 100, 5
+TREE_PEOPLE, FOREST_PEOPLE = 10_000, 200_000  # at most, which bounds the cost
+FOREST_FLOOR = 0.001  # added to each probability, since leaves give exact zeros
 
 
 class Prediction(NamedTuple):
@@ -26,6 +37,26 @@ class Prediction(NamedTuple):
 
 def of_rbf_lpa(trained: TrainedRBFLPA, x: Floats, values: Floats) -> Prediction:
     return Prediction(trained.expected(x), trained.evaluate(x, values)[1])
+
+
+def of_splines(
+    training: Training, columns: Sequence[Column], frozen: bool, rows: Integers, values: Floats
+) -> Prediction | None:
+    """The one-step logit on splines, for some ``rows`` of ``columns``. None if none can bend."""
+    path, data = training.path, training.path.data
+    members = _first_stage_posteriors(training)
+    if not (expanded := splined(training.coding, columns, data.weights * data.used, members)):
+        return None
+    trained, x = _logit(path, training.k, *expanded, frozen)
+    return of_rbf_lpa(trained, x[rows], values)
+
+
+def _logit(
+    path: ProfilePath, k: int, columns: Sequence[Column], coding: Coding, frozen: bool
+) -> tuple[TrainedRBFLPA, Floats]:
+    """The penalised one-step logit, and all rows' coded predictors."""
+    training = Training(path, k, columns, coding, sizes=[0], frozen=frozen)
+    return smoothed_rbf_lpa(training, training.best([0])), training.x
 
 
 def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Prediction]:
@@ -54,8 +85,37 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
         "no_predictors": mixed(fit.mixture.priors(fit.theta, x[:, :0])),
         "two_step_hard": mixed(np.eye(k)[soft.argmax(axis=1)]),
         "two_step_soft": mixed(soft),
+        "two_step_forest": mixed(forest_priors(training, x)),
         "ceiling": mixed(known)._replace(loglik=np.full(len(x), np.nan)),
     }
+
+
+def forest_priors(training: Training, x: Floats) -> Floats:
+    """Each profile's probability, by a random forest on the profiles assigned in stage 1."""
+    data, coding, count = training.path.data, training.coding, len(training.coding.numeric)
+
+    def features(x: Floats) -> Floats:
+        # The trees route a gap in a number themselves.
+        return np.hstack([x[:, :count], *coding.blocks(x)[count:]])
+
+    # A leaf holds five people. Whole weights count people, and any others only weigh them.
+    weights, ones = data.rows.weights, np.ones(len(data.rows))
+    are_counts = np.allclose(weights, weights.round(), rtol=1e-9, atol=0)
+    counts, each = (weights.round(), ones) if are_counts else (ones, weights)
+    assigned = _first_stage_posteriors(training).argmax(axis=1)
+    people = Sample(np.c_[assigned, each], training.x[data.used], counts).collapsed()
+    people = people.take(evenly(people.weights, min(round(people.n), FOREST_PEOPLE), 0.5))
+    forest = RandomForestClassifier(
+        TREES,
+        min_samples_leaf=LEAF,
+        max_samples=min(len(people), TREE_PEOPLE),
+        random_state=np.random.default_rng(training.path.seed).integers(2**32),
+    )
+    labels, each = people.y.T
+    forest.fit(features(people.x), labels.astype(int), None if are_counts else each)
+    priors = np.full((len(x), training.k), FOREST_FLOOR)
+    priors[:, forest.classes_] += forest.predict_proba(features(x))
+    return priors / priors.sum(axis=1, keepdims=True)
 
 
 def of_ridge(training: Training, x: Floats, values: Floats) -> Prediction:
@@ -78,6 +138,12 @@ def of_ridge(training: Training, x: Floats, values: Floats) -> Prediction:
     except FitError:
         return Prediction(expected, np.full(len(x), np.nan))
     return Prediction(expected, data.scale.evaluate(fit.mixture, fit.theta, values - expected)[1])
+
+
+def _first_stage_posteriors(training: Training) -> Floats:
+    """Of the used rows one by one."""
+    fit = training.path.solution(training.k)
+    return fit.mixture.posteriors(fit.theta, training.path.data.rows)[0]
 
 
 def _log_densities(mixture: Mixture, theta: Floats, z: Floats) -> Floats:

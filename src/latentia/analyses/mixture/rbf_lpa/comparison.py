@@ -1,16 +1,18 @@
 """RBF-LPA beside its baselines on the user's own data, by cross-validation."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from latentia.analyses.mixture.rbf_lpa.accuracy import Memberships, held_design, memberships
 from latentia.analyses.mixture.rbf_lpa.results import (
     BaselineComparison,
     MethodScores,
     NonlinearGain,
     PredictorImportance,
+    RivalGain,
 )
 from latentia.data.arrays import Column
 from latentia.engine.protocols import Floats
@@ -31,14 +33,18 @@ from latentia.models.rbf_lpa.estimator import unexplained
 from latentia.models.rbf_lpa.training import Training
 from latentia.models.rbf_lpa.validation import smoothed_rbf_lpa
 
+FLEXIBLE = "spline_logit", "two_step_forest"
 METHODS = (
-    *("no_predictors", "two_step_hard", "two_step_soft", "one_step"),
+    *("no_predictors", "two_step_hard", "two_step_soft", "one_step", *FLEXIBLE),
     *("rbf_lpa", "rbf_lpa_direct", "ridge"),
 )
-# From the simplest up. The first that no other clearly beats is recommended.
-FOR_MEMBERSHIP = "no_predictors", "one_step", "two_step_soft", "rbf_lpa"
-FOR_SCORES = *FOR_MEMBERSHIP, "ridge", "rbf_lpa_direct"
+# From the simplest up. The first that no other clearly beats is recommended. The flexible rivals
+# come last, since a tie is no reason to give up a model that can be saved and applied.
+_PLAIN = "no_predictors", "one_step", "two_step_soft", "rbf_lpa"
+FOR_MEMBERSHIP = *_PLAIN, *FLEXIBLE
+FOR_SCORES = *_PLAIN, "ridge", "rbf_lpa_direct", *FLEXIBLE
 SHUFFLES = 3
+ROUNDING = 1e-9  # two methods whose scores all differ by less are one model
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,7 @@ class HeldOut:
     losses: dict[str, Floats]
     lent: dict[str, Floats]  # what every used row adds to those losses by lending its value
     complete: bool  # whether the training people supported all K profiles
+    memberships: Memberships | None  # by the model of the kind that is saved
 
 
 def held_out(task: PredictionTask, fold: tuple[ProfilePath, Floats], people: Indicators) -> HeldOut:
@@ -84,6 +91,9 @@ def held_out(task: PredictionTask, fold: tuple[ProfilePath, Floats], people: Ind
     predictions = {name: baselines.of_rbf_lpa(model, x, values) for name, model in models.items()}
     predictions |= baselines.of_profiles(training, x, values)
     predictions["ridge"] = baselines.of_ridge(training, x, values)
+    in_table = np.flatnonzero(people.used)[scored]
+    if splines := baselines.of_splines(training, task.columns, task.frozen, in_table, values):
+        predictions["spline_logit"] = splines
 
     probed, predictions = (
         {name: baselines.Prediction(*(a[part] for a in p)) for name, p in predictions.items()}
@@ -102,14 +112,14 @@ def held_out(task: PredictionTask, fold: tuple[ProfilePath, Floats], people: Ind
         rises = predictions[saved].loglik - logliks
         losses[predictor.name] = rises.mean(axis=0)
         lent[predictor.name] = donated(rises, held, donors.reshape(rises.shape), len(weights))
-    return HeldOut(rows, shares[rows], predictions, probed, losses, lent, k == task.k)
+    members = memberships(models[saved], everyone, people.values[people.used], weights, shares)
+    return HeldOut(rows, shares[rows], predictions, probed, losses, lent, k == task.k, members)
 
 
 def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) -> BaselineComparison:
     """Pool the folds. Differences are paired by person, and clusters count as the design says."""
     rows = np.concatenate([fold.rows for fold in results])
-    held = design.take(rows)
-    held = replace(held, frequency=held.frequency * np.concatenate([f.shares for f in results]))
+    held = held_design(design, [(fold.rows, fold.shares) for fold in results])
     observed = path.measurement.observed(path.data.values[path.data.used])
     mean = partial(mean_difference, design=held)
     pooled = {
@@ -117,14 +127,18 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
             *map(np.concatenate, zip(*(f.predictions[name] for f in results), strict=True))
         )
         for name in results[0].predictions
+        if all(name in fold.predictions for fold in results)
     }
     scores = _scores(pooled, observed[rows], held.weights)
     some = observed[probes(path.data.rows.y, path.data.rows.weights)]
     by_fold = [_scores(fold.probed, some, np.ones(len(some))) for fold in results]
 
     def gain(score: str, name: str, over: str) -> Difference[float]:
+        differences = scores[score][name] - scores[score][over]
+        if np.abs(differences).max() < ROUNDING:
+            return Difference(0.0, 0.0, 0.0, 0.0, 1.0)
         inflation = fold_inflation(np.array([f[score][name] - f[score][over] for f in by_fold]))
-        return mean(scores[score][name] - scores[score][over], inflation=inflation)
+        return mean(differences, inflation=inflation)
 
     def method(name: str) -> MethodScores:
         gains = gain("r2", name, "rbf_lpa"), gain("loglik", name, "rbf_lpa")
@@ -141,16 +155,37 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
         names = [name for name in names if np.isfinite(scores[score][name]).all()] or names
         return next(n for n in names if not any(gain(score, m, n).lower > 0 for m in names))
 
+    def beats_logit(name: str) -> bool:
+        return all(gain("loglik", name, over).lower > 0 for over in ("one_step", "no_predictors"))
+
     curved = gain("loglik", "nonlinear", "one_step")
+    flexible = [name for name in FLEXIBLE if name in pooled]
     return BaselineComparison(
         folds=len(results),
         methods=[method(name) for name in METHODS if name in scores["r2"]],
         ceiling_r2=mean(scores["r2"]["ceiling"]).value,
         for_membership=simplest("loglik", FOR_MEMBERSHIP),
         for_scores=simplest("r2", FOR_SCORES),
-        nonlinear_gain=NonlinearGain(curved, direction(curved)),
+        nonlinear_gain=NonlinearGain(curved, _verdict(curved)),
         importance=sorted(map(importance, results[0].losses), key=lambda v: -v.loss.value),
+        best_rival=best_rival({n: gain("loglik", "rbf_lpa", n) for n in ("one_step", *flexible)}),
+        rivals_beating_logit=list(filter(beats_logit, flexible)),
     )
+
+
+def best_rival(gains: dict[str, Difference[float]]) -> RivalGain:
+    """From RBF-LPA's gain over each rival."""
+
+    def margin(name: str) -> tuple[int, float]:
+        standing = ("worse", "unclear", "better").index(direction(gains[name]))
+        return standing, np.nan_to_num(gains[name].value, nan=np.inf)
+
+    rival = min(gains, key=margin)
+    return RivalGain(rival, gains[rival], _verdict(gains[rival]))
+
+
+def _verdict(gain: Difference[float]) -> str:
+    return "same" if gain.value == gain.se == 0 else direction(gain)
 
 
 def _scores(

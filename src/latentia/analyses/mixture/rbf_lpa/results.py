@@ -7,6 +7,7 @@ from typing import NamedTuple
 from latentia.engine.protocols import Floats
 from latentia.inference.paired import Difference
 from latentia.inference.parameters import Parameter, along, components, tabulated
+from latentia.inference.roc import Area
 from latentia.inference.uncertainty import Estimate
 from latentia.study.records import INLINE
 
@@ -22,6 +23,21 @@ class Drift(NamedTuple):
 
 @dataclass(frozen=True)
 class NonlinearGain:
+    """The ``verdict`` is "same" if no fold found a use for a hidden unit."""
+
+    gain: Difference[float] = field(metadata=INLINE)
+    verdict: str
+
+
+@dataclass(frozen=True)
+class RivalGain:
+    """RBF-LPA minus the best of the logit, the spline logit and the forest, in log-likelihood.
+
+    It is "better" only if it clearly beats each, so the ``rival`` is the best of those against
+    which the verdict is least favourable.
+    """
+
+    rival: str
     gain: Difference[float] = field(metadata=INLINE)
     verdict: str
 
@@ -48,6 +64,28 @@ class BaselineComparison(NamedTuple):
     for_scores: str
     nonlinear_gain: NonlinearGain
     importance: Sequence[PredictorImportance]
+    best_rival: RivalGain | None = None
+    rivals_beating_logit: Sequence[str] = ()  # and the profiles without predictors too
+
+
+class CalibrationCurve(NamedTuple):
+    """Groups of people by predicted probability, and the share of each that has the profile."""
+
+    predicted: Floats
+    observed: Floats
+    lower: Floats
+    upper: Floats
+
+
+class ProfileAccuracy(NamedTuple):
+    """Of held-out probabilities from the predictors alone, corrected for classification error."""
+
+    auc: Area
+    slope: Difference[float]
+    predicted: float
+    observed: float
+    agreement: float  # Dice's, of the folds' members of this profile with the saved model's
+    calibration: CalibrationCurve
 
 
 class PredictorGrid(NamedTuple):
@@ -109,6 +147,7 @@ class RBFLPAFindings(NamedTuple):
     marginal_effects: Sequence[MarginalEffect]
     surface: MembershipSurface | None
     contributions: ContributionSizes
+    accuracy: Sequence[ProfileAccuracy] = ()
 
     def parameters(self, k: int) -> Iterator[Parameter]:
         for name, levels, _, effects in self.marginal_effects:

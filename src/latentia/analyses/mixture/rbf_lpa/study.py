@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from latentia.analyses.mixture.rbf_lpa.accuracy import accuracy, classified
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
 from latentia.analyses.mixture.rbf_lpa.contributions import contribution_sizes
 from latentia.analyses.mixture.rbf_lpa.results import (
@@ -50,7 +51,7 @@ def rbf_lpa_study(
     model, candidate = RBFLPA.from_training(training, task.direct_effects, task.frozen)
     prepared.findings += model.findings_
 
-    comparison = None
+    comparison, profiles = None, []
     if settings.folds:
         work = partial(held_out, task, people=path.data)
         parts = list(folds(path, design, settings.folds))
@@ -58,6 +59,9 @@ def rbf_lpa_study(
             work, parts, lambda done: progress("stage-network", 1 + done, 1 + len(parts))
         )
         comparison = summarised(results, path, design)
+        x, values = training.x[path.data.used], path.data.values[path.data.used]
+        classes = classified(model.network_, x, values, path.data.rows.weights)[1]
+        profiles = accuracy([fold.memberships for fold in results], classes, design)
         if not all(fold.complete for fold in results):
             prepared.findings.append(Finding("folds-smaller", {"k": task.k}))
     progress("stage-network", 1, 1)
@@ -80,6 +84,7 @@ def rbf_lpa_study(
         frozen=candidate.penalty.frozen,
         drift=drift,
         comparison=comparison,
+        accuracy=profiles,
         resamples=len(explainer.draws),
         curves=curves,
         marginal_effects=effects,

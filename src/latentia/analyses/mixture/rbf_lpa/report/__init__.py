@@ -1,6 +1,11 @@
 """RBF-LPA's part of a report. Where none was trained, every function returns nothing."""
 
-from latentia.analyses.mixture.rbf_lpa.report import comparison, contributions, explanation
+from latentia.analyses.mixture.rbf_lpa.report import (
+    accuracy,
+    comparison,
+    contributions,
+    explanation,
+)
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Heading, Paragraph
@@ -17,6 +22,7 @@ def rbf_lpa_blocks(mixture: MixtureView) -> list[Block]:
         explanation.diagram(view),
         view.say.heading("comparison", 2),
         *comparison.blocks(view),
+        *accuracy.blocks(view),
         view.say.heading("explanation", 2),
         *explanation.blocks(view),
         *contributions.blocks(view),

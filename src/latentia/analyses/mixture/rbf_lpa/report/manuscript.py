@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.analyses.mixture.rbf_lpa.report.comparison import gain_on_logit, gain_stated
+from latentia.analyses.mixture.rbf_lpa.comparison import FLEXIBLE
+from latentia.analyses.mixture.rbf_lpa.report import accuracy
+from latentia.analyses.mixture.rbf_lpa.report.comparison import (
+    flexible_rivals,
+    gain_on_logit,
+    gain_stated,
+    is_curved,
+    named,
+    rival_stated,
+)
 from latentia.analyses.mixture.rbf_lpa.report.explanation import CURVES, PANELS, curves_figure
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.rbf_lpa.results import MembershipCurve
@@ -49,6 +58,8 @@ def rbf_lpa_aside(view: MixtureView) -> str | None:
     own = RBFLPAView(view, record)
     if (verdict := _verdict(own)) == "untested" or _has_section(view, verdict):
         return None
+    if missed := _found_by_rivals(own):
+        return own.say.prose(own.say("paper-aside-unclear"), missed)
     return own.say("paper-aside" if verdict in ("worse", "linear") else "paper-aside-unclear")
 
 
@@ -62,8 +73,27 @@ def _verdict(view: RBFLPAView) -> str:
     if not view.record.units:
         return "linear"
     verdict = direction(gain_on_logit(compared))
-    is_needed = compared.for_membership == "rbf_lpa" and compared.nonlinear_gain.verdict == "better"
+    is_needed = compared.for_membership in ("rbf_lpa", *FLEXIBLE) and is_curved(compared)
     return "less-bad" if verdict == "better" and not is_needed else verdict
+
+
+def _rivals(view: RBFLPAView, verdict: str) -> str | None:
+    """How RBF-LPA did against the spline logit and the forest."""
+    compared = view.record.comparison
+    if not compared or not (best := compared.best_rival):
+        return None
+    if verdict != "better":
+        return _found_by_rivals(view)
+    code = best.verdict if best.rival in FLEXIBLE else "behind"
+    others = named(view, flexible_rivals(compared))
+    return view.say(f"paper-rival-{code}", others=others, **rival_stated(view, best))
+
+
+def _found_by_rivals(view: RBFLPAView) -> str | None:
+    """Where RBF-LPA shows no curve, another method may."""
+    winners = view.record.comparison.rivals_beating_logit if view.record.comparison else ()
+    cited = named(view, winners, "paper-cited")
+    return view.say("paper-rivals-curved", rivals=cited) if cited else None
 
 
 def _important(view: RBFLPAView) -> list[MembershipCurve]:
@@ -74,11 +104,14 @@ def _important(view: RBFLPAView) -> list[MembershipCurve]:
 
 
 def _methods(view: RBFLPAView) -> Sentences:
-    say, record = view.say, view.record
+    say, record, compared = view.say, view.record, view.record.comparison
+    rivals = named(view, flexible_rivals(compared), "paper-cited") if compared else []
     return [
         say("paper-model"),
         say("paper-frozen" if record.frozen else "paper-joint"),
-        say("paper-comparison", folds=record.comparison.folds) if record.comparison else None,
+        say("paper-comparison", folds=compared.folds) if compared else None,
+        say("paper-rivals", rivals=rivals) if rivals else None,
+        say("paper-accuracy") if accuracy.stated(view) else None,
         say("paper-bands", resamples=record.resamples) if view.has_bands else say("paper-curves"),
         say("paper-direct") if record.direct_effects else None,
     ]
@@ -92,6 +125,8 @@ def _results(view: RBFLPAView, verdict: str, curves: Sequence[MembershipCurve]) 
     return [
         say(f"paper-{verdict}", **gain),
         say("paper-small") if is_small else None,
+        _rivals(view, verdict),
+        accuracy.stated(view),
         None if compared else Advice(say("no-comparison")),
         say("paper-figure", predictors=names),
         *(_nonlinearity(view, curves) if verdict == "better" else [say("paper-descriptive")]),

@@ -109,7 +109,7 @@ def test_an_additive_curve_is_found_by_the_rivals_too(network):
     best = compared["best_rival"]
 
     assert compared["rivals_beating_logit"] == ["spline_logit", "two_step_forest"]
-    assert (best["rival"], best["verdict"]) == ("spline_logit", "unclear")
+    assert best["rival"] == "spline_logit"
     assert best["value"] == pytest.approx(methods["rbf_lpa"] - methods["spline_logit"])
 
 

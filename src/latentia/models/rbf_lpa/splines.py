@@ -27,16 +27,17 @@ def splined(
     lines, bases = {}, {}
     for predictor in coding.numeric:
         name, values = predictor.name, numbers([by_name[predictor.name]])[:, 0]
-        lines[name] = np.nan_to_num(values, nan=predictor.mean)[:, None]
-        if (curved := basis(values, weights, getattr(predictor, "period", None))) is not None:
+        lines[name] = np.nan_to_num(predictor.block(predictor.z_scores(values)))
+        if (curved := basis(values, weights, predictor.period)) is not None:
             bases[name] = curved
 
     def bend(name: str) -> float:
         line, curve = (_misfit(z[name][used], members, weights[used]) for z in (lines, bases))
         return line - curve
 
-    inputs = len(lines) + sum(len(predictor.levels) for predictor in coding.nominal)
-    if len(bases) > (room := (MOST_INPUTS - inputs) // (WIDTH - 1)):
+    inputs = sum(line.shape[1] for line in lines.values())
+    inputs += sum(len(predictor.levels) for predictor in coding.nominal)
+    if len(bases) > (room := max(MOST_INPUTS - inputs, 0) // (WIDTH - 1)):
         bases = {name: bases[name] for name in sorted(bases, key=bend, reverse=True)[:room]}
     if not bases:
         return None

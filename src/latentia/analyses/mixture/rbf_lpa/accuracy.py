@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from latentia.analyses.mixture.rbf_lpa.results import CalibrationCurve, ProfileAccuracy
+from latentia.analyses.mixture.rbf_lpa.results import CalibrationGroups, ProfileAccuracy
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.classification import Classification
 from latentia.inference.design import Design
@@ -107,7 +107,7 @@ def _slope(predicted: Floats, members: Floats, design: Design) -> Difference[flo
     return single(with_limits(slope, x * (y - slope * x) / spread, design))
 
 
-def _curve(predicted: Floats, members: Floats, design: Design) -> CalibrationCurve:
+def _curve(predicted: Floats, members: Floats, design: Design) -> CalibrationGroups:
     """In groups of equal weight, except that equal probabilities stay together."""
     count = int(np.clip(design.n // GROUP_PEOPLE, FEWEST_GROUPS, MOST_GROUPS))
     group = (percentiles(predicted, design.weights) * count).astype(int)
@@ -115,4 +115,4 @@ def _curve(predicted: Floats, members: Floats, design: Design) -> CalibrationCur
     inside = inside / np.average(inside, 0, design.weights)
     expected, observed = (design.weights * v @ inside / design.n for v in (predicted, members))
     limits = with_limits(observed, inside * (members[:, None] - observed), design)
-    return CalibrationCurve(expected, observed, limits.lower, limits.upper)
+    return CalibrationGroups(expected, observed, limits.lower, limits.upper)

@@ -68,7 +68,7 @@ class BaselineComparison(NamedTuple):
     rivals_beating_logit: Sequence[str] = ()  # and the profiles without predictors too
 
 
-class CalibrationCurve(NamedTuple):
+class CalibrationGroups(NamedTuple):
     """Groups of people by predicted probability, and the share of each that has the profile."""
 
     predicted: Floats
@@ -85,7 +85,7 @@ class ProfileAccuracy(NamedTuple):
     predicted: float
     observed: float
     agreement: float  # Dice's, of the folds' members of this profile with the saved model's
-    calibration: CalibrationCurve
+    calibration: CalibrationGroups
 
 
 class PredictorGrid(NamedTuple):

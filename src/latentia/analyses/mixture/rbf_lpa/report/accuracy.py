@@ -65,13 +65,13 @@ def _figure(view: RBFLPAView, profiles: Sequence[ProfileAccuracy]) -> Figure:
         predicted, observed, lower, upper = np.clip(profile.calibration, 0, 1)
         chart = LineChart(
             predicted,
-            [Series("", observed, lower, upper)],
+            [Series(say("calibration-observed"), observed, lower, upper)],
             say("calibration-predicted"),
             say("calibration-observed"),
             diagonal=True,
-            y_range=(0.0, 1.0),
+            y_range=(0.0, float(np.nanmax([predicted, observed, upper]))),
             title=name,
-            points=[Points("", predicted, observed)],
+            points=[Points(say("calibration-groups"), predicted, observed)],
         )
         charts.append(chart)
     title, note = say.each("calibration-title", "calibration-note")

@@ -54,9 +54,9 @@ def flexible_rivals(compared: BaselineComparison) -> list[str]:
     return [scores.method for scores in compared.methods if scores.method in FLEXIBLE]
 
 
-def named(view: RBFLPAView, methods: Iterable[str], form: str = "use") -> list[str]:
+def named(view: RBFLPAView, methods: Iterable[str]) -> list[str]:
     """As they stand inside a sentence."""
-    return [view.say(f"{form}-{method.replace('_', '-')}") for method in methods]
+    return [view.say(f"use-{method.replace('_', '-')}") for method in methods]
 
 
 def is_curved(compared: BaselineComparison) -> bool:
@@ -140,7 +140,7 @@ def _table(view: RBFLPAView, compared: BaselineComparison) -> Table:
     ridge = None if isfinite(compared.methods[-1].loglik) else say("no-likelihood")
     gain = say("comparison-gain", **gain_stated(view, compared))
     best = compared.best_rival
-    rivals = named(view, flexible_rivals(compared), "comparison")
+    rivals = [say(f"comparison-{name.replace('_', '-')}") for name in flexible_rivals(compared)]
     if best and best.rival in FLEXIBLE:
         rivals.append(say("rival-difference", **rival_stated(view, best)))
     return Table(

@@ -92,8 +92,12 @@ def _rivals(view: RBFLPAView, verdict: str) -> str | None:
 def _found_by_rivals(view: RBFLPAView) -> str | None:
     """Where RBF-LPA shows no curve, another method may."""
     winners = view.record.comparison.rivals_beating_logit if view.record.comparison else ()
-    cited = named(view, winners, "paper-cited")
+    cited = _cited(view, winners)
     return view.say("paper-rivals-curved", rivals=cited) if cited else None
+
+
+def _cited(view: RBFLPAView, rivals: Sequence[str]) -> list[str]:
+    return [view.say(f"paper-cited-{name.replace('_', '-')}") for name in rivals]
 
 
 def _important(view: RBFLPAView) -> list[MembershipCurve]:
@@ -105,7 +109,7 @@ def _important(view: RBFLPAView) -> list[MembershipCurve]:
 
 def _methods(view: RBFLPAView) -> Sentences:
     say, record, compared = view.say, view.record, view.record.comparison
-    rivals = named(view, flexible_rivals(compared), "paper-cited") if compared else []
+    rivals = _cited(view, flexible_rivals(compared)) if compared else []
     return [
         say("paper-model"),
         say("paper-frozen" if record.frozen else "paper-joint"),

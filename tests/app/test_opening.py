@@ -144,7 +144,8 @@ def test_a_number_of_factors_beyond_the_usual_range_is_fitted(tab):
     assert (tab.project.conclusion.chosen, tab.project.notices) == (7, [])
 
 
-def test_the_data_and_the_codebook_are_asked_for_and_never_read(tab, pupils):
+def test_the_data_and_the_codebook_are_asked_for_and_never_read(tab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     press(tab, "draft")
     Path("book.xlsx").write_bytes(b"what reading this would refuse")
     text = 'indicators = "a:c"\ncodebook = "book.xlsx"\nvariables = [{columns = "b", name = "B"}]'

@@ -41,7 +41,7 @@ def examples(lang):
             predictors=names[:2],
             indicators=names,
             profiles=titles,
-            units=2,
+            hidden=[(0, [0, 1]), (12, [1])],
             headings=list("abcd"),
             dropped=names[2:],
             dropped_label="Dropped",

@@ -1,7 +1,6 @@
 """What every pairing of a gate with a family must satisfy. A new kind joins by one table row."""
 
 import pkgutil
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
@@ -34,15 +33,14 @@ from latentia.gates.rbf import RBFGate
 
 K, ITEMS, STARTS = 3, 4, 4
 GRAPH = (2,), (0, 3), (), (2,)  # each item's parents
-RBF = RBFGate(K, 2, ((0.5, 0.3, 0.2), (0.6, 0.4)))
 NODES = np.array([[-1.2], [0.1], [1.0]])
 LOADINGS = np.array([[0.8, 0.0], [0.3, 0.7], [0.4, -0.3], [0.2, 0.3]])
 GUIDE = LowRankParams(np.zeros((1, 1, ITEMS)), LOADINGS[None, None], np.full((1, 1, ITEMS), 0.5))
 GATES = {
     "constant": ConstantGate(K),
-    "linear": replace(RBF, linear=True),
-    "one unit": RBF,
-    "three units": replace(RBF, units=3),
+    "rbf": RBFGate(
+        K, 4, lambda x: np.vstack([np.ones(len(x)), np.exp(-(np.nan_to_num(x.T) ** 2))])
+    ),
     "logit": LogitGate(K, 4),
     "one group": QuadratureGate(NODES),
     "three groups": QuadratureGate(NODES, 3),

@@ -152,7 +152,8 @@ class Coding:
 
     def subset(self, positions: Sequence[int]) -> "Coding":
         """The coding of some of `encode`'s columns, given in rising order."""
-        return Coding(tuple(self.coded[i] for i in positions))
+        coded = self.coded
+        return Coding(tuple(coded[i] for i in positions))
 
     def blocks(self, x: NDArray[np.float64]) -> list[NDArray[np.float64]]:
         """Each coded column as regressors with mean zero: a z-score, or centred dummies.
@@ -166,6 +167,11 @@ class Coding:
 
     def regressors(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.hstack(self.blocks(x))
+
+    def new_gaps(self, x: NDArray[np.float64], positions: Sequence[int]) -> NDArray[np.bool_]:
+        """The coded rows that lack one of these predictors, which nobody lacked in training."""
+        coded = self.coded
+        return np.isnan(x[:, [i for i in positions if not coded[i].has_gaps]]).sum(axis=1) > 0
 
     def encode(self, columns: Sequence[Column]) -> tuple[NDArray[np.float64], list[Finding]]:
         """Return z-scores, then category codes. Gaps and unseen categories are NaN."""

@@ -101,12 +101,13 @@ class Panels:
 class RBFLPADiagram:
     """Predictors → hidden units → profiles → indicators, under four ``headings``.
 
-    Each profile owns ``units`` hidden units. The ``dropped`` predictors feed none of them, and
-    stand under ``dropped_label``. A ``direct_label`` adds a path from predictors to indicators.
+    ``hidden`` has each group's number of units, 0 for straight lines, and its predictors' places.
+    The ``dropped`` predictors feed none, and stand under ``dropped_label``. A ``direct_label`` adds
+    a path from predictors to indicators.
     """
 
     predictors: Sequence[str]
-    units: int
+    hidden: Sequence[tuple[int, Sequence[int]]]
     profiles: Sequence[str]
     indicators: Sequence[str]
     headings: Sequence[str]

@@ -111,6 +111,13 @@ class Mixture(Generic[GateT]):
             posteriors.append(joint.T)
         return np.concatenate(posteriors), np.concatenate(logliks)
 
+    def log_densities(self, theta: Floats, sample: Sample) -> Floats:
+        """Return log p(y | component), shape (components, rows), however small."""
+        natural = self.family.natural(self.unpack(theta)[1])
+        blocks = sample.blocks(self.gate, self.family, np.float64)
+        passes = (self.family.forward(natural, block.family_features) for block in blocks)
+        return np.hstack([forward.log_density[0] for forward in passes])
+
     def row_scores(self, theta: Floats, sample: Sample) -> Floats:
         """Return each row's own gradient, unweighted, shape (rows, n_parameters)."""
         members = self.posteriors(theta, sample)[0] if sample.members is None else sample.members

@@ -125,7 +125,8 @@ class Sample:
     def blocks(self, gate: Part, family: Family, dtype: type) -> Iterable[Block]:
         cache = self._cache_for(Block, (gate, family))
         if dtype not in cache:
-            if self._rows_in_all * (width_of(family) + 3 * self.x.shape[1]) > CACHED_FEATURES:
+            width = width_of(family) + gate.n_parameters // max(gate.n_components - 1, 1)
+            if self._rows_in_all * (width + self.x.shape[1]) > CACHED_FEATURES:
                 return self.fresh_blocks(gate, family, dtype)
             cache[dtype] = list(self.fresh_blocks(gate, family, dtype))
         return cache[dtype]

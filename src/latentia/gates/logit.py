@@ -1,8 +1,4 @@
-"""Multinomial logistic regression, with the last component as the reference.
-
-This is the RBF gate's linear case without its redundant parameters, so that each coefficient has a
-standard error. It takes complete rows only.
-"""
+"""Multinomial logistic regression, with the last component as the reference, on complete rows."""
 
 from dataclasses import dataclass
 

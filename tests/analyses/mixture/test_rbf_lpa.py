@@ -60,24 +60,29 @@ def test_curves_follow_the_truth_as_closely_as_the_sample_allows(table, network)
     def terms(x):
         return np.hstack([x[["bend", "line"]], x[["bend", "line"]] ** 2])
 
-    # A regression that is told everyone's profile errs by up to 0.08 in this sample too.
-    told = LogisticRegression(C=1e6).fit(terms(table), table["high"])
+    # This regression is told everyone's profile and the curve's form.
+    told, errors = LogisticRegression(C=1e6).fit(terms(table), table["high"]), []
     for curve in network["curves"]:
         tables = [table.assign(**{curve["variable"]: value}) for value in curve["x"]]
         found = {key: np.array(rows[high(network)]) for key, rows in curve["probabilities"].items()}
         best = [told.predict_proba(terms(x))[:, 1].mean() for x in tables]
-        assert found["value"] == pytest.approx(best, abs=0.035)  # two SEs of averaging 400 people
+        errors.append(np.abs(np.array([found["value"], best]) - [truth(x).mean() for x in tables]))
         assert ((found["lower"] < found["value"]) & (found["value"] < found["upper"])).all()
+
+    ours, theirs = np.hstack(errors)
+    assert ours.max() <= theirs.max()
+    assert ours.mean() <= theirs.mean()
 
 
 def test_a_u_shape_has_no_marginal_effect_but_the_most_importance(table, network):
-    effects = {e["variable"]: e["effects"]["value"] for e in network["marginal_effects"]}
+    effects = {e["variable"]: e["effects"] for e in network["marginal_effects"]}
+    line, bend = ({k: v[high(network)][0] for k, v in effects[n].items()} for n in ("line", "bend"))
     slopes = truth(table) * (1 - truth(table))
     # Zero in the population, and -0.04 among these people, since their bend is not quite symmetric.
     tilt = np.mean(slopes * 3 * table["bend"])
 
-    assert effects["line"][high(network)][0] == pytest.approx(slopes.mean(), abs=0.035)
-    assert effects["bend"][high(network)][0] == pytest.approx(tilt, abs=0.015)
+    assert line["value"] == pytest.approx(slopes.mean(), abs=0.035)
+    assert bend["lower"] < tilt < 0 < bend["upper"] < line["lower"]
     assert network["comparison"]["importance"][0]["variable"] == "bend"
 
 

@@ -163,8 +163,9 @@ def test_no_labels_of_a_diagram_overlap_or_leave_the_page(kept, dropped, questio
     names = [f"{question} {i}" for i in range(kept + dropped)]
     headings = ["Predictors", "Hidden units", "Profiles", "Indicators"]
     profiles = [question] * 5
+    hidden = [(0, range(kept)), *((150, [i]) for i in range(min(kept, 12)))]
     chart = RBFLPADiagram(
-        names[:kept], 3, profiles, names[:6], headings, names[kept:], "left out", "Direct"
+        names[:kept], hidden, profiles, names[:6], headings, names[kept:], "left out", "Direct"
     )
 
     figure = draw(chart)

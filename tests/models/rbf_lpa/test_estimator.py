@@ -17,8 +17,8 @@ from latentia.messages import DataError, SettingsError
 import plain_em
 
 
-def quick(units=1, **options):
-    return RBFLPA(2, units=units, n_starts=8, **options)
+def quick(**options):
+    return RBFLPA(2, n_starts=8, **options)
 
 
 @pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
@@ -33,11 +33,8 @@ def test_curved_membership_is_found_without_being_asked_for(survey):
     model = RBFLPA(2).fit(x, y)
 
     assert model.units_ > 0
-    assert sum(candidate[2] == x.shape[1] for candidate in model.ladder_) == 10
-    assert max(model.ladder_, key=lambda candidate: candidate[3])[:2] == [
-        model.units_,
-        model.penalty_,
-    ]
+    assert model.ladder_[-1][0] == 0  # the search began with the logit
+    assert max(model.ladder_, key=lambda step: step[3])[:2] == [model.units_, model.penalty_]
     assert np.mean(model.predict_proba(x).argmax(axis=1) == labels) > 0.85  # the truth gets 0.89
     assert model.score(x, y) > quick(units=0).fit(x, y).score(x, y) + 0.3
 
@@ -186,7 +183,7 @@ def test_grid_search_over_a_pipeline_prefers_the_curved_gate(survey):
 
 
 @pytest.mark.parametrize(
-    ("option", "named"), [({"units": 2}, "units"), ({"categorical": ["city"]}, "'city'")]
+    ("option", "named"), [({"units": -1}, "units"), ({"categorical": ["city"]}, "'city'")]
 )
 def test_a_bad_option_is_refused_by_name(survey, option, named):
     with pytest.raises(SettingsError, match=named):

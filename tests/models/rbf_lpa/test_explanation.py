@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from latentia.data.predictors import Coding, Nominal, Numeric
 from latentia.engine.sample import Sample
+from latentia.gates.rbf import RBFGate
 from latentia.models.rbf_lpa.explanation import SURFACE_GRID, Explainer
-from latentia.models.rbf_lpa.trained import gate_for
 
 CODING = Coding(
     (
@@ -18,7 +18,7 @@ CODING = Coding(
         Nominal("town", ("x", "y"), (0.5, 0.5), has_gaps=False),
     )
 )
-GATE = gate_for(CODING, 2, units=0)
+GATE = RBFGate(2, 3, lambda x: np.vstack([np.ones(len(x)), np.nan_to_num(x.T)]))
 RNG = np.random.default_rng(0)
 X = np.column_stack([RNG.normal(size=(300, 2)), RNG.integers(2, size=300)])
 WEIGHTS = RNG.integers(1, 4, 300).astype(float)
@@ -34,10 +34,7 @@ def average(values):
 
 @pytest.fixture
 def explainer():
-    params = GATE.unpack(np.zeros((1, GATE.n_parameters)))
-    params.centres[0, 1], params.logits[0, 1] = (1.5, -1), (0, 1)
-    params.biases[0, 1] = (1.5**2 + 1) / 2 + np.log((1 + np.e) / 2)  # undoes the normalisers
-    theta = GATE.pack(params)
+    theta = GATE.pack(np.array([[[0, 0, 0, 0], [0, 1.5, -1, 1]]]))
     return Explainer(GATE, CODING, theta, theta[:0], Sample(np.empty((300, 0)), X, WEIGHTS))
 
 

@@ -6,14 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from scipy.special import expit
 
 from latentia import RBFLPA, load
 from latentia.data.arrays import columns_of
 from latentia.messages import SettingsError
 from latentia.models.mixture.latent_classes import LatentClasses
-from latentia.models.rbf_lpa import stages
-from latentia.models.rbf_lpa.relevance import short_lists
+from latentia.models.rbf_lpa import second_stage
 from latentia.models.rbf_lpa.training import Training
 
 import plain_em
@@ -39,8 +37,8 @@ VARIANTS = {
 }
 
 
-def quick(n_components=2, units=1, **options):
-    return RBFLPA(n_components, units=units, n_starts=4, **options)
+def quick(n_components=2, **options):
+    return RBFLPA(n_components, n_starts=4, **options)
 
 
 @pytest.fixture
@@ -105,29 +103,28 @@ def test_direct_effects_need_a_continuous_indicator(survey, answers):
         fitted(survey[0], answers[ITEMS], direct_effects=True)
 
 
-@pytest.mark.parametrize("units", [0, 1, 3])
+@pytest.mark.parametrize("units", [0, None])
 def test_the_gradient_of_the_whole_objective_matches_differences(
     survey, answers, monkeypatch, units
 ):
     model = LatentClasses(2, covariances="equal", n_starts=4)
     path = model.path(columns_of(answers[["q1", "mood", "stress"]]), None)[0]
     x = survey[0].mask(np.eye(300, 3, dtype=bool))
-    training = Training(path, 2, columns_of(x), {"town", "female"}, [units])
-    objectives, lbfgs = [], stages.lbfgs
+    training = Training(path, 2, columns_of(x), {"town", "female"}, units)
+    gate, objectives, lbfgs = training.best, [], second_stage.lbfgs
 
     def watched(objective, *args, **kwargs):
         objectives.append(objective)
         return lbfgs(objective, *args, **kwargs)
 
-    monkeypatch.setattr(stages, "lbfgs", watched)
-    theta = training.with_direct_effects(training.best()).theta
-    theta = theta + np.random.default_rng(0).normal(0, 0.02, theta.shape)
-    steps, starts = 1e-6 * np.eye(theta.size), np.zeros(theta.size, dtype=int)
+    monkeypatch.setattr(second_stage, "lbfgs", watched)
+    theta = np.random.default_rng(0).normal(size=training.with_direct_effects(gate).theta.shape)
+    steps, starts = 1e-5 * np.eye(theta.size), np.zeros(theta.size, dtype=int)
 
-    up, down = (objectives[0](theta + side * steps, starts)[0] / 300 for side in (1, -1))
+    up, down = (objectives[0](theta + side * steps, starts)[0] for side in (1, -1))
 
-    gradient = objectives[0](theta, starts[:1])[1][0] / 300
-    assert gradient == pytest.approx((up - down) / 2e-6, abs=1e-6)
+    gradient = objectives[0](theta, starts[:1])[1][0]
+    assert gradient == pytest.approx((up - down) / 2e-5, abs=1e-6)
 
 
 def test_weights_equal_repeated_rows_with_mixed_indicators_and_direct_effects(survey, answers):
@@ -177,13 +174,3 @@ def test_a_saved_model_holds_no_respondents_row(survey):
     # Only the ends of each numeric predictor's range are anybody's own values.
     assert set(numbers) & {*x["age"], *y.to_numpy().ravel()} == {x["age"].min(), x["age"].max()}
     assert len(numbers) < 1.2 * len(saved_numbers(150))
-
-
-def test_short_lists_keep_a_pair_that_matters_only_together():
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(300, 12))
-    second = rng.random(300) < expit(3 * x[:, 4] * x[:, 7] + 2 * x[:, 0])
-
-    lists = short_lists(np.hsplit(x, 12), np.eye(2)[second.astype(int)], np.ones(300))
-
-    assert lists[:2] == [tuple(range(12)), (0, 4, 7)]

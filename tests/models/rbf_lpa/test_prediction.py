@@ -1,4 +1,4 @@
-"""RBF-LPA's held-out fit against the prototype's, scored as the prediction README defines."""
+"""RBF-LPA's held-out fit against stored scores, by the rules of the prediction README."""
 
 import json
 from functools import cache
@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 from latentia import RBFLPA, LatentProfiles
+from latentia.analyses.mixture.rbf_lpa import comparison
 from latentia.data.arrays import columns_of
+from latentia.inference.design import Design
 from latentia.models.rbf_lpa.training import Training
 
 from support import SHARED, needs_shared
@@ -16,14 +18,16 @@ from support import SHARED, needs_shared
 pytestmark = [needs_shared, pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")]
 
 REAL = "nhefs", "bfi", "hsb2", "penguins", "bdims"
+CURVED = "quakes", "boys", "weather", "ames"
 LOWEST_R2 = {"sim_linear": 0.15, "sim_ring": 0.35, "sim_xor": 0.26, "sim_null": -0.02}
 
 
 @cache
 def read(name):
-    cases = json.loads((SHARED / "prediction/cases.json").read_text(encoding="utf-8"))
+    folder = SHARED / ("prediction/curved" if name in CURVED else "prediction")
+    cases = json.loads((folder / "cases.json").read_text(encoding="utf-8"))
     (case,) = (case for case in cases if case["file"] == f"{name}.csv")
-    return case, pd.read_csv(SHARED / "prediction" / case["file"])
+    return case, pd.read_csv(folder / case["file"])
 
 
 def held_out(name, noise=0):
@@ -67,12 +71,47 @@ def test_held_out_fit_reaches_its_targets(name):
     ours, theirs = held_out(name), read(name)[0]["scores"]
 
     # Another seed moved the prototype's own scores by up to 0.009 and 0.011.
-    assert ours["r2"] == pytest.approx(theirs["rbf_lpa"]["r2"], abs=0.015)
-    assert ours["loglik"] == pytest.approx(theirs["rbf_lpa"]["loglik"], abs=0.03)
+    assert ours["r2"] >= theirs["rbf_lpa"]["r2"] - 0.015
+    assert ours["loglik"] >= theirs["rbf_lpa"]["loglik"] - 0.03
     assert ours["r2"] >= LOWEST_R2.get(name, 0)
-    assert ours["direct"] >= max(theirs["ridge"]["r2"], theirs["boosting"]["r2"]) - 0.01
+    assert ours["direct"] >= max(theirs["ridge"]["r2"], theirs["boosting"]["r2"]) - 0.005
     assert 0.77 <= ours[80] <= 0.87
     assert 0.87 <= ours[90] <= 0.93
+
+
+@cache
+def compared(name):
+    """The scores of the report's comparison, on the case's own folds."""
+    case, table = read(name)
+    x, y = (columns_of(table[case[role]]) for role in ("predictors", "indicators"))
+    first = LatentProfiles(case["k"], variances=case["variances"], n_starts=20)
+    path, tests = first.path(y, None)[0], np.eye(5)[table["fold"]].T
+    task = comparison.PredictionTask(case["k"], x, case["categorical"], False, False)
+    folds = [comparison.held_out(task, (first.path(y, 1 - t)[0], t), path.data) for t in tests]
+    found = comparison.summarised(folds, path, Design(np.ones(len(table))))
+    return {entry.method: entry for entry in found.methods}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CURVED)
+def test_curved_sets_reach_the_stored_rivals(name):
+    ours, case = compared(name), read(name)[0]
+    stored = case["loglik_minus_rbf_lpa"]
+
+    gain = ours["rbf_lpa"].loglik - ours["two_step_forest"].loglik  # which anchors the stored ones
+    assert gain >= max(stored.values()) - stored["two_step_forest"] - 0.02
+    assert ours["rbf_lpa_direct"].r2 >= max(case["r2"]["boosting"], ours["ridge"].r2) - 0.005
+
+
+@pytest.mark.slow
+def test_it_is_never_far_behind_the_best_rival_and_ahead_on_average():
+    gains = []
+    for scores in map(compared, (*CURVED, *REAL)):
+        rivals = (scores[name] for name in ("one_step", *comparison.FLEXIBLE) if name in scores)
+        gains.append(scores["rbf_lpa"].loglik - max(rival.loglik for rival in rivals))
+
+    assert min(gains) >= -0.02
+    assert np.mean(gains) > 0
 
 
 @pytest.mark.slow

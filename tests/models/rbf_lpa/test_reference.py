@@ -6,21 +6,22 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from latentia import RBFLPA
-from latentia.models.rbf_lpa import training
+from latentia.models.rbf_lpa.growth import evidence, search
 
 from support import shipped_cases
-
-# One Gaussian unit for each profile gives a logit in the predictors and their squares.
-UNITS = {"linear": 0, "quadratic": 1}
 
 
 @pytest.mark.parametrize("case", shipped_cases("gated_*"))
 def test_without_a_penalty_it_is_the_one_step_logit(case, monkeypatch):
     table, settings, values = pd.read_csv(case["data"]), case["settings"], case["values"]
-    x, units = table[settings["covariates"]], UNITS[settings["gate"]]
-    monkeypatch.setitem(training.PENALTIES, units, (1e-4,))
+    x = table[settings["covariates"]]
+    if settings["gate"] == "quadratic":
+        x = x.join((x**2).add_suffix(" squared"))
+    monkeypatch.setattr(evidence, "VARIANCES", (1e4, 1e4))
+    monkeypatch.setattr(search, "LEVELS", ())
+    monkeypatch.setattr(search, "MISSES", 0)
 
-    model = RBFLPA(3, variances="varying", units=units).fit(x, table[case["columns"]])
+    model = RBFLPA(3, variances="varying", units=0).fit(x, table[case["columns"]])
 
     distances = np.abs(np.array(values["means"])[:, None] - model.means_).sum(axis=2)
     order = linear_sum_assignment(distances)[1]

@@ -65,7 +65,7 @@ def test_too_many_predictors_leave_splines_to_those_that_bend():
 
 def trained(table, weights=None):
     path = LatentProfiles(2, n_starts=4).path(columns_of(table[["y0", "y1"]]), weights)[0]
-    return Training(path, 2, columns_of(table[["age", "town"]]), ["town"], sizes=[0])
+    return Training(path, 2, columns_of(table[["age", "town"]]), ["town"], units=0)
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_both_follow_a_curve_that_the_logit_misses(table):
 
     assert error(spline.expected) < 0.05
     assert error(forest.expected) < 0.1
-    assert error(training.trained(training.best([0])).expected(training.x)) > 0.2
+    assert error(training.trained(training.logit).expected(training.x)) > 0.2
     assert np.isfinite([spline.loglik, forest.loglik]).all()
 
 

@@ -21,7 +21,6 @@ from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
 from latentia.models.rbf_lpa.estimator import RBFLPA
-from latentia.models.rbf_lpa.training import SIZES
 from latentia.study.outlines import ChunkedOutline
 from latentia.study.preparation import Prepared
 from latentia.study.report.view import Words
@@ -77,7 +76,7 @@ def analyse(
         findings.append(Finding("one-profile"))
     elif summary.roles.predictors:
         progress("stage-large-network", 0, 1)
-        training = ChunkedTraining(path, k, coding, SIZES, settings.frozen)
+        training = ChunkedTraining(path, k, coding, None, settings.frozen)
         model = RBFLPA.from_training(training, settings.direct_effects, settings.frozen)[0]
         progress("stage-large-network", 1, 1)
     model.set_params(keep_codes=tuple(settings.keep))

@@ -18,6 +18,7 @@ from latentia.document.typesetting import abridge, most_lines, stack_labels
 INPUTS, HIDDEN, PROFILES, OUTPUTS = 1.6, 2.6, 3.55, 4.7  # where each layer's nodes stand
 LEFT = 0.87  # the middle of the predictors' box
 HALF_BOX = 0.5  # of a profile's width
+GROUP = 0.33  # the height that a group of hidden units takes
 TOP = 0.4  # below the headings
 LETTERS = 24  # in a line of a variable's label
 MOST_ROWS = 30  # of a layer; more would not fit on a page
@@ -33,8 +34,9 @@ def draw_rbf_lpa(chart: RBFLPADiagram, layout: Layout) -> None:
         for names in (chart.predictors, chart.indicators)
     ]
     for_variables = max(len(names) * max(LINE * most_lines(names), ROW) for names in layers)
-    for_each = max(0.55, 0.22 * chart.units, _tall([abridge(n, 15) for n in chart.profiles]) / 0.9)
-    height = max(for_variables, min(len(chart.profiles) * for_each, MOST_ROWS * ROW), 1.5)
+    for_each = max(0.55, _tall([abridge(n, 15) for n in chart.profiles]) / 0.9)
+    for_nodes = max(len(chart.profiles) * for_each, len(chart.hidden) * GROUP)
+    height = max(for_variables, min(for_nodes, MOST_ROWS * ROW), 1.5)
     below = TOP + height + (0.5 if chart.direct_label else 0.1)
     dropped = stack_labels(_cut(chart.dropped, MOST_DROPPED), LETTERS, 2 * MOST_DROPPED)
     pitch = max(LINE * most_lines(dropped), ROW)
@@ -74,12 +76,18 @@ def _layers(axes: Axes, chart: RBFLPADiagram, height: float, layers: list[list[s
             _label(axes, x + 0.1 * side, y, name, ha=align, color=INK)
 
     room, profiles = height / len(chart.profiles), _places(len(chart.profiles), height)
-    within = (np.arange(chart.units) - (chart.units - 1) / 2) * min(0.35, 0.3 * room)
-    hidden, owners = (profiles[:, None] + within).ravel(), profiles.repeat(chart.units)
-    _links(axes, INPUTS, HIDDEN, list(product(ends[0], hidden)))
-    _links(axes, HIDDEN, PROFILES - HALF_BOX, list(zip(hidden, owners, strict=True)))
+    hidden, last = _places(len(chart.hidden), height), len(ends[0]) - 1
+    groups = list(zip(hidden, chart.hidden, strict=True))
+    inputs = [(ends[0][min(i, last)], y) for y, (_, own) in groups for i in own]
+    _links(axes, INPUTS, HIDDEN, list(dict.fromkeys(inputs)))
+    _links(axes, HIDDEN, PROFILES - HALF_BOX, list(product(hidden, profiles)))
     _links(axes, PROFILES + HALF_BOX, OUTPUTS, list(product(profiles, ends[1])))
-    _nodes(axes, HIDDEN, hidden, marker="o", color=ACCENT, markerfacecolor="white", markersize=10)
+    _nodes(axes, HIDDEN, hidden, marker="o", color=ACCENT, markerfacecolor="white", markersize=19)
+    for y, (units, _) in groups:
+        if units:
+            _label(axes, HIDDEN, y, str(units), ha="center", color=INK)
+        else:
+            axes.plot([HIDDEN - 0.06, HIDDEN + 0.06], [y + 0.06, y - 0.06], color=INK, lw=1)
     names = [abridge(name, 15, max(int(0.9 * room / LINE + 1e-6), 1)) for name in chart.profiles]
     tall = min(_tall(names), 0.9 * room)
     for y, name in zip(profiles, names, strict=True):

@@ -2,7 +2,7 @@
 
 A unit's log activation, -Σ_d p_d (x_d - c_d)² / 2, is linear in x, x² and 1. So all units respond
 through one matrix product, and one more carries any loss back to their centres and precisions.
-RBF-LPA's gate and the plain networks both rest on that.
+RBF-LPA and the plain networks both rest on that.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from latentia.engine.protocols import Booleans, Floats
-from latentia.gates.rbf import unit_gradients, unit_terms
 
 LOWEST_EXPONENT = -100.0  # as good as zero, and far from the slow subnormal numbers
 BLOCK_CELLS = 2**17
@@ -34,6 +33,23 @@ class Powers:
         """`unit_gradients`, from the loss's derivative for each row's and unit's log activation."""
         sums, d = slopes.T @ self.features, centres.shape[1]
         return unit_gradients(centres, precision, sums[:, :d], sums[:, d:-1], sums[:, -1:])
+
+
+def unit_terms(centres: Floats, precision: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficients of x, x² and 1 in the log activation, for each unit and input."""
+    return precision * centres, -precision / 2, -precision * centres * centres / 2
+
+
+def unit_gradients(
+    centres: Floats, precision: Floats, x: Floats, squares: Floats, ones: Floats
+) -> tuple[Floats, Floats]:
+    """A loss's gradients for the centres and the log widths, for each unit and input.
+
+    The last three arguments are the sums over rows of x, x² and 1, each row weighted by the loss's
+    derivative for the unit's log activation.
+    """
+    scatter = squares - 2 * centres * x + centres * centres * ones
+    return precision * (x - centres * ones), precision * scatter
 
 
 def squared_distances(x: Floats, centres: Floats) -> Floats:

@@ -49,10 +49,10 @@ class Background(NamedTuple):
         Its stage-1 gate is a rough density of the predictors, with a unit for each profile.
         """
         rng, coding = np.random.default_rng(0), trained.coding.subset(trained.kept)
-        biases, centres, log_precisions, logits = (part[0] for part in trained.first_stage_gate)
-        shares = softmax(biases[:, 0])
+        first = trained.first_stage_gate
+        shares, logits = softmax(first.biases[:, 0]), first.logits
         units = rng.choice(len(shares), CANDIDATES, p=shares)
-        columns = list(rng.normal(centres[units], np.exp(-log_precisions[units] / 2)).T)
+        columns = list(rng.normal(first.centres[units], np.exp(-first.log_precisions[units] / 2)).T)
         for j, numeric in enumerate(coding.numeric):
             ends = (np.array([numeric.low, numeric.high]) - numeric.mean) / numeric.sd
             columns[j] = columns[j].clip(*ends)

@@ -9,8 +9,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from latentia.data.arrays import Column
-from latentia.data.predictors import Coding
-from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.inference.paired import evenly
@@ -47,16 +45,8 @@ def of_splines(
     members = _first_stage_posteriors(training)
     if not (expanded := splined(training.coding, columns, data.weights * data.used, members)):
         return None
-    trained, x = _logit(path, training.k, *expanded, frozen)
-    return of_rbf_lpa(trained, x[rows], values)
-
-
-def _logit(
-    path: ProfilePath, k: int, columns: Sequence[Column], coding: Coding, frozen: bool
-) -> tuple[TrainedRBFLPA, Floats]:
-    """The penalised one-step logit, and all rows' coded predictors."""
-    training = Training(path, k, columns, coding, sizes=[0], frozen=frozen)
-    return smoothed_rbf_lpa(training, training.best([0])), training.x
+    logit = Training(path, training.k, *expanded, units=0, frozen=frozen)
+    return of_rbf_lpa(smoothed_rbf_lpa(logit, logit.logit), logit.x[rows], values)
 
 
 def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Prediction]:
@@ -65,7 +55,7 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
     fit, scale = path.solution(k), path.data.scale
     fit = replace(fit, theta=smoothed(fit.mixture, fit.theta, path.data.sample))
     components = path.at(k).measurement.describe(fit.mixture.unpack(fit.theta)[1])
-    densities = _log_densities(fit.mixture, fit.theta, scale.standardise(values))
+    densities = fit.mixture.log_densities(fit.theta, Sample(scale.standardise(values))).T
     densities += scale.log_jacobian(values)[:, None]
 
     @np.errstate(divide="ignore")
@@ -144,11 +134,3 @@ def _first_stage_posteriors(training: Training) -> Floats:
     """Of the used rows one by one."""
     fit = training.path.solution(training.k)
     return fit.mixture.posteriors(fit.theta, training.path.data.rows)[0]
-
-
-def _log_densities(mixture: Mixture, theta: Floats, z: Floats) -> Floats:
-    """log p(y | profile), exact even where a posterior would round to zero."""
-    natural = mixture.family.natural(mixture.unpack(theta)[1])
-    blocks = Sample(z).blocks(mixture.gate, mixture.family, np.float64)
-    passes = (mixture.family.forward(natural, block.family_features) for block in blocks)
-    return np.concatenate([forward.log_density[0].T for forward in passes])

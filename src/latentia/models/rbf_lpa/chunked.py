@@ -1,19 +1,16 @@
-"""RBF-LPA: the pilot chooses the predictors and the penalty at each size, and all rows the size."""
+"""RBF-LPA in chunks: its networks grow on the pilot, and stage 2 goes through all rows."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import partial
 
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.data.predictors import Coding, Nominal, Numeric, screen_predictors
 from latentia.engine.chunks import mapped
 from latentia.engine.sample import Rows
-from latentia.messages import Finding, FitError
+from latentia.messages import Finding
 from latentia.models.chunked.coding import AsPredictor, rows_of
 from latentia.models.mixture.chunked import ChunkedPath, categories
-from latentia.models.rbf_lpa.relevance import log_prior
-from latentia.models.rbf_lpa.stages import evidence, second_stage
-from latentia.models.rbf_lpa.training import Candidate, Training, rows_for
+from latentia.models.rbf_lpa.training import Candidate, Training
 
 
 def coding_of(
@@ -45,7 +42,7 @@ def coding_of(
 
 class ChunkedTraining(Training):
     def __init__(
-        self, path: ChunkedPath, k: int, coding: Coding, sizes: Collection[int], frozen: bool
+        self, path: ChunkedPath, k: int, coding: Coding, units: int | None, frozen: bool
     ) -> None:
         summary, data = path.summary, path.everyone
         places = [summary.names.index(predictor.name) for predictor in coding.coded]
@@ -54,7 +51,7 @@ class ChunkedTraining(Training):
             for j in range(len(data.names), len(summary.names))
         ]
         # The first stage is that of all rows, so its numbering and any frozen profiles are too.
-        super().__init__(path, k, columns, coding, sizes, frozen)
+        super().__init__(path, k, columns, coding, units, frozen)
         coders = [
             categories(summary, j, predictor.levels)
             if isinstance(predictor, Nominal)
@@ -62,23 +59,10 @@ class ChunkedTraining(Training):
             for j, predictor in zip(places, coding.coded, strict=True)
         ]
         self.everyone = rows_of(summary, data.coders, coders)
-        if summary.whole:
-            return
-        leaders = {candidate.units: candidate for candidate in reversed(self.candidates)}
-        # More rows can speak for a larger gate than the pilot's best, but not for a smaller.
-        larger = [leaders[units] for units in leaders if units >= self.candidates[0].units]
-        if not (candidates := list(filter(None, map(self._on_all_rows, larger)))):
-            raise FitError("no-solution", k=k)
-        self.candidates = sorted(candidates, key=lambda candidate: -candidate.evidence)
 
-    def rows(self, kept: tuple[int, ...], direct: bool = False) -> Rows:
-        return mapped(self.everyone, partial(rows_for, self.coding, kept, direct))
+    def rows(self, candidate: Candidate) -> Rows:
+        return mapped(self.everyone, self.recoder(candidate))
 
-    def _on_all_rows(self, candidate: Candidate) -> Candidate | None:
-        mixture, rows, penalty = candidate.mixture, self.rows(candidate.kept), candidate.penalty
-        theta, sound = second_stage(mixture, candidate.theta, [rows], penalty)
-        if not sound[0]:
-            return None
-        support, effective = evidence(mixture, theta, rows, penalty.gate[0])
-        support += log_prior(len(candidate.kept), self.x.shape[1])
-        return replace(candidate, theta=theta, evidence=support, effective_parameters=effective)
+    @property
+    def _n(self) -> float:
+        return self.everyone.n

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -34,8 +35,9 @@ from latentia.models.rbf_lpa.background import Background
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
 from latentia.models.rbf_lpa.contributions import Contributions
 from latentia.models.rbf_lpa.estimates import profile_errors
+from latentia.models.rbf_lpa.growth.search import MOST_FEATURES
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
-from latentia.models.rbf_lpa.training import SIZES, Candidate, Training
+from latentia.models.rbf_lpa.training import Candidate, Training
 from latentia.models.rbf_lpa.validation import heldout_logliks
 from latentia.models.recipe import Recipe
 from latentia.models.sampling import Unsaved
@@ -48,9 +50,9 @@ class RBFLPA(ComponentModel, DeferredErrors):
     """A latent profile model whose membership is a Gaussian RBF network of the predictors.
 
     Stage 1 fits the profiles and describes each by its members' predictors. Stage 2 trains the
-    whole network on the likelihood of the indicators. The network's size, its penalty and the
-    predictors that it keeps are chosen by their Laplace evidence. NaN is a missing value, among
-    predictors and indicators alike.
+    whole network on the likelihood of the indicators. The network begins as a multinomial logit,
+    and gains groups of Gaussian units for as long as its Laplace evidence rises. NaN is a missing
+    value, among predictors and indicators alike.
 
     Parameters
     ----------
@@ -59,8 +61,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
     variances, covariances, n_starts, keep_codes, random_state : default="equal", "zero", 20, (), 0
         As for `LatentProfiles`, which is stage 1.
     direct_effects : default=False
-        Whether predictors also shift the continuous indicators within profiles. That predicts
-        better, but the profiles then describe what the predictors leave over.
+        Whether predictors also shift the continuous indicators within profiles, along lines or
+        curves. That predicts better, but the profiles then describe what the predictors leave over.
     frozen : default=False
         Whether stage 2 leaves the profiles as stage 1 found them.
     categorical : default=()
@@ -71,7 +73,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
     categorical_indicators : default=()
         Names or positions of indicators that are categories.
     units : default=None
-        Hidden units for each profile, if not to be chosen: 0 (the linear gate), 1 or 3.
+        The most hidden units for each profile. 0 gives the multinomial logit.
 
     Attributes
     ----------
@@ -84,9 +86,10 @@ class RBFLPA(ComponentModel, DeferredErrors):
     heldout_logliks_
         [K, held-out log-likelihood per person] for each candidate, if K was chosen.
     units_, penalty_, kept_
-        The chosen size and penalty, and the predictors that the gate sees.
+        The hidden units for each profile, rounded up, since all share one layer; the penalty of
+        the most relevant term; and the predictors that the gate sees.
     ladder_
-        [units, penalty, number of predictors, evidence] for all that were tried, the best first.
+        [units, penalty, number of predictors, evidence] at each step of the search, the last first.
     outputs_
         The columns of `predict`: continuous indicators, then each category of the others.
     loglik_, n_parameters_
@@ -164,7 +167,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
             if len(ks) > 1 and (design := path.data.design):
                 logliks = heldout_logliks(path, design, ks, 5, columns, nominal)
             k, refusals = path.largest(max(logliks, key=logliks.__getitem__, default=ks[0]))
-            self._adopt(Training(path, k, columns, nominal, self._sizes, self.frozen))
+            self._adopt(Training(path, k, columns, nominal, self.units, self.frozen))
         self.heldout_logliks_ = [[k, v] for k, v in logliks.items() if np.isfinite(v)]
         self._flat = getattr(y if is_frame(y) else np.asarray(y), "ndim", 2) == 1
         if not is_frame(y):
@@ -258,7 +261,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
 
     @property
     def units_(self) -> int:
-        return self.network_.units
+        return ceil(self.network_.gate.n_units / self.n_components_)
 
     @property
     def kept_(self) -> list[str]:
@@ -310,17 +313,14 @@ class RBFLPA(ComponentModel, DeferredErrors):
             periods = periods_of(roles.predictors, self.cyclic)
             coding, doubts = coding_of(summary, categorical, self.keep_codes, periods=periods)
             k, refusals = path.largest(ks[0])
-            self._adopt(ChunkedTraining(path, k, coding, self._sizes, self.frozen))
+            self._adopt(ChunkedTraining(path, k, coding, self.units, self.frozen))
         self.findings_ = findings + doubts + refusals + self.findings_
         return self.findings_
 
-    @property
-    def _sizes(self) -> tuple[int, ...]:
-        return SIZES if self.units is None else (self.units,)
-
     def _checked_ks(self) -> list[int]:
         """Check the options, and return the numbers of profiles to choose among."""
-        self._require_choice("units", (None, *SIZES))
+        if self.units is not None:
+            self._require_count("units", 0, MOST_FEATURES)
         for option in ("direct_effects", "frozen"):
             self._require_choice(option, (False, True))
         return self._counts("n_components")
@@ -334,7 +334,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
         return first.set_params(**{name: getattr(self, name) for name in shared})
 
     def _adopt(self, training: Training) -> Candidate:
-        candidate, data = training.best(), training.path.data
+        candidate, data = training.best, training.path.data
         if self.direct_effects:
             candidate = training.with_direct_effects(candidate)
         first = LatentClasses if data.types else LatentProfiles
@@ -343,14 +343,11 @@ class RBFLPA(ComponentModel, DeferredErrors):
         self._background = Background.of(self.network_, training.sample)
         self._trained = Unsaved((training, candidate) if data.design else None)
         self.loglik_, self.n_parameters_ = training.loglik(candidate), candidate.theta.size
-        self.penalty_ = float(candidate.penalty.gate[0])
         self.heldout_logliks_, self._flat = [], False
-        self.ladder_ = [
-            [c.units, float(c.penalty.gate[0]), len(c.kept), c.evidence + data.log_jacobian]
-            for c in training.candidates
-        ]
+        self.ladder_ = training.ladder(candidate)
+        self.penalty_ = self.ladder_[0][1]
         self.findings_ = list(self.profiles_.findings_)
-        if candidate.penalty.frozen and not self.frozen:
+        if candidate.frozen and not self.frozen:
             self.findings_.append(Finding("frozen-profiles"))
         return candidate
 
@@ -366,7 +363,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
             mixture = Mixture(ConstantGate(self.n_components_), family)
             theta = mixture.pack(mixture.gate.neutral(), params)
             rows = bare_parameters(measurement, mixture, theta)
-        elif trained[1].penalty.frozen:
+        elif trained[1].frozen:
             rows = self.profiles_._parameters(se, findings)
         else:
             mixture, errors = profile_errors(*trained, design)

@@ -27,7 +27,7 @@ class Explainer:
     """Averages over ``people``. ``theta`` is the gate's parameters; ``draws``, resamples'."""
 
     gate: RBFGate
-    coding: Coding  # of the gate's own predictors
+    coding: Coding
     theta: Floats
     draws: Floats
     people: Sample
@@ -91,15 +91,18 @@ class Explainer:
     def _averages(self, tables: Sequence[Floats], resampled: bool = True) -> Floats:
         """Shape (the estimate and then the resamples, profiles, tables)."""
         theta = np.vstack([self.theta, self.draws]) if resampled else self.theta
-        natural, shares = self.gate.natural(self.gate.unpack(theta)), self._shares[: len(theta)]
+        natural, shares = self.gate.unpack(theta), self._shares[: len(theta)]
         logs = (self.gate.forward(natural, self.gate.prepare(x)).log_density for x in tables)
         return np.concatenate([np.exp(log) @ shares[..., None] for log in logs], axis=-1)
 
 
 def _estimate(values: Floats) -> Estimate:
-    """The first row, with t limits from the others. Percentiles of so few would be too narrow."""
+    """The first row, with t limits from the others' distances to it.
+
+    Percentiles of so few would be too narrow.
+    """
     value, draws = values[0], values[1:]
     if len(draws) < 2:
         return Estimate(value, *np.full((3, *value.shape), np.nan))
-    se, t = draws.std(axis=0, ddof=1), student.ppf(0.975, len(draws) - 1)
+    se, t = np.sqrt(((draws - value) ** 2).mean(axis=0)), student.ppf(0.975, len(draws))
     return Estimate(value, se, value - t * se, value + t * se)

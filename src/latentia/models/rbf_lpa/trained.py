@@ -7,11 +7,14 @@ import numpy as np
 from scipy.special import ndtr
 
 from latentia.data.predictors import Coding
+from latentia.engine.algebra import softmax_in_place
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Booleans, Floats
+from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.gates.rbf import RBFGate, RBFParams
+from latentia.gates.constant import ConstantGate
 from latentia.models.mixture.measurement import Components, Measurement
+from latentia.models.rbf_lpa.network import Network
+from latentia.models.rbf_lpa.normalised import NormalisedNetwork
 
 
 @dataclass(frozen=True)
@@ -19,23 +22,25 @@ class TrainedRBFLPA:
     """Its methods take coded predictors ``x``, and indicators in the user's units."""
 
     coding: Coding
-    kept: tuple[int, ...]  # the coded predictors that the gate sees
-    units: int
-    gate: RBFParams
-    first_stage_gate: RBFParams
+    gate: Network | NormalisedNetwork  # its outputs are the profiles' logits
+    first_stage_gate: NormalisedNetwork
     measurement: Measurement
     components: Components
+    curves: Network | None = None  # the curved direct effects, on the standardised indicators
 
     @property
     def n_components(self) -> int:
         return len(self.components.means)
 
+    @property
+    def kept(self) -> tuple[int, ...]:
+        """The coded predictors that the gate sees."""
+        return self.gate.predictors
+
     def priors(self, x: Floats) -> Floats:
         """Each row's probability of each profile, from its predictors alone."""
-        priors = np.empty((len(x), self.n_components))
-        for rows, mixture, theta in self._routes(x):
-            priors[rows] = mixture.priors(theta, x[rows][:, self.kept])
-        return priors
+        softmax_in_place(priors := self._logits(x))
+        return priors.T
 
     def expected(self, x: Floats) -> Floats:
         """E[y | x], in the columns that `Measurement.outputs` names."""
@@ -45,18 +50,17 @@ class TrainedRBFLPA:
 
     def evaluate(self, x: Floats, values: Floats) -> tuple[Floats, Floats]:
         """Each row's posteriors given both, and its log p(y | x)."""
-        scale = self.measurement.scale
-        sample = Sample(
-            np.hstack([scale.standardise(values), self._regressors(x)]), x[:, self.kept]
-        )
-        posteriors, logliks = np.empty((len(x), self.n_components)), np.empty(len(x))
-        for rows, mixture, theta in self._routes(x):
-            posteriors[rows], logliks[rows] = mixture.posteriors(theta, sample.take(rows))
-        return posteriors, logliks + scale.log_jacobian(values)
+        scale, continuous = self.measurement.scale, self.measurement.continuous
+        z, logits = scale.standardise(values), self._logits(x)
+        z[:, continuous] -= self._shifts(x) / scale.spread[continuous]
+        mixture, theta = self._profiles()
+        joint = logits + mixture.log_densities(theta, Sample(z))
+        logliks = softmax_in_place(joint) - softmax_in_place(logits)
+        return joint.T, logliks + scale.log_jacobian(values)
 
     def sample(self, x: Floats, rng: np.random.Generator) -> np.ndarray:
         """The sampling output layer: draw a profile for each row, then indicators from it."""
-        mixture, theta = self.mixture(self.units, self.gate)
+        mixture, theta = self._profiles()
         z, continuous = mixture.sample(theta, self.priors(x), rng)[0], self.measurement.continuous
         z[:, continuous] += self._shifts(x) / self.measurement.scale.spread[continuous]
         return self.measurement.decode(z)
@@ -73,50 +77,50 @@ class TrainedRBFLPA:
             low += below * width
         return low + width / 2 + self._shifts(x)
 
-    def mixture(self, units: int, gate: RBFParams) -> tuple[Mixture[RBFGate], Floats]:
-        """Built from what is saved alone, so that a loaded model predicts identically."""
-        family, params = self.measurement.parameters(self.components)
-        mixture = Mixture(gate_for(self.coding.subset(self.kept), self.n_components, units), family)
-        return mixture, mixture.pack(gate, params)
-
     def record(self) -> dict[str, Any]:
-        gates = {"gate": self.gate, "first_stage_gate": self.first_stage_gate}
-        return {
+        record = {
             "predictors": self.coding.record(),
             "kept": self.kept,
-            "units": self.units,
-            **{name: {k: v[0] for k, v in gate._asdict().items()} for name, gate in gates.items()},
+            "gate": self.gate.record(),
+            "first_stage_gate": self.first_stage_gate.record(),
             "components": self.components._asdict(),
         }
+        return record | {"curves": self.curves.record()} if self.curves else record
 
     @classmethod
     def from_record(cls, record: dict[str, Any], measurement: Measurement) -> "TrainedRBFLPA":
-        gates = (
-            RBFParams(**{name: np.array([values], float) for name, values in record[key].items()})
-            for key in ("gate", "first_stage_gate")
-        )
         coding = Coding.from_record(record["predictors"])
         components = measurement.components_from(record["components"])
-        return cls(coding, tuple(record["kept"]), record["units"], *gates, measurement, components)
+        about = coding, tuple(record["kept"]), len(components.means)
+        first = NormalisedNetwork.from_record(record["first_stage_gate"], *about)
+        if "groups" in record["gate"]:
+            gate = Network.from_record(record["gate"], coding)
+        else:
+            gate = NormalisedNetwork.from_record(record["gate"], *about)
+        curves = Network.from_record(record["curves"], coding) if "curves" in record else None
+        return cls(coding, gate, first, measurement, components, curves)
 
-    def _regressors(self, x: Floats) -> Floats:
-        return self.coding.regressors(x) if self.components.slopes.size else x[:, :0]
+    def _profiles(self) -> tuple[Mixture[ConstantGate], Floats]:
+        """Built from what is saved alone, so that a loaded model predicts identically."""
+        unshifted = self.components._replace(slopes=self.components.slopes[:, :0])
+        family, params = self.measurement.parameters(unshifted)
+        mixture = Mixture(ConstantGate(self.n_components), family)
+        return mixture, mixture.pack(mixture.gate.neutral(), params)
 
-    def _shifts(self, x: Floats) -> Floats:
-        return self._regressors(x) @ self.components.slopes.T
-
-    def _routes(self, x: Floats) -> list[tuple[Booleans, Mixture[RBFGate], Floats]]:
-        """Stage 2 learns to do without a predictor only if training had gaps in it.
+    def _logits(self, x: Floats) -> Floats:
+        """Shape (profiles, rows). Stage 2 can do without a predictor only if training had gaps.
 
         Rows with any other gap go through the stage-1 gate, for which skipping is exact.
         """
-        complete = [i for i in self.kept if not self.coding.coded[i].has_gaps]
-        novel = np.isnan(x[:, complete]).sum(axis=1) > 0
-        routes = (~novel, self.units, self.gate), (novel, 1, self.first_stage_gate)
-        return [(rows, *self.mixture(units, gate)) for rows, units, gate in routes if rows.any()]
+        logits, novel = np.empty((self.n_components, len(x))), self.coding.new_gaps(x, self.kept)
+        for rows, gate in (~novel, self.gate), (novel, self.first_stage_gate):
+            if rows.any():
+                logits[:, rows] = gate.outputs(x[rows]).T
+        return logits
 
-
-def gate_for(coding: Coding, k: int, units: int) -> RBFGate:
-    """The gate with so many hidden units for each component; 0 is the linear gate."""
-    shares = tuple(predictor.shares for predictor in coding.nominal)
-    return RBFGate(k, len(coding.numeric), shares, units=max(units, 1), linear=units == 0)
+    def _shifts(self, x: Floats) -> Floats:
+        slopes = self.components.slopes
+        shifts = (self.coding.regressors(x) if slopes.size else x[:, :0]) @ slopes.T
+        if self.curves:
+            shifts += self.curves.outputs(x) * self.measurement.continuous_scale.spread
+        return shifts

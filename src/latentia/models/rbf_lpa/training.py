@@ -1,8 +1,9 @@
-"""Training RBF-LPA at several sizes and penalties, so that the evidence can choose among them."""
+"""Training RBF-LPA: grow its networks on a pilot of the rows, then fit them to all."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import cached_property, partial
+from math import ceil
 
 import numpy as np
 
@@ -13,35 +14,43 @@ from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search.starts import off_the_boundary
-from latentia.gates.rbf import RBFGate, RBFParams
+from latentia.gates.rbf import RBFGate
 from latentia.messages import DataError
 from latentia.models.mixture.profile_path import ProfilePath
-from latentia.models.rbf_lpa.relevance import log_prior, short_lists
-from latentia.models.rbf_lpa.stages import Penalty, evidence, first_stage, second_stage
-from latentia.models.rbf_lpa.trained import TrainedRBFLPA, gate_for
-from latentia.models.ridge import ridge
-
-# Hidden units for each component (0 is the linear gate), and the penalties tried at that size.
-PENALTIES = {0: (300.0, 30.0, 3.0, 0.3), 1: (30.0, 3.0, 0.3), 3: (100.0, 30.0, 3.0)}
-SIZES = tuple(PENALTIES)
+from latentia.models.rbf_lpa.growth.evidence import (
+    VARIANCES,
+    NetworkFit,
+    covariance_root,
+    information,
+    tuned,
+)
+from latentia.models.rbf_lpa.growth.responses import Membership, Shifts
+from latentia.models.rbf_lpa.growth.search import Growth, Step
+from latentia.models.rbf_lpa.growth.terms import Dictionary
+from latentia.models.rbf_lpa.inputs import InputSpace
+from latentia.models.rbf_lpa.network import Network
+from latentia.models.rbf_lpa.normalised import NormalisedNetwork
+from latentia.models.rbf_lpa.pilot import Pilot
+from latentia.models.rbf_lpa.second_stage import Prior, second_stage
+from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One trained candidate."""
+    """A whole network, with the state in which the search on the pilot left it."""
 
     mixture: Mixture[RBFGate]
     theta: Floats
-    kept: tuple[int, ...]  # the coded predictors that the gate sees
-    units: int
-    penalty: Penalty
-    evidence: float
-    effective_parameters: float  # of the gate
+    prior: Prior
+    fit: NetworkFit
+    membership: Membership
+    steps: tuple[Step, ...]
+    shifts: NetworkFit | None = None  # the direct effects
+    curves: Network | None = None  # their curved part, which stage 2 holds fixed
 
     @property
-    def direct(self) -> bool:
-        """Whether the predictors have direct effects."""
-        return self.penalty.n_slopes > 0
+    def frozen(self) -> bool:
+        return self.membership.frozen
 
 
 class Training:
@@ -53,11 +62,14 @@ class Training:
         k: int,
         columns: Sequence[Column],
         nominal: Collection[str] | Coding,
-        sizes: Collection[int] = SIZES,
+        units: int | None = None,
         frozen: bool = False,
     ) -> None:
-        """``nominal`` names the categorical predictors, unless their coding is known already."""
-        self.path, self.k, data = path, k, path.data
+        """``nominal`` names the categorical predictors, unless their coding is known already.
+
+        A network has at most ``units`` for each profile.
+        """
+        self.path, self.k, self.frozen, data = path, k, frozen, path.data
         if not isinstance(nominal, Coding):
             nominal = Coding.learn(columns, data.weights * data.used, nominal)
         self.coding = nominal
@@ -66,100 +78,157 @@ class Training:
         if inputs > MOST_INPUTS:
             raise DataError("too-many-inputs", count=inputs, most=MOST_INPUTS)
         self.x = self.coding.encode(columns)[0]  # all of the user's rows
-        self.sample = Sample(data.rows.y, self.x[data.used], data.rows.weights).collapsed()
+        self.people = Sample(data.rows.y, self.x[data.used], data.rows.weights)
+        self.sample = self.people.collapsed()
         fit = path.solution(k)
         self.posteriors = fit.mixture.posteriors(fit.theta, self.sample)[0]
 
-        lists = short_lists(self.coding.blocks(self.sample.x), self.posteriors, self.sample.weights)
-        # A candidate on which a profile collapses is left out. Frozen profiles cannot collapse.
-        for freeze in dict.fromkeys([frozen, True]):
-            tried = (self._candidates(kept, size, freeze) for kept in lists for size in sizes)
-            if candidates := list(chain(*tried)):
-                break
-        self.candidates = sorted(candidates, key=lambda candidate: -candidate.evidence)
+        self.pilot = Pilot.of(self.people, data.design, path.seed)
+        rows, most = self.pilot.rows, np.inf if units is None else units * k
+        self.dictionary = Dictionary(
+            InputSpace.learn(self.coding, rows.x, rows.weights), rows, most
+        )
+        self._straight: dict[bool, Growth[Membership]] = {}
 
-    def best(self, sizes: Collection[int] = SIZES) -> Candidate:
-        """The candidate with the highest evidence among ``sizes``, or among all if none is left."""
-        among = (candidate for candidate in self.candidates if candidate.units in sizes)
-        return next(among, self.candidates[0])
+    @cached_property
+    def logit(self) -> Candidate:
+        """The one-step multinomial logit."""
+        return self._fitted(partial(self._grown, curved=False), self.frozen)
 
-    def rows(self, kept: tuple[int, ...], direct: bool = False) -> Rows:
-        """All the rows, as a gate that sees the predictors ``kept`` takes them."""
-        return rows_for(self.coding, kept, direct, self.sample)
-
-    def people(self, candidate: Candidate) -> Sample:
-        """The used rows one by one, in the order of their design."""
-        data = self.path.data
-        rows = Sample(data.rows.y, self.x[data.used], data.rows.weights)
-        return rows_for(self.coding, candidate.kept, candidate.direct, rows)
-
-    def loglik(self, candidate: Candidate) -> float:
-        """In the indicators' own units."""
-        mixture, rows = candidate.mixture, self.rows(candidate.kept, candidate.direct)
-        loglik = mixture.expect(mixture.unpack(candidate.theta), [rows]).loglik[0]
-        return float(loglik) + self.path.data.log_jacobian
+    @cached_property
+    def best(self) -> Candidate:
+        """The logit itself, unless some units raise the evidence."""
+        return self._fitted(partial(self._grown, curved=True), self.frozen)
 
     def with_direct_effects(self, candidate: Candidate) -> Candidate:
         """Go on from ``candidate``, letting the predictors also shift the continuous indicators."""
-        trained, measurement = self.trained(candidate), self.path.measurement
-        z, continuous = self.coding.regressors(self.sample.x), measurement.continuous
-        spread = measurement.scale.spread[continuous]
-        raw = measurement.scale.restore(self.sample.y)[:, continuous]
-        residuals = (raw - trained.expected(self.sample.x)[:, : len(continuous)]) / spread
-        variances = np.diagonal(trained.components.covariances, axis1=1, axis2=2) / spread**2
-        strength = ridge(z, residuals, self.sample.weights).penalty / (4 * variances.mean())
+        return self._fitted(partial(self._shifted, candidate), candidate.frozen)
 
-        mixture = Mixture(candidate.mixture.gate, self.path.family(self.k, regressors=z.shape[1]))
-        n_slopes = mixture.n_parameters - candidate.mixture.n_parameters
-        start = np.hstack([candidate.theta, np.zeros((1, n_slopes))])
-        sample = self.rows(candidate.kept, direct=True)
-        for frozen in dict.fromkeys([candidate.penalty.frozen, True]):
-            penalty = Penalty(candidate.penalty.gate, frozen, n_slopes, strength)
-            theta, sound = second_stage(mixture, start, [sample], penalty)
-            if sound[0]:
-                break
-        return replace(candidate, mixture=mixture, theta=theta, penalty=penalty)
+    def ladder(self, candidate: Candidate) -> list[list[float]]:
+        """[units, penalty, predictors, evidence] at each step of the search, the last first."""
+        pilot = self.pilot.rows
+        jacobian = float(self.path.data.scale.log_jacobian(pilot.y) @ pilot.weights)
+        return [
+            [
+                ceil(self.dictionary.n_units(terms) / self.k),
+                self.pilot.weight_effect / variance,
+                len({i for term in terms for i in term.predictors}),
+                evidence + jacobian,
+            ]
+            for terms, variance, evidence in reversed(candidate.steps)
+        ]
+
+    def rows(self, candidate: Candidate) -> Rows:
+        """All the rows, as the candidate's mixture takes them."""
+        return self.recoder(candidate)(self.sample)
+
+    def recoder(self, candidate: Candidate) -> Callable[[Sample], Sample]:
+        coding = self.coding if candidate.shifts else None
+        return partial(_recoded, coding, candidate.curves, self.path.measurement.continuous)
+
+    def loglik(self, candidate: Candidate) -> float:
+        """In the indicators' own units."""
+        mixture, rows = candidate.mixture, self.rows(candidate)
+        loglik = mixture.expect(mixture.unpack(candidate.theta), [rows]).loglik[0]
+        return float(loglik) + self.path.data.log_jacobian
 
     def trained(self, candidate: Candidate) -> TrainedRBFLPA:
-        gate, family = candidate.mixture.unpack(candidate.theta)
-        measurement, fallback = self.path.measurement, self._first_stage(candidate.kept, 1)
-        components = measurement.describe(family)
-        return TrainedRBFLPA(
-            self.coding, candidate.kept, candidate.units, gate, fallback, measurement, components
+        coefficients, family = candidate.mixture.unpack(candidate.theta)
+        gate = self.dictionary.basis(candidate.fit.terms).network(coefficients[0])
+        members = self.posteriors * self.sample.weights[:, None]
+        first = NormalisedNetwork.naive_bayes(self.coding, gate.predictors, self.sample.x, members)
+        profiles = self.path.measurement, self.path.measurement.describe(family)
+        return TrainedRBFLPA(self.coding, gate, first, *profiles, candidate.curves)
+
+    def with_gate(self, candidate: Candidate, fit: NetworkFit) -> Candidate:
+        """The same, but for the gate's terms, ready for stage 2."""
+        return self._assembled(fit, candidate.membership, candidate.steps, candidate.shifts)
+
+    @property
+    def _n(self) -> float:
+        return self.sample.n
+
+    def _fitted(self, search: Callable[[bool], Candidate], frozen: bool) -> Candidate:
+        """If a profile collapses in stage 2, all are frozen and the search begins again."""
+        start = search(frozen)
+        theta, sound = second_stage(start.mixture, start.theta, [self.rows(start)], start.prior)
+        return replace(start, theta=theta) if sound[0] else self._fitted(search, True)
+
+    def _grown(self, frozen: bool, curved: bool) -> Candidate:
+        if frozen not in self._straight:
+            start = Growth.of(self._membership(frozen), self.dictionary, self.pilot.clusters)
+            self._straight[frozen] = start.grown(curved=False)
+        growth = self._straight[frozen]
+        if curved and self.dictionary.n_units((larger := growth.grown(curved)).fit.terms):
+            growth = larger
+        return self._assembled(growth.fit, growth.response, growth.steps)
+
+    def _shifted(self, candidate: Candidate, frozen: bool) -> Candidate:
+        membership = (
+            candidate.membership if frozen == candidate.frozen else self._membership(frozen)
         )
+        response = Shifts(membership, candidate.fit.outputs, self.path.measurement)
+        growth = Growth.of(response, self.dictionary, self.pilot.clusters).grown(curved=True)
+        response = growth.response
+        gate = tuned(response.membership, candidate.fit, adapt=True)
+        response.gate = gate.outputs
+        shifts = tuned(response, growth.fit, adapt=True)
+        return self._assembled(gate, response.membership, candidate.steps, shifts)
 
-    def retrained(self, candidate: Candidate, weights: Sequence[Floats]) -> Floats:
-        """The gate's parameters after training ``candidate`` with the used rows reweighted."""
-        rows = self.people(candidate)
-        penalty = replace(candidate.penalty, gate=candidate.penalty.gate.repeat(len(weights)))
-        samples = [rows.reweighted(resample) for resample in weights]
-        theta, sound = second_stage(candidate.mixture, candidate.theta, samples, penalty)
-        return theta[sound, : candidate.mixture.gate.n_parameters]
+    def _membership(self, frozen: bool) -> Membership:
+        fit, shares = self.path.solution(self.k), self.sample.weights @ self.posteriors
+        theta = fit.theta if frozen else off_the_boundary(fit.mixture, fit.theta, self.sample)
+        profiles = fit.mixture.family, fit.mixture.unpack(theta)[1]
+        return Membership(*profiles, self.pilot.rows, shares, frozen)
 
-    def _candidates(self, kept: tuple[int, ...], units: int, frozen: bool) -> list[Candidate]:
-        fit, sample = self.path.solution(self.k), rows_for(self.coding, kept, False, self.sample)
-        mixture = Mixture(gate_for(self.coding.subset(kept), self.k, units), fit.mixture.family)
-        theta = fit.theta if frozen else off_the_boundary(fit.mixture, fit.theta, sample)
-        start = mixture.pack(self._first_stage(kept, units), fit.mixture.unpack(theta)[1])
-        strengths = np.array(PENALTIES[units])
-        trained, sound = second_stage(mixture, start, [sample], Penalty(strengths, frozen))
-        candidates, prior = [], log_prior(len(kept), self.x.shape[1])
-        for i in np.flatnonzero(sound):
-            support, effective = evidence(mixture, trained[[i]], sample, strengths[i])
-            penalty = Penalty(strengths[[i]], frozen)
-            candidates.append(
-                Candidate(mixture, trained[[i]], kept, units, penalty, support + prior, effective)
-            )
-        return candidates
+    def _assembled(
+        self,
+        fit: NetworkFit,
+        membership: Membership,
+        steps: tuple[Step, ...],
+        shifts: NetworkFit | None = None,
+    ) -> Candidate:
+        """The pilot's networks as one mixture of all rows."""
+        n, effect, basis = self._n, self.pilot.weight_effect, self.dictionary.basis(fit.terms)
+        sds = np.sqrt(np.tile(fit.variances[0, fit.owners], self.k - 1) / effect)
+        matrix = information(fit.features, membership.curvature(fit.outputs))
+        root = covariance_root(matrix * (n / membership.rows.n), sds[None])[0] * sds
 
-    def _first_stage(self, kept: tuple[int, ...], units: int) -> RBFParams:
-        gate = gate_for(self.coding.subset(kept), self.k, units)
-        rng = np.random.default_rng([self.path.seed, units])
-        sample = rows_for(self.coding, kept, False, self.sample)
-        return first_stage(gate, sample, self.posteriors, rng)
+        family, slopes, variances, curves = membership.mixture.family, [], [], None
+        profiles = family.pack(membership.params)[0]
+        if shifts:
+            slopes, variances = self._slopes(shifts)
+            family = self.path.family(self.k, regressors=slopes.shape[1])
+            curves = self.dictionary.basis(shifts.terms).network(shifts.weights[:, 0]).curved_part()
+        precisions = effect / np.maximum(np.ravel(variances), VARIANCES[0] ** 2)
+        errors = np.full(len(profiles), 0 if membership.frozen else n**-0.5)
+        prior = Prior(
+            np.r_[sds**-2, np.zeros(len(profiles)), precisions],
+            root,
+            np.r_[errors, (n + precisions) ** -0.5],
+        )
+        theta = np.r_[fit.weights.ravel(), profiles, np.ravel(slopes)][None]
+        mixture = Mixture(RBFGate(self.k, basis.size - 1, basis), family)
+        return Candidate(mixture, theta, prior, fit, membership, steps, shifts, curves)
+
+    def _slopes(self, shifts: NetworkFit) -> tuple[Floats, Floats]:
+        """The straight direct effects and their priors' variances: (indicators, regressors)."""
+        widths = [block.shape[1] for block in self.coding.blocks(self.x[:0])]
+        owner = np.repeat(np.arange(len(widths)), widths)
+        slopes, variances = np.zeros((2, len(shifts.weights), len(owner)))
+        for t, term in enumerate(shifts.terms, 1):
+            if not term.width:
+                own = np.isin(owner, term.predictors)
+                slopes[:, own] += shifts.weights[:, 0, shifts.owners == t]
+                variances[:, own] += shifts.variances[:, [t]]
+        return slopes, variances
 
 
-def rows_for(coding: Coding, kept: tuple[int, ...], direct: bool, sample: Sample) -> Sample:
-    """The gate sees the predictors ``kept``. ``direct`` effects see all, after the indicators."""
-    y = np.hstack([sample.y, coding.regressors(sample.x)]) if direct else sample.y
-    return Sample(y, sample.x[:, kept], sample.weights)
+def _recoded(
+    coding: Coding | None, curves: Network | None, continuous: list[int], sample: Sample
+) -> Sample:
+    """Straight direct effects see their regressors after the indicators. Curved ones come off."""
+    y = np.hstack([sample.y, coding.regressors(sample.x) if coding else sample.x[:, :0]])
+    if curves:
+        y[:, continuous] -= curves.outputs(sample.x)
+    return Sample(y, sample.x, sample.weights)

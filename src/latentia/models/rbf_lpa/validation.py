@@ -30,8 +30,7 @@ def folds(path: ProfilePath, design: Design, count: int) -> Iterator[tuple[Profi
 
 def smoothed_rbf_lpa(training: Training, candidate: Candidate) -> TrainedRBFLPA:
     """The model as it predicts held-out people."""
-    rows = training.rows(candidate.kept, candidate.direct)
-    theta = smoothed(candidate.mixture, candidate.theta, rows)
+    theta = smoothed(candidate.mixture, candidate.theta, training.rows(candidate))
     return training.trained(replace(candidate, theta=theta))
 
 
@@ -59,7 +58,7 @@ def heldout_logliks(
                 continue
             if columns and k > 1:
                 training = Training(part.at(k), k, columns, nominal)
-                trained = smoothed_rbf_lpa(training, training.best())
+                trained = smoothed_rbf_lpa(training, training.best)
                 logliks = trained.evaluate(training.x[data.used], values)[1]
             else:
                 theta = smoothed(fit.mixture, fit.theta, part.data.sample)

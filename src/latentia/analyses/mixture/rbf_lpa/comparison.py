@@ -80,13 +80,9 @@ def held_out(task: PredictionTask, fold: tuple[ProfilePath, Floats], people: Ind
     everyone, weights = training.x[people.used], people.rows.weights
     scored = np.r_[rows, probes(people.rows.y, weights)]
     x, values = everyone[scored], people.values[people.used][scored]
-    candidates = {
-        "one_step": training.best([0]),
-        "nonlinear": training.best([1, 3]),
-        "rbf_lpa": training.best(),
-    }
+    candidates = {"one_step": training.logit, "rbf_lpa": training.best}
     if path.measurement.continuous:
-        candidates["rbf_lpa_direct"] = training.with_direct_effects(training.best())
+        candidates["rbf_lpa_direct"] = training.with_direct_effects(training.best)
     models = {name: smoothed_rbf_lpa(training, candidate) for name, candidate in candidates.items()}
     predictions = {name: baselines.of_rbf_lpa(model, x, values) for name, model in models.items()}
     predictions |= baselines.of_profiles(training, x, values)
@@ -158,7 +154,7 @@ def summarised(results: Sequence[HeldOut], path: ProfilePath, design: Design) ->
     def beats_logit(name: str) -> bool:
         return all(gain("loglik", name, over).lower > 0 for over in ("one_step", "no_predictors"))
 
-    curved = gain("loglik", "nonlinear", "one_step")
+    curved = gain("loglik", "rbf_lpa", "one_step")
     flexible = [name for name in FLEXIBLE if name in pooled]
     return BaselineComparison(
         folds=len(results),

@@ -131,10 +131,17 @@ class ContributionSizes(NamedTuple):
     sampled: int | None
 
 
+class CurvedTerm(NamedTuple):
+    """Hidden units that see one predictor, or several together."""
+
+    variables: Sequence[str]
+    units: int
+
+
 class RBFLPAFindings(NamedTuple):
     predictors: Sequence[str]
     kept: Sequence[str]
-    units: int
+    units: int  # for each profile, rounded up
     penalty: float
     effective_parameters: float
     loglik: float
@@ -148,6 +155,8 @@ class RBFLPAFindings(NamedTuple):
     surface: MembershipSurface | None
     contributions: ContributionSizes
     accuracy: Sequence[ProfileAccuracy] = ()
+    curved: Sequence[CurvedTerm] = ()
+    curved_direct: Sequence[CurvedTerm] = ()
 
     def parameters(self, k: int) -> Iterator[Parameter]:
         for name, levels, _, effects in self.marginal_effects:

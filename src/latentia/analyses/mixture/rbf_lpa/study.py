@@ -1,5 +1,6 @@
 """RBF-LPA in a study: train it on the chosen profiles, test it, and say what it has learned."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ from latentia.analyses.mixture.rbf_lpa.accuracy import accuracy, classified
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
 from latentia.analyses.mixture.rbf_lpa.contributions import contribution_sizes
 from latentia.analyses.mixture.rbf_lpa.results import (
+    CurvedTerm,
     Drift,
     MarginalEffect,
     MembershipCurve,
@@ -20,12 +22,15 @@ from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.data.predictors import Nominal
 from latentia.engine.compute.parallel import each
 from latentia.engine.sample import Sample
-from latentia.inference.bootstrap import Batch, in_batches
+from latentia.inference.bootstrap import in_batches
 from latentia.inference.design import Design
 from latentia.messages import Finding
 from latentia.models.mixture.profile_path import ProfilePath
+from latentia.models.rbf_lpa.bands import Retraining
 from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.models.rbf_lpa.explanation import SURFACE_GRID, Explainer
+from latentia.models.rbf_lpa.network import Network
+from latentia.models.rbf_lpa.normalised import NormalisedNetwork
 from latentia.models.rbf_lpa.training import Candidate, Training
 from latentia.models.rbf_lpa.validation import folds
 from latentia.study.preparation import Prepared
@@ -70,18 +75,19 @@ def rbf_lpa_study(
     if drift.largest > LARGE_MOVE and not task.direct_effects:
         prepared.findings.append(Finding("profiles-moved", drift._asdict() | {"means": None}))
     explainer = _explainer(training, candidate, design, settings.bands, progress)
-    slopes = replace(explainer, people=_people(training, candidate, SLOPE_PEOPLE))
+    slopes = replace(explainer, people=_people(training, SLOPE_PEOPLE))
     ranking = [v.variable for v in comparison.importance] if comparison else model.kept_
+    ranking = [name for name in ranking if name in model.kept_]
     curves, effects, surface = _explanation(explainer, slopes, ranking, prepared)
     return model, RBFLPAFindings(
         predictors=training.coding.names,
         kept=model.kept_,
         units=model.units_,
         penalty=model.penalty_,
-        effective_parameters=candidate.effective_parameters,
+        effective_parameters=float(candidate.fit.effective.sum()),
         loglik=model.loglik_,
         direct_effects=task.direct_effects,
-        frozen=candidate.penalty.frozen,
+        frozen=candidate.frozen,
         drift=drift,
         comparison=comparison,
         accuracy=profiles,
@@ -90,6 +96,8 @@ def rbf_lpa_study(
         marginal_effects=effects,
         surface=surface,
         contributions=contribution_sizes(model, training.sample, path.seed),
+        curved=_curved_terms(model.network_.gate),
+        curved_direct=_curved_terms(model.network_.curves),
     )
 
 
@@ -107,34 +115,32 @@ def _drift(model: RBFLPA, training: Training) -> Drift:
 def _explainer(
     training: Training, candidate: Candidate, design: Design, resamples: int, progress: Progress
 ) -> Explainer:
-    """Retrain the chosen size and penalty on bootstrap resamples, for the bands."""
-    gate = candidate.mixture.gate
-    work, seed = partial(_retrained, training, candidate, design), [training.path.seed, 4]
-    draws = in_batches(
-        work, resamples, len(design.frequency), seed, partial(progress, "stage-bands")
-    )
-    theta, people = candidate.theta[:, : gate.n_parameters], _people(training, candidate, PEOPLE)
-    coding = training.coding.subset(candidate.kept)
-    return Explainer(gate, coding, theta, np.vstack([theta[:0], *draws]), people)
+    retraining, seed = Retraining.of(training, candidate, design), [training.path.seed, 4]
+    gate, rows = retraining.mixture.gate, len(design.frequency)
+    draws = in_batches(retraining, resamples, rows, seed, partial(progress, "stage-bands"))
+    theta, people = retraining.theta[:, : gate.n_parameters], _people(training, PEOPLE)
+    return Explainer(gate, training.coding, theta, np.vstack([theta[:0], *draws]), people)
 
 
-def _people(training: Training, candidate: Candidate, most: int) -> Sample:
-    people = training.sample.thinned(most, np.random.default_rng([training.path.seed, 3]))
-    return Sample(people.y, people.x[:, candidate.kept], people.weights)
+def _people(training: Training, most: int) -> Sample:
+    return training.sample.thinned(most, np.random.default_rng([training.path.seed, 3]))
 
 
-def _retrained(
-    training: Training, candidate: Candidate, design: Design, batch: Batch
-) -> np.ndarray:
-    rng = batch.rng()
-    return training.retrained(candidate, [design.resampled(rng) for _ in range(batch.size)])
+def _curved_terms(network: Network | NormalisedNetwork | None) -> list[CurvedTerm]:
+    """Groups on the same predictors count as one."""
+    if not isinstance(network, Network):
+        return []
+    units, coded = Counter(), network.space.coding.coded
+    for group in filter(lambda group: group.width, network.groups):
+        units[group.predictors] += len(group.centres)
+    return [CurvedTerm([coded[i].name for i in own], count) for own, count in units.items()]
 
 
 def _explanation(
     explainer: Explainer, slopes: Explainer, ranking: list[str], prepared: Prepared
 ) -> tuple[list[MembershipCurve], list[MarginalEffect], MembershipSurface | None]:
     coded = explainer.coding.coded
-    order = sorted(range(len(coded)), key=lambda i: ranking.index(coded[i].name))
+    order = list(map([predictor.name for predictor in coded].index, ranking))
 
     def grid(column: int, *points: int) -> PredictorGrid:
         predictor, name = coded[column], coded[column].name
@@ -152,4 +158,6 @@ def _explanation(
         across, down = (grid(column, SURFACE_GRID) for column in numeric[:2])
         surface = MembershipSurface(across, down, explainer.surface(*numeric[:2]))
     curves = [MembershipCurve(grid(i), explainer.curve(i)) for i in order[:CURVES]]
-    return curves, [effect(i) for i in order], surface
+    # Round a cycle every rise is undone, so an average slope says nothing.
+    effects = [effect(i) for i in order if coded[i].name not in explainer.coding.periods]
+    return curves, effects, surface

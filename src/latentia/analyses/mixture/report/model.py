@@ -84,7 +84,8 @@ def _fit(model: LatentMixture, say: Words) -> Table:
 
 def _rbf_lpa_fit(model: RBFLPA, say: Words) -> list[Block]:
     penalty = suited(model.penalty_)(model.penalty_)
-    row = [model.n_components_, model.units_, penalty, model.n_parameters_, fixed(model.loglik_)]
+    units = model.network_.gate.n_units
+    row = [model.n_components_, units, penalty, model.n_parameters_, fixed(model.loglik_)]
     header = [symbols("K"), *say.each("model-units", "model-penalty", "model-weights"), "LL"]
     note = say.prose(_size(model, say), say("model-network-note"))
     kept = say("model-kept", predictors=model.kept_) if model.kept_ else say("model-kept-none")

@@ -1,5 +1,7 @@
 """RBF-LPA's part of a report. Where none was trained, every function returns nothing."""
 
+from collections.abc import Sequence
+
 from latentia.analyses.mixture.rbf_lpa.report import (
     accuracy,
     comparison,
@@ -7,8 +9,10 @@ from latentia.analyses.mixture.rbf_lpa.report import (
     explanation,
 )
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
+from latentia.analyses.mixture.rbf_lpa.results import CurvedTerm
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Heading, Paragraph
+from latentia.document.cells import suited
 
 
 def rbf_lpa_blocks(mixture: MixtureView) -> list[Block]:
@@ -42,11 +46,22 @@ def rbf_lpa_summary(mixture: MixtureView) -> list[Block]:
 
 def _fitted(view: RBFLPAView) -> list[str]:
     record, say, total = view.record, view.say, len(view.record.predictors)
-    size = {0: "fitted-linear", 1: "fitted-unit"}.get(record.units, "fitted-units")
-    sentences = [say(size, **record._asdict(), k=view.mixture.k)]
+    about = {"k": view.mixture.k, "effective_parameters": record.effective_parameters}
+    if record.units:
+        sentences = [say("fitted-units", units=sum(t.units for t in view.curved), **about)]
+        sentences.append(say("fitted-curved", terms=_named(view, view.curved)))
+    else:
+        penalty = str(suited(record.penalty)(record.penalty))
+        sentences = [say("fitted-linear", penalty=penalty, **about)]
     if view.dropped:
         kept = view.mixture.labels(record.kept)
         sentences.append(say("fitted-kept", kept=kept, count=len(kept), total=total))
     if record.direct_effects:
         sentences.append(say("fitted-direct"))
+    if record.curved_direct:
+        sentences.append(say("fitted-direct-curved", terms=_named(view, record.curved_direct)))
     return sentences
+
+
+def _named(view: RBFLPAView, terms: Sequence[CurvedTerm]) -> list[str]:
+    return [" × ".join(view.mixture.labels(term.variables)) for term in terms]

@@ -23,13 +23,13 @@ PROBABILITY = (0.0, 1.0)
 
 def diagram(view: RBFLPAView) -> Figure:
     say, record = view.say, view.record
-    hidden = "layer-hidden" if record.units else "layer-linear"
+    curved = [(term.units, list(map(record.kept.index, term.variables))) for term in view.curved]
     chart = RBFLPADiagram(
         view.mixture.labels(record.kept),
-        max(record.units, 1),
+        [(0, range(len(record.kept))), *curved],
         view.mixture.names,
         view.mixture.item_labels,
-        say.each("layer-predictors", hidden, "layer-profiles", "layer-indicators"),
+        say.each("layer-predictors", "layer-hidden", "layer-profiles", "layer-indicators"),
         view.mixture.labels(view.dropped),
         say("dropped"),
         say("direct") if record.direct_effects else "",
@@ -45,7 +45,7 @@ def blocks(view: RBFLPAView) -> list[Block]:
         *([_importance(view, compared.importance)] if compared else []),
         *_curves(view),
         *([_surface(view, surface)] if surface else []),
-        _effects(view),
+        *([_effects(view)] if view.record.marginal_effects else []),
     ]
 
 

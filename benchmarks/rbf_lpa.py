@@ -1,8 +1,8 @@
-"""The evidence in docs/rbf-lpa.md, as Markdown tables. About nine CPU minutes on one thread.
+"""The evidence in docs/rbf-lpa.md, as Markdown tables. About ten CPU minutes on one thread.
 
-python benchmarks/rbf_lpa.py [cases] [noise] [simulations] [bands] [verdicts] [scaling]
+python benchmarks/rbf_lpa.py [cases] [unseen] [noise] [simulations] [bands] [verdicts] [speed]
 
-The first two parts need the `benchmarks` extra.
+All but the simulations, bands and verdicts need the `benchmarks` extra.
 """
 
 import argparse
@@ -10,26 +10,38 @@ import multiprocessing
 import os
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stderr
 from io import StringIO
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from prediction_cases import Case, all_cases
+from prediction_cases import Case, curved_cases, plain_cases, simulated_cases, unseen_cases
 from rbf_worlds import SHAPES, World, r2
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
+from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
 from latentia import RBFLPA, LatentiaWarning, LatentProfiles, analyze
-from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
+from latentia.analyses.mixture.rbf_lpa.comparison import (
+    FLEXIBLE,
+    PredictionTask,
+    held_out,
+    summarised,
+)
 from latentia.analyses.mixture.rbf_lpa.results import BaselineComparison
 from latentia.data.arrays import columns_of
 from latentia.inference.design import Design
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.rbf_lpa import baselines
 from latentia.models.rbf_lpa.training import Training
+
+BAND_STUDIES = (
+    *((shape, 500, 40) for shape in ("linear", "curved", "ring", "interaction")),
+    *((shape, 4000, 20) for shape in ("linear", "curved")),
+)
+LEAVES = 2, 5, 20
 
 
 def show(title: str, rows: Mapping[str, Mapping[str, Any]]) -> None:
@@ -40,21 +52,16 @@ def show(title: str, rows: Mapping[str, Mapping[str, Any]]) -> None:
         print(f"| {name} | {' | '.join(map(str, cells))} |", flush=True)
 
 
-def as_a_user(case: Case) -> dict:
+def as_a_user(case: Case, direct_effects: bool = False) -> dict[str, float]:
     """Cross-validate the public estimator with its defaults."""
-    x, y, tests = case.x, case.y, case.tests
-    predicted, inside, seconds = np.empty_like(y), np.empty((2, *y.shape)), []
-    for test in tests:
-        model = RBFLPA(case.k, variances=case.variances, categorical=case.categorical)
-        start = time.process_time()
-        model.fit(x[~test], y[~test])
-        seconds.append(time.process_time() - start)
+    x, y = case.x, case.y
+    predicted, inside = np.empty((2, *y.shape))
+    for test in case.tests:
+        model = _estimator(case).set_params(direct_effects=direct_effects).fit(x[~test], y[~test])
         predicted[test] = model.predict(x[test])
-        for hits, coverage in zip(inside, (0.8, 0.9), strict=True):
-            lower, upper = model.predict_interval(x[test], coverage)
-            hits[test] = (lower <= y[test]) & (y[test] <= upper)
-    coverages = {"80% intervals": inside[0].mean(), "90% intervals": inside[1].mean()}
-    return {"r2": r2(y, predicted), **coverages, "slowest fit (s)": f"{max(seconds):.2f}"}
+        lower, upper = model.predict_interval(x[test], 0.9)
+        inside[test] = (lower <= y[test]) & (y[test] <= upper)
+    return {"r2": r2(y, predicted), "covered": inside.mean()}
 
 
 def compared(case: Case) -> BaselineComparison:
@@ -78,29 +85,31 @@ def boosted(case: Case) -> float:
 
 
 def cases() -> None:
-    tables: dict[str, dict[str, dict]] = {"R²": {}, "Log-likelihood": {}, "Use": {}}
-    for case in all_cases():
-        name = case.name
-        found, own = compared(case), as_a_user(case)
-        methods = {entry.method: entry for entry in found.methods}
-        tables["R²"][name] = {method: entry.r2 for method, entry in methods.items()}
-        tables["R²"][name] |= {"boosting": boosted(case), "ceiling": found.ceiling_r2}
-        tables["Log-likelihood"][name] = {
-            method: "{value:z.3f} ({se:.3f})".format(**entry.loglik_minus_rbf_lpa._asdict())
-            for method, entry in methods.items()
-            if method != "rbf_lpa"
-        }
-        tables["Use"][name] = {"N": len(case.y), "K": case.k} | own
-        tables["Use"][name] |= {"nonlinear gate": found.nonlinear_gain.verdict}
-        del tables["Use"][name]["r2"]
-    show("Held-out R²", _turned(tables["R²"]))
-    show("Log-likelihood per person minus RBF-LPA's (paired SE)", tables["Log-likelihood"])
-    show("Coverage, time and verdict", tables["Use"])
+    _cross_validated([*curved_cases(), *plain_cases(), *simulated_cases()])
+
+
+def unseen() -> None:
+    _cross_validated(unseen_cases())
+
+
+def _cross_validated(chosen: Iterable[Case]) -> None:
+    rows = {}
+    for case in chosen:
+        found = {entry.method: entry for entry in compared(case).methods}
+        rows[case.name] = {"N": len(case.y)}
+        for rival in ("one_step", *FLEXIBLE):
+            gain = found.get(rival, found["one_step"]).loglik_minus_rbf_lpa
+            rows[case.name][f"gain on {rival}"] = f"{-gain.value:z.3f} ({gain.se:.3f})"
+        rows[case.name] |= {f"R² {m}": found[m].r2 for m in ("rbf_lpa", "rbf_lpa_direct", "ridge")}
+        rows[case.name]["R² boosting"] = boosted(case)
+        covered = (as_a_user(case, direct)["covered"] for direct in (False, True))
+        rows[case.name]["in 90% intervals; direct"] = "{:.3f}; {:.3f}".format(*covered)
+    show("RBF-LPA's gain in log-likelihood per person (paired SE), and held-out R²", rows)
 
 
 def noise() -> None:
     rows = {}
-    for case in all_cases():
+    for case in (*plain_cases(), *simulated_cases()):
         for seed in range(5) if case.name in ("hsb2", "null") else ():
             extra = pd.DataFrame(np.random.default_rng(seed).normal(size=(len(case.x), 25)))
             noisy = case._replace(x=case.x.join(extra.add_prefix("noise")))
@@ -125,13 +134,7 @@ def _simulated(world: World, n: int) -> dict[str, float]:
     (x, y), (new_x, new_y) = world.draw(n), world.draw(4000, sample=1)
     training = Training(_path(y), 3, columns_of(x), {"group"})
     coded = training.coding.encode(columns_of(new_x))[0]
-    candidates = {
-        "one_step": training.best([0]),
-        "no short lists": next(
-            candidate for candidate in training.candidates if len(candidate.kept) == x.shape[1]
-        ),
-        "rbf_lpa": training.best(),
-    }
+    candidates = {"one_step": training.logit, "rbf_lpa": training.best}
     predicted = {
         "ridge": baselines.of_ridge(training, coded, new_y).expected,
         "two_step_soft": baselines.of_profiles(training, coded, new_y)["two_step_soft"].expected,
@@ -146,7 +149,7 @@ def _simulated(world: World, n: int) -> dict[str, float]:
 
 def bands() -> None:
     rows = {}
-    for shape, n, count in (("linear", 500, 40), ("linear", 4000, 15), ("curved", 500, 20)):
+    for shape, n, count in BAND_STUDIES:
         covered = [_covered(World(shape, seed), n) for seed in range(count)]
         error = np.std(covered, ddof=1) / np.sqrt(count)
         rows[f"{shape}, N = {n}"] = {"studies": count, "coverage": np.mean(covered), "SE": error}
@@ -173,6 +176,7 @@ def verdicts() -> None:
         found = [_studied(World(shape, seed), 400, bands=0)["comparison"] for seed in range(count)]
         rows[shape] = {
             "studies": count,
+            "a rival found a curve": sum(bool(c["rivals_beating_logit"]) for c in found),
             '"nonlinear is better"': sum(c["nonlinear_gain"]["verdict"] == "better" for c in found),
             "RBF-LPA advised": sum(c["for_membership"] == "rbf_lpa" for c in found),
             "no predictors advised": sum(c["for_membership"] == "no_predictors" for c in found),
@@ -180,10 +184,27 @@ def verdicts() -> None:
     show("Verdicts at N = 400", rows)
 
 
-def scaling() -> None:
+def speed() -> None:
+    rows, largest = {}, [case for case in (*curved_cases(), *plain_cases()) if len(case.y) >= 1500]
+    for case in largest:
+        x, y = case.x[:1500], case.y[:1500]
+        _path(y, case.k, case.variances).solution(case.k)  # which loads the compiled step
+        start = time.process_time()
+        _estimator(case).fit(x, y)
+        ours = time.process_time() - start
+        labels = LatentProfiles(case.k, variances=case.variances, n_starts=20).fit(y).predict(y)
+        search = GridSearchCV(RandomForestClassifier(), {"min_samples_leaf": LEAVES})
+        search.fit(pd.get_dummies(x, columns=case.categorical), labels)
+        theirs = time.process_time() - start - ours
+        rows[case.name] = {"RBF-LPA": f"{ours:.2f}", "tuned two-step forest": f"{theirs:.2f}"}
+    show("CPU seconds for 1,500 rows, the profiles included", rows)
+    _scaling()
+
+
+def _scaling() -> None:
     """Each size runs in a process of its own, so that the peak memory is its own."""
     found = {}
-    for n in (10_000, 100_000):
+    for n in (10_000, 100_000, 1_000_000):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             found[n] = pool.apply(_timed, (n,))
     rows = {
@@ -204,6 +225,10 @@ def _timed(n: int) -> tuple[float, int]:
     return time.process_time() - start, kilobytes // 1024
 
 
+def _estimator(case: Case) -> RBFLPA:
+    return RBFLPA(case.k, variances=case.variances, categorical=case.categorical)
+
+
 def _path(y: np.ndarray, k: int = 3, variances: Any = "equal", weights: Any = None) -> ProfilePath:
     model = LatentProfiles(k, variances=variances, n_starts=20)
     return model.path(columns_of(y, prefix="y"), weights)[0]
@@ -217,14 +242,9 @@ def _studied(world: World, n: int, **options: Any) -> dict[str, Any]:
         return analyze(x.join(answers), starts=20, **options)["network"]
 
 
-def _turned(rows: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
-    return {
-        key: {name: row[key] for name, row in rows.items()} for key in next(iter(rows.values()))
-    }
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (cases, noise, simulations, bands, verdicts, scaling)}
+    everything = cases, unseen, noise, simulations, bands, verdicts, speed
+    parts = {part.__name__: part for part in everything}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     chosen = parser.parse_args().parts or list(parts)

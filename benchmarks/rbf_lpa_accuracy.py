@@ -32,7 +32,7 @@ def study(world: World) -> list[dict[str, float]]:
     found, truths = [], []
     for part, shares in folds(path, Design(ones), 5):
         training = Training(part, 3, columns_of(x), ["group"])
-        trained = training.trained(training.best())
+        trained = training.trained(training.best)
         found.append(memberships(trained, training.x, y, ones, shares))
         overlap = (
             np.eye(3)[nearest].T @ np.eye(3)[classified(trained, training.x, y, ones)[1].assigned]

@@ -117,18 +117,17 @@ def rbf_lpa(truth: str, sampling: Sampling, rng: np.random.Generator) -> Iterato
     yield Verdict(f"RBF-LPA: a {kind} curve is reported", "rate", curved)
 
     gains, losses, values = [], [], fresh[Y[:3]].to_numpy()
-    for start in range(0, len(calls), 4):  # a fold's linear, nonlinear, chosen and direct networks
+    for start in range(0, len(calls), 3):  # a fold's logit, grown network and direct effects
         x = calls[start][0].coding.encode(columns_of(fresh[X]))[0]
-        networks = [call[-1] for call in calls[start : start + 3]]
-        linear, nonlinear, chosen = (one.evaluate(x, values)[1].mean() for one in networks)
+        networks = [call[-1] for call in calls[start : start + 2]]
+        linear, grown = (one.evaluate(x, values)[1].mean() for one in networks)
         x[:, 0] = rng.permutation(x[:, 0])
-        gains.append(nonlinear - linear)
-        losses.append(chosen - networks[2].evaluate(x, values)[1].mean())
+        gains.append(grown - linear)
+        losses.append(grown - networks[1].evaluate(x, values)[1].mean())
     sizes = [design.weights[fold.rows].sum() for fold in results]
     gain, loss = np.average([gains, losses], 1, sizes)
-    yield Verdict(
-        "RBF-LPA: nonlinear gain", "coverage", covers(found.nonlinear_gain.gain._asdict(), gain)
-    )
+    if (bent := found.nonlinear_gain.gain).se > 0:  # otherwise no fold grew a unit
+        yield Verdict("RBF-LPA: nonlinear gain", "coverage", covers(bent._asdict(), gain))
     first = next(entry.loss for entry in found.importance if entry.variable == "x1")
     if first.se > 0:  # otherwise the gate never saw it, and there is no interval to judge
         yield Verdict("RBF-LPA: importance", "coverage", covers(first._asdict(), loss))

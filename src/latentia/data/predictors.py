@@ -39,6 +39,11 @@ class Numeric:
     mean_cosine: float = 0.0
     mean_sine: float = 0.0
 
+    @property
+    def ends(self) -> NDArray[np.float64]:
+        """The range in training, as z-scores."""
+        return (np.array([self.low, self.high]) - self.mean) / self.sd
+
     def z_scores(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         values = wrapped(values, self.period, self.low) if self.period else values
         return (values - self.mean) / self.sd

@@ -77,11 +77,15 @@ def test_curves_follow_the_truth_as_closely_as_the_sample_allows(table, network)
 def test_a_u_shape_has_no_marginal_effect_but_the_most_importance(table, network):
     effects = {e["variable"]: e["effects"] for e in network["marginal_effects"]}
     line, bend = ({k: v[high(network)][0] for k, v in effects[n].items()} for n in ("line", "bend"))
-    slopes = truth(table) * (1 - truth(table))
-    # Zero in the population, and -0.04 among these people, since their bend is not quite symmetric.
-    tilt = np.mean(slopes * 3 * table["bend"])
 
-    assert line["value"] == pytest.approx(slopes.mean(), abs=0.035)
+    def change(name):
+        low, top = (truth(table.assign(**{name: table[name] + side})) for side in (-0.5, 0.5))
+        return (top - low).mean()
+
+    # Zero in the population, and -0.04 among these people, since their bend is not quite symmetric.
+    tilt = change("bend")
+
+    assert line["value"] == pytest.approx(change("line"), abs=0.035)
     assert bend["lower"] < tilt < 0 < bend["upper"] < line["lower"]
     assert network["comparison"]["importance"][0]["variable"] == "bend"
 
@@ -222,3 +226,36 @@ def test_copies_in_a_cluster_do_not_shrink_the_paired_errors():
 
     # Counted as independent, four copies would halve it.
     assert se(pd.concat([table] * 4, ignore_index=True), cluster="person") > 0.8 * se(table)
+
+
+def test_a_fold_keeps_the_design_of_its_training_people():
+    table, rng = simulate(300), np.random.default_rng(0)
+    weights, cluster = rng.lognormal(size=300), np.arange(300) % 30
+    path = LatentProfiles(2).path(columns_of(table[INDICATORS]), None, None, weights, cluster)[0]
+
+    for part, held in folds(path, path.data.design, 3):
+        own = weights[held == 0]
+        assert part.data.design.weight_effect == pytest.approx((own**2).mean() / own.mean() ** 2)
+        assert part.data.design.df == 19
+
+
+def test_an_informative_gap_is_named_and_is_no_curve():
+    table = simulate(600, 0)
+    table.loc[table["high"] & (np.arange(600) % 2 == 0), "noise"] = np.nan
+
+    network = studied(table, folds=3, bands=0)
+
+    assert network["informative_gaps"] == ["noise"]
+    assert network["comparison"]["nonlinear_gain"]["verdict"] != "better"
+    assert network["comparison"]["best_rival"]["verdict"] != "better"
+
+
+def test_the_band_of_a_rare_category_is_wide():
+    table = simulate(600, 0)
+    table["noise"] = np.where(np.arange(600) < 3, "rare", np.where(table["line"] > 0, "a", "b"))
+
+    network = studied(table, predictors=["noise"], folds=0, bands=30)
+
+    limits = network["curves"][0]["probabilities"]
+    a, b, rare = np.subtract(limits["upper"][0], limits["lower"][0])
+    assert rare > 0.5 > 3 * max(a, b)

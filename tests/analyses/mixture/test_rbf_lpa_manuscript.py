@@ -166,6 +166,9 @@ def test_no_shape_is_claimed_without_bands(results):
         ([0.2, 0.6, 0.55], "rise"),
         ([0.6, 0.25, 0.3], "fall"),
         ([0.3, 0.45, 0.3], None),
+        ([0.6, 0.2, 0.7, 0.1, 0.6], "waves"),
+        ([0.2, 0.5, 0.2, 0.9], "waves"),
+        ([0.2, 0.6, 0.5, 0.6, 0.3], "peak"),
     ],
 )
 def test_a_shape_needs_intervals_that_do_not_overlap(value, kind):

@@ -54,13 +54,23 @@ def test_a_surface_has_the_first_predictor_across(explainer):
     assert explainer.surface(0, 1)[1] == pytest.approx(np.array(expected))
 
 
-def test_marginal_effects_are_average_slopes_and_contrasts(explainer):
-    slope = average(1.5 * truth() * (1 - truth()))
+def test_marginal_effects_are_average_changes_and_contrasts(explainer):
+    start = (X[:, 0] - 0.5).clip(-4, 3)
+    change = average(truth(a=start + 1) - truth(a=start))
     contrast = average(truth(town=1) - truth(town=0))
 
-    # A central difference over ±0.05 errs by at most 0.05² · 1.5³ / 8 / 6.
-    assert explainer.effects(0).value[:, 0] == pytest.approx([-slope, slope], abs=2e-4)
+    assert explainer.effects(0).value[:, 0] == pytest.approx([-change, change])
     assert explainer.effects(2).value[:, 0] == pytest.approx([-contrast, contrast])
+
+
+def test_a_heap_at_the_lowest_value_changes_upwards_and_is_drawn_where_it_lies(explainer):
+    x = np.c_[np.where(X[:, 0] > 1, 3, -0.25), X[:, 1:]]
+    coding = Coding((replace(CODING.predictors[0], low=-0.25, high=3), *CODING.predictors[1:]))
+    heaped = replace(explainer, coding=coding, people=Sample(np.empty((300, 0)), x, WEIGHTS))
+
+    start = x[:, 0].clip(None, 2)
+    assert heaped.effects(0).value[1] == pytest.approx(average(truth(start + 1) - truth(start)))
+    assert heaped.grid(0).tolist() == [-0.25, 3]
 
 
 def test_people_without_a_value_do_not_dilute_its_effect(explainer):

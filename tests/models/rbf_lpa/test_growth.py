@@ -8,9 +8,12 @@ from scipy.special import expit
 
 from latentia import RBFLPA, LatentProfiles
 from latentia.data.arrays import columns_of
+from latentia.engine.sample import Sample
+from latentia.inference.design import Design
+from latentia.models.rbf_lpa import pilot
 from latentia.models.rbf_lpa.growth.evidence import NetworkFit, tuned
 from latentia.models.rbf_lpa.growth.responses import Shifts
-from latentia.models.rbf_lpa.growth.screening import TUNING_COST, Screen
+from latentia.models.rbf_lpa.growth.screening import Screen
 from latentia.models.rbf_lpa.growth.terms import Term
 from latentia.models.rbf_lpa.training import Training
 
@@ -65,11 +68,11 @@ def test_the_evidence_is_the_marginal_likelihood_at_its_best_variances(regressio
 def test_screening_foresees_what_a_term_adds_to_the_marginal_likelihood(regression):
     response, fit, more = regression
 
-    gain, variances, _ = Screen(response, fit, None).prospect(more)
+    gain, cost, variances, _ = Screen(response, fit, None).prospect(more)
 
     larger = fit.added(Term((1,)), more, variances)
     exact = response.marginal(larger.features, larger.variances[0, larger.owners])
-    assert gain + TUNING_COST == pytest.approx(exact - fit.evidence, abs=1e-6)
+    assert gain + cost == pytest.approx(exact - fit.evidence, abs=1e-6)
 
 
 def test_the_responses_slopes_match_differences(survey):
@@ -106,6 +109,14 @@ def test_an_interaction_is_found_among_noise_without_main_effects():
 
     assert {"x5", "x10"} == set(model.kept_)
     assert found < 0.08  # a logit errs by 0.24
+
+
+def test_a_slope_that_depends_on_a_distance_is_found_among_noise():
+    x = np.random.default_rng(0).normal(size=(1600, 10))
+
+    model = error(x, expit(2 * np.abs(x[:, 0]) * x[:, 1]), n=1500)[1]
+
+    assert {"x1", "x2"} <= set(model.kept_)
 
 
 def test_the_network_grows_with_the_detail_that_the_data_hold():
@@ -152,6 +163,26 @@ def test_schools_are_not_learned_by_heart():
     assert people.units_ > clustered.units_ == 0
 
 
+def test_a_persons_own_predictor_does_not_let_the_schools_in():
+    units, school = [], np.arange(1200) % 40
+    for rng in np.random.default_rng(0).spawn(10):
+        (size, luck), own = rng.normal(size=(2, 40))[:, school], rng.normal(size=1200)
+        y = answers(expit(own + luck), rng)
+        units.append(RBFLPA(2, n_starts=2).fit(np.c_[size, own], y, cluster=school).units_)
+
+    assert np.count_nonzero(units) <= 1
+
+
+def test_a_thinned_pilot_counts_a_person_drawn_twice_as_one(monkeypatch):
+    monkeypatch.setattr(pilot, "PILOT_ROWS", 1000)
+    rng = np.random.default_rng(0)
+    design = Design(np.ones(2000), rng.lognormal(size=2000))
+
+    rows = pilot.Pilot.of(Sample(*rng.normal(size=(2, 2000, 1)), design.weights), design, 0).rows
+
+    assert rows.n <= rows.n**2 / (rows.weights @ rows.weights) + 1e-6 < 800
+
+
 @pytest.fixture
 def shifted():
     """Curved membership, indicators without direct effects, and a line of new people."""
@@ -182,6 +213,19 @@ def test_a_curved_direct_effect_is_found_in_its_own_indicator(shifted):
     assert np.abs(np.diff(model.means_, axis=0)) == pytest.approx(3, abs=0.3)
     lower, upper = model.predict_interval(x, 0.9)
     assert ((lower < y) & (y < upper)).mean() == pytest.approx(0.9, abs=0.02)
+
+
+def test_a_curve_survives_answers_that_are_missing_at_random():
+    rng, new = np.random.default_rng(0), np.linspace(-1.8, 1.8, 19)
+    x, top = rng.normal(size=(4000, 1)), rng.random((4000, 1)) < 0.5
+    y = rng.multivariate_normal(np.zeros(3), 0.3 * np.eye(3) + 0.7, 4000) + top * [0, 0, 4]
+    y[:, :2] += np.cos(1.5 * x)
+    y[rng.random(4000) < expit(3 * y[:, 1] - 2), 0] = np.nan
+
+    model = RBFLPA(2, covariances="equal", direct_effects=True, n_starts=3).fit(x, y)
+
+    amplitude = np.polyfit(np.cos(1.5 * new), model.predict(new[:, None])[:, 0], 1)[0]
+    assert amplitude == pytest.approx(1, abs=0.07)  # the answers that are seen give 0.86
 
 
 @pytest.mark.slow

@@ -34,8 +34,8 @@ def profile_errors(
         priors = mixture.priors(theta, people.x)[:, 1:]
         priors -= np.average(priors, axis=0, weights=people.weights)
         people = Sample(np.hstack([people.y, priors]), people.x, people.weights)
-        is_curved = np.vstack([group.weights for group in candidate.curves.groups]).any(axis=0)
-        count = len(is_curved)
+        is_curved = sum(np.abs(group.weights).sum(axis=0) for group in candidate.curves.groups) > 0
+        count = len(training.path.measurement.continuous)
 
         def widened(values: Floats, by: Floats) -> Floats:
             head, slopes = np.split(values, [gate + profiles])

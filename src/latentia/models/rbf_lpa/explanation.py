@@ -19,7 +19,7 @@ from latentia.inference.uncertainty import Estimate
 
 GRID = 25
 SURFACE_GRID = 17
-STEP = 0.05  # standard deviations to either side, for a marginal effect
+FEW_VALUES = 10  # with no more, a curve is of the values that occur
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,10 @@ class Explainer:
             return np.arange(len(predictor.levels), dtype=float)
         seen = ~np.isnan(self.people.x[:, column])
         values, weights = self.people.x[seen, column], self.people.weights[seen]
-        ends = (np.array([predictor.low, predictor.high]) - predictor.mean) / predictor.sd
+        ends = predictor.ends
         if seen.any() and not predictor.period:  # a cycle has no tails
+            if 1 < len(distinct := np.unique(values)) <= FEW_VALUES:
+                return distinct
             central = np.quantile(values, [0.025, 0.975], weights=weights, method="inverted_cdf")
             ends = central if np.ptp(central) else ends
         return np.linspace(*ends, points)
@@ -60,16 +62,19 @@ class Explainer:
         return self._averages(tables, resampled=False)[0].reshape(-1, len(down), len(across))
 
     def effects(self, column: int) -> Estimate:
-        """Average marginal effects: per standard deviation, or each category against the first."""
-        if isinstance(self.coding.coded[column], Nominal):
-            tables, width = [self._set({column: value}) for value in self.grid(column)], 1.0
+        """Average changes: for each category against the first, or over one standard deviation.
+
+        That is centred on the person's own value, as far as the predictor's range allows.
+        """
+        if isinstance(predictor := self.coding.coded[column], Nominal):
+            tables, answered = [self._set({column: value}) for value in self.grid(column)], 1.0
         else:
-            values = self.people.x[:, column]
-            tables, width = [self._set({column: values + step}) for step in (-STEP, STEP)], 2 * STEP
-            # A person without a value has no slope, and must not count as a slope of zero.
-            width *= np.average(~np.isnan(values), weights=self.people.weights) or np.nan
+            starts = (self.people.x[:, column] - 0.5).clip(*(predictor.ends - [0, 1]))
+            tables = [self._set({column: starts + step}) for step in (0, 1)]
+            # A person without a value has no change, and must not count as a change of zero.
+            answered = np.average(~np.isnan(starts), weights=self.people.weights) or np.nan
         averages = self._averages(tables)
-        return _estimate((averages[..., 1:] - averages[..., :1]) / width)
+        return _estimate((averages[..., 1:] - averages[..., :1]) / answered)
 
     @cached_property
     def _shares(self) -> Floats:

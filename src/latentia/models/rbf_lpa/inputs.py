@@ -60,8 +60,10 @@ class InputSpace:
         )
         return cls(coding, tuple(warps))
 
-    def lines(self, x: Floats, predictors: tuple[int, ...]) -> Floats:
-        """The regressors of some of the coded predictors ``x``."""
+    def lines(self, x: Floats, predictors: tuple[int, ...], of_gaps: bool) -> Floats:
+        """The regressors of some of the coded predictors ``x``, or dummies for their gaps."""
+        if of_gaps:
+            return np.isnan(x[:, predictors]).astype(x.dtype)
         return self.coding.subset(predictors).regressors(x[:, predictors])
 
     def points(self, x: Floats, predictors: tuple[int, ...]) -> Floats:
@@ -70,7 +72,7 @@ class InputSpace:
         for i in predictors:
             predictor, values, warp = coded[i], x[:, i], self.warps[i]
             if isinstance(predictor, Numeric) and not predictor.period:
-                values = values.clip(*predictor.z_scores(np.array([predictor.low, predictor.high])))
+                values = values.clip(*predictor.ends)
             block, gaps = predictor.block(warp(values) if warp else values), np.isnan(values)
             block[gaps] = 0
             columns += [block, gaps] if predictor.has_gaps else [block]

@@ -19,10 +19,11 @@ class Group(NamedTuple):
     centres: Floats  # (units, coordinates)
     weights: Floats  # (units or regressors, outputs)
     means: Floats  # of the weighted sums in training, which are taken off
+    is_gap: bool = False  # the regressor is whether the predictor is missing
 
     def outputs(self, space: InputSpace, x: Floats) -> Floats:
         if not self.width:
-            return space.lines(x, self.predictors) @ self.weights
+            return space.lines(x, self.predictors, self.is_gap) @ self.weights - self.means
         hidden = activations(space.points(x, self.predictors), self.centres, self.width)
         outputs = hidden @ self.weights - self.means
         outputs[space.coding.new_gaps(x, self.predictors)] = 0
@@ -55,7 +56,7 @@ class Network:
 
     def curved_part(self) -> "Network | None":
         """Without the straight lines, if anything is left."""
-        groups = tuple(group for group in self.groups if group.width)
+        groups = tuple(group for group in self.groups if group.width or group.is_gap)
         return replace(self, groups=groups) if groups else None
 
     def record(self) -> dict[str, Any]:
@@ -69,7 +70,8 @@ class Network:
             Group(
                 tuple(group["predictors"]),
                 group["width"],
-                *(np.array(group[name], float) for name in Group._fields[2:]),
+                *(np.array(group[name], float) for name in ("centres", "weights", "means")),
+                group["is_gap"],
             )
             for group in record["groups"]
         )

@@ -24,12 +24,14 @@ def splined(
     If the bases together would be too wide, those that add least to a straight line stay straight.
     """
     by_name, used = dict(zip(coding.names, columns, strict=True)), weights > 0
-    lines, bases = {}, {}
+    lines, bases, gaps = {}, {}, []
     for predictor in coding.numeric:
         name, values = predictor.name, numbers([by_name[predictor.name]])[:, 0]
         lines[name] = np.nan_to_num(predictor.block(predictor.z_scores(values)))
         if (curved := basis(values, weights, predictor.period)) is not None:
             bases[name] = curved
+        if predictor.has_gaps:
+            gaps.append(np.isnan(values)[:, None])
 
     def bend(name: str) -> float:
         line, curve = (_misfit(z[name][used], members, weights[used]) for z in (lines, bases))
@@ -41,7 +43,8 @@ def splined(
         bases = {name: bases[name] for name in sorted(bases, key=bend, reverse=True)[:room]}
     if not bases:
         return None
-    terms = np.hstack([*(lines | bases).values()]).T
+    gaps = gaps[: MOST_INPUTS - inputs - len(bases) * (WIDTH - 1)]
+    terms = np.hstack([*(lines | bases).values(), *gaps]).T
     expanded = [Column(f"term {i}", term, "number") for i, term in enumerate(terms)]
     predictors = list(Coding.learn(expanded, weights, ()).predictors)
     for i, predictor in enumerate(coding.nominal):

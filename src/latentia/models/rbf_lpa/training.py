@@ -34,6 +34,9 @@ from latentia.models.rbf_lpa.pilot import Pilot
 from latentia.models.rbf_lpa.second_stage import Prior, second_stage
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 
+ALTERNATIONS = 25  # between the gate and the direct effects, at most
+SETTLED = 1e-3  # a move of the direct effects, in standard deviations of the indicators
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -169,10 +172,13 @@ class Training:
         )
         response = Shifts(membership, candidate.fit.outputs, self.path.measurement)
         growth = Growth.of(response, self.dictionary, self.pilot.clusters).grown(curved=True)
-        response = growth.response
-        gate = tuned(response.membership, candidate.fit, adapt=True)
-        response.gate = gate.outputs
-        shifts = tuned(response, growth.fit, adapt=True)
+        response, gate, shifts = growth.response, candidate.fit, growth.fit
+        for _ in range(ALTERNATIONS):  # to convergence, since stage 2 holds the curves fixed
+            gate, before = tuned(response.membership, gate, adapt=True, steps=2), shifts.outputs
+            response.gate = gate.outputs
+            shifts = tuned(response, shifts, adapt=True, steps=2)
+            if (shifts.outputs - before).std() < SETTLED:
+                break
         return self._assembled(gate, response.membership, candidate.steps, shifts)
 
     def _membership(self, frozen: bool) -> Membership:
@@ -217,7 +223,7 @@ class Training:
         owner = np.repeat(np.arange(len(widths)), widths)
         slopes, variances = np.zeros((2, len(shifts.weights), len(owner)))
         for t, term in enumerate(shifts.terms, 1):
-            if not term.width:
+            if not (term.width or term.is_gap):
                 own = np.isin(owner, term.predictors)
                 slopes[:, own] += shifts.weights[:, 0, shifts.owners == t]
                 variances[:, own] += shifts.variances[:, [t]]

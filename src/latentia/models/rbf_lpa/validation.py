@@ -24,8 +24,9 @@ def folds(path: ProfilePath, design: Design, count: int) -> Iterator[tuple[Profi
     for held_out in fold_shares(data.rows.y, design, count, path.seed).T:
         weights = np.zeros(len(data.used))
         weights[data.used] = data.rows.weights * (1 - held_out)
+        rest = replace(design, frequency=design.frequency * (1 - held_out)).take(held_out < 1)
         starts = min(FOLD_STARTS, path.effort.random)
-        yield path.on(data.reweighted(weights), starts), held_out
+        yield path.on(replace(data, weights=weights, design=rest), starts), held_out
 
 
 def smoothed_rbf_lpa(training: Training, candidate: Candidate) -> TrainedRBFLPA:

@@ -157,6 +157,7 @@ class RBFLPAFindings(NamedTuple):
     accuracy: Sequence[ProfileAccuracy] = ()
     curved: Sequence[CurvedTerm] = ()
     curved_direct: Sequence[CurvedTerm] = ()
+    informative_gaps: Sequence[str] = ()  # the predictors whose absence predicts membership
 
     def parameters(self, k: int) -> Iterator[Parameter]:
         for name, levels, _, effects in self.marginal_effects:

@@ -37,7 +37,7 @@ from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
 
 PEOPLE = 400  # curves are averaged over a sample of this size
-SLOPE_PEOPLE = 5_000  # slopes differ far more between people, and cost two points and not a grid
+SLOPE_PEOPLE = 5_000  # changes differ far more between people, and cost two points and not a grid
 CURVES = 12  # predictors at most, the most important first
 LARGE_MOVE = 0.5  # standard deviations
 
@@ -98,6 +98,11 @@ def rbf_lpa_study(
         contributions=contribution_sizes(model, training.sample, path.seed),
         curved=_curved_terms(model.network_.gate),
         curved_direct=_curved_terms(model.network_.curves),
+        informative_gaps=[
+            training.coding.coded[term.predictors[0]].name
+            for term in candidate.fit.terms
+            if term.is_gap
+        ],
     )
 
 

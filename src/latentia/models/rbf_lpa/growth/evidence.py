@@ -148,7 +148,8 @@ def information(features: Floats, curvature: Floats) -> Floats:
 
 def covariance_root(matrices: Floats, sds: Floats) -> Floats:
     """A lower triangle R with R′R = S, for each problem's information and prior deviations."""
-    roots = np.empty_like(matrices)
+    if not (roots := np.empty_like(matrices)).size:
+        return roots
     for root, matrix, sd in zip(roots, matrices, sds, strict=True):
         scaled = matrix * sd * sd[:, None]
         # The second part outweighs rounding, where millions of people meet redundant features.

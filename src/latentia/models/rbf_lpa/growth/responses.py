@@ -8,7 +8,7 @@ from scipy.linalg import helmert
 
 from latentia.engine.algebra import softmax_in_place
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Family, Floats
+from latentia.engine.protocols import Booleans, Family, Floats
 from latentia.engine.sample import Sample
 from latentia.gates.constant import ConstantGate
 from latentia.models.mixture.measurement import Measurement
@@ -107,7 +107,7 @@ class Shifts:
     def __init__(self, membership: Membership, gate: Floats, measurement: Measurement) -> None:
         self.membership, self.gate, self.measurement = membership, gate, measurement
         self.rows, self.shape = membership.rows, (len(measurement.continuous), 1)
-        self._aim(np.zeros(self.shape[0]))
+        self._aim(np.zeros((self.shape[0], len(self.rows))), np.zeros(self.shape[0]))
 
     def at(self, outputs: Floats) -> tuple[float, Floats]:
         errors = self.targets - outputs
@@ -126,9 +126,9 @@ class Shifts:
         self.membership = copy(self.membership)  # which a copy of this response may share
         self.membership.see(Sample(y, self.rows.x, self.rows.weights))
         self.membership.adapt(self.gate, effective)
-        self._aim(effective)
+        self._aim(outputs[:, 0], effective)
 
-    def _aim(self, effective: Floats) -> None:
+    def _aim(self, shifts: Floats, effective: Floats) -> None:
         """The profiles' variances fall short by the share of the rows that fitting used up."""
         posteriors, weights = self.membership.probabilities(self.gate)[1], self.rows.weights
         means, covariances = (part[0] for part in self.measurement.moments(self.membership.params))
@@ -136,4 +136,21 @@ class Shifts:
         precisions, answered = each.T @ posteriors, ~np.isnan(y) * weights
         left = np.maximum(1 - effective / answered.sum(axis=1), 0.01)[:, None]
         self.targets = np.nan_to_num(y - (each * means).T @ posteriors / precisions)[:, None]
-        self.precisions = (precisions * answered * left)[:, None]
+        counted = answered
+        if covariances[:, ~np.eye(len(y), dtype=bool)].any() and (gaps := np.isnan(y)).any():
+            # A gap speaks through the answers that covary with it, as far as they explain it.
+            pooled = np.average(covariances, 0, posteriors @ weights)
+            expected, explained = _regressed(self.targets[:, 0] - shifts, gaps, pooled)
+            self.targets[:, 0][gaps] = (shifts + expected / np.maximum(explained, 1e-9))[gaps]
+            counted = np.where(gaps, explained * weights, answered)
+        self.precisions = (precisions * counted * left)[:, None]
+
+
+def _regressed(errors: Floats, gaps: Booleans, covariance: Floats) -> tuple[Floats, Floats]:
+    """The expected errors given those that are seen, and the shares of variance so explained."""
+    patterns, own = np.unique(~gaps.T, axis=0, return_inverse=True)
+    seen = np.where(patterns[:, None] & patterns[..., None], covariance, np.eye(len(covariance)))
+    slopes = np.linalg.solve(seen, covariance * patterns[..., None])
+    explained = (slopes * covariance).sum(axis=1) / covariance.diagonal()
+    expected = sum(slopes[own, j].T * row for j, row in enumerate(errors))
+    return np.asarray(expected), explained[own].T

@@ -21,6 +21,7 @@ WIDEST, NARROWEST = 2.0, 1 / 32  # standard deviations
 FEW_PREDICTORS = 6  # among so few, any may join a term; among more, only those that curve
 PAIRS = 3
 SLACK = 2.0  # in evidence; a refit can gain so much more than was foreseen
+CLUSTERED = 1.5  # a design effect, above which a refit's surplus is not believed
 MISSES = 2  # refits that gain nothing, after which the search ends
 MOST_FEATURES, MOST_WEIGHTS = 450, 1300
 
@@ -94,19 +95,21 @@ class Growth(Generic[ResponseT]):
 
     def _candidates(self, screen: Screen, curved: bool) -> list[Term]:
         terms = [Term((i,)) for i in range(self.count)]
+        terms += [Term((i,), is_gap=True) for i in self.dictionary.with_gaps]
         if not curved:
             return terms
         space, narrowest = self.dictionary.space, {}
-        for predictors, width, _ in filter(lambda term: term.width, self.fit.terms):
+        for predictors, width, *_ in filter(lambda term: term.width, self.fit.terms):
             narrowest[predictors] = min(width, narrowest.get(predictors, WIDEST))
         curving = list(dict.fromkeys(i for predictors in narrowest for i in predictors))
 
-        for i, predictor in enumerate(space.coding.coded):
-            if i < len(space.coding.numeric):
-                terms += [Term((i,), WIDEST, 1), *(Term((i,), w) for w in (1.0, 0.5, 0.25))]
-            if space.warps[i] or predictor.has_gaps:  # a warped line, or the gap's own effect
+        for i in range(len(space.coding.numeric)):
+            terms += [Term((i,), WIDEST, 1), *(Term((i,), w) for w in (1.0, 0.5, 0.25))]
+            if space.warps[i]:  # a warped line
                 terms.append(Term((i,), WIDEST))
-        pairs = screen.likeliest_pairs(self.dictionary.points, PAIRS)
+        points = self.dictionary.points
+        pairs = screen.likeliest_pairs(points, points, PAIRS)
+        pairs += screen.likeliest_pairs(self.dictionary.bends, points, 1)
         for pair in *pairs, *combinations(sorted(curving[:5]), 2):
             terms += [Term(pair, WIDEST, 2), Term(pair, WIDEST, 1)]
             terms += [Term(pair, 1.0), Term(pair, 0.5)]
@@ -131,16 +134,18 @@ class Growth(Generic[ResponseT]):
                 continue
             foreseen[term] = -np.inf
             if self._has_room(term):
-                prospects[term] = screen.prospect(self.dictionary.features(term))
-                if prospects[term].gain > 0.01 - TUNING_COST:  # which a variance of 0 would gain
-                    foreseen[term] = prospects[term].gain
+                prospects[term] = prospect = screen.prospect(self.dictionary.features(term))
+                if prospect.gain > 0.01 - prospect.cost:  # which a variance of 0 would gain
+                    foreseen[term] = prospect.gain
             gains[term] = foreseen[term] - self._cost(term)
 
     def _accepts(self, term: Term, prospect: Prospect) -> bool:
+        if prospect.design_effect > CLUSTERED and prospect.gain <= self._cost(term):
+            return False
         features, variances = self.dictionary.features(term), prospect.variances
         larger = tuned(self.response, self.fit.added(term, features, variances))
         gain = (larger.evidence - self.fit.evidence) / prospect.design_effect
-        if not gain > self._cost(term) + TUNING_COST * np.count_nonzero(variances):
+        if not gain > self._cost(term) + prospect.cost:
             return False
         self._move(self._pruned(larger))
         return True

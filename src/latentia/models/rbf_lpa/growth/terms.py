@@ -19,7 +19,7 @@ CACHED_CELLS = 2**23
 
 
 class Term(NamedTuple):
-    """Straight lines if ``width`` is 0, and otherwise Gaussian units.
+    """Gaussian units of a ``width``; without one, straight lines, or the step that a gap makes.
 
     The units are kept from fitting their coordinates' powers up to ``beyond``. So wide units beyond
     1 make a parabola, and those of two predictors beyond 2 make their product.
@@ -28,6 +28,7 @@ class Term(NamedTuple):
     predictors: tuple[int, ...]
     width: float = 0.0
     beyond: int = 0
+    is_gap: bool = False
 
 
 class Dictionary:
@@ -36,6 +37,8 @@ class Dictionary:
     def __init__(self, space: InputSpace, rows: Sample, most_units: float = np.inf) -> None:
         self.space, self.rows, self.most_units = space, rows, most_units
         self.points = [space.points(rows.x, (i,)) for i in range(rows.x.shape[1])]
+        self.bends = [np.abs(block) - np.abs(block).mean(axis=0) for block in self.points]
+        self.with_gaps = np.flatnonzero(np.isnan(rows.x).any(axis=0)).tolist()
         self.groups: dict[Term, Group] = {}
         self._features: dict[Term, Floats] = {}
 
@@ -58,9 +61,12 @@ class Dictionary:
         return sum(len(self.groups[term].centres) for term in terms)
 
     def _lines(self, term: Term) -> tuple[Group, Floats]:
-        lines = self.space.lines(self.rows.x, term.predictors).T
-        none, count = np.empty((0, 0)), len(lines)
-        return Group(term.predictors, 0.0, none, np.eye(count), np.zeros(count)), lines
+        lines = self.space.lines(self.rows.x, term.predictors, term.is_gap)
+        none, count = np.empty((0, 0)), lines.shape[1]
+        means = np.average(lines, 0, self.rows.weights) if term.is_gap else np.zeros(count)
+        return Group(term.predictors, 0.0, none, np.eye(count), means, term.is_gap), (
+            lines - means
+        ).T
 
     def _units(self, term: Term) -> tuple[Group, Floats]:
         """The weights of the units have equal and independent priors, apart from ``beyond``."""

@@ -49,19 +49,24 @@ def _fitted(view: RBFLPAView) -> list[str]:
     about = {"k": view.mixture.k, "effective_parameters": record.effective_parameters}
     if record.units:
         sentences = [say("fitted-units", units=sum(t.units for t in view.curved), **about)]
-        sentences.append(say("fitted-curved", terms=_named(view, view.curved)))
+        sentences.append(say("fitted-curved", predictors=_named(view, view.curved)))
     else:
         penalty = str(suited(record.penalty)(record.penalty))
         sentences = [say("fitted-linear", penalty=penalty, **about)]
     if view.dropped:
         kept = view.mixture.labels(record.kept)
         sentences.append(say("fitted-kept", kept=kept, count=len(kept), total=total))
+    if record.informative_gaps:
+        sentences.append(
+            say("fitted-gaps", predictors=view.mixture.labels(record.informative_gaps))
+        )
     if record.direct_effects:
         sentences.append(say("fitted-direct"))
     if record.curved_direct:
-        sentences.append(say("fitted-direct-curved", terms=_named(view, record.curved_direct)))
+        sentences.append(say("fitted-direct-curved", predictors=_named(view, record.curved_direct)))
     return sentences
 
 
 def _named(view: RBFLPAView, terms: Sequence[CurvedTerm]) -> list[str]:
-    return [" × ".join(view.mixture.labels(term.variables)) for term in terms]
+    """Units that see two predictors may fit two curves, so they prove no interaction."""
+    return view.mixture.labels(list(dict.fromkeys(v for term in terms for v in term.variables)))

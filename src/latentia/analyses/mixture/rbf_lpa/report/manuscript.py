@@ -19,7 +19,7 @@ from latentia.analyses.mixture.rbf_lpa.report.explanation import CURVES, PANELS,
 from latentia.analyses.mixture.rbf_lpa.report.view import RBFLPAView
 from latentia.analyses.mixture.rbf_lpa.results import MembershipCurve
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.document.blocks import Figure, Table
+from latentia.document.blocks import Figure, Table, bounded
 from latentia.inference.paired import direction
 from latentia.study.manuscript.draft import Advice, Section, Sentences
 from latentia.study.manuscript.shapes import CurveShape, shape_of
@@ -58,9 +58,21 @@ def rbf_lpa_aside(view: MixtureView) -> str | None:
     own = RBFLPAView(view, record)
     if (verdict := _verdict(own)) == "untested" or _has_section(view, verdict):
         return None
-    if missed := _found_by_rivals(own):
-        return own.say.prose(own.say("paper-aside-unclear"), missed)
-    return own.say("paper-aside" if verdict in ("worse", "linear") else "paper-aside-unclear")
+    missed = _found_by_rivals(own)
+    is_plain = verdict in ("worse", "linear") and not missed
+    aside = own.say("paper-aside" if is_plain else "paper-aside-unclear")
+    return own.say.prose(*filter(None, [aside, missed, _direct_gain(own)]))
+
+
+def _direct_gain(view: RBFLPAView) -> str | None:
+    """What direct effects add, where they were asked for and clearly help."""
+    if not (view.record.direct_effects and (compared := view.record.comparison)):
+        return None
+    scores = {method.method: method for method in compared.methods}
+    if not (direct := scores.get("rbf_lpa_direct")) or not direct.r2_minus_rbf_lpa.lower > 0:
+        return None
+    before, after = bounded(scores["rbf_lpa"].r2, 3), bounded(direct.r2, 3)
+    return view.say("paper-direct-gain", before=before, after=after)
 
 
 def _has_section(view: MixtureView, verdict: str) -> bool:
@@ -131,6 +143,7 @@ def _results(view: RBFLPAView, verdict: str, curves: Sequence[MembershipCurve]) 
         say("paper-small") if is_small else None,
         _rivals(view, verdict),
         accuracy.stated(view),
+        _direct_gain(view),
         None if compared else Advice(say("no-comparison")),
         say("paper-figure", predictors=names),
         *(_nonlinearity(view, curves) if verdict == "better" else [say("paper-descriptive")]),
@@ -149,8 +162,9 @@ def _nonlinearity(view: RBFLPAView, curves: Sequence[MembershipCurve]) -> Senten
         elif shapes := _shapes(curve):
             sentences.append(_course(view, curve, shapes))
             # Between two others, a class rises and falls under a logit too. None falls and rises.
-            impossible = ("peak", "trough") if view.mixture.k == 2 else ("trough",)
-            if any(shape.kind in impossible for shape in shapes.values()):
+            impossible = "waves", "trough", *(["peak"] if view.mixture.k == 2 else [])
+            is_wave = curve.grid.variable in view.mixture.cyclic  # which the regression fits too
+            if not is_wave and any(shape.kind in impossible for shape in shapes.values()):
                 curved.append(curve.grid.variable)
     fitted = view.mixture.record.relations.predictors
     odds = view.say("paper-odds-table" if fitted and fitted.three_step else "paper-odds")

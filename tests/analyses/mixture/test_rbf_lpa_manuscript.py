@@ -145,7 +145,8 @@ def test_without_a_win_the_regression_ends_on_one_sentence(results):
 
     assert ["clearly" in aside for aside in asides] == [True, False, True, False]
     assert untested is rbf_lpa_aside(views[0]) is rbf_lpa_aside(MixtureView(results, "en")) is None
-    assert "(RBF-LPA) did not improve prediction (Supplementary Table" in prose(views[1].results)
+    aside = "(RBF-LPA) did not improve the prediction of profile membership (Supplementary Table"
+    assert aside in prose(views[1].results)
 
 
 def test_no_shape_is_claimed_without_bands(results):

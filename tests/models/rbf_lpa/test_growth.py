@@ -13,7 +13,7 @@ from latentia.inference.design import Design
 from latentia.models.rbf_lpa import pilot
 from latentia.models.rbf_lpa.growth.evidence import NetworkFit, tuned
 from latentia.models.rbf_lpa.growth.responses import Shifts
-from latentia.models.rbf_lpa.growth.screening import Screen
+from latentia.models.rbf_lpa.growth.screening import TermScreen
 from latentia.models.rbf_lpa.growth.terms import Term
 from latentia.models.rbf_lpa.training import Training
 
@@ -68,7 +68,7 @@ def test_the_evidence_is_the_marginal_likelihood_at_its_best_variances(regressio
 def test_screening_foresees_what_a_term_adds_to_the_marginal_likelihood(regression):
     response, fit, more = regression
 
-    gain, cost, variances, _ = Screen(response, fit, None).prospect(more)
+    gain, cost, variances, _ = TermScreen(response, fit, None).prospect(more)
 
     larger = fit.added(Term((1,)), more, variances)
     exact = response.marginal(larger.features, larger.variances[0, larger.owners])
@@ -178,7 +178,9 @@ def test_a_thinned_pilot_counts_a_person_drawn_twice_as_one(monkeypatch):
     rng = np.random.default_rng(0)
     design = Design(np.ones(2000), rng.lognormal(size=2000))
 
-    rows = pilot.Pilot.of(Sample(*rng.normal(size=(2, 2000, 1)), design.weights), design, 0).rows
+    rows = pilot.GrowthPilot.of(
+        Sample(*rng.normal(size=(2, 2000, 1)), design.weights), design, 0
+    ).rows
 
     assert rows.n <= rows.n**2 / (rows.weights @ rows.weights) + 1e-6 < 800
 

@@ -15,7 +15,7 @@ from latentia.engine.sample import Sample
 from latentia.gates.rbf import RBFGate
 from latentia.inference.bootstrap import Batch
 from latentia.inference.design import Design
-from latentia.models.rbf_lpa.growth.screening import Screen
+from latentia.models.rbf_lpa.growth.screening import TermScreen
 from latentia.models.rbf_lpa.growth.search import MOST_FEATURES
 from latentia.models.rbf_lpa.growth.terms import Term
 from latentia.models.rbf_lpa.second_stage import Prior, second_stage
@@ -40,7 +40,7 @@ class Retraining:
     @classmethod
     def of(cls, training: Training, candidate: Candidate, design: Design) -> "Retraining":
         dictionary, fit = training.dictionary, candidate.fit
-        screen = Screen(candidate.membership, fit, training.pilot.clusters)
+        screen = TermScreen(candidate.membership, fit, training.pilot.clusters)
         for i in training.trained(candidate).kept:
             is_numeric = i < len(training.coding.numeric)
             features = dictionary.features(term := Term((i,), float(is_numeric)))

@@ -13,7 +13,7 @@ PILOT_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Pilot:
+class GrowthPilot:
     """The weights of ``rows`` add up to their effective sample size."""
 
     rows: Sample
@@ -21,7 +21,7 @@ class Pilot:
     weight_effect: float  # Kish's, of the whole sample
 
     @classmethod
-    def of(cls, people: Sample, design: Design | None, seed: int) -> "Pilot":
+    def of(cls, people: Sample, design: Design | None, seed: int) -> "GrowthPilot":
         """``people`` are in the order of their design."""
         effect, cluster = (design.weight_effect, design.cluster) if design else (1.0, None)
         x = people.x if cluster is None else np.column_stack([people.x, cluster])

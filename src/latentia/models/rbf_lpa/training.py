@@ -30,7 +30,7 @@ from latentia.models.rbf_lpa.growth.terms import Dictionary
 from latentia.models.rbf_lpa.inputs import InputSpace
 from latentia.models.rbf_lpa.network import Network
 from latentia.models.rbf_lpa.normalised import NormalisedNetwork
-from latentia.models.rbf_lpa.pilot import Pilot
+from latentia.models.rbf_lpa.pilot import GrowthPilot
 from latentia.models.rbf_lpa.second_stage import Prior, second_stage
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 
@@ -86,7 +86,7 @@ class Training:
         fit = path.solution(k)
         self.posteriors = fit.mixture.posteriors(fit.theta, self.sample)[0]
 
-        self.pilot = Pilot.of(self.people, data.design, path.seed)
+        self.pilot = GrowthPilot.of(self.people, data.design, path.seed)
         rows, most = self.pilot.rows, np.inf if units is None else units * k
         self.dictionary = Dictionary(
             InputSpace.learn(self.coding, rows.x, rows.weights), rows, most

@@ -103,12 +103,12 @@ def sections(view: MixtureView) -> list[Section]:
     ]
 
 
-def associations(view: MixtureView) -> list[str]:
+def associations(view: MixtureView, cite: bool = True) -> list[str]:
     """The overall test decides whether a predictor matters, and the contrasts say how."""
     say, fitted = view.say, view.record.relations.predictors
     if not fitted or not (table := fitted.three_step):
         return []
-    said = [_association(view, fitted, test) for test in table.tests if test.p < ALPHA]
+    said = [_association(view, fitted, test, cite) for test in table.tests if test.p < ALPHA]
     if unrelated := [test.variable for test in table.tests if test.p >= ALPHA]:
         said.append(say("results-unassociated", predictors=view.named(unrelated)))
     contrasts = (
@@ -153,7 +153,9 @@ def _extremes(view: MixtureView, row: UnivariateRow) -> str | None:
     )
 
 
-def _association(view: MixtureView, fitted: MembershipRegressions, overall: PredictorTest) -> str:
+def _association(
+    view: MixtureView, fitted: MembershipRegressions, overall: PredictorTest, cite: bool
+) -> str:
     say, (predictor,) = view.say, view.named([overall.variable])
     reference = view.in_text(fitted.reference)
     rows = [
@@ -168,7 +170,8 @@ def _association(view: MixtureView, fitted: MembershipRegressions, overall: Pred
 
     sentences = [say("results-associated", predictor=predictor, test=in_text(say, overall.test))]
     if overall.variable in view.cyclic:
-        return say.prose(*sentences, _peaks(view, fitted, overall.variable))
+        table = say("results-peaks-table") if cite else None
+        return say.prose(*sentences, _peaks(view, fitted, overall.variable), table)
     for (index, direction), alike in groupby(sorted(rows, key=order), order):
         _, level, baseline = terms[index]
         about = {"classes": _contrasts(view, list(alike)), "reference": reference}

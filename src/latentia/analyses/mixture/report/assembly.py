@@ -68,7 +68,7 @@ def mixture_summary(view: MixtureView, estimates: Sequence[Block]) -> list[Block
 def _relations(view: MixtureView) -> list[Block]:
     """The manuscript's sentences, which need no wide table."""
     blocks: list[Block] = []
-    said = {"predictors": associations(view), "outcomes": differences(view, "bch")}
+    said = {"predictors": associations(view, cite=False), "outcomes": differences(view, "bch")}
     for code, sentences in said.items():
         if sentences:
             blocks += [view.say.heading(code, 2), Bullets(sentences)]

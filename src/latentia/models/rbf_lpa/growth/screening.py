@@ -29,7 +29,7 @@ class Prospect(NamedTuple):
     design_effect: float
 
 
-class Screen:
+class TermScreen:
     """``clusters``, shape (clusters, rows), marks the rows that do not speak independently."""
 
     def __init__(self, response: Response, fit: NetworkFit, clusters: csr_array | None) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from latentia.models.rbf_lpa.growth.evidence import NetworkFit, Response, tuned
-from latentia.models.rbf_lpa.growth.screening import TUNING_COST, Prospect, Screen
+from latentia.models.rbf_lpa.growth.screening import TUNING_COST, Prospect, TermScreen
 from latentia.models.rbf_lpa.growth.terms import Dictionary, Term
 
 ResponseT = TypeVar("ResponseT", bound=Response)
@@ -93,7 +93,7 @@ class Growth(Generic[ResponseT]):
         fits = (tuned(self.response, self.fit.added(term, features(term), 0.1)) for term in terms)
         return max(fits, key=lambda fit: fit.evidence - self._choosing(fit.terms[0]))
 
-    def _candidates(self, screen: Screen, curved: bool) -> list[Term]:
+    def _candidates(self, screen: TermScreen, curved: bool) -> list[Term]:
         terms = [Term((i,)) for i in range(self.count)]
         terms += [Term((i,), is_gap=True) for i in self.dictionary.with_gaps]
         if not curved:
@@ -122,7 +122,7 @@ class Growth(Generic[ResponseT]):
         return list(dict.fromkeys(terms))
 
     def _promising(
-        self, terms: list[Term], screen: Screen, foreseen: dict[Term, float]
+        self, terms: list[Term], screen: TermScreen, foreseen: dict[Term, float]
     ) -> Iterator[tuple[Term, Prospect]]:
         """The best first. A term is screened again only while its last gain would still lead."""
         prospects: dict[Term, Prospect] = {}
@@ -179,5 +179,5 @@ class Growth(Generic[ResponseT]):
         """Every number of predictors is as likely as any other, and every choice of so many."""
         return log(comb(self.count, len(term.predictors)))
 
-    def _screen(self) -> Screen:
-        return Screen(self.response, self.fit, self.clusters)
+    def _screen(self) -> TermScreen:
+        return TermScreen(self.response, self.fit, self.clusters)

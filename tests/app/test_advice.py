@@ -43,6 +43,7 @@ ONLY = {
 ELSEWHERE = r"""
     (cli|large|command|study|workbook-guide|analyze|inspect-drafted|app-port)(-.*)?  option-.*
     choice\..*  cluster-(analysis|needs-dask|address|no-workers)  clusters-shape  coverage-range
+    cyclic-form
     em-needs-ml  item-model-(count|form|twice)  labels-shape  matrix-people  names-unanchored
     needs-rows  no-indicators  not-fitted  nothing-to-score  parameters-need-rows  plot-axes
     python-aside  rbf-(no-cluster|no-stream|no-target|other-classes)  read-unknown-encoding
@@ -96,7 +97,8 @@ def controls(analysis):
     rows = [part.key for row in ROWS.values() for part in row]
     onward = ["ordinal"] if analysis == "compare" else []
     later = {"reference", "cutoff_for"} & options.keys()
-    return {*SHARED, *analysis_fields(analysis), *rows, *later, *onward}
+    scoring = ["contributions"] if analysis in MIXTURES else []
+    return {*SHARED, *analysis_fields(analysis), *rows, *later, *onward, *scoring}
 
 
 @cache

@@ -40,7 +40,21 @@ def curved_cases() -> Iterator[Case]:
 
 
 def unseen_cases() -> Iterator[Case]:
-    """Their columns and K were written down before any model was fitted to them."""
+    """Their columns and K were written down after the method was settled, and before any fit."""
+    columns = "read math", "income english lunch expenditure", ""
+    yield _real("CASchools", load("AER", "CASchools"), *columns, 3)
+    table = _logged(load("ISLR", "Hitters"), "Salary")
+    yield _real("Hitters", table, "Salary Hits HmRun", "Years CAtBat", "League", 3)
+    yield _real("sat.act", load("psych", "sat.act"), "ACT SATV SATQ", "age", "gender education", 3)
+    table = _logged(_some(load("modeldata", "credit_data")), logs := "Income Amount Price")
+    yield _real("credit_data", table, logs, "Age Seniority", "Job Marital Home", 3)
+    columns = "weight weeks gained", "mage visits", "habit marital gender"
+    yield _real("ncbirths", load("openintro", "ncbirths"), *columns, 3)
+    yield _real("Boston", load("MASS", "Boston"), "medv rm lstat", "dis crim age", "chas", 3)
+
+
+def other_cases() -> Iterator[Case]:
+    """Picked without expecting a curve. They were run while the method could still change."""
     table = _logged(_some(load("survival", "flchain")), logs := "kappa lambda creatinine")
     yield _real("flchain", table, logs, "age sample.yr", "sex mgus", 3)
     traits = "Extraversion Neuroticism Conscientiousness Agreeableness Openness"

@@ -1,8 +1,8 @@
 """The evidence in docs/rbf-lpa.md, as Markdown tables. About ten CPU minutes on one thread.
 
-python benchmarks/rbf_lpa.py [cases] [unseen] [noise] [simulations] [bands] [verdicts] [speed]
+python benchmarks/rbf_lpa.py [PART ...]
 
-All but the simulations, bands and verdicts need the `benchmarks` extra.
+`--help` lists the parts. All but the simulations, bands and verdicts need the `benchmarks` extra.
 """
 
 import argparse
@@ -17,7 +17,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from prediction_cases import Case, curved_cases, plain_cases, simulated_cases, unseen_cases
+from prediction_cases import (
+    Case,
+    curved_cases,
+    other_cases,
+    plain_cases,
+    simulated_cases,
+    unseen_cases,
+)
 from rbf_worlds import SHAPES, World, r2
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
@@ -86,6 +93,10 @@ def boosted(case: Case) -> float:
 
 def cases() -> None:
     _cross_validated([*curved_cases(), *plain_cases(), *simulated_cases()])
+
+
+def others() -> None:
+    _cross_validated(other_cases())
 
 
 def unseen() -> None:
@@ -243,7 +254,7 @@ def _studied(world: World, n: int, **options: Any) -> dict[str, Any]:
 
 
 def main() -> None:
-    everything = cases, unseen, noise, simulations, bands, verdicts, speed
+    everything = cases, others, unseen, noise, simulations, bands, verdicts, speed
     parts = {part.__name__: part for part in everything}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -20,6 +20,7 @@ LEVELS = (0.1, 0.01)  # a predictor makes a short list if its p-value is below o
 WIDEST, NARROWEST = 2.0, 1 / 32  # standard deviations
 FEW_PREDICTORS = 6  # among so few, any may join a term; among more, only those that curve
 PAIRS = 3
+SHAPES = 4  # of units, that are tried for a predictor or a pair
 SLACK = 2.0  # in evidence; a refit can gain so much more than was foreseen
 CLUSTERED = 1.5  # a design effect, above which a refit's surplus is not believed
 MISSES = 2  # refits that gain nothing, after which the search ends
@@ -173,7 +174,7 @@ class Growth(Generic[ResponseT]):
     def _cost(self, term: Term) -> float:
         """Predictors that already curve together have paid for being picked."""
         known = any(one.width and one.predictors == term.predictors for one in self.fit.terms)
-        return 0.0 if known else self._choosing(term)
+        return 0.0 if known else self._choosing(term) + log(SHAPES if term.width else 1)
 
     def _choosing(self, term: Term) -> float:
         """Every number of predictors is as likely as any other, and every choice of so many."""

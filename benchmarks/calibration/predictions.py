@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
@@ -26,6 +27,7 @@ from latentia.inference.paired import PROBES
 from latentia.models.rbf_lpa.validation import folds
 
 FRESH = 12_000
+CARELESS = -4.0
 X, Y = ["x1", "x2", "x3"], list("abcdef")
 SHAPES = np.array([[1, 1, 1, -1, -1, -1], [-1, -1, 1, 1, 1, -1], [1, -1, -1, -1, 1, 1]])
 
@@ -46,10 +48,11 @@ class Sampling:
         return replace(self, n=FRESH, clusters=self.clusters and FRESH, weighted=False)
 
     @property
-    def options(self) -> dict[str, str | None]:
+    def options(self) -> dict[str, Any]:
         return {
             "weights": "w" if self.weighted else None,
             "cluster": "g" if self.clusters else None,
+            "keep": [CARELESS],
         }
 
     def normal(self, rng: np.random.Generator, columns: int) -> np.ndarray:
@@ -60,8 +63,8 @@ class Sampling:
         return np.sqrt(0.8) * own + np.sqrt(0.2) * shared
 
     def table(self, rng: np.random.Generator, x: np.ndarray, y: np.ndarray) -> pd.DataFrame:
-        """Careless people answer -4 throughout. The first column decides who skips the second."""
-        y = np.where(rng.random((self.n, 1)) < self.careless, -4.0, y)
+        """Careless people give one answer. The first column decides who skips the second."""
+        y = np.where(rng.random((self.n, 1)) < self.careless, CARELESS, y)
         values = np.hstack([x, y])
         if self.missing:
             high = values[:, 0] > 0
@@ -97,9 +100,11 @@ def members(truth: str, sampling: Sampling, rng: np.random.Generator) -> pd.Data
 
 def rbf_lpa(truth: str, sampling: Sampling, rng: np.random.Generator) -> Iterator[Verdict]:
     table, fresh = members(truth, sampling, rng), members(truth, sampling.fresh, rng)
-    weights, cluster = (name and table[name].to_numpy() for name in sampling.options.values())
+    weights, cluster = (sampling.options[key] for key in ("weights", "cluster"))
+    weights, cluster = (name and table[name].to_numpy() for name in (weights, cluster))
     design = Design(np.ones(sampling.n), weights, cluster)
-    path = lt.LatentProfiles(2, n_starts=5).path(columns_of(table[Y[:3]]), design.weights)[0]
+    first = lt.LatentProfiles(2, n_starts=5, keep_codes=[CARELESS])
+    path = first.path(columns_of(table[Y[:3]]), design.weights)[0]
     task = comparison.PredictionTask(2, columns_of(table[X]), (), False, False)
     with recorded(comparison, "smoothed_rbf_lpa") as calls:
         results = [comparison.held_out(task, part, path.data) for part in folds(path, design, 5)]

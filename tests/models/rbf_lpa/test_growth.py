@@ -212,6 +212,7 @@ def test_a_curved_direct_effect_is_found_in_its_own_indicator(shifted):
 
     misses = model.predict(new) - np.outer(np.cos(2 * new["b"]), [1.5, 0, 0])
     assert misses.std(axis=0) == pytest.approx(0, abs=0.2)  # the curve's own is 1.1
+    assert not any(group.weights[:, 1:].any() for group in model.network_.curves.groups)
     assert np.abs(np.diff(model.means_, axis=0)) == pytest.approx(3, abs=0.3)
     lower, upper = model.predict_interval(x, 0.9)
     assert ((lower < y) & (y < upper)).mean() == pytest.approx(0.9, abs=0.02)
@@ -233,7 +234,7 @@ def test_a_curve_survives_answers_that_are_missing_at_random():
 @pytest.mark.slow
 def test_the_profiles_errors_match_their_spread_under_curved_direct_effects():
     estimates, errors = [], []
-    for rng in np.random.default_rng(0).spawn(60):
+    for rng in np.random.default_rng(0).spawn(300):
         x = rng.uniform(-2, 2, (400, 1))
         y = 1.5 * answers(expit(2 * x[:, 0] ** 2 - 3.5), rng) + np.cos(2 * x) * [1.5, 1, 0]
         model = RBFLPA(2, direct_effects=True, n_starts=2).fit(x, y)

@@ -55,7 +55,7 @@ class Network:
         return outputs
 
     def curved_part(self) -> "Network | None":
-        """Without the straight lines, if anything is left."""
+        """The units and the gaps' steps, if there are any."""
         groups = tuple(group for group in self.groups if group.width or group.is_gap)
         return replace(self, groups=groups) if groups else None
 

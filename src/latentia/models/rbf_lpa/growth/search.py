@@ -153,15 +153,14 @@ class Growth(Generic[ResponseT]):
 
     def _pruned(self, fit: NetworkFit) -> NetworkFit:
         """Without the terms that do not pay for their tuning. A short list need only not hurt."""
-        while len(fit.terms) > 1:
+        while True:
             is_list = [len(term.predictors) > 1 and not term.width for term in fit.terms]
             needed = np.where(is_list, 0.1, TUNING_COST)
             margins = np.where(fit.variances > 0, fit.support, np.inf)[:, 1:] - needed
-            if margins.min() >= 0:
-                break
-            t = int(margins.min(axis=0).argmin())
+            t, is_left = int(margins.min(axis=0).argmin()), np.isfinite(margins) & (margins >= 0)
+            if margins.min() >= 0 or not (fit.terms[1:] or is_left.any()):
+                return fit
             fit = tuned(self.response, fit.without(t + 1, margins[:, t] < 0), steps=2)
-        return fit
 
     def _has_room(self, term: Term) -> bool:
         added = len(self.dictionary.features(term))

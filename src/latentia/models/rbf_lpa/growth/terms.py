@@ -64,9 +64,8 @@ class Dictionary:
         lines = self.space.lines(self.rows.x, term.predictors, term.is_gap)
         none, count = np.empty((0, 0)), lines.shape[1]
         means = np.average(lines, 0, self.rows.weights) if term.is_gap else np.zeros(count)
-        return Group(term.predictors, 0.0, none, np.eye(count), means, term.is_gap), (
-            lines - means
-        ).T
+        group = Group(term.predictors, 0.0, none, np.eye(count), means, term.is_gap)
+        return group, (lines - means).T
 
     def _units(self, term: Term) -> tuple[Group, Floats]:
         """The weights of the units have equal and independent priors, apart from ``beyond``."""

@@ -26,7 +26,7 @@ def place(name: str) -> tuple[bool, bool]:
 
 def join_shared(docstring: griffe.Docstring) -> None:
     """Griffe would give every parameter of a line such as "a, b" the first one's default."""
-    signature = getattr(docstring.parent, "parameters", "contributions", {})
+    signature = getattr(docstring.parent, "parameters", {})
     for section in docstring.parsed:
         if isinstance(section, griffe.DocstringSectionParameters):
             lines = [list(line) for _, line in groupby(section.value, lambda p: p.description)]

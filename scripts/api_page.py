@@ -13,7 +13,7 @@ METHODS = {
     *("predict", "predict_proba", "predict_interval", "decision_function", "sample"),
     *("score", "score_samples", "transform", "inverse_transform", "get_covariance"),
     *("posterior", "bartlett_scores", "adjusted_fit", "local_scores", "reconstruct"),
-    *("trait_scores", "sum_score_table", "curves", "parameters"),
+    *("trait_scores", "sum_score_table", "curves", "parameters", "contributions"),
 }
 
 

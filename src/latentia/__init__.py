@@ -12,6 +12,7 @@ ESTIMATORS = {
     "PPCA": "factor.ppca",
     "FactorMixture": "factor.factor_mixture",
     "LatentTraits": "irt.latent_traits",
+    "SEM": "sem.estimator",
     "RBFLPA": "rbf_lpa.estimator",
     "RBFRegressor": "rbf.regressor",
     "RBFClassifier": "rbf.classifier",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from latentia.models.rbf.classifier import RBFClassifier as RBFClassifier
     from latentia.models.rbf.regressor import RBFRegressor as RBFRegressor
     from latentia.models.rbf_lpa.estimator import RBFLPA as RBFLPA
+    from latentia.models.sem.estimator import SEM as SEM
     from latentia.models.storage import load as load
     from latentia.study.api import analyze as analyze
     from latentia.study.api import plot as plot

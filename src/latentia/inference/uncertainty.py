@@ -115,11 +115,15 @@ class AsymptoticCovariance:
         return replace(self, covariance=self.covariance @ scatter @ self.covariance)
 
     def estimate(self, quantity: Quantity) -> Estimate:
+        return self.estimate_with_df(quantity)[0]
+
+    def estimate_with_df(self, quantity: Quantity) -> tuple[Estimate, Floats]:
         value, slopes, known = self._linearised(quantity)
         variance = np.maximum(np.vecdot(slopes @ self.covariance, slopes), 0)
         se = np.where(known, np.sqrt(variance), np.nan).reshape(value.shape)
-        margin = se * stdtrit(self._df(slopes), 0.975).reshape(value.shape)
-        return Estimate(value, se, value - margin, value + margin)
+        df = self._df(slopes).reshape(value.shape)
+        margin = se * stdtrit(df, 0.975)
+        return Estimate(value, se, value - margin, value + margin), df
 
     def df(self, quantity: Quantity) -> Floats:
         """The degrees of freedom of each element's standard error."""
@@ -193,6 +197,13 @@ class Resampled:
         return Estimate(
             value, values.std(axis=0, ddof=1), *np.quantile(values, [0.025, 0.975], axis=0)
         )
+
+    def p(self, quantity: Quantity) -> Floats:
+        """The level at which each interval would just reach zero."""
+        values = quantity(self.draws)
+        beyond = np.minimum((values <= 0).sum(axis=0), (values >= 0).sum(axis=0))
+        is_known = np.isfinite(values).all(axis=0) & (len(values) > 1)
+        return np.where(is_known, np.minimum(2 * (beyond + 1) / (len(values) + 1), 1), np.nan)
 
 
 def estimate_in_range(

@@ -15,27 +15,41 @@ def polychoric(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     Also return the share of its normal variable's variance that each item's categories keep.
     """
-    items, levels = values.shape[1], [np.unique(column[~np.isnan(column)]) for column in values.T]
+    levels = [np.unique(column[~np.isnan(column)]) for column in values.T]
     width = max(map(len, levels))
     padded = np.array([np.r_[codes, np.full(width - len(codes), np.inf)] for codes in levels])
+    cuts, correlations = polychoric_of(*cross_tables(values, weights, padded))
+    heights = np.diff(normal_density(cuts))
+    return correlations, (heights**2 / np.maximum(np.diff(ndtr(cuts)), 1e-300)).sum(axis=1)
+
+
+def cross_tables(values: Floats, weights: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """The counts of each item's ``levels``, and the table of each pair of items."""
+    items, width = levels.shape
     counts = np.zeros((items * width,) * 2)
     for low in range(0, len(values), 4096):
-        dummies = (values[low : low + 4096, :, None] == padded).reshape(-1, items * width)
+        dummies = (values[low : low + 4096, :, None] == levels).reshape(-1, items * width)
         counts += (dummies.T * weights[low : low + 4096]) @ dummies
-    margins = counts.diagonal().reshape(items, width)
+    i, j = np.triu_indices(items, 1)
+    return counts.diagonal().reshape(items, width), counts.reshape(items, width, items, width)[i, :, j]
+
+
+def polychoric_of(margins: Floats, tables: Floats) -> tuple[Floats, Floats]:
+    """The thresholds, with both far ends, and the correlations. Empty cells may be filled."""
     below = np.pad(margins.cumsum(axis=1), ((0, 0), (1, 0)))
     cuts = np.clip(ndtri(below / below[:, -1:]), -FAR, FAR)
     cuts[cuts == 0] = 1e-12  # Owen's formula divides by them
 
-    i, j = np.triu_indices(items, 1)
-    tables = counts.reshape(items, width, items, width)[i, :, j]
-    binary = np.array([len(codes) == 2 for codes in levels])
+    i, j = np.triu_indices(len(margins), 1)
+    binary = ~margins[:, 2:].any(axis=1)
     _fill_empty_cells(tables, binary[i] & binary[j])
-    correlations = np.eye(items)
+    correlations = np.eye(len(margins))
     correlations[i, j] = correlations[j, i] = _fit(tables, cuts[i, :, None], cuts[j, None])
+    return cuts, correlations
 
-    heights = np.diff(np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi))
-    return correlations, (heights**2 / np.maximum(np.diff(ndtr(cuts)), 1e-300)).sum(axis=1)
+
+def normal_density(z: Floats) -> Floats:
+    return np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
 
 
 def underlying_loadings(values: Floats, correlations: Floats, count: int) -> Floats:
@@ -83,7 +97,7 @@ def _fit(tables: Floats, rows: Floats, columns: Floats) -> Floats:
     low, high = np.full_like(rho, -LIMIT), np.full_like(rho, LIMIT)
     for iteration in range(60):
         here, counts = rho[live], tables[live]
-        shares, slopes = _cells(rows[live], columns[live], here[:, None, None])
+        shares, slopes = cell_shares(rows[live], columns[live], here[:, None, None])
         ratios = slopes / np.maximum(shares, 1e-14)
         score = (counts * ratios).sum(axis=(1, 2))
         # An answer in a cell of vanishing probability has no slope left, but still pulls inwards.
@@ -99,7 +113,7 @@ def _fit(tables: Floats, rows: Floats, columns: Floats) -> Floats:
     return rho
 
 
-def _cells(h: Floats, k: Floats, rho: Floats) -> tuple[Floats, Floats]:
+def cell_shares(h: Floats, k: Floats, rho: Floats) -> tuple[Floats, Floats]:
     """The cells' probabilities (Owen, 1956), and their derivatives by the correlation."""
     root = np.sqrt(1 - rho**2)
     below = (ndtr(h) + ndtr(k) - (h * k < 0)) / 2

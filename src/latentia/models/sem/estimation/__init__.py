@@ -1,0 +1,1 @@
+"""The discrepancies between a model and the data, and their minimum."""

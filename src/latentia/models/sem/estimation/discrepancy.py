@@ -1,0 +1,124 @@
+"""What an estimator offers to the code that fits, tests and resamples a structural model."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Integers
+from latentia.inference.design import Design
+from latentia.models.indicators import Standardisation
+from latentia.models.sem.estimation.minimiser import Local
+from latentia.models.sem.structure import Structure
+from latentia.models.sem.specification.table import Row
+
+# Takes rows that are not free, and gives the gradient and the expected information with them.
+Widened = Callable[[Sequence[Row]], tuple[Floats, Floats]]
+
+
+class SampleMoments(NamedTuple):
+    """One group's, under no model and in standard units. Ordered variables have the variance 1."""
+
+    n: float
+    means: Floats
+    covariances: Floats
+    thresholds: Floats = np.zeros(0)
+
+
+class Sampling(NamedTuple):
+    """How the estimates and the statistic vary from sample to sample.
+
+    ``scores`` is the covariance of the gradient, of which ``clusters`` is a root. Under the model
+    the statistic has the ``mean``, and its variance is twice the ``spread``.
+    """
+
+    chi_square: float
+    information: Floats
+    scores: Floats | None = None
+    clusters: Floats | None = None
+    mean: float = np.nan
+    spread: float = np.nan
+    loglik: float = np.nan
+
+
+class SEMData(Protocol):
+    design: Design
+    scale: Standardisation
+
+    @property
+    def moments(self) -> Sequence[SampleMoments]: ...
+
+    @property
+    def n_statistics(self) -> int: ...
+
+    def discrepancy(self, structure: Structure, weights: Floats | None = None) -> "Discrepancy":
+        """Of these rows, or of a batch of bootstrap ``weights`` for them."""
+
+    def forget(self) -> None:
+        """Free the large arrays that only the tests needed."""
+
+
+class Discrepancy(Protocol):
+    def evaluate(self, theta: Floats, draws: Integers) -> Local: ...
+
+    def sharpen(self, theta: Floats) -> None:
+        """Prepare for a quicker end, near ``theta``."""
+
+    def rough(self) -> "Discrepancy":
+        """A quicker one with nearly the same minimum, or else itself."""
+
+    def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
+        """Of the gradient with ``extra`` rows. None if the estimator takes the information for it."""
+
+    def jacobian(self, theta: Floats) -> Floats:
+        """Of all the statistics that the model implies."""
+
+    def widened(self, theta: Floats) -> Widened: ...
+
+    def sampling(self, theta: Floats) -> Sampling: ...
+
+    def whole_misfit(self, theta: Floats) -> tuple[float, float] | None:
+        """The likelihood ratio that complete, continuous data would give, and its mean under the
+        model. None if the statistic itself is that."""
+
+
+class ScoreSums:
+    """The covariance of a weighted sum of people's scores, which arrive a few rows at a time."""
+
+    def __init__(self, design: Design, size: int) -> None:
+        self._weights, self._squares = design.weights, design.weight_powers[0]
+        self._cluster = None
+        if design.cluster is not None:
+            clusters, self._cluster = np.unique(design.cluster, return_inverse=True)
+        self._sums = np.zeros((size if self._cluster is None else len(clusters), size))
+
+    def add(self, rows: Integers, scores: Floats, columns: slice = slice(None)) -> None:
+        if self._cluster is None:
+            weighted = scores * np.sqrt(self._squares[rows, None])
+            self._sums[columns, columns] += weighted.T @ weighted
+        else:
+            np.add.at(self._sums[:, columns], self._cluster[rows], scores * self._weights[rows, None])
+
+    @property
+    def root(self) -> Floats | None:
+        """The clusters' sums, if there are clusters."""
+        count = len(self._sums)
+        return None if self._cluster is None else self._sums * np.sqrt(count / (count - 1))
+
+    @property
+    def covariance(self) -> Floats:
+        return self._sums if (root := self.root) is None else root.T @ root
+
+
+def solved(information: Floats, right: Floats | None = None) -> Floats:
+    """The inverse of an information matrix, whatever the units of its parameters."""
+    scale = np.sqrt(np.abs(information.diagonal()))
+    outer = np.outer(scale, scale) + 1e-300
+    inverse = np.linalg.pinv(information / outer, 1e-14, hermitian=True) / outer
+    return inverse if right is None else inverse @ right
+
+
+def stretches(count: int, width: int) -> list[slice]:
+    """So many rows at a time as keep arrays of ``width`` columns small."""
+    step = max(2**20 // width, 256)
+    return [slice(low, low + step) for low in range(0, count, step)]

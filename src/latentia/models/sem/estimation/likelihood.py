@@ -1,0 +1,243 @@
+"""Maximum likelihood from every observed answer, with plain or robust errors and tests."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from latentia.engine.protocols import Floats, Integers
+from latentia.inference.design import Design
+from latentia.models.indicators import Standardisation
+from latentia.models.sem.estimation.discrepancy import (
+    SampleMoments,
+    Sampling,
+    ScoreSums,
+    Widened,
+    solved,
+    stretches,
+)
+from latentia.models.sem.estimation.gaps import GappedRows, RowSums, coefficients
+from latentia.models.sem.estimation.minimiser import Local
+from latentia.models.sem.estimation.saturated import Saturated
+from latentia.models.sem.structure import Implied, Structure, paired
+from latentia.models.sem.specification.table import Row
+
+
+class NormalMethod(NamedTuple):
+    """``wishart`` divides by N − 1, as AMOS does."""
+
+    estimator: Literal["ml", "mlr", "mlm"] = "mlr"
+    observed: bool = True  # the information
+    wishart: bool = False
+
+
+class NormalData:
+    """The rows of each group. ``values`` have an answer in every row."""
+
+    def __init__(
+        self, values: Floats, group: Integers, design: Design, scale: Standardisation, method: NormalMethod
+    ) -> None:
+        self.design, self.scale, self.method = design, scale, method
+        self.members: list[Integers] = []
+        self.groups: list[Saturated] = []
+        clusters, weights = 0 if design.cluster is None else round(design.df) + 1, design.weights
+        for g in range(group.max() + 1):
+            members = np.flatnonzero(group == g)
+            z = values[members]
+            z -= scale.centre
+            z /= scale.spread
+            shrink = 1 - method.wishart / weights[members].sum()
+            if method.wishart:
+                centre = np.average(z, axis=0, weights=weights[members])
+                z = centre + (z - centre) / np.sqrt(shrink)
+            rows = GappedRows(z)
+            del z
+            self.members.append(members := members[rows.order])
+            self.groups.append(Saturated(rows, design.take(members), weights[members] * shrink, clusters))
+        self.has_gaps = any(group.rows.blocks for group in self.groups)
+        self.log_jacobian = -float((weights @ ~np.isnan(values)) @ np.log(scale.spread))
+
+    @cached_property
+    def moments(self) -> list[SampleMoments]:
+        return [
+            SampleMoments(g.n, means, g.moments[:-1, :-1] - np.outer(means, means))
+            for g in self.groups
+            for means in [g.moments[:-1, -1]]
+        ]
+
+    @property
+    def n_statistics(self) -> int:
+        size = len(self.scale.centre)
+        return len(self.groups) * size * (size + 3) // 2
+
+    def discrepancy(self, structure: Structure, weights: Floats | None = None) -> "NormalLikelihood":
+        return NormalLikelihood(self, structure, weights)
+
+    def forget(self) -> None:
+        for group in self.groups:
+            vars(group).pop("units", None)
+
+
+class NormalLikelihood:
+    def __init__(self, data: NormalData, structure: Structure, weights: Floats | None) -> None:
+        self.data, self.structure = data, structure
+        self.sums = [
+            group.sums if weights is None else group.rows.summed(weights[:, members])
+            for group, members in zip(data.groups, data.members, strict=True)
+        ]
+        self.rows = [group.rows for group in data.groups]
+        self.lost: Floats | float = 0.0  # the information that the gaps cost
+
+    def evaluate(self, theta: Floats, draws: Integers) -> Local:
+        structure, totals = self.structure, [0.0] * 4
+        for g, (_, implied) in enumerate(self._implied(theta)):
+            sums, entries = self.sums[g].take(draws), structure.entries(g)
+            loglik, precision, products = self.rows[g].expect(implied.seen_moments, sums)
+            (u, w), half = implied.slopes(entries), precision * (sums.n[:, None, None] / 2)
+            slope = precision @ products @ precision - 2 * half
+            fisher = paired(precision, half, u, w)
+            hessian = fisher + paired(precision, slope, u, w) - implied.bends(entries, slope)
+            gradient = entries.gradient(((slope @ w) * u).sum(axis=1))
+            parts = -loglik, -gradient, entries.matrix(fisher), entries.matrix(hessian)
+            totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        totals[3] = totals[3] - self.lost
+        return Local(*(np.divide(total, self.data.design.n) for total in totals))
+
+    def sharpen(self, theta: Floats) -> None:
+        self.lost = 0.0
+        for g, (group, implied) in enumerate(self._implied(theta)):
+            if group.rows.blocks:
+                precision, entries = np.linalg.inv(implied.seen_moments[0]), self.structure.entries(g)
+                lost = group.rows.completed(precision).missing_information(group.weights)
+                changes = coefficients(*(precision @ part[0] for part in implied.slopes(entries)))
+                self.lost += entries.matrix(changes.T @ lost @ changes)
+
+    def rough(self) -> "NormalLikelihood":
+        """As if the saturated moments were those of complete rows."""
+        if not self.data.has_gaps:
+            return self
+        rough, groups = copy(self), self.data.groups
+        rough.rows = [GappedRows(np.empty((0, self.structure.constant)))] * len(groups)
+        rough.sums = [RowSums(np.empty((1, 0)), g.sums.n, g.n * g.moments[None]) for g in groups]
+        return rough
+
+    def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
+        return None if self.data.method.estimator == "ml" else self._scores(theta, extra).covariance
+
+    def jacobian(self, theta: Floats) -> Floats:
+        return np.vstack(
+            [
+                entries.gradient(coefficients(*(part[0] for part in implied.slopes(entries))))
+                for g, (_, implied) in enumerate(self._implied(theta))
+                for entries in [self.structure.entries(g)]
+            ]
+        )
+
+    def widened(self, theta: Floats) -> Widened:
+        states = []
+        for group, implied in self._implied(theta):
+            _, (precision,), (products,) = group.rows.expect(implied.seen_moments, group.sums)
+            lost = None
+            if group.rows.blocks:
+                completed = group.rows.completed(precision)
+                lost = completed.missing_information(group.weights, implied.seen_moments[0])
+            slope = precision @ products @ precision - group.n * precision
+            states.append((group.n, implied, precision, slope, lost))
+
+        def widened(extra: Sequence[Row]) -> tuple[Floats, Floats]:
+            size = self.structure.n_parameters + len(extra)
+            gradient, information = np.zeros(size), np.zeros((size, size))
+            for g, (n, implied, precision, slope, lost) in enumerate(states):
+                entries = self.structure.entries(g, extra)
+                (u,), (w,) = implied.slopes(entries)
+                expected = paired(precision, precision * (n / 2), u, w)
+                if lost is not None:
+                    changes = coefficients(precision @ u, precision @ w)
+                    expected -= changes.T @ lost @ changes
+                gradient += entries.gradient(((slope @ w) * u).sum(axis=0))
+                information += entries.matrix(expected)
+            return gradient, information
+
+        return widened
+
+    def sampling(self, theta: Floats) -> Sampling:
+        data, method = self.data, self.data.method
+        if method.observed:
+            self.sharpen(theta)
+        here, n = self.evaluate(theta, np.zeros(1, np.intp)), data.design.n
+        if method.observed and here.hessian is not None:
+            information = here.hessian[0] * n
+        else:
+            information = self.widened(theta)(())[1]
+        loglik = -float(here.value[0]) * n
+        chi_square = max(2 * (sum(group.loglik for group in data.groups) - loglik), 0)
+        plain = Sampling(chi_square, information, loglik=loglik + data.log_jacobian)
+        if method.estimator == "ml":
+            return plain
+        scores = self._scores(theta)
+        if method.estimator == "mlr":
+            saturated = sum(group.trace for group in data.groups)
+        else:
+            saturated = sum(
+                _squares(np.linalg.inv(implied.seen_moments) @ group.units.residuals) / group.n
+                for group, implied in self._implied(theta)
+            )
+        mean = saturated - np.vdot(solved(information), covariance := scores.covariance)
+        return plain._replace(scores=covariance, clusters=scores.root, mean=float(mean))
+
+    def whole_misfit(self, theta: Floats) -> tuple[float, float] | None:
+        """Zhang and Savalei's (2023) third version. Gaps hide misfit from the likelihood ratio."""
+        if not self.data.has_gaps:
+            return None
+        statistic = squares = 0.0
+        seen, whole, scatter, cross = np.zeros((4, *[self.structure.n_parameters] * 2))
+        for g, (group, implied) in enumerate(self._implied(theta)):
+            entries, (residuals, changes, _), precision = self.structure.entries(g), group.units, group.precision
+            (u,), (w,) = implied.slopes(entries)
+            statistic += group.n * normal_discrepancy(group.moments, implied.seen_moments[0])
+            squares += group.n * _squares(changes @ group.moments)
+            scores = entries.gradient(_forms(residuals, precision @ u, precision @ w))
+            seen += entries.matrix(group.information(u, w))
+            whole += entries.matrix(paired(precision, precision * (group.n / 2), u, w))
+            scatter += scores.T @ scores
+            cross += scores.T @ entries.gradient(_forms(changes, u, w)) * group.n
+        inverse = solved(seen)
+        absorbed = 2 * np.vdot(inverse, cross) - np.vdot(inverse @ scatter @ inverse, whole)
+        return statistic, float(squares - absorbed)
+
+    def _scores(self, theta: Floats, extra: Sequence[Row] = ()) -> ScoreSums:
+        sums = ScoreSums(self.data.design, self.structure.n_parameters + len(extra))
+        for g, (group, implied) in enumerate(self._implied(theta)):
+            precision, entries = np.linalg.inv(implied.seen_moments[0]), self.structure.entries(g, extra)
+            (u,), (w,) = implied.slopes(entries)
+            left, right, completed = precision @ u, precision @ w, group.rows.completed(precision)
+            if group.rows.blocks:
+                products = (left[:, None] * right).reshape(-1, left.shape[1])
+            for rows in stretches(len(completed.rows), self.structure.n_parameters + 1):
+                some = completed.rows[rows]
+                scores = (some @ left) * (some @ right) - (u * right).sum(axis=0)
+                if group.rows.blocks:
+                    scores += completed.covariances[completed.pattern[rows]] @ products
+                sums.add(self.data.members[g][rows], entries.gradient(scores))
+        return sums
+
+    def _implied(self, theta: Floats) -> list[tuple[Saturated, Implied]]:
+        values = self.structure.values(theta)
+        return [(group, self.structure.implied(values, g)) for g, group in enumerate(self.data.groups)]
+
+
+def normal_discrepancy(sample: Floats, implied: Floats) -> float:
+    ratio = np.linalg.solve(implied, sample)
+    return max(float(ratio.trace() - np.linalg.slogdet(ratio)[1] - len(ratio)), 0)
+
+
+def _squares(matrices: Floats) -> float:
+    """Half the traces of their squares, added up."""
+    return float(np.einsum("uij,uji->", matrices, matrices) / 2)
+
+
+def _forms(matrices: Floats, u: Floats, w: Floats) -> Floats:
+    """u′Mw for each matrix and each pair of columns."""
+    return matrices.reshape(len(matrices), -1) @ (u[:, None] * w).reshape(-1, u.shape[1])

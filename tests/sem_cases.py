@@ -1,0 +1,165 @@
+"""Refit lavaan's reference cases, and measure each gap as a share of its tolerance.
+
+The tolerances are those that come with the cases: the larger of an absolute and a relative one.
+"""
+
+import numpy as np
+import pandas as pd
+
+import latentia as lt
+from latentia.models.sem.reliability import validity_of
+
+TOLERANCES = {
+    "count": (1e-9, 0),
+    "likelihood": (0.02, 1e-5),
+    "estimate": (0.002, 0.002),
+    "error": (0.001, 0.01),
+    "scaled": (0.02, 0.005),
+    "index": (0.001, 0),
+    "item": (1e-4, 1e-4),
+}
+RENAMED = {"p_value": "p", "p_value_scaled": "p_scaled", "shift": "scaling_shift"}
+KINDS = {
+    **dict.fromkeys(["n_parameters", "df", "baseline_df"], "count"),
+    **dict.fromkeys(["loglik", "aic", "bic", "sabic", "chi_square", "baseline_chi_square"], "likelihood"),
+    **dict.fromkeys(["chi_square_scaled", "baseline_chi_square_scaled", "scaling_shift"], "scaled"),
+}
+OPTIONS = {
+    "std.lv": "unit_variances",
+    "orthogonal": "orthogonal",
+    "meanstructure": "means",
+    "information": "information",
+    "parameterization": "parameterization",
+    "group": "group",
+    "group.equal": "equal",
+    "group.partial": "partial",
+}
+
+
+def table_of(case):
+    table = pd.read_csv(case["data"])
+    if reverse := case["settings"].get("reverse_before_fitting"):
+        table[reverse["items"]] = reverse["subtract_from"] - table[reverse["items"]]
+    return table
+
+
+def fit(table, syntax, options, **more):
+    model = lt.SEM(
+        "\n".join(syntax),
+        options.get("estimator", "ML").lower(),
+        listwise=options.get("missing", "listwise") == "listwise",
+        wishart=options.get("likelihood") == "wishart",
+        reference_group=options.get("group.label", [None])[0],
+        **{ours: options[theirs] for theirs, ours in OPTIONS.items() if theirs in options},
+        **more,
+    )
+    return model.fit(table, weights=options.get("sampling.weights"), cluster=options.get("cluster"))
+
+
+def models_of(case):
+    """Each model of a case by its name, fitted, with lavaan's values."""
+    table, settings, values = table_of(case), case["settings"], case["values"]
+    options = settings["options"] or {}
+    if "models" in settings:
+        return {
+            name: (fit(table, own["syntax"], options | own.get("options", {})), values["models"][name])
+            for name, own in settings["models"].items()
+        }
+    variants = values.get("variants", {}).items()
+    return {"": (fit(table, settings["syntax"], options), values)} | {
+        name: (fit(table, own["syntax"], own["options"] or {}), own) for name, own in variants
+    }
+
+
+def share(ours, theirs, kind):
+    """lavaan's values have six significant digits."""
+    ours, theirs = np.array(ours, float), np.array(theirs, float)
+    absolute, relative = TOLERANCES[kind]
+    gaps = np.abs(ours - theirs) / np.maximum(absolute, relative * np.abs(theirs))
+    return float(np.nan_to_num(gaps[~np.isnan(theirs)], nan=np.inf).max(initial=0))
+
+
+def gaps(model, expected, table, others):
+    """By quantity. ``others`` are the models of the same case."""
+    return {
+        **index_gaps(model, expected),
+        **estimate_gaps(model, expected),
+        **further_gaps(model, expected, table, others),
+    }
+
+
+def index_gaps(model, expected):
+    found, ours = {}, model.fit_indices_
+    # Means inflate the GFI and deflate the RMR, so ours leave them out.
+    has_means = any(row.op == "~1" for row in model.estimates_) and model.estimator != "wlsmv"
+    skipped = {"rmr", *(("gfi", "agfi") if has_means else ())}
+    skipped |= {"loglik", "aic", "bic", "sabic"} if model.wishart else set()
+    for key, value in expected.items():
+        name = (RENAMED | {"rmr_no_means": "rmr"}).get(key, key)
+        if name in ours and key not in skipped and value is not None:
+            found[name] = share(ours[name], value, KINDS.get(name, "index"))
+    return found | {"admissible": 2.0 * (model.admissible_ != expected["admissible"])}
+
+
+def estimate_gaps(model, expected):
+    table = model.parameters()
+    groups = expected["parameters"] if model.groups_ else {None: expected["parameters"]}
+    ours = {}
+    for row in table.itertuples():
+        numbers = row.estimate, row.se, row.standardised, row.standardised_se
+        names = [f"{row.lhs} {row.op} {row.rhs}".strip(), f"{row.rhs} ~~ {row.lhs}"]
+        for name in [row.lhs] if row.op == ":=" else names[: 1 + (row.op == "~~")]:
+            ours[row.group, name] = numbers
+    pairs = np.array([(ours[g, name], v) for g, rows in groups.items() for name, v in rows.items()], float)
+    kinds = {"estimate": "estimate", "se": "error", "standardised": "estimate", "standardised_se": "error"}
+    return {name: share(*pairs[..., c].T, kind) for c, (name, kind) in enumerate(kinds.items())}
+
+
+def further_gaps(model, expected, table, others):
+    found = {}
+    if squares := expected.get("r_squared"):
+        found["r_squared"] = share(model.r_squared_.iloc[:, 0][list(squares)], list(squares.values()), "estimate")
+    if top := (expected.get("modification_indices") or {}).get("top"):
+        rows = model.modification_indices()
+        rows = pd.concat([rows, rows[rows.op == "~~"].rename(columns={"lhs": "rhs", "rhs": "lhs"})])
+        ours = rows.set_index(rows.lhs + " " + rows.op + " " + rows.rhs).loc[list(top)]
+        theirs = np.array(list(top.values()), float)
+        found["mi"] = share(ours.mi, theirs[:, 0], "scaled")
+        found["change"] = share(ours[["change", "standardised_change"]], theirs[:, 1:], "estimate")
+    scores = expected.get("factor_scores") or {}
+    for method in {"regression", "bartlett", "posterior_mode"} & scores.keys():
+        people = table.iloc[np.array(scores["rows_from_1"]) - 1]
+        ours = model.transform(people, method.replace("posterior_mode", "regression"))
+        columns = [model.factors_.index(name) for name in scores["factors"]]
+        theirs = np.array(scores[method], float)
+        # lavaan gives a second-order factor the Bartlett score 0, where we give none.
+        found[method] = share(ours[:, columns], np.where(theirs == 0, np.nan, theirs), "estimate")
+    found |= reliability_gaps(model, expected)
+    if difference := expected.get("difference"):
+        ours = model.compare(others[difference["against"]][0])
+        theirs = difference.get("satorra.2000") or difference["satorra.bentler.2001"]
+        found["difference"] = share(ours[["chi_square", "df"]], [theirs["chi_square"], theirs["df"]], "scaled")
+    return found
+
+
+def reliability_gaps(model, expected):
+    if not (stored := expected.get("reliability")):
+        return {}
+    validity, table, found = validity_of(model._held()[1]), model.reliability(), {}
+    columns = {
+        "omega_implied_variance": "omega",
+        "omega_observed_variance": "omega_observed",
+        "cr_standardised_derived": "cr",
+        "ave_standardised_derived": "ave",
+    }
+    for key, column in columns.items():
+        if values := {name: v for name, v in stored.get(key, {}).items() if name != "total"}:
+            found[column] = share(table[column][list(values)], list(values.values()), "index")
+    single = {
+        "htmt": (validity.htmt, stored.get("htmt")),
+        "htmt2": (validity.htmt2, stored.get("htmt2")),
+        "omega_total": (validity.omega_total, stored["omega_implied_variance"].get("total")),
+        "ecv": (validity.explained_common, stored.get("explained_common_variance_derived")),
+        "omega_second_order": (table.omega_observed.iloc[-1], expected.get("omega_second_order")),
+    }
+    return found | {name: share(*pair, "index") for name, pair in single.items() if pair[1]}

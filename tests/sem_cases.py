@@ -21,7 +21,9 @@ TOLERANCES = {
 RENAMED = {"p_value": "p", "p_value_scaled": "p_scaled", "shift": "scaling_shift"}
 KINDS = {
     **dict.fromkeys(["n_parameters", "df", "baseline_df"], "count"),
-    **dict.fromkeys(["loglik", "aic", "bic", "sabic", "chi_square", "baseline_chi_square"], "likelihood"),
+    **dict.fromkeys(
+        ["loglik", "aic", "bic", "sabic", "chi_square", "baseline_chi_square"], "likelihood"
+    ),
     **dict.fromkeys(["chi_square_scaled", "baseline_chi_square_scaled", "scaling_shift"], "scaled"),
 }
 OPTIONS = {
@@ -62,7 +64,10 @@ def models_of(case):
     options = settings["options"] or {}
     if "models" in settings:
         return {
-            name: (fit(table, own["syntax"], options | own.get("options", {})), values["models"][name])
+            name: (
+                fit(table, own["syntax"], options | own.get("options", {})),
+                values["models"][name],
+            )
             for name, own in settings["models"].items()
         }
     variants = values.get("variants", {}).items()
@@ -110,15 +115,26 @@ def estimate_gaps(model, expected):
         names = [f"{row.lhs} {row.op} {row.rhs}".strip(), f"{row.rhs} ~~ {row.lhs}"]
         for name in [row.lhs] if row.op == ":=" else names[: 1 + (row.op == "~~")]:
             ours[row.group, name] = numbers
-    pairs = np.array([(ours[g, name], v) for g, rows in groups.items() for name, v in rows.items()], float)
-    kinds = {"estimate": "estimate", "se": "error", "standardised": "estimate", "standardised_se": "error"}
+    pairs = np.array(
+        [(ours[g, name], v) for g, rows in groups.items() for name, v in rows.items()], float
+    )
+    # lavaan gives no error to what follows from other parameters, such as a residual variance.
+    pairs[pairs[:, 1, 1] == 0, 1, 1] = np.nan
+    kinds = {
+        "estimate": "estimate",
+        "se": "error",
+        "standardised": "estimate",
+        "standardised_se": "error",
+    }
     return {name: share(*pairs[..., c].T, kind) for c, (name, kind) in enumerate(kinds.items())}
 
 
 def further_gaps(model, expected, table, others):
     found = {}
     if squares := expected.get("r_squared"):
-        found["r_squared"] = share(model.r_squared_.iloc[:, 0][list(squares)], list(squares.values()), "estimate")
+        found["r_squared"] = share(
+            model.r_squared_.iloc[:, 0][list(squares)], list(squares.values()), "estimate"
+        )
     if top := (expected.get("modification_indices") or {}).get("top"):
         rows = model.modification_indices()
         rows = pd.concat([rows, rows[rows.op == "~~"].rename(columns={"lhs": "rhs", "rhs": "lhs"})])
@@ -138,7 +154,9 @@ def further_gaps(model, expected, table, others):
     if difference := expected.get("difference"):
         ours = model.compare(others[difference["against"]][0])
         theirs = difference.get("satorra.2000") or difference["satorra.bentler.2001"]
-        found["difference"] = share(ours[["chi_square", "df"]], [theirs["chi_square"], theirs["df"]], "scaled")
+        found["difference"] = share(
+            ours[["chi_square", "df"]], [theirs["chi_square"], theirs["df"]], "scaled"
+        )
     return found
 
 
@@ -160,6 +178,6 @@ def reliability_gaps(model, expected):
         "htmt2": (validity.htmt2, stored.get("htmt2")),
         "omega_total": (validity.omega_total, stored["omega_implied_variance"].get("total")),
         "ecv": (validity.explained_common, stored.get("explained_common_variance_derived")),
-        "omega_second_order": (table.omega_observed.iloc[-1], expected.get("omega_second_order")),
+        "omega_second_order": (table.omega.iloc[-1], expected.get("omega_second_order")),
     }
     return found | {name: share(*pair, "index") for name, pair in single.items() if pair[1]}

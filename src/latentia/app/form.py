@@ -178,7 +178,7 @@ def typed_for(kind: Kind, value: Any) -> Any:
     match kind, value:
         case _, None:
             return _blank(kind)
-        case "switch" | "column" | "columns" | "scores", _:
+        case "switch" | "column" | "columns" | "scores" | "lines" | "table", _:
             return value
         case "choice", bool():
             return "yes" if value else "no"

@@ -48,7 +48,7 @@ from latentia.study.results import FORMAT, Results, worded
 from latentia.study.scoring import score_new, with_gap_words
 from latentia.study.settings import Settings
 from latentia.study.streamed_scores import save_scores, scores_suffix
-from latentia.study.study_file import read_study
+from latentia.study.study_file import read_study, with_file_texts
 
 Options = dict[str, Any]
 TABLE_FORMATS: dict[str, Literal["csv", "xlsx", "sav"]] = {
@@ -65,7 +65,8 @@ def dispatch(command: str, options: Options) -> None:
         if command in others:
             others[command](options)
         else:
-            _analyse(settings_values(command, options), options, reverse=options.get("reverse", []))
+            values = with_file_texts(settings_values(command, options))
+            _analyse(values, options, reverse=options.get("reverse", []))
 
 
 def run(options: Options) -> None:

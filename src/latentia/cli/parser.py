@@ -28,6 +28,7 @@ METAVARS = {
     **dict.fromkeys(["column", "columns", "scores", "links"], "COLUMN"),
     **{"number": "N", "codes": "CODE", "limits": "LIMIT", "rules": "RULE"},
     **{"levels": "COLUMN=LEVEL", "periods": "COLUMN=PERIOD", "item-sets": "ITEMS"},
+    **{"lines": "TEXT_OR_FILE", "table": "FILE"},
 }
 
 

@@ -15,6 +15,7 @@ MOST_DRAWS = 20_000
 MOST_VARIABLES = 500  # in one role
 MOST_COVARYING = 100  # indicators of a model with covariances
 MOST_STRUCTURAL = 120  # observed variables of a structural model
+MOST_MEDIATORS, MOST_IN_SERIES = 10, 4
 MOST_PARENTS = 5  # of an indicator in a dependence graph
 FEW_VALUES = 11  # of a rating, as on a scale from 0 to 10
 MOST_CATEGORIES = 100  # of one variable

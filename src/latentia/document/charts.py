@@ -161,6 +161,32 @@ class LinkDiagram:
     edges: Sequence[tuple[int, int]]
 
 
+@dataclass(frozen=True)
+class Arrow:
+    """Between two nodes of a path diagram, by their positions. A ``weak`` one is dashed."""
+
+    source: int
+    target: int
+    text: str = ""
+    weak: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class PathDiagram:
+    """Variables in boxes, or in ellipses if they are ``latent``, with paths and ``covariances``.
+
+    A diagram of ``measurement`` stands the items in a column. Any other follows the paths from
+    left to right. ``remarks`` are a residual variance or an R² for each node, or "".
+    """
+
+    labels: Sequence[str]
+    latent: Sequence[bool]
+    paths: Sequence[Arrow]
+    covariances: Sequence[Arrow] = ()
+    remarks: Sequence[str] = ()
+    measurement: bool = False
+
+
 Chart = (
     Biplot
     | ItemMap
@@ -171,4 +197,5 @@ Chart = (
     | RBFLPADiagram
     | StackedBars
     | LinkDiagram
+    | PathDiagram
 )

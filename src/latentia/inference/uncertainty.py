@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.special import chdtrc, expit, fdtrc, logit, stdtrit
+from scipy.special import chdtrc, expit, fdtrc, logit, ndtr, ndtri, stdtr, stdtrit
 
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
@@ -184,26 +184,33 @@ class AsymptoticCovariance:
 
 @dataclass(frozen=True)
 class Resampled:
-    """The bootstrap distribution, with percentile intervals."""
+    """The bootstrap distribution, with percentile intervals.
+
+    Resampling few clusters understates the error, so on a finite ``df`` the percentiles are moved
+    outwards as far as a t interval would be (Hesterberg, 2015).
+    """
 
     theta: Floats
     draws: Floats
+    df: float = np.inf
 
     def estimate(self, quantity: Quantity) -> Estimate:
         value = quantity(self.theta)[0]
         if len(self.draws) < 2:
             return Estimate(value, *np.full((3, *value.shape), np.nan))
-        values = quantity(self.draws)
-        return Estimate(
-            value, values.std(axis=0, ddof=1), *np.quantile(values, [0.025, 0.975], axis=0)
-        )
+        values, tail = quantity(self.draws), 0.025
+        if np.isfinite(self.df):
+            tail = ndtr(stdtrit(self.df, tail) * np.sqrt(1 + 1 / self.df))
+        limits = np.quantile(values, [tail, 1 - tail], axis=0)
+        return Estimate(value, values.std(axis=0, ddof=1), *limits)
 
     def p(self, quantity: Quantity) -> Floats:
         """The level at which each interval would just reach zero."""
         values = quantity(self.draws)
         beyond = np.minimum((values <= 0).sum(axis=0), (values >= 0).sum(axis=0))
-        is_known = np.isfinite(values).all(axis=0) & (len(values) > 1)
-        return np.where(is_known, np.minimum(2 * (beyond + 1) / (len(values) + 1), 1), np.nan)
+        tail = np.minimum((beyond + 1) / (len(values) + 1), 0.5)
+        p = 2 * stdtr(self.df, ndtri(tail) / np.sqrt(1 + 1 / self.df))
+        return np.where(np.isfinite(values).all(axis=0) & (len(values) > 1), p, np.nan)
 
 
 def estimate_in_range(

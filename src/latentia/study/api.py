@@ -28,6 +28,7 @@ from latentia.study.records import Record
 from latentia.study.registry import settings_for, study_class
 from latentia.study.results import Results
 from latentia.study.settings import Settings
+from latentia.study.study_file import with_file_texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,6 +87,7 @@ def analyze(table: Any, analysis: str = "profiles", **options: Any) -> Analysis:
     if "data" in options or not (is_frame(table) or isinstance(table, str | PathLike)):
         raise SettingsError("analyze-table")
     options = {key: _plain_option(value) for key, value in options.items()} | {"analysis": analysis}
+    options = with_file_texts(options)
     if is_frame(table):
         frame, settings = _from_memory(as_pandas(table), settings_for(options))
     else:

@@ -17,6 +17,7 @@ Kind = Literal[
     "switch", "choice", "number", "text",
     "column", "columns", "scores",  # the last are columns of numbers
     "codes", "header", "names", "limits",
+    "lines", "table",  # text; a file's name stands for what it holds
     "rules", "scales", "levels", "periods", "links", "item-sets", "item-models",  # rows of fields
 ]  # fmt: skip
 

@@ -195,6 +195,14 @@ class Settings(Strict):
         return self.model_dump(include={*self.READING})
 
 
+def reversal_of(items: list[str], limits: tuple[float, float] | None) -> Entry | None:
+    """For an analysis with its own ``reverse`` and ``limits``."""
+    if not items:
+        return None
+    entry = Entry(columns=items, reverse=True)
+    return entry.having(limits=limits) if limits else entry
+
+
 def _key(location: tuple[int | str, ...]) -> str:
     """Such as scales[2].items, counted from 1 and without pydantic's names for a union's arms."""
     parts = [f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in location]

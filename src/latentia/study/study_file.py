@@ -10,12 +10,15 @@ import pandas as pd
 
 from latentia.data.codebook.entry import Entry
 from latentia.data.codebook.workbook.reading import read_codebook
+from latentia.data.io.reading import read_cells
 from latentia.messages import FileError, SettingsError, say
 from latentia.study.registry import analyses, settings_class
 from latentia.study.settings import FORMAT, Settings
 
 LARGEST_FILE = 2**22
 PATHS = "data", "out", "codebook"
+# One line without a formula, whose ~ would not begin the name or stand in a short Windows one.
+FILE_NAME = r"(?:~[/\\])?(?:[^\n\t=~～＝]|~\d+[/\\.])+"
 
 
 def read_study(path: Path) -> dict[str, Any]:
@@ -27,7 +30,37 @@ def read_study(path: Path) -> dict[str, Any]:
         raise FileError("model-unreadable", file=str(path), reason=error.strerror) from None
     values = study_values(raw, path.name)
     paths = [key for key in PATHS if isinstance(values.get(key), str)]
-    return values | {key: str(path.parent / Path(values[key]).expanduser()) for key in paths}
+    values |= {key: str(path.parent / Path(values[key]).expanduser()) for key in paths}
+    return with_file_texts(values, path.parent)
+
+
+def with_file_texts(values: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
+    """A model or a table that is named by its file becomes text, which the study file then holds."""
+    analysis, texts = values.get("analysis"), {}
+    for key, option in settings_class(analysis).options().items() if analysis in analyses() else ():
+        name = values.get(key)
+        if (
+            option.kind in ("lines", "table")
+            and isinstance(name, str)
+            and re.fullmatch(FILE_NAME, name)
+        ):
+            path = folder / Path(name).expanduser()
+            texts[key] = (
+                _lines(path)
+                if option.kind == "lines"
+                else read_cells(path).to_csv(sep="\t", index=False)
+            )
+    return values | texts
+
+
+def _lines(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(LARGEST_FILE)
+    except OSError as error:
+        raise FileError("model-unreadable", file=str(path), reason=error.strerror) from None
+    except UnicodeDecodeError:
+        raise FileError("study-encoding", file=path.name) from None
 
 
 def study_values(raw: bytes, name: str) -> dict[str, Any]:
@@ -100,5 +133,11 @@ def _toml(value: Any) -> str:
         return "[\n" + "".join(f"    {_toml(one)},\n" for one in value) + "]"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_toml, value)) + "]"
+    if (
+        isinstance(value, str)
+        and "\n" in value
+        and re.fullmatch(r"[^\x00-\x08\x0b-\x1f\x7f']*", value)
+    ):
+        return f"'''\n{value}'''"
     # JSON's strings, numbers and booleans are TOML's too, but for one control character.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -14,7 +14,7 @@ from latentia.models.factor.options import (
     Sparsity,
 )
 from latentia.study.options import option
-from latentia.study.settings import TYPES, Count, Counts, Names, Settings
+from latentia.study.settings import TYPES, Count, Counts, Names, Settings, reversal_of
 
 ITERATED = (*NORMALIZED, "oblimin", "geomin", "target")
 
@@ -54,10 +54,7 @@ class FactorSettings(Settings):
 
     @property
     def reversal(self) -> Entry | None:
-        if not self.reverse:
-            return None
-        entry = Entry(columns=self.reverse, reverse=True)
-        return entry.having(limits=self.limits) if self.limits else entry
+        return reversal_of(self.reverse, self.limits)
 
     @property
     def has_likelihood(self) -> bool:

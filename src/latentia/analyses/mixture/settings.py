@@ -55,6 +55,8 @@ class MixtureSettings(Settings):
     folds: int = option(5, "rbf-lpa", ge=0, le=20)
     bands: Draws = option(50, "rbf-lpa", metavar="DRAWS")
     outcomes: Names = option([], "variables", "columns")
+    mediators: Names = option([], "relations", "scores")
+    serial: bool = option(False, "relations")
     covariates: Names = option([], "relations", "columns")
     slopes: Literal["equal", "varying"] = option("equal", "relations")
     cutoff: Names = option([], "relations", "scores")
@@ -130,9 +132,12 @@ class MixtureSettings(Settings):
             if self.changes(key) and getattr(self, key):
                 problems.append(Finding("setting-rbf-lpa-skipped", {"key": key}))
         needs = {
-            **dict.fromkeys(["reference", "skip_rbf_lpa", *rbf_lpa_only], "predictors"),
+            **({} if self.mediators else {"reference": "predictors"}),
+            **dict.fromkeys(["skip_rbf_lpa", *rbf_lpa_only], "predictors"),
             "choose_by": "folds",
             "covariates": "outcomes",
+            "mediators": "outcomes",
+            "serial": "mediators",
             "slopes": "covariates",
             "cutoff_for": "cutoff",
         }

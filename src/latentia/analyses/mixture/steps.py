@@ -1,6 +1,7 @@
 """What a run does in memory and in chunks alike, before the search and after it."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from latentia.analyses.mixture.results import (
     TestedFit,
 )
 from latentia.analyses.mixture.settings import ClassSettings, MixtureSettings
-from latentia.data.limits import MOST_COVARYING
+from latentia.data.limits import MOST_COVARYING, MOST_IN_SERIES, MOST_MEDIATORS
 from latentia.engine.protocols import Floats
 from latentia.messages import SettingsError
 from latentia.models.mixture.base import LatentMixture
@@ -29,14 +30,19 @@ ROLES = "indicators", *BACKGROUND, "cutoff"
 def mixture_roles(prepared: Prepared) -> dict[str, list[str]]:
     settings = cast(MixtureSettings, prepared.settings)
     covarying = settings.covariances != "zero" or settings.has_links
-    clashes = [*(("indicators", role) for role in BACKGROUND), ("outcomes", "covariates")]
-    roles = resolved(prepared, ROLES, clashes, {"indicators": MOST_COVARYING} if covarying else {})
+    clashes = [*(("indicators", role) for role in BACKGROUND), *combinations(BACKGROUND[1:], 2)]
+    limits = {"mediators": MOST_IN_SERIES if settings.serial else MOST_MEDIATORS}
+    roles = resolved(
+        prepared, ROLES, clashes, limits | ({"indicators": MOST_COVARYING} if covarying else {})
+    )
+    if settings.serial and len(roles["mediators"]) < 2:
+        raise SettingsError("mediation-one-in-series")
     for name in prepared.periods:
         if name not in roles["predictors"]:
             raise SettingsError("cyclic-not-predictor", column=name)
         if name in prepared.select(settings.categorical):
             raise SettingsError("cyclic-categorical", column=name)
-        if name in (*roles["outcomes"], *roles["cutoff"]):
+        if name in (*roles["outcomes"], *roles["mediators"], *roles["cutoff"]):
             raise SettingsError("cyclic-outcome", column=name)
     return roles
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
+from latentia.analyses.mediation.checks import require_numbers, require_own_items
 from latentia.analyses.mixture import chunked, solution, steps
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask
@@ -96,7 +97,10 @@ class MixtureStudy(Study[SettingsT]):
         usual = Words(lang, results.settings.analysis).class_names([""] * record.chosen)
         shares = record.chosen_fit.proportions.tolist()
         traits = [anchor.means for anchor in steps.anchors(record)]
-        has = bool(record.relations.predictors), bool(results.settings.cutoff)
+        has = (
+            bool(record.relations.predictors or record.relations.mediation),
+            bool(results.settings.cutoff),
+        )
         return Naming(usual, record.class_names, shares, traits, steps.spreads(record), *has)
 
     @classmethod
@@ -158,6 +162,9 @@ class MixtureStudy(Study[SettingsT]):
         self.background = variables(
             prepared, others, self.nominal, data.used, design.frequency, settings.baselines
         )
+        if self.roles["mediators"]:
+            require_numbers([*self.roles["mediators"], *self.roles["outcomes"]], self.nominal)
+            require_own_items([*self.roles["mediators"], *self.roles["outcomes"]], prepared.scales)
         self._drop_circular(data)
         self.cutoff_scores = self._cutoff_scores(data, others)
         self.circular_scores = set(self._circular(self.cutoff_scores, data))

@@ -9,6 +9,7 @@ from latentia.app.feeding import KEY, Factors, is_same_solution
 from latentia.app.form import ROWS, SHARED, Form, analysis_fields
 from latentia.app.project import Choices, Project, Run, SharedInputs
 from latentia.data.codebook.entry import Entry
+from latentia.models.sem.specification.syntax import with_names
 from latentia.study.options import Option
 
 Names = Mapping[str, str]  # the new ones, by the old
@@ -85,6 +86,8 @@ def _typed(option: Option, typed: Any, names: Names) -> Any:
         return [_form(row, ROWS[option.kind], names) for row in typed]
     if option.kind in ("column", "columns", "scores"):
         return _within(typed, names)
+    if option.kind == "lines":
+        return with_names(typed, names)
     if option.key in ASSIGNING and isinstance(typed, str):
         old = "|".join(map(re.escape, names))
         assigned = rf"(?<![^\s;；,，:：])({old})(?=\s*[=＝:：])"

@@ -24,6 +24,7 @@ CONTROLS = {
     "number": "text",
     "codes": "text",
     "header": "text",
+    "table": "lines",
 }
 
 
@@ -126,8 +127,10 @@ class Fields:
 
     def _control(self, option: Option, typed: str, attributes: dict[str, Any]) -> Tag:
         key = option.key
+        example = self.say.first(f"option-{key}.example")
+        if attributes["data-kind"] == "lines":
+            return tags.textarea(attributes, typed, placeholder=example, spellcheck="false")
         if attributes["data-kind"] == "text":
-            example = self.say.first(f"option-{key}.example")
             return tags.input(
                 attributes, type="text", value=typed, placeholder=example, autocomplete="off"
             )

@@ -16,6 +16,7 @@ from latentia.document.drawing.item_map import draw_item_map
 from latentia.document.drawing.layouts import GivenAxes, Layout, NewFigure
 from latentia.document.drawing.links import draw_links
 from latentia.document.drawing.panels import draw_panels
+from latentia.document.drawing.paths import draw_paths
 from latentia.document.drawing.rbf_lpa import draw_rbf_lpa
 from latentia.document.drawing.stacked import draw_stacked
 
@@ -29,6 +30,7 @@ PAINTERS: dict[type, Callable[[Any, Layout], None]] = {
     charts.LineChart: draw_panels,
     charts.LinkDiagram: draw_links,
     charts.RBFLPADiagram: draw_rbf_lpa,
+    charts.PathDiagram: draw_paths,
     charts.Panels: draw_panels,
     charts.StackedBars: draw_stacked,
 }

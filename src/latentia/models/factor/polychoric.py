@@ -31,7 +31,9 @@ def cross_tables(values: Floats, weights: Floats, levels: Floats) -> tuple[Float
         dummies = (values[low : low + 4096, :, None] == levels).reshape(-1, items * width)
         counts += (dummies.T * weights[low : low + 4096]) @ dummies
     i, j = np.triu_indices(items, 1)
-    return counts.diagonal().reshape(items, width), counts.reshape(items, width, items, width)[i, :, j]
+    return counts.diagonal().reshape(items, width), counts.reshape(items, width, items, width)[
+        i, :, j
+    ]
 
 
 def polychoric_of(margins: Floats, tables: Floats) -> tuple[Floats, Floats]:

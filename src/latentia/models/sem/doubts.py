@@ -27,12 +27,18 @@ def _opposed(fit: SEMFit) -> list[Finding]:
     effects = structure.implied(structure.values(fit.theta), 0).effects[0]
     uses = [item for items in table.first_order.values() for item in items]
     for factor, items in table.first_order.items():
-        free = {row.rhs for row in table.rows if (row.lhs, row.op) == (factor, "=~") and row.is_free}
+        free = {
+            row.rhs for row in table.rows if (row.lhs, row.op) == (factor, "=~") and row.is_free
+        }
         items = [item for item in items if uses.count(item) == 1]
-        is_negative = effects[[structure.position[item] for item in items], structure.position[factor]] < 0
+        is_negative = (
+            effects[[structure.position[item] for item in items], structure.position[factor]] < 0
+        )
         if free.intersection(np.array(items, object)[is_negative]):
             is_turned = is_negative.mean() > 0.5
-            against = [item for item, sign in zip(items, is_negative, strict=True) if sign != is_turned]
+            against = [
+                item for item, sign in zip(items, is_negative, strict=True) if sign != is_turned
+            ]
             code = "sem-marker-opposed" if is_turned else "sem-items-opposed"
             findings += [Finding(code, {"factor": factor, "columns": against})] if against else []
     return findings
@@ -47,6 +53,7 @@ def _unrelated(problem: SEMProblem, fit: SEMFit) -> list[Finding]:
         f"{factor} ~~ {name}"
         for factor in table.factors
         for name in table.exogenous
-        if factor in predicting - explained and named.isdisjoint({(factor, "~~", name), (name, "~~", factor)})
+        if factor in predicting - explained
+        and named.isdisjoint({(factor, "~~", name), (name, "~~", factor)})
     ]
     return [Finding("sem-unrelated-predictors", {"pairs": pairs})] if pairs else []

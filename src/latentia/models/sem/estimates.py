@@ -68,7 +68,7 @@ def estimates_of(fit: SEMFit, draws: Floats | None = None) -> list[SEMEstimate]:
         p = np.where(is_fixed, np.nan, 2 * stdtr(df, -np.abs(value / se)))
     numbers = np.stack([value, se, lower, upper, p], axis=-1)
     if draws is not None and table.defined:
-        numbers[:, count:] = _percentiles(structure, fit.theta, draws)
+        numbers[:, count:] = _percentiles(structure, fit.theta, draws, fit.data.design.df)
     names = [(row.lhs, row.op, row.rhs, row.group, row.label, row.is_free) for row in table.rows]
     names += [(name, ":=", formula.text, 0, name, False) for name, formula in table.defined]
     is_shown = [row.role != "implicit" for row in table.rows] + [True] * len(table.defined)
@@ -80,7 +80,9 @@ def estimates_of(fit: SEMFit, draws: Floats | None = None) -> list[SEMEstimate]:
 def raw_and_standardised(structure: Structure, theta: Floats) -> Floats:
     """Shape (starts, 2, rows and then defined effects). All variables are standardised."""
     if len(theta) * structure.size**2 > 2**19 and len(theta) > 1:
-        return np.concatenate([raw_and_standardised(structure, part) for part in np.array_split(theta, 2)])
+        return np.concatenate(
+            [raw_and_standardised(structure, part) for part in np.array_split(theta, 2)]
+        )
     raw = structure.values(theta)
     standard, kind, i = np.empty_like(raw), structure.kind, structure.i
     j = np.where(kind <= COVARIANCE, structure.j, structure.constant)
@@ -92,7 +94,9 @@ def raw_and_standardised(structure: Structure, theta: Floats) -> Floats:
         derived = np.where(kind == SCALE, 1 / sd[:, i], left[:, i])
         raw = np.where(own & structure.derived, derived, raw)
         pairs = np.where(i == j, variances[:, i], np.sqrt(np.abs(left[:, i] * left[:, j])))
-        factors = np.select([kind == COVARIANCE, kind == SCALE], [1 / pairs, sd[:, i]], sd[:, j] / sd[:, i])
+        factors = np.select(
+            [kind == COVARIANCE, kind == SCALE], [1 / pairs, sd[:, i]], sd[:, j] / sd[:, i]
+        )
         standard[:, own] = np.where(raw == 0, 0, raw * factors)[:, own]
     both = np.stack([raw, standard], axis=1)
     labelled = reversed(list(enumerate(structure.table.rows)))
@@ -106,20 +110,24 @@ def sem_parameters(estimates: Iterable[SEMEstimate], has_groups: bool) -> Iterat
     """For the parameter table that all models share, in which a component is a group."""
     for row in estimates:
         group = row.group + 1 if has_groups and row.op != ":=" else None
-        yield Parameter(row.kind, group, row.lhs, row.rhs or None, row.estimate, row.se, row.lower, row.upper)
+        yield Parameter(
+            row.kind, group, row.lhs, row.rhs or None, row.estimate, row.se, row.lower, row.upper
+        )
 
 
 def explained_shares(estimates: Sequence[SEMEstimate]) -> dict[tuple[int, str], float]:
     """R², by group and variable."""
-    explained = {row.rhs if row.op == "=~" else row.lhs for row in estimates if row.op in ("=~", "~")}
+    explained = {
+        row.rhs if row.op == "=~" else row.lhs for row in estimates if row.op in ("=~", "~")
+    }
     variances = (row for row in estimates if row.kind == "variance" and row.lhs in explained)
     return {(row.group, row.lhs): 1 - row.standardised for row in variances}
 
 
-def _percentiles(structure: Structure, theta: Floats, draws: Floats) -> Floats:
+def _percentiles(structure: Structure, theta: Floats, draws: Floats, df: float) -> Floats:
     count = len(structure.table.rows)
     value, drawn = (raw_and_standardised(structure, at)[..., count:] for at in (theta, draws))
     is_finite = np.isfinite(drawn).all(axis=(1, 2)) if np.isfinite(value).all() else slice(None)
-    resampled = Resampled(value, drawn[is_finite])
+    resampled = Resampled(value, drawn[is_finite], df)
     estimate: Estimate = resampled.estimate(lambda effects: effects)
     return np.stack([*estimate, resampled.p(lambda effects: effects)], axis=-1)

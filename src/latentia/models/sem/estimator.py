@@ -18,10 +18,14 @@ from latentia.inference.parameters import parameter_table
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import Model, warn
 from latentia.models.indicators import Standardisation
-from latentia.models.recipe import CODED
 from latentia.models.sampling import Unsaved, read_design, weighed
 from latentia.models.sem.doubts import doubts_of
-from latentia.models.sem.estimates import SEMEstimate, estimates_of, explained_shares, sem_parameters
+from latentia.models.sem.estimates import (
+    SEMEstimate,
+    estimates_of,
+    explained_shares,
+    sem_parameters,
+)
 from latentia.models.sem.fit import SEMFit
 from latentia.models.sem.indices import SEMIndices, indices_of, residuals_of
 from latentia.models.sem.invariance import InvarianceSearch
@@ -34,8 +38,6 @@ from latentia.models.sem.specification.constraints import places_of, twins_of, w
 from latentia.models.sem.specification.syntax import MEAN, Syntax, parse
 from latentia.models.sem.specification.table import Defaults, ParameterTable, Row
 from latentia.models.sem.structure import Structure
-
-NESTED = 1e-3  # by which a narrower model's χ² may lie below the wider one's, from rounding
 
 
 @dataclass(eq=False, repr=False)
@@ -107,7 +109,7 @@ class SEM(Model):
 
     analysis = "sem"
     _takes_text = True
-    _saved = "observed", "factors", "groups", "n_samples", "admissible", "reflections"
+    _saved = "observed", "factors", "groups", "n_samples", "admissible", "reflections", "dummies"
 
     model: str = ""
     estimator: Estimator = "mlr"
@@ -130,13 +132,22 @@ class SEM(Model):
     random_state: Any = 0
 
     def fit(
-        self, X: Any, y: None = None, sample_weight: Any = None, *, weights: Any = None, cluster: Any = None
+        self,
+        X: Any,
+        y: None = None,
+        sample_weight: Any = None,
+        *,
+        weights: Any = None,
+        cluster: Any = None,
     ) -> Self:
         """``sample_weight`` counts people. Sampling ``weights`` and ``cluster`` may name columns."""
         table = self._frame(X, fitting=True)
         syntax = self.syntax_for(table)
         values = numbers(columns_of(table[syntax.observed]))
-        given = (table[_column(table, v)] if isinstance(v, str) else v for v in (sample_weight, weights, cluster))
+        given = (
+            table[_column(table, v)] if isinstance(v, str) else v
+            for v in (sample_weight, weights, cluster)
+        )
         design, labels = read_design(len(table), *given), self._labels(table)
         is_usable = ~np.isnan(values).any(axis=1) if self.listwise else np.ones(len(table), bool)
         is_usable &= True if labels is None else labels.notna().to_numpy()
@@ -147,7 +158,9 @@ class SEM(Model):
         grouping = None if labels is None else self.grouping_of(labels[used])
         findings += [Finding("sem-rows-dropped", {"count": n_dropped})] if n_dropped else []
         with one_thread():
-            problem = self.problem_of(syntax, values if used.all() else values[used], design, grouping)
+            problem = self.problem_of(
+                syntax, values if used.all() else values[used], design, grouping
+            )
             del values
             self.adopt(problem, problem.fit(self.table_of(problem)))
         self.findings_[:0] = findings
@@ -166,11 +179,13 @@ class SEM(Model):
     def transform(self, X: Any, method: Literal["regression", "bartlett"] = "regression") -> Floats:
         """Each row's scores on `factors_`, and NaN if it has no answer or no known group."""
         table = self._frame(X, fitting=False)
-        if method not in (choices := ["regression"] if self.bounds_ else ["regression", "bartlett"]):
-            raise SettingsError("option-choice", option="method", value=repr(method), choices=choices)
-        values = numbers(columns_of(table[[_column(table, name) for name in self.observed_]]))
-        values = values if CODED in table.attrs else self.keyed(values)
-        return self.scores_of(values, self.group_codes(self._labels(table), len(table)), method == "bartlett")
+        if method not in (
+            choices := ["regression"] if self.bounds_ else ["regression", "bartlett"]
+        ):
+            raise SettingsError(
+                "option-choice", option="method", value=repr(method), choices=choices
+            )
+        return self.scores_of(*self.coded(table), method == "bartlett")
 
     def residuals(self) -> pd.DataFrame:
         """The observed less the implied correlations, with a level of the index for any groups."""
@@ -182,7 +197,9 @@ class SEM(Model):
         """What freeing each fixed entry would take from the unscaled χ² (``mi``), largest first."""
         with one_thread():
             table = pd.DataFrame(modifications(self._held()[1]), columns=list(Modification._fields))
-        return table.assign(group=[self.groups_[g] if self.groups_ else None for g in table["group"]])
+        return table.assign(
+            group=[self.groups_[g] if self.groups_ else None for g in table["group"]]
+        )
 
     def reliability(self) -> pd.DataFrame:
         """Each factor's ω, composite reliability and average variance extracted, in each group."""
@@ -197,12 +214,14 @@ class SEM(Model):
         wider, narrower = sorted((fit for _, fit in held), key=lambda fit: fit.df)
         if not first.is_like(second):
             raise SettingsError("sem-other-data")
-        if wider.df == narrower.df or narrower.test.chi_square < wider.test.chi_square - NESTED:
-            raise SettingsError("sem-not-nested")
         if first.names != second.names:  # their statistics must stand in one order
             narrower = (first if wider is held[0][1] else second).fit_in_order(narrower.table)
+        if not narrower.is_nested_in(wider):
+            raise SettingsError("sem-not-nested")
         test = narrower.against(wider)
-        return pd.Series({"chi_square": test.scaled, "df": test.df, "p": test.p, "unscaled": test.chi_square})
+        return pd.Series(
+            {"chi_square": test.scaled, "df": test.df, "p": test.p, "unscaled": test.chi_square}
+        )
 
     def syntax_for(self, table: pd.DataFrame) -> Syntax:
         """The model in the names of the table's columns."""
@@ -216,15 +235,21 @@ class SEM(Model):
         first = None if self.reference_group is None else category_name(self.reference_group)
         return Grouping.of(np.array(order, object)[codes], order, str(self.group), first)
 
-    def problem_of(self, syntax: Syntax, values: Floats, design: Any, grouping: Grouping | None) -> SEMProblem:
+    def problem_of(
+        self, syntax: Syntax, values: Floats, design: Any, grouping: Grouping | None
+    ) -> SEMProblem:
         self._check()
         twins = twins_of(syntax, self.repeated)
         options = SEMOptions(*(getattr(self, key) for key in SEMOptions._fields))
         if self.ordered is not None:
             names = pd.DataFrame(columns=syntax.observed)
-            options = options._replace(ordered=[_column(names, name) for name in np.atleast_1d(self.ordered)])
+            options = options._replace(
+                ordered=[_column(names, name) for name in np.atleast_1d(self.ordered)]
+            )
         keep = np.atleast_1d(self.keep_codes).tolist()
-        return SEMProblem(with_lagged_residuals(syntax, twins), values, design, options, grouping, twins, keep)
+        return SEMProblem(
+            with_lagged_residuals(syntax, twins), values, design, options, grouping, twins, keep
+        )
 
     def table_of(self, problem: SEMProblem) -> ParameterTable:
         partial = places_of(self.partial, problem.table(), problem.twins)
@@ -233,7 +258,9 @@ class SEM(Model):
     def invariance_search(
         self, problem: SEMProblem, progress: Callable[[int, int], None] = lambda done, total: None
     ) -> InvarianceSearch:
-        return InvarianceSearch(problem, places_of(self.partial, problem.table(), problem.twins), progress)
+        return InvarianceSearch(
+            problem, places_of(self.partial, problem.table(), problem.twins), progress
+        )
 
     def adopt(
         self,
@@ -249,16 +276,21 @@ class SEM(Model):
         if self.bootstrap:
             draws = fit.bootstrap(self.bootstrap, self._seed(), progress)
             if len(draws) < 0.95 * self.bootstrap:
-                findings.append(Finding("sem-draws-failed", {"kept": len(draws), "draws": self.bootstrap}))
+                findings.append(
+                    Finding("sem-draws-failed", {"kept": len(draws), "draws": self.bootstrap})
+                )
         self.n_draws_ = 0 if draws is None else len(draws)
-        self.estimates_ = estimates_of(fit, draws)
         self._set_indices(indices_of(fit, problem.baseline))
         problem.data.forget()
+        self.estimates_ = estimates_of(fit, draws)
         self.observed_, self.factors_ = list(problem.names), list(fit.table.factors)
         self.groups_ = list(problem.grouping.labels) if problem.grouping.labels[1:] else []
         self.n_samples_, self.admissible_ = problem.design.n, not fit.improprieties
         self.bounds_, self.scale_ = problem.bounds, problem.data.scale
+        # What an analysis made of its columns: each reversed item's lowest plus highest answer,
+        # and each dummy's column, categories and own category.
         self.reflections_: Mapping[str, float] = {}
+        self.dummies_: Mapping[str, tuple[str, Sequence[str], str]] = {}
         implicit = zip(fit.table.rows, fit.structure.values(fit.theta)[0].tolist(), strict=True)
         self._intercepts = {row.lhs: value for row, value in implicit if row.role == "implicit"}
         self._unsaved = Unsaved((problem, fit))
@@ -266,27 +298,42 @@ class SEM(Model):
         self.findings_ = findings
         return self
 
-    def keyed(self, values: Floats) -> Floats:
-        """With the items reversed that the analysis's scales reversed."""
-        ends = np.array([self.reflections_.get(name, np.nan) for name in self.observed_])
-        return np.where(np.isnan(ends), values, ends - values)
+    @property
+    def columns_(self) -> list[str]:
+        """Those that new people need."""
+        sources = (
+            self.dummies_[name][0] if name in self.dummies_ else name for name in self.observed_
+        )
+        return list(dict.fromkeys([*sources, *filter(None, [self.group])]))
 
-    def group_codes(self, labels: pd.Series | None, count: int) -> Integers:
-        """-1 for a row without a group."""
-        if labels is None:
-            return np.zeros(count, np.intp)
-        codes, levels = pd.factorize(labels)
-        if strange := [name for name in map(category_name, levels) if name not in self.groups_]:
-            raise DataError("sem-new-group", value=strange[0], column=self.group, groups=self.groups_)
-        return np.array([*(self.groups_.index(category_name(level)) for level in levels), -1])[codes]
+    def coded(self, table: pd.DataFrame) -> tuple[Floats, Integers]:
+        """New people's observed variables, and their groups; -1 for a row without one."""
+        values = np.empty((len(table), len(self.observed_)))
+        for name, column in zip(self.observed_, values.T, strict=True):
+            if name in self.dummies_:
+                source, levels, own = self.dummies_[name]
+                codes = _codes(table, source, levels)
+                column[:] = np.where(codes < 0, np.nan, codes == levels.index(own))
+            else:
+                column[:] = numbers(columns_of(table[[_column(table, name)]]))[:, 0]
+            if name in self.reflections_:
+                column[:] = self.reflections_[name] - column
+        return values, _codes(table, self.group, self.groups_) if self.group else np.zeros(
+            len(table), np.intp
+        )
 
     def scores_of(self, values: Floats, groups: Integers, bartlett: bool = False) -> Floats:
         rows = [Row(*row[:4], value=row.estimate) for row in self.estimates_ if row.op != ":="]
         rows += [Row(name, MEAN, value=value) for name, value in self._intercepts.items()]
         counts = {name: len(bounds) for name, bounds in self.bounds_.items()}
         defaults = Defaults(max(len(self.groups_), 1), counts, theta=True)
-        structure = Structure(ParameterTable(self.observed_, self.factors_, [], rows, defaults), self.scale_)
-        values, scores = categorised(values, self.observed_, self.bounds_), np.full((len(values), len(self.factors_)), np.nan)
+        structure = Structure(
+            ParameterTable(self.observed_, self.factors_, [], rows, defaults), self.scale_
+        )
+        values, scores = (
+            categorised(values, self.observed_, self.bounds_),
+            np.full((len(values), len(self.factors_)), np.nan),
+        )
         for g in structure.groups if self.factors_ else ():
             if (members := (groups == g) & has_answer(values)).any():
                 scores[members] = factor_scores(structure, g, values[members], bartlett)
@@ -314,7 +361,9 @@ class SEM(Model):
         self._require_count("bootstrap", 0, MOST_DRAWS)
         for kind in np.atleast_1d(self.equal).tolist():
             if kind not in (choices := get_args(Equality)):
-                raise SettingsError("option-choice", option="equal", value=repr(kind), choices=choices)
+                raise SettingsError(
+                    "option-choice", option="equal", value=repr(kind), choices=choices
+                )
         if len(self.equal) and not (self.group or self.repeated):
             raise SettingsError("sem-needs-groups", key="equal")
         if self.reference_group is not None and not self.group:
@@ -324,7 +373,11 @@ class SEM(Model):
         if not is_frame(X):
             raise DataError("sem-needs-names")
         table = self._table(X, fitting)
-        return table if all(isinstance(name, str) for name in table.columns) else table.rename(columns=str)
+        return (
+            table
+            if all(isinstance(name, str) for name in table.columns)
+            else table.rename(columns=str)
+        )
 
     def _labels(self, table: pd.DataFrame) -> pd.Series | None:
         return table[_column(table, self.group)] if self.group else None
@@ -336,7 +389,11 @@ class SEM(Model):
         return self._unsaved.rows
 
     def _set_indices(self, indices: SEMIndices) -> None:
-        self.indices_, self.n_parameters_, self.loglik_ = indices, indices.n_parameters, indices.loglik
+        self.indices_, self.n_parameters_, self.loglik_ = (
+            indices,
+            indices.n_parameters,
+            indices.loglik,
+        )
         self.aic_, self.bic_, self.sabic_ = indices.aic, indices.bic, indices.sabic
 
     def _fitted(self) -> dict[str, Any]:
@@ -363,8 +420,17 @@ def _column(table: pd.DataFrame, name: str) -> str:
     raise SettingsError("not-a-column", column=name)
 
 
+def _codes(table: pd.DataFrame, name: str, levels: Sequence[str]) -> Integers:
+    codes, given = pd.factorize(table[_column(table, name)])
+    if strange := [level for level in map(category_name, given) if level not in levels]:
+        raise DataError("sem-new-group", value=strange[0], column=name, groups=list(levels))
+    return np.array([*(levels.index(category_name(level)) for level in given), -1])[codes]
+
+
 def _without_nan(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {k: None if isinstance(v, float) and not np.isfinite(v) else v for k, v in values.items()}
+    return {
+        k: None if isinstance(v, float) and not np.isfinite(v) else v for k, v in values.items()
+    }
 
 
 def _with_nan(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from latentia.models.sem.specification.table import ParameterTable
 from latentia.models.sem.structure import Structure
 
 CYCLES, FURTHER_STARTS, MOST_NAMED = 300, 8, 8
+NESTED = 0.005  # half a χ² that counts as none
 # Eigenvalues of the Jacobian's normalised cross products: anywhere, and at the estimates.
 SINGULAR, NEARLY_SINGULAR = 1e-13, 1e-11
 
@@ -79,7 +80,10 @@ class SEMFit:
 
     @cached_property
     def whole_misfit(self) -> tuple[float, float]:
-        return self.discrepancy.whole_misfit(self.theta) or (self.test.chi_square, self.sampling.mean)
+        return self.discrepancy.whole_misfit(self.theta) or (
+            self.test.chi_square,
+            self.sampling.mean,
+        )
 
     @cached_property
     def units(self) -> Floats:
@@ -98,12 +102,26 @@ class SEMFit:
             covariance = bread @ sampling.scores @ bread.T
         if self.table.defaults.thresholds:
             covariance *= n / (n - len(self.data.moments))
-        influence = None if sampling.clusters is None else Influence(sampling.clusters @ bread.T, design)
-        return AsymptoticCovariance(self.theta / self.units, covariance, np.zeros((len(bread), 0)), influence)
+        influence = (
+            None if sampling.clusters is None else Influence(sampling.clusters @ bread.T, design)
+        )
+        return AsymptoticCovariance(
+            self.theta / self.units, covariance, np.zeros((len(bread), 0)), influence
+        )
 
     @cached_property
     def improprieties(self) -> list[Finding]:
         return _improprieties(self.structure, self.theta)
+
+    def is_nested_in(self, wider: "SEMFit") -> bool:
+        """Whether ``wider`` can reproduce what this model implies (Bentler and Satorra, 2010)."""
+        exact = self.discrepancy.of_implied(self.theta, self.structure)
+        least = exact.evaluate(self.theta, np.zeros(1, np.intp)).value[0]
+        other = self.discrepancy.of_implied(self.theta, wider.structure)
+        is_reproduced = (
+            minimise(other.evaluate, wider.theta, CYCLES).value[0] - least
+        ) * self.data.design.n < NESTED
+        return bool(self.df > wider.df and is_reproduced)
 
     def against(self, wider: "SEMFit") -> ModelTest:
         """The test of what this model adds to a ``wider`` one in which it is nested.
@@ -112,12 +130,20 @@ class SEMFit:
         the other's scaling factor would not be positive.
         """
         own, other, df = self.sampling, wider.sampling, self.df - wider.df
-        chi_square, mean, spread = max(own.chi_square - other.chi_square, 0), own.mean - other.mean, np.nan
+        chi_square, mean, spread = (
+            max(own.chi_square - other.chi_square, 0),
+            own.mean - other.mean,
+            np.nan,
+        )
         is_shifted = not np.isnan(other.spread)
         if other.scores is not None and (is_shifted or not mean > 0):
-            wide, narrow = (fit.discrepancy.jacobian(fit.theta) * fit.units for fit in (wider, self))
+            wide, narrow = (
+                fit.discrepancy.jacobian(fit.theta) * fit.units for fit in (wider, self)
+            )
             within = np.linalg.lstsq(wide, narrow)[0] * wider.units[:, None]
-            inverse = solved(other.information) - within @ solved(within.T @ other.information @ within, within.T)
+            inverse = solved(other.information) - within @ solved(
+                within.T @ other.information @ within, within.T
+            )
             product = inverse @ other.scores
             mean, spread = product.trace(), np.vdot(product, product.T) if is_shifted else np.nan
         return ModelTest.of(chi_square, df, float(mean), float(spread))
@@ -125,13 +151,24 @@ class SEMFit:
     def bootstrap(self, draws: int, seed: int, progress: Callable[[int, int], None]) -> Floats:
         """The estimates of the resamples in which they converged."""
         cost = len(self.data.design.frequency) + self.structure.n_parameters**2 // 2
-        work = partial(_resampled, self.data, self.structure, self.theta)
+        self.data.forget()
+        work = partial(_resampled, self)
         return np.vstack(in_batches(work, draws, cost, [seed], progress))
+
+    def refitted(self, weights: Floats) -> Minima:
+        """To each row of ``weights``. The last step leaves an error of far below 1% of an SE."""
+        evaluate, starts = (
+            self.discrepancy.resampled(weights).evaluate,
+            self.theta.repeat(len(weights), axis=0),
+        )
+        return minimise(evaluate, starts, CYCLES // 3, 1e-3 / self.data.design.n)
 
     def simulated(self, draws: int, seed: int) -> Floats:
         """Estimates from their large-sample distribution, for Monte Carlo intervals."""
         normal, rng = self.uncertainty, np.random.default_rng(seed)
-        errors = rng.multivariate_normal(np.zeros(len(self.units)), normal.covariance, draws, "ignore", method="eigh")
+        errors = rng.multivariate_normal(
+            np.zeros(len(self.units)), normal.covariance, draws, "ignore", method="eigh"
+        )
         return self.theta + errors * self.units
 
 
@@ -142,11 +179,15 @@ def fitted(data: SEMData, table: ParameterTable, is_plain: bool = False) -> SEMF
         raise FitError("sem-nothing-free")
     discrepancy, starts = data.discrepancy(structure), first_starts(structure, data.moments)
     if not is_plain:
-        _require_identified(structure, discrepancy, scattered(structure, starts[0], 1, 0.1), SINGULAR)
+        _require_identified(
+            structure, discrepancy, scattered(structure, starts[0], 1, 0.1), SINGULAR
+        )
     rough = discrepancy.rough()
     end = minimise(rough.evaluate, starts[:1], CYCLES)
     if not is_plain and (not end.converged[0] or _may_be_local(structure, end.theta)):
-        further = [scattered(structure, starts[1], FURTHER_STARTS // 2, size) for size in (0.3, 0.8)]
+        further = [
+            scattered(structure, starts[1], FURTHER_STARTS // 2, size) for size in (0.3, 0.8)
+        ]
         more = with_means(structure, np.vstack([starts[1:], *further]), data.moments)
         end = _best(end, minimise(rough.evaluate, more, CYCLES), data.design.n)
     if rough is not discrepancy and np.isfinite(end.value[0]):
@@ -158,17 +199,10 @@ def fitted(data: SEMData, table: ParameterTable, is_plain: bool = False) -> SEMF
     return SEMFit(data, structure, discrepancy, end.theta)
 
 
-def refitted(data: SEMData, structure: Structure, theta: Floats, weights: Floats) -> Minima:
-    """To each row of ``weights``, from ``theta``."""
-    evaluate = data.discrepancy(structure, weights).evaluate
-    return minimise(evaluate, theta.repeat(len(weights), axis=0), CYCLES // 3, tolerance=1e-10)
-
-
 @np.errstate(all="ignore")
-def _resampled(data: SEMData, structure: Structure, theta: Floats, batch: Batch) -> Floats:
+def _resampled(fit: SEMFit, batch: Batch) -> Floats:
     rng = batch.rng()
-    weights = np.array([data.design.resampled(rng) for _ in range(batch.size)])
-    end = refitted(data, structure, theta, weights)
+    end = fit.refitted(np.array([fit.data.design.resampled(rng) for _ in range(batch.size)]))
     return end.theta[end.converged]
 
 
@@ -197,7 +231,9 @@ def _best(first: Minima, others: Minima, n: float) -> Minima:
     return Minima(*(part[best] for part in ends))
 
 
-def _require_identified(structure: Structure, discrepancy: Discrepancy, theta: Floats, least: float) -> None:
+def _require_identified(
+    structure: Structure, discrepancy: Discrepancy, theta: Floats, least: float
+) -> None:
     if names := _undetermined(structure, discrepancy, theta, least):
         code = "sem-unidentified" if least == SINGULAR else "sem-undetermined"
         raise FitError(code, parameters=names)
@@ -222,7 +258,9 @@ def _undetermined(
     roots, vectors = np.linalg.eigh(jacobian.T @ jacobian)
     shares = np.linalg.norm(vectors[:, roots <= (least or roots[0])], axis=1)
     at_fault = np.flatnonzero(shares > 0.05 * shares.max())
-    rows = [r for r, k in zip(structure.table.rows, structure.parameter, strict=True) if k in at_fault]
+    rows = [
+        r for r, k in zip(structure.table.rows, structure.parameter, strict=True) if k in at_fault
+    ]
     names = list(dict.fromkeys(str(row) for row in rows if row.role != "implicit"))
     return [*names[:MOST_NAMED], "…"] if names[MOST_NAMED:] else names
 
@@ -242,7 +280,10 @@ def _improprieties(structure: Structure, theta: Floats) -> list[Finding]:
         if beyond.max() > 1 + 1e-8:
             pair = np.unravel_index(beyond.argmax(), beyond.shape)
             columns = [names[varying[i]] for i in pair]
-            findings["sem-correlation-beyond"] = {"columns": columns, "value": float(correlations[pair])}
+            findings["sem-correlation-beyond"] = {
+                "columns": columns,
+                "value": float(correlations[pair]),
+            }
         elif roots[0] < -1e-8:
             columns = [names[i] for i in varying[np.abs(vectors[:, 0]) > 0.2]]
             findings["sem-not-positive"] = {"columns": columns}

@@ -71,6 +71,7 @@ class SEMIndices(NamedTuple):
     rmsea_robust: float = np.nan
     rmsea_lower_robust: float = np.nan
     rmsea_upper_robust: float = np.nan
+    ifi_robust: float = np.nan
 
     def of(self, version: Version) -> Incremental:
         suffix = "" if version == "plain" else f"_{version}"
@@ -141,9 +142,13 @@ def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
         if mean > 0 and its_mean > 0:
             factor = mean / df
             excess = (worst - its_mean) / factor
-            robust = _incremental(statistic / factor, df, excess + null.df, null.df, people / groups / factor)
-            names = Incremental._fields[:5]
-            indices = indices._replace(**{f"{name}_robust": getattr(robust, name) for name in names})
+            robust = _incremental(
+                statistic / factor, df, excess + null.df, null.df, people / groups / factor
+            )
+            names = Incremental._fields[:6]
+            indices = indices._replace(
+                **{f"{name}_robust": getattr(robust, name) for name in names}
+            )
     return SEMIndices(*(v if isinstance(v, int) else float(v) for v in indices))
 
 
@@ -153,7 +158,10 @@ def implied_moments(fit: SEMFit, group: int) -> tuple[Floats, Floats]:
     moments = structure.implied(structure.values(fit.theta), group).seen_moments[0]
     means, sd = moments[:-1, -1].copy(), np.ones(structure.constant)
     covariances = moments[:-1, :-1] - np.outer(means, means)
-    sd[structure.ordered], means[structure.ordered] = np.sqrt(covariances.diagonal()[structure.ordered]), 0
+    sd[structure.ordered], means[structure.ordered] = (
+        np.sqrt(covariances.diagonal()[structure.ordered]),
+        0,
+    )
     return means, covariances / np.outer(sd, sd)
 
 
@@ -190,7 +198,12 @@ def _residual_sizes(fit: SEMFit) -> Floats:
         sd = np.sqrt(sample.covariances.diagonal()) * structure.scale.spread
         means = left.means[is_number & fit.table.defaults.means]
         parts = np.r_[left.covariances[upper], means], left.covariances[upper]
-        sizes.append([np.sqrt(np.mean(part**2)) for part in (*parts, (left.covariances * np.outer(sd, sd))[upper])])
+        sizes.append(
+            [
+                np.sqrt(np.mean(part**2))
+                for part in (*parts, (left.covariances * np.outer(sd, sd))[upper])
+            ]
+        )
     return np.average(sizes, axis=0, weights=[sample.n for sample in fit.data.moments])
 
 
@@ -198,7 +211,13 @@ def _goodness(fit: SEMFit) -> tuple[float, float]:
     """LISREL's GFI and AGFI."""
     size, groups = fit.structure.constant, len(fit.data.moments)
     if isinstance(weighted := fit.discrepancy, WeightedResiduals):
-        gfi = 1 - fit.test.chi_square / (weighted.weights * weighted.data.vectors**2).sum()
+        observed, implied = (
+            weighted.vectors[0],
+            weighted.of_implied(fit.theta, fit.structure).vectors[0],
+        )
+        shares = 1 - np.vecdot(weighted.weights, (observed - implied) ** 2) / np.vecdot(
+            weighted.weights, observed**2
+        )
         count = fit.data.n_statistics
     else:
         shares = []
@@ -206,8 +225,8 @@ def _goodness(fit: SEMFit) -> tuple[float, float]:
             ratio = np.linalg.solve(implied_moments(fit, g)[1], sample.covariances)
             left = ratio - np.eye(size)
             shares.append(1 - np.vdot(left, left.T) / np.vdot(ratio, ratio.T))
-        gfi = np.average(shares, weights=[sample.n for sample in fit.data.moments])
         count = groups * size * (size + 1) / 2
+    gfi = np.average(shares, weights=[sample.n for sample in fit.data.moments])
     return float(gfi), float(1 - count / fit.df * (1 - gfi)) if fit.df > 0 else 1.0
 
 

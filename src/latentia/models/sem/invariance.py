@@ -9,7 +9,7 @@ import numpy as np
 from latentia.messages import Finding, FitError
 from latentia.models.sem.estimates import estimates_of
 from latentia.models.sem.fit import ModelTest, SEMFit
-from latentia.models.sem.indices import SEMIndices, indices_of
+from latentia.models.sem.indices import SEMIndices, Version, indices_of
 from latentia.models.sem.modification import score_tests
 from latentia.models.sem.options import Equality
 from latentia.models.sem.problem import SEMProblem
@@ -24,6 +24,9 @@ ADDED: dict[str, Equality] = {
     "strict": "residuals",
 }
 ALPHA, CFI_DROP, RMSEA_RISE = 0.05, 0.010, 0.015  # the last two are Chen's (2007)
+# A long scale dilutes one item's difference in those two. The RMSEA of the difference itself does
+# not (Savalei, Brace and Fouladi, 2024).
+OWN_RMSEA = 0.08
 # A step fails if its test rejects and an index worsens beyond its limit. With only the first, the
 # differences are real but slight.
 Verdict = Literal["holds", "slight", "fails"]
@@ -40,6 +43,7 @@ class InvarianceStep:
     difference: ModelTest | None = None
     delta_cfi: float = np.nan
     delta_rmsea: float = np.nan
+    difference_rmsea: float = np.nan
     verdict: Verdict = "holds"
     is_partial: bool = False
 
@@ -77,6 +81,7 @@ class Invariance:
     level: str
     freed: Sequence[str]
     means: Sequence[LatentMean]
+    version: Version  # of the indices that are compared
 
 
 class _Model(NamedTuple):
@@ -86,7 +91,8 @@ class _Model(NamedTuple):
 
 
 class InvarianceSearch:
-    """``retained`` is the most constrained model that holds, short of the strict one."""
+    """``retained`` is the most constrained model that holds, short of the strict one. It is that of
+    ``step``, with the ``partial`` places free."""
 
     def __init__(
         self, problem: SEMProblem, partial: Collection[Place], progress: Callable[[int, int], None]
@@ -95,8 +101,9 @@ class InvarianceSearch:
         self._names = [name for name in ADDED if name != "thresholds" or problem.bounds]
         self._stated = frozenset(partial)
         before = held = self._model("configural", self._stated, None)
+        self._version: Version = "scaled" if problem.bounds else held.step.indices.version
         self.retained, steps, partials, items = held.fit, [held.step], [], []
-        self.equal: Sequence[Equality] = ()
+        self.step, self.partial = "configural", self._stated
         level, freed, means, goes_on = "configural", (), [], True
         for done, name in enumerate(self._names):
             progress(done, len(self._names))
@@ -117,28 +124,48 @@ class InvarianceSearch:
                 if goes_on:
                     level, freed = name, model.step.freed
             if goes_on and name != "strict":
-                self.retained, self.equal = model.fit, self._equal(name)
+                self.retained, self.step, self.partial = model.fit, name, model.partial
                 means = self._means(model.fit) if name == "scalar" else []
             before, held = whole, model
         progress(1, 1)
-        self.record = Invariance([*steps, *partials], items, level, freed, means)
+        self.record = Invariance([*steps, *partials], items, level, freed, means, self._version)
 
-    def _equal(self, name: str) -> list[Equality]:
-        return [ADDED[step] for step in self._names[: self._names.index(name) + 1]] if name in ADDED else []
+    def equalities(self, name: str) -> list[Equality]:
+        return (
+            [ADDED[step] for step in self._names[: self._names.index(name) + 1]]
+            if name in ADDED
+            else []
+        )
 
     def _model(self, name: str, partial: frozenset[Place], wider: _Model | None) -> _Model:
-        problem, equal = self.problem, self._equal(name)
+        problem, equal = self.problem, self.equalities(name)
         fit = problem.fit(table := problem.table(equal=equal, partial=partial))
         indices, is_proper = indices_of(fit, problem.baseline), not fit.improprieties
-        rows = (row for row in table.rows if row.place in partial and equality_of(row, table) in equal)
+        rows = (
+            row for row in table.rows if row.place in partial and equality_of(row, table) in equal
+        )
         freed = list(dict.fromkeys(map(_item, rows)))
         if wider is None or fit.df <= wider.fit.df:
             return _Model(fit, InvarianceStep(name, freed, indices, is_proper), partial)
-        test, own, other = fit.against(wider.fit), indices.judged, wider.step.indices.judged
-        changes = own.cfi - other.cfi, own.rmsea - other.rmsea
-        is_worse = round(changes[0], 3) < -CFI_DROP or round(changes[1], 3) > RMSEA_RISE
+        test, own, other = (
+            fit.against(wider.fit),
+            indices.of(self._version),
+            wider.step.indices.of(self._version),
+        )
+        # Where chance is large, so is the scaling, and the misfit is what is left after both.
+        scaling = 1 if problem.bounds or np.isnan(test.scaling) else test.scaling
+        excess = max(test.scaled - test.df, 0) * scaling * len(problem.grouping.labels)
+        changes = (
+            own.cfi - other.cfi,
+            own.rmsea - other.rmsea,
+            float(np.sqrt(excess / test.df / problem.design.n)),
+        )
+        drop, rise, size = (round(change, 3) for change in changes)
+        is_worse = drop < -CFI_DROP or rise > RMSEA_RISE or size > OWN_RMSEA
         verdict: Verdict = "holds" if not test.p < ALPHA else "fails" if is_worse else "slight"
-        step = InvarianceStep(name, freed, indices, is_proper, test, *changes, verdict, partial != self._stated)
+        step = InvarianceStep(
+            name, freed, indices, is_proper, test, *changes, verdict, partial != self._stated
+        )
         return _Model(fit, step, partial)
 
     def _item_tests(self, model: _Model) -> list[ItemDifference]:
@@ -151,8 +178,13 @@ class InvarianceSearch:
             if is_held and is_later(row, twins) and not (row.op == "=~" and row.is_absent):
                 sets.setdefault(_item(Row(*place)), []).append(row)
         tested = zip(sets, score_tests(model.fit, list(sets.values())) if sets else [], strict=True)
-        tests = sorted(((t.p, -t.chi_square, item, t) for item, t in tested if t), key=lambda t: t[:2])
-        return [ItemDifference(name, item, t.chi_square, t.df, p, min(p * len(tests), 1)) for p, _, item, t in tests]
+        tests = sorted(
+            ((t.p, -t.chi_square, item, t) for item, t in tested if t), key=lambda t: t[:2]
+        )
+        return [
+            ItemDifference(name, item, t.chi_square, t.df, p, min(p * len(tests), 1))
+            for p, _, item, t in tests
+        ]
 
     def _mended(self, model: _Model, wider: _Model, tests: Sequence[ItemDifference]) -> _Model:
         """Free the worst item in turn, while each factor keeps two items and half of them."""
@@ -161,10 +193,17 @@ class InvarianceSearch:
         while model.step.verdict == "fails" and tests and tests[0].adjusted < ALPHA:
             freed = {*model.step.freed, tests[0].item}
             measured = map(table.indicators, table.factors)
-            if any(freed & {*items} and len({*items} - freed) < max(2, len(items) / 2) for items in measured):
+            if any(
+                freed & {*items} and len({*items} - freed) < max(2, len(items) / 2)
+                for items in measured
+            ):
                 break
             # Equal intercepts say nothing of an item whose loadings differ, and so on.
-            rows = (r for r in table.rows if _item(r) == tests[0].item and equality_of(r, table) in later)
+            rows = (
+                r
+                for r in table.rows
+                if _item(r) == tests[0].item and equality_of(r, table) in later
+            )
             try:
                 model = self._model(name, model.partial | {row.place for row in rows}, wider)
             except FitError:
@@ -174,13 +213,33 @@ class InvarianceSearch:
 
     def _means(self, fit: SEMFit) -> list[LatentMean]:
         structure, twins = fit.structure, self.problem.twins
-        variances = structure.implied(structure.values(fit.theta), 0).covariances(structure.constant)[0].diagonal()
-        predicted = {row.lhs for row in fit.table.rows if row.op == "~"}  # whose intercepts are no means
+        variances = (
+            structure.implied(structure.values(fit.theta), 0)
+            .covariances(structure.constant)[0]
+            .diagonal()
+        )
+        predicted = {
+            row.lhs for row in fit.table.rows if row.op == "~"
+        }  # whose intercepts are no means
         return [
-            LatentMean(row.lhs, row.group, row.estimate, row.se, row.lower, row.upper, row.p, row.estimate / sd)
+            LatentMean(
+                row.lhs,
+                row.group,
+                row.estimate,
+                row.se,
+                row.lower,
+                row.upper,
+                row.p,
+                row.estimate / sd,
+            )
             for row in estimates_of(fit)
-            if row.op == MEAN and row.free and row.lhs in fit.table.factors and row.lhs not in predicted
-            for sd in [float(np.sqrt(abs(variances[structure.position[twins.get(row.lhs, row.lhs)]])))]
+            if row.op == MEAN
+            and row.free
+            and row.lhs in fit.table.factors
+            and row.lhs not in predicted
+            for sd in [
+                float(np.sqrt(abs(variances[structure.position[twins.get(row.lhs, row.lhs)]])))
+            ]
         ]
 
 

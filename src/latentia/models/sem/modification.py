@@ -53,7 +53,9 @@ def modifications(fit: SEMFit) -> list[Modification]:
     return sorted(found, key=lambda one: -one.mi)
 
 
-def score_tests(fit: SEMFit, sets: Sequence[Sequence[Row]], robust: bool = True) -> list[Test | None]:
+def score_tests(
+    fit: SEMFit, sets: Sequence[Sequence[Row]], robust: bool = True
+) -> list[Test | None]:
     """For each set, whether its rows could stay as they are. None where nothing would change."""
     k, extra = fit.structure.n_parameters, [row for rows in sets for row in rows]
     gradient, information = fit.discrepancy.widened(fit.theta)(extra)
@@ -64,8 +66,15 @@ def score_tests(fit: SEMFit, sets: Sequence[Sequence[Row]], robust: bool = True)
     for own in np.split(efficient, ends[1:-1]):
         roots, vectors = np.linalg.eigh(own @ information @ own.T)
         tested: Floats = vectors[:, roots > REDUNDANT].T @ own
-        variance, score = tested @ (information if scores is None else scores) @ tested.T, tested @ gradient
-        tests.append(Test.of_chi_square("score", score @ solved(variance, score), len(score)) if len(score) else None)
+        variance, score = (
+            tested @ (information if scores is None else scores) @ tested.T,
+            tested @ gradient,
+        )
+        tests.append(
+            Test.of_chi_square("score", score @ solved(variance, score), len(score))
+            if len(score)
+            else None
+        )
     return tests
 
 
@@ -77,7 +86,9 @@ def _candidates(table: ParameterTable) -> Iterator[Row]:
     structural = dict.fromkeys(n for row in table.rows if row.op == "~" for n in (row.lhs, row.rhs))
     explained = [name for name in table.observed if name not in table.exogenous]
     places = [(factor, "=~", item) for factor, item in product(table.factors, items)]
-    places += [(a, "~~", b) for names in (explained, table.factors) for a, b in combinations(names, 2)]
+    places += [
+        (a, "~~", b) for names in (explained, table.factors) for a, b in combinations(names, 2)
+    ]
     places += [(a, "~", b) for a, b in permutations(structural, 2) if a not in table.exogenous]
     first = [f for f in table.factors if not any(arrow and arrow[1] == f for _, arrow in arrows)]
     places += [(factor, "~~", name) for factor, name in product(first, table.exogenous)]

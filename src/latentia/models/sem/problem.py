@@ -18,7 +18,7 @@ from latentia.models.sem.estimation.least_squares import OrdinalData
 from latentia.models.sem.estimation.likelihood import NormalData, NormalMethod
 from latentia.models.sem.fit import SEMFit, fitted
 from latentia.models.sem.options import SEMOptions
-from latentia.models.sem.specification.constraints import Twins, constrained
+from latentia.models.sem.specification.constraints import constrained
 from latentia.models.sem.specification.syntax import MEAN, Syntax
 from latentia.models.sem.specification.table import Defaults, ParameterTable, Place, needs_theta
 
@@ -33,10 +33,14 @@ class Grouping(NamedTuple):
     labels: Sequence[str] = ("",)
 
     @classmethod
-    def of(cls, texts: np.ndarray, order: Sequence[str], column: str, first: str | None) -> "Grouping":
+    def of(
+        cls, texts: np.ndarray, order: Sequence[str], column: str, first: str | None
+    ) -> "Grouping":
         """``order`` lists the ``texts`` that occur."""
         if first is not None and first not in order:
-            raise SettingsError("sem-reference-group", value=first, column=column, groups=list(order))
+            raise SettingsError(
+                "sem-reference-group", value=first, column=column, groups=list(order)
+            )
         if not 2 <= len(order) <= MOST_GROUPS:
             raise DataError("sem-groups", column=column, count=len(order), most=MOST_GROUPS)
         labels = sorted(order, key=lambda label: label != first)
@@ -56,7 +60,7 @@ class SEMProblem:
         design: Design,
         options: SEMOptions,
         grouping: Grouping | None = None,
-        twins: Twins = {},
+        twins: Mapping[str, str] = {},
         keep: Collection[float] = (),
     ) -> None:
         self.syntax, self.names, self.options, self.twins = syntax, syntax.observed, options, twins
@@ -73,7 +77,10 @@ class SEMProblem:
         self.data = self._summarised(values)
 
     def table(
-        self, syntax: Syntax | None = None, equal: Collection[str] = (), partial: Collection[Place] = ()
+        self,
+        syntax: Syntax | None = None,
+        equal: Collection[str] = (),
+        partial: Collection[Place] = (),
     ) -> ParameterTable:
         """Of the model, or of another of the same variables."""
         syntax, options, groups = syntax or self.syntax, self.options, len(self.grouping.labels)
@@ -85,7 +92,11 @@ class SEMProblem:
             groups,
             {name: len(bounds) for name, bounds in self.bounds.items()},
             options.parameterization == "theta" if options.parameterization else wants_theta,
-            has_means or options.estimator != "ml" or self.has_gaps or groups > 1 or bool(self.twins),
+            has_means
+            or options.estimator != "ml"
+            or self.has_gaps
+            or groups > 1
+            or bool(self.twins),
             options.estimator != "wlsmv" and self._has_whole_predictors,
             options.unit_variances,
             options.orthogonal,
@@ -103,14 +114,22 @@ class SEMProblem:
     def is_like(self, other: "SEMProblem") -> bool:
         """Whether they have the same estimator, variables and people."""
         described = [
-            (p.options.estimator, p.options.wishart, sorted(p.names), sorted(p.bounds), p.grouping.labels, p.design.df)
+            (
+                p.options.estimator,
+                p.options.wishart,
+                sorted(p.names),
+                sorted(p.bounds),
+                p.grouping.labels,
+                p.design.df,
+            )
             for p in (self, other)
         ]
         if described[0] != described[1]:
             return False
         order = [other.names.index(name) for name in self.names]
         return all(
-            np.isclose(a.n, b.n) and np.allclose(a.covariances, b.covariances[np.ix_(order, order)], atol=1e-6)
+            np.isclose(a.n, b.n)
+            and np.allclose(a.covariances, b.covariances[np.ix_(order, order)], atol=1e-6)
             for a, b in zip(self.data.moments, other.data.moments, strict=True)
         )
 
@@ -153,7 +172,9 @@ class SEMProblem:
         explained = [name for name in self.names if name not in self.syntax.exogenous]
         if self.options.estimator != "wlsmv":
             counts = {n: len(levels[n]) for n in explained}
-            if few := [n for n in explained if counts[n] <= (FEW_ANSWERS if n in indicators else 2)]:
+            if few := [
+                n for n in explained if counts[n] <= (FEW_ANSWERS if n in indicators else 2)
+            ]:
                 self.findings.append(Finding("sem-few-answers", {"columns": few}))
             return {}
         ordered = self.options.ordered or [n for n in explained if len(levels[n]) <= FEW_VALUES]
@@ -163,7 +184,9 @@ class SEMProblem:
         bounds: dict[str, Floats] = {}
         for name in (name for name in self.names if self.twins.get(name, name) in firsts):
             if len(levels[name]) > MOST_ORDERED:
-                raise DataError("sem-many-answers", column=name, count=len(levels[name]), most=MOST_ORDERED)
+                raise DataError(
+                    "sem-many-answers", column=name, count=len(levels[name]), most=MOST_ORDERED
+                )
             bounds[name] = self._shared_bounds(name, values, levels)
         return bounds
 
@@ -173,7 +196,9 @@ class SEMProblem:
         alike = [other for other in self.names if self.twins.get(other, other) == first]
         every = np.unique(np.concatenate([levels[other] for other in alike]))
         given = {
-            (other, label): np.isin(every, values[self.grouping.codes == g, self.names.index(other)])
+            (other, label): np.isin(
+                every, values[self.grouping.codes == g, self.names.index(other)]
+            )
             for other in alike
             for g, label in enumerate(labels)
         }
@@ -183,7 +208,9 @@ class SEMProblem:
             if not is_given.all() and len(kept) < 2:
                 raise DataError("sem-no-shared-answers", **about)
             if not is_given.all() and column == name:
-                self.findings.append(Finding("sem-merged-group" if label else "sem-merged-wave", about))
+                self.findings.append(
+                    Finding("sem-merged-group" if label else "sem-merged-wave", about)
+                )
         middle = (len(every) - 1) / 2
         last = np.where(kept[1:] + kept[:-1] < 2 * middle, kept[:-1], kept[1:] - 1)
         return (every[last] + every[last + 1]) / 2
@@ -195,9 +222,13 @@ class SEMProblem:
         scale = Standardisation(np.where(is_ordered, 0, centre), np.where(is_ordered, 1, spread))
         if options.estimator == "wlsmv":
             counts = np.array([len(self.bounds.get(name, ())) for name in self.names])
-            return OrdinalData(categorised(values, self.names, self.bounds), codes, self.design, scale, counts)
+            return OrdinalData(
+                categorised(values, self.names, self.bounds), codes, self.design, scale, counts
+            )
         usual = "observed" if self.has_gaps or options.estimator == "mlr" else "expected"
-        method = NormalMethod(options.estimator, (options.information or usual) == "observed", options.wishart)
+        method = NormalMethod(
+            options.estimator, (options.information or usual) == "observed", options.wishart
+        )
         return NormalData(values, codes, self.design, scale, method)
 
 

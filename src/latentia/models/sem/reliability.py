@@ -45,14 +45,22 @@ def validity_of(fit: SEMFit, group: int = 0) -> Validity:
     sd, measured = np.sqrt(covariances.diagonal()), table.first_order
     uses = [item for items in measured.values() for item in items]
     observed = sample.covariances / np.sqrt(np.outer(*[sample.covariances.diagonal()] * 2))
-    units = np.where(np.isin(range(structure.constant), structure.ordered), sd[: structure.constant], structure.scale.spread)
+    units = np.where(
+        np.isin(range(structure.constant), structure.ordered),
+        sd[: structure.constant],
+        structure.scale.spread,
+    )
 
     def omegas(items: Sequence[str], factors: Sequence[str]) -> tuple[float, float]:
         rows, columns = ([position[name] for name in names] for names in (items, factors))
         loadings = effects[np.ix_(rows, columns)] / units[rows, None]
-        common = _sum_variance(fit, group, rows, loadings @ covariances[np.ix_(columns, columns)] @ loadings.T)
+        common = _sum_variance(
+            fit, group, rows, loadings @ covariances[np.ix_(columns, columns)] @ loadings.T
+        )
         totals = implied_moments(fit, group)[1], sample.covariances
-        first, second = (common / _sum_variance(fit, group, rows, total[np.ix_(rows, rows)]) for total in totals)
+        first, second = (
+            common / _sum_variance(fit, group, rows, total[np.ix_(rows, rows)]) for total in totals
+        )
         return float(first), float(second)
 
     def standardised(factor: str) -> Floats:
@@ -69,7 +77,10 @@ def validity_of(fit: SEMFit, group: int = 0) -> Validity:
                 one = one._replace(cr=float(common / (common + len(items) * (1 - ave))), ave=ave)
             reliabilities.append(one)
 
-    factors, shares = [position[f] for f in measured], [standardised(f) @ standardised(f) for f in measured]
+    factors, shares = (
+        [position[f] for f in measured],
+        [standardised(f) @ standardised(f) for f in measured],
+    )
     members = [[position[item] for item in items] for items in measured.values()]
     is_nested = len(uses) >= 2 * len(set(uses)) > 0
     return Validity(
@@ -96,16 +107,25 @@ def _sum_variance(fit: SEMFit, group: int, rows: Sequence[int], covariances: Flo
     variance = 0.0
     for one, its_rho in zip(cuts, rho, strict=True):
         shares = cell_shares(one[None, :, None], cuts[:, None], its_rho)[0]
-        variance += (shares @ codes @ codes - (shares.sum(axis=2) @ codes) * (shares.sum(axis=1) @ codes)).sum()
+        variance += (
+            shares @ codes @ codes - (shares.sum(axis=2) @ codes) * (shares.sum(axis=1) @ codes)
+        ).sum()
     return float(variance)
 
 
-def _htmt(correlations: Floats, members: Sequence[Sequence[int]], average: Callable[[Floats], float]) -> Floats:
+def _htmt(
+    correlations: Floats, members: Sequence[Sequence[int]], average: Callable[[Floats], float]
+) -> Floats:
     """The heterotrait–monotrait ratios (Henseler et al., 2015). Shared items leave none."""
-    within = [average(correlations[np.ix_(m, m)][np.triu_indices(len(m), 1)]) if m[1:] else np.nan for m in members]
+    within = [
+        average(correlations[np.ix_(m, m)][np.triu_indices(len(m), 1)]) if m[1:] else np.nan
+        for m in members
+    ]
     ratios = np.full((len(members),) * 2, np.nan)
     for (a, first), (b, second) in product(enumerate(members), repeat=2):
         if set(first).isdisjoint(second):
-            ratios[a, b] = average(correlations[np.ix_(first, second)]) / np.sqrt(within[a] * within[b])
+            ratios[a, b] = average(correlations[np.ix_(first, second)]) / np.sqrt(
+                within[a] * within[b]
+            )
     np.fill_diagonal(ratios, 1)
     return ratios

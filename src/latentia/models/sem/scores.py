@@ -11,7 +11,9 @@ from latentia.models.sem.structure import Structure
 FAR, CYCLES = 1e3, 50
 
 
-def factor_scores(structure: Structure, group: int, values: Floats, bartlett: bool = False) -> Floats:
+def factor_scores(
+    structure: Structure, group: int, values: Floats, bartlett: bool = False
+) -> Floats:
     """Under a ``structure`` whose rows are all fixed. Ordered answers are codes from 0.
 
     They are the factors' expected values (regression scores), their most probable ones if items
@@ -20,13 +22,21 @@ def factor_scores(structure: Structure, group: int, values: Floats, bartlett: bo
     estimates, count = structure.values(np.empty((1, 0))), structure.constant
     implied = structure.implied(estimates, group)
     units = np.r_[structure.scale.spread, np.ones(structure.size - count)]
-    means = implied.moments[0, :, count] - np.r_[structure.scale.centre, np.zeros(structure.size - count)]
+    means = (
+        implied.moments[0, :, count]
+        - np.r_[structure.scale.centre, np.zeros(structure.size - count)]
+    )
     means, covariances = means / units, implied.covariances(count)[0] / np.outer(units, units)
-    factors, numbers = np.arange(count + 1, structure.size), np.setdiff1d(range(count), structure.ordered)
+    factors, numbers = (
+        np.arange(count + 1, structure.size),
+        np.setdiff1d(range(count), structure.ordered),
+    )
     z = (structure.scale.standardise(values) - means[:count])[:, numbers]
     precision = np.linalg.inv(covariances[np.ix_(numbers, numbers)])
     if bartlett:
-        return means[factors] + _bartlett(structure, implied.effects[0] / units[:, None], covariances, z)
+        return means[factors] + _bartlett(
+            structure, implied.effects[0] / units[:, None], covariances, z
+        )
     filled = _filled(z, precision)
     expected = filled @ precision @ covariances[numbers]
     if not len(ordered := structure.ordered):
@@ -38,13 +48,19 @@ def factor_scores(structure: Structure, group: int, values: Floats, bartlett: bo
     slopes = given[np.ix_(ordered, factors)] @ prior
     noise = given.diagonal()[ordered] - np.vecdot(slopes, given[np.ix_(ordered, factors)])
     noise = np.sqrt(np.maximum(noise, 1e-3 * given.diagonal()[ordered]))
-    thresholds, ends = structure.thresholds(estimates, group)[0], np.empty((2, len(z), len(ordered)))
+    thresholds, ends = (
+        structure.thresholds(estimates, group)[0],
+        np.empty((2, len(z), len(ordered))),
+    )
     for c, item in enumerate(ordered):
         cuts, codes = np.r_[-FAR, thresholds[structure.owners == item], FAR], values[:, item]
         for step, none in enumerate((0, -1)):
             ends[step, :, c] = cuts[np.where(np.isnan(codes), none, codes + step).astype(np.intp)]
     ends = (ends - means[ordered] - expected[:, ordered]) / noise
-    modes = [_modes(ends[:, rows], slopes / noise[:, None], prior) for rows in stretches(len(z), count * 8)]
+    modes = [
+        _modes(ends[:, rows], slopes / noise[:, None], prior)
+        for rows in stretches(len(z), count * 8)
+    ]
     return means[factors] + expected[:, factors] + np.vstack(modes)
 
 
@@ -66,13 +82,17 @@ def _bartlett(structure: Structure, effects: Floats, covariances: Floats, z: Flo
     loadings = effects[np.ix_(items, factors)] @ np.linalg.inv(effects[np.ix_(factors, factors)])
     patterns, pattern = np.unique(~np.isnan(z[:, items]), axis=0, return_inverse=True)
     order = np.argsort(pattern := pattern.ravel(), kind="stable")
-    for seen, rows in zip(patterns, np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1), strict=True):
+    for seen, rows in zip(
+        patterns, np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1), strict=True
+    ):
         answered, reached = np.array(items)[seen], np.abs(loadings[seen]).sum(axis=0) > 1e-10
         own = loadings[seen][:, reached]
         weighted = np.linalg.solve(covariances[np.ix_(answered, answered)], own)
         if reached.any() and np.linalg.matrix_rank(own) == own.shape[1]:
             columns = factors[reached] - structure.constant - 1
-            scores[np.ix_(rows, columns)] = z[np.ix_(rows, answered)] @ weighted @ np.linalg.inv(own.T @ weighted)
+            scores[np.ix_(rows, columns)] = (
+                z[np.ix_(rows, answered)] @ weighted @ np.linalg.inv(own.T @ weighted)
+            )
     return scores
 
 
@@ -82,12 +102,19 @@ def _modes(ends: Floats, slopes: Floats, prior: Floats) -> Floats:
     for _ in range(CYCLES):
         lower, upper = ends - modes @ slopes.T
         near, far = np.where(lower > 0, [-lower, -upper], [upper, lower])
-        log_share = log_ndtr(near) + np.log1p(-np.exp(np.minimum(log_ndtr(far) - log_ndtr(near), -1e-12)))
-        below, above = (np.exp(-(end**2) / 2 - log_share) / np.sqrt(2 * np.pi) for end in (lower, upper))
+        log_share = log_ndtr(near) + np.log1p(
+            -np.exp(np.minimum(log_ndtr(far) - log_ndtr(near), -1e-12))
+        )
+        below, above = (
+            np.exp(-(end**2) / 2 - log_share) / np.sqrt(2 * np.pi) for end in (lower, upper)
+        )
         pull = below - above
         bend = pull**2 + upper * above - lower * below
         gradient = pull @ slopes - modes @ prior
-        step = np.linalg.solve(np.tensordot(bend, products, 1) + prior + 1e-10 * np.eye(len(prior)), gradient[..., None])
+        step = np.linalg.solve(
+            np.tensordot(bend, products, 1) + prior + 1e-10 * np.eye(len(prior)),
+            gradient[..., None],
+        )
         modes += step[..., 0]
         if np.abs(step).max() < 1e-7:
             break

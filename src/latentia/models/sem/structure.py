@@ -73,7 +73,9 @@ class Implied(NamedTuple):
         a, b = i[paths, None], j[paths, None]
         chained = y[:, a, j] * effects[:, b, i]
         with_paths = chained + x[:, a, i] * self.moments[:, b, j] / 2
-        with_others = (x[:, a, i] * effects[:, b, j] + x[:, a, j] * effects[:, b, i]) / (1 + (i == j))
+        with_others = (x[:, a, i] * effects[:, b, j] + x[:, a, j] * effects[:, b, i]) / (
+            1 + (i == j)
+        )
         half = np.zeros((len(slope), len(kind), len(kind)))
         half[:, paths] = np.where(kind == PATH, with_paths, with_others)
         return half + half.mT
@@ -184,7 +186,11 @@ class Structure:
         def place(row: Row) -> tuple[int, int, int]:
             source, target = row.arrow or (row.rhs, row.lhs)
             i = self.position[target]
-            j = self._first_threshold[i] + int(source[1:]) - 1 if row.op == "|" else self.position[source]
+            j = (
+                self._first_threshold[i] + int(source[1:]) - 1
+                if row.op == "|"
+                else self.position[source]
+            )
             return KINDS[row.op], i, j
 
         return np.array(list(map(place, rows)), np.intp).reshape(-1, 3).T
@@ -193,7 +199,8 @@ class Structure:
 def paired(first: Floats, second: Floats, u: Floats, w: Floats) -> Floats:
     """The trace of Dₐ·first·Dᵦ·second for all pairs of entries, where D = uw′ + wu′."""
     (uu, uw, ww), (second_uu, second_uw, second_ww) = (
-        (u.mT @ matrix @ u, u.mT @ (right := matrix @ w), w.mT @ right) for matrix in (first, second)
+        (u.mT @ matrix @ u, u.mT @ (right := matrix @ w), w.mT @ right)
+        for matrix in (first, second)
     )
     mixed = uw * second_uw.mT
     return uu * second_ww + ww * second_uu + mixed + mixed.mT

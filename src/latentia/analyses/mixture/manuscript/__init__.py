@@ -3,6 +3,7 @@
 from latentia.analyses.mixture.manuscript import outcomes, predictors, sample, selection
 from latentia.analyses.mixture.manuscript.methods import analysis_paragraphs
 from latentia.analyses.mixture.rbf_lpa.report.manuscript import rbf_lpa_part
+from latentia.analyses.mixture.report import mediation
 from latentia.analyses.mixture.report.cutoffs import cutoff_limits, cutoff_results
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.study.manuscript.draft import Draft, Section
@@ -27,13 +28,20 @@ def mixture_draft(view: MixtureView, own: Draft) -> Draft:
         *predictors.sections(view),
         *([network.results] if network else []),
         outcomes.section(view),
+        mediation.section(view),
         Section(say("heading-cutoff"), [cutoff_results(view)]),
     ]
     return Draft(
         own.title,
         [*analysis_paragraphs(view, *own.analysis), network.methods if network else []],
         results,
-        ["descriptives", *EXHIBITS, *own.exhibits, *(network.exhibits if network else [])],
+        [
+            "descriptives",
+            "mediation",
+            *EXHIBITS,
+            *own.exhibits,
+            *(network.exhibits if network else []),
+        ],
         [
             *own.versions,
             *predictors.versions(view),
@@ -46,6 +54,7 @@ def mixture_draft(view: MixtureView, own: Draft) -> Draft:
         limitations=[
             say("limitation-entropy") if is_doubtful else None,
             *own.limitations,
+            *mediation.limitations(view),
             *cutoff_limits(view),
         ],
     )

@@ -8,6 +8,7 @@ from latentia.analyses.mixture.manuscript.sample import is_described
 from latentia.analyses.mixture.report.choice import criterion
 from latentia.analyses.mixture.report.cutoffs import cutoff_methods
 from latentia.analyses.mixture.report.links import link_methods
+from latentia.analyses.mixture.report.mediation import mediation_methods
 from latentia.analyses.mixture.report.outcomes import comparisons
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.study.manuscript.draft import Advice, Sentences
@@ -19,7 +20,7 @@ Given = Sequence[str | Advice | None]
 
 def analysis_paragraphs(view: MixtureView, model: Given, checks: Given) -> list[Sentences]:
     """``model`` and ``checks`` are the analysis's own sentences."""
-    relations = [*_predictors(view), *_outcomes(view)]
+    relations = [*_predictors(view), *_outcomes(view), *mediation_methods(view)]
     if relations and view.settings.cluster:
         relations.append(view.say("methods-design-df"))
     relations += cutoff_methods(view)

@@ -8,6 +8,7 @@ import numpy as np
 
 from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats
+from latentia.inference.mediation import MediatedEffect
 from latentia.inference.parameters import Parameter, along, components, tabulated
 from latentia.inference.roc import ROC
 from latentia.inference.three_step.effect_sizes import EffectSize, PseudoR2
@@ -205,10 +206,34 @@ class Cutoff:
         return bool(self.roc.auc.lower <= 0.5 or not self.roc.p < ALPHA)
 
 
+class ClassPath(NamedTuple):
+    """A regression coefficient of a mediation. Its ``predictor`` is a mediator, or a class."""
+
+    outcome: str
+    predictor: str | int
+    corrected: Estimate
+    p: float
+    uncorrected: float
+
+
+@dataclass(frozen=True)
+class ClassMediation:
+    """An effect's predictor is a class, against the ``reference``."""
+
+    outcome: str
+    reference: int
+    n: int
+    draws: int
+    corrected: Sequence[MediatedEffect]
+    uncorrected: Sequence[MediatedEffect]
+    paths: Sequence[ClassPath]
+
+
 class Relations(NamedTuple):
     predictors: MembershipRegressions | None = None
     outcomes: Sequence[OutcomeComparison] = ()
     univariate: Sequence[UnivariateRow] = ()
+    mediation: Sequence[ClassMediation] = ()
 
     def parameters(self, k: int) -> Iterator[Parameter]:
         for method, table in self.predictors.tables.items() if self.predictors else ():
@@ -217,3 +242,6 @@ class Relations(NamedTuple):
                 yield Parameter(f"{method}_log_odds", *labels, row.b, row.se, *row.b_limits)
         for outcome in self.outcomes:
             yield from outcome.parameters(k)
+        for effect in (effect for one in self.mediation for effect in one.corrected):
+            labels = int(effect.predictor), effect.outcome, " > ".join(effect.through) or None
+            yield Parameter(f"relative_{effect.kind}", *labels, *effect[4:8])

@@ -7,6 +7,7 @@ import numpy as np
 
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.cycles import in_parts
+from latentia.analyses.mixture.relations.mediation import class_mediation
 from latentia.analyses.mixture.relations.outcomes import assigned_comparison, outcome_comparison
 from latentia.analyses.mixture.relations.regressions import membership_regressions
 from latentia.analyses.mixture.relations.results import Relations
@@ -16,7 +17,7 @@ from latentia.inference.information import Information
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.messages import Finding
 
-BACKGROUND = "predictors", "outcomes", "covariates"
+BACKGROUND = "predictors", "outcomes", "covariates", "mediators"
 
 
 def relations_of(
@@ -27,7 +28,7 @@ def relations_of(
     findings: list[Finding],
 ) -> Relations:
     """``background`` has the variables of each role, and ``model`` two classes or more."""
-    predictors, outcomes, covariates = (background[role] for role in BACKGROUND)
+    predictors, outcomes, covariates, mediators = (background.get(role, ()) for role in BACKGROUND)
     classes, regressions = Classification.of(model), None
     step = ThirdStep.of(model, classes)
     if untested:
@@ -46,7 +47,11 @@ def relations_of(
         compared.append(outcome_comparison(y, covariates, step, equal_slopes, findings, untested))
     corrected = {name: bch.overall.p for name, bch, _ in compared if bch}
     univariate, left_out = [], np.isin(step.assigned, untested)
-    for name, variable in {v.name: v for v in (*predictors, *outcomes)}.items():
+    for name, variable in {v.name: v for v in (*predictors, *mediators, *outcomes)}.items():
         tested = replace(variable, values=np.where(left_out, np.nan, variable.values))
         univariate.append(assigned_comparison(in_parts(tested), step, corrected.get(name, np.nan)))
-    return Relations(regressions, compared, univariate)
+    mediations = [
+        class_mediation(y, mediators, covariates, step, settings, untested, findings)
+        for y in (outcomes if mediators and classes.correctable else ())
+    ]
+    return Relations(regressions, compared, univariate, list(filter(None, mediations)))

@@ -11,6 +11,7 @@ from latentia.analyses.mixture.report.classification import classification_block
 from latentia.analyses.mixture.report.cutoffs import cutoff_blocks, cutoff_summary
 from latentia.analyses.mixture.report.fit import compact_fit, fit_blocks
 from latentia.analyses.mixture.report.links import link_blocks, link_results
+from latentia.analyses.mixture.report.mediation import mediation_blocks, mediation_summary
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.mixture.report.predictors import predictor_blocks
 from latentia.analyses.mixture.report.uncorrected import uncorrected_blocks
@@ -42,6 +43,7 @@ def mixture_document(
         *diagnostics,
         *predictor_blocks(view),
         *outcome_blocks(view),
+        *mediation_blocks(view),
         *uncorrected_blocks(view),
         *cutoff_blocks(view),
         *rbf_lpa_blocks(view),
@@ -60,6 +62,7 @@ def mixture_summary(view: MixtureView, estimates: Sequence[Block]) -> list[Block
         *([view.say.paragraph(*links)] if links else []),
         *estimates,
         *_relations(view),
+        *mediation_summary(view),
         *cutoff_summary(view),
         *rbf_lpa_summary(view),
     ]

@@ -32,7 +32,7 @@ SYMBOLS = {"anova": "F", "kruskal": "H", "chi-square": "χ²"}
 
 
 def uncorrected_blocks(view: MixtureView) -> list[Block]:
-    say, (fitted, _, univariate) = view.say, view.record.relations
+    say, (fitted, _, univariate, _) = view.say, view.record.relations
     blocks: list[Block] = [univariate_table(view, univariate)] if univariate else []
     if fitted and fitted.uncorrected:
         blocks.append(regression_table(view, fitted, "uncorrected", say("uncorrected-note")))

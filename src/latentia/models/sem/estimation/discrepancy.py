@@ -9,8 +9,8 @@ from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.models.indicators import Standardisation
 from latentia.models.sem.estimation.minimiser import Local
-from latentia.models.sem.structure import Structure
 from latentia.models.sem.specification.table import Row
+from latentia.models.sem.structure import Structure
 
 # Takes rows that are not free, and gives the gradient and the expected information with them.
 Widened = Callable[[Sequence[Row]], tuple[Floats, Floats]]
@@ -51,8 +51,7 @@ class SEMData(Protocol):
     @property
     def n_statistics(self) -> int: ...
 
-    def discrepancy(self, structure: Structure, weights: Floats | None = None) -> "Discrepancy":
-        """Of these rows, or of a batch of bootstrap ``weights`` for them."""
+    def discrepancy(self, structure: Structure) -> "Discrepancy": ...
 
     def forget(self) -> None:
         """Free the large arrays that only the tests needed."""
@@ -64,8 +63,14 @@ class Discrepancy(Protocol):
     def sharpen(self, theta: Floats) -> None:
         """Prepare for a quicker end, near ``theta``."""
 
+    def resampled(self, weights: Floats) -> "Discrepancy":
+        """For a batch of bootstrap draws, each of which weights the rows anew."""
+
     def rough(self) -> "Discrepancy":
         """A quicker one with nearly the same minimum, or else itself."""
+
+    def of_implied(self, theta: Floats, structure: Structure) -> "Discrepancy":
+        """That of another ``structure`` from data that this one fits exactly."""
 
     def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
         """Of the gradient with ``extra`` rows. None if the estimator takes the information for it."""
@@ -97,7 +102,9 @@ class ScoreSums:
             weighted = scores * np.sqrt(self._squares[rows, None])
             self._sums[columns, columns] += weighted.T @ weighted
         else:
-            np.add.at(self._sums[:, columns], self._cluster[rows], scores * self._weights[rows, None])
+            np.add.at(
+                self._sums[:, columns], self._cluster[rows], scores * self._weights[rows, None]
+            )
 
     @property
     def root(self) -> Floats | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from latentia.engine.algebra import LOG_2PI, invert
 from latentia.engine.protocols import Floats, Integers
@@ -54,39 +54,45 @@ class Completed(NamedTuple):
         index, (first, second) = product_index(size) - 1 - size, np.triu_indices(size)
         counts = np.bincount(self.pattern, weights, self.covariances.shape[0])
         by_cell, total = self.covariances.tocsc(), np.zeros((len(first),) * 2)
-        if expected is None:
-            roots, owners = self._roots(weights)
-            of_roots = self.covariances[owners].tocsc()
+        sources = [] if expected is not None else self._sources(weights)
         for j in range(size - 1):
-            # The sum of C[j, l] (ŷŷ′ + C / 2)[k, n] over the rows, by l, k and n.
-            own = by_cell[:, j * size : (j + 1) * size]
+            own = by_cell[:, j * size + j : (j + 1) * size]
             if not len(patterns := np.unique(own.indices)):
                 continue
+            # The sum of C[j, l] (ŷŷ′ + C / 2)[k, n] over the rows, by l from j on, k and n.
             weighted = own[patterns].toarray() * counts[patterns, None]
-            slab = (self.covariances[patterns].T @ weighted).T.reshape(size, size, size) / 2
+            slab = (self.covariances[patterns].T @ weighted).T.reshape(-1, size, size) / 2
             if expected is not None:
                 slab = weighted.sum(axis=0)[:, None, None] * expected - slab
-            else:
-                for other in np.flatnonzero(np.diff(own.indptr)):
-                    cell = slice(*of_roots.indptr[j * size + other :][:2])
-                    some = roots[of_roots.indices[cell]]
-                    slab[other] += (some.T * of_roots.data[cell]) @ some
-            part = (slab[first, :, second] + slab[second, :, first]).T
+            for vectors, shares in sources:
+                ends = shares.indptr[j * size + j : (j + 1) * size + 1]
+                for other in np.flatnonzero(np.diff(ends)):
+                    cell = slice(ends[other], ends[other + 1])
+                    some = vectors[shares.indices[cell]]
+                    slab[other] += (some.T * shares.data[cell]) @ some
+            slab[0] /= 2
+            slab = np.pad(slab, ((j, 0), (0, 0), (0, 0)))
+            part = (slab[first, second] + slab[second, first]).T
             part[j] *= 2
             total[index[j]] += part
+        for low in range(0, len(total), size):  # add its transpose, without a second such matrix
+            band = slice(low, low + size)
+            total[band, low:] = both = total[band, low:] + total[low:, band].T
+            total[low:, band] = both.T
         return total
 
-    def _roots(self, weights: Floats) -> tuple[Floats, Integers]:
-        """Vectors with the same products as each pattern's rows, but few for a common pattern."""
+    def _sources(self, weights: Floats) -> list[tuple[Floats, csc_array]]:
+        """Vectors, with their weighted covariances. A few stand for a common pattern's rows."""
         counts, size = np.bincount(self.pattern), self.rows.shape[1]
-        rare = (self.pattern > 0) & (counts[self.pattern] <= 2 * size)
-        roots, owners = [self.rows[rare]], [self.pattern[rare]]
-        roots[0] *= np.sqrt(weights[rare, None])
-        for pattern in np.flatnonzero(counts[1:] > 2 * size) + 1:
-            rows = self.pattern == pattern
-            roots.append(np.linalg.qr(self.rows[rows] * np.sqrt(weights[rows, None]), mode="r"))
-            owners.append(np.full(size, pattern))
-        return np.vstack(roots) if roots[1:] else roots[0], np.concatenate(owners)
+        rare = np.flatnonzero(counts[self.pattern] <= 2 * size).astype(np.int32)
+        shape = len(weights), self.covariances.shape[0]
+        owners = csr_array((weights[rare], (rare, self.pattern[rare])), shape=shape)
+        sources = [(self.rows, (owners @ self.covariances).tocsc())]
+        if len(common := np.flatnonzero(counts[1:] > 2 * size) + 1):
+            members = (self.pattern == pattern for pattern in common)
+            roots = [np.linalg.qr(self.rows[r] * np.sqrt(weights[r, None]), "r") for r in members]
+            sources.append((np.vstack(roots), self.covariances[common.repeat(size)].tocsc()))
+        return sources
 
 
 class GappedRows:
@@ -129,7 +135,9 @@ class GappedRows:
             weights = sums.weights[:, block.rows]
             people = np.add.reduceat(weights, block.firsts, axis=1)
             cells = (np.arange(count)[:, None] * self.size**2 + block.cells).ravel()
-            unsure = np.bincount(cells, (covariances * people[..., None, None]).ravel(), products.size)
+            unsure = np.bincount(
+                cells, (covariances * people[..., None, None]).ravel(), products.size
+            )
             products += (filled.mT * weights[:, None]) @ filled + unsure.reshape(products.shape)
             deviance = deviance + (people * log_precision).sum(axis=1)
         return -(deviance + (precision * products).sum(axis=(1, 2))) / 2, precision, products
@@ -149,11 +157,11 @@ class GappedRows:
 
     @cached_property
     def _patterns(self) -> tuple[Integers, Integers]:
-        pattern, sizes = np.zeros(len(self.rows), np.intp), [0]
+        pattern, sizes = np.zeros(len(self.rows), np.int32), [0]
         for block in self.blocks:
             pattern[block.rows] = len(sizes) + block.pattern
             sizes += [block.patterns.shape[1] ** 2] * len(block.patterns)
-        return pattern, np.cumsum([0, *sizes])
+        return pattern, np.cumsum([0, *sizes], dtype=np.int32 if sum(sizes) < 2**31 else np.intp)
 
     def _filled(self, block: GapBlock, precision: Floats) -> tuple[Floats, Floats, Floats]:
         rows, (count, size) = self.rows[block.rows], block.patterns.shape

@@ -19,8 +19,9 @@ from latentia.models.sem.estimation.discrepancy import (
 from latentia.models.sem.estimation.likelihood import normal_discrepancy
 from latentia.models.sem.estimation.minimiser import Local
 from latentia.models.sem.estimation.ordinal import OrdinalStatistics, is_infinite
-from latentia.models.sem.structure import SCALE, THRESHOLD, Structure
+from latentia.models.sem.specification.syntax import MEAN
 from latentia.models.sem.specification.table import Row
+from latentia.models.sem.structure import SCALE, THRESHOLD, Structure
 
 
 class OrdinalData:
@@ -31,7 +32,12 @@ class OrdinalData:
     """
 
     def __init__(
-        self, values: Floats, group: Integers, design: Design, scale: Standardisation, counts: Integers
+        self,
+        values: Floats,
+        group: Integers,
+        design: Design,
+        scale: Standardisation,
+        counts: Integers,
     ) -> None:
         self.design, self.scale, self.counts = design, scale, counts
         self.members = [np.flatnonzero(group == g) for g in range(group.max() + 1)]
@@ -62,10 +68,8 @@ class OrdinalData:
     def n_statistics(self) -> int:
         return self.vectors.size
 
-    def discrepancy(self, structure: Structure, weights: Floats | None = None) -> "WeightedResiduals":
-        if weights is None:
-            return WeightedResiduals(self, structure, self.vectors[None])
-        return WeightedResiduals(self, structure, np.array([self._resampled(w) for w in weights]))
+    def discrepancy(self, structure: Structure) -> "WeightedResiduals":
+        return WeightedResiduals(self, structure, self.vectors[None])
 
     def forget(self) -> None:
         """The covariances are needed for as long as the model is."""
@@ -75,9 +79,12 @@ class OrdinalData:
         return np.vstack([block @ matrix[rows] for rows, block in self.blocks])
 
     @np.errstate(all="ignore")
-    def _resampled(self, weights: Floats) -> Floats:
+    def vectors_under(self, weights: Floats) -> Floats:
+        """A threshold that the draw has lost keeps its value."""
         pairs = zip(self.groups, self.members, strict=True)
-        vectors = np.array([OrdinalStatistics(g.values, weights[rows], self.counts).vector for g, rows in pairs])
+        vectors = np.array(
+            [OrdinalStatistics(g.values, weights[rows], self.counts).vector for g, rows in pairs]
+        )
         is_lost = is_infinite(vectors) & (np.arange(vectors.shape[1]) < self.counts.sum())
         return np.where(is_lost, self.vectors, vectors)
 
@@ -93,8 +100,17 @@ class WeightedResiduals:
     def sharpen(self, theta: Floats) -> None:
         """Gauss and Newton's steps need nothing."""
 
+    def resampled(self, weights: Floats) -> "WeightedResiduals":
+        vectors = np.array([self.data.vectors_under(draw) for draw in weights])
+        return WeightedResiduals(self.data, self.structure, vectors)
+
     def rough(self) -> "WeightedResiduals":
         return self
+
+    def of_implied(self, theta: Floats, structure: Structure) -> "WeightedResiduals":
+        values = self.structure.values(theta)
+        vectors = np.stack([self._implied(values, g)[0] for g in structure.groups], axis=1)
+        return WeightedResiduals(self.data, structure, vectors)
 
     def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats:
         weighted = self.jacobian(theta, extra) * self.weights.reshape(-1, 1)
@@ -118,16 +134,29 @@ class WeightedResiduals:
         information, spread = weighted.T @ jacobian, data.covariance_times(weighted)
         scores, inverse = weighted.T @ spread, solved(information)
         absorbed = inverse @ scores
-        mean = sum(weights[rows] @ block.diagonal() for rows, block in data.blocks) - absorbed.trace()
-        squares = sum(np.einsum("i,ij,ij,j->", weights[r], b, b, weights[r]) for r, b in data.blocks)
-        squares += np.vdot(absorbed, absorbed.T) - 2 * np.vdot(inverse, (spread.T * weights) @ spread)
+        mean = (
+            sum(weights[rows] @ block.diagonal() for rows, block in data.blocks) - absorbed.trace()
+        )
+        squares = sum(
+            np.einsum("i,ij,ij,j->", weights[r], b, b, weights[r]) for r, b in data.blocks
+        )
+        squares += np.vdot(absorbed, absorbed.T) - 2 * np.vdot(
+            inverse, (spread.T * weights) @ spread
+        )
         chi_square = 2 * n * float(self._local(theta, self.vectors, ()).value[0])
         clusters = None if data.clusters is None else data.clusters @ weighted
         return Sampling(chi_square, information, scores, clusters, float(mean), float(squares))
 
     def whole_misfit(self, theta: Floats) -> tuple[float, float]:
-        """Savalei's (2021). The weighted statistic makes the indices look better than they are."""
+        """Savalei's (2021). The weighted statistic makes the indices look better than they are.
+
+        It sees the correlations alone, so there is none for a model that restricts the means.
+        """
         data, structure = self.data, self.structure
+        levels = structure.parameter[[row.op in ("|", MEAN) for row in structure.table.rows]]
+        is_fixed = (structure.parameter[structure.kind == THRESHOLD] < 0).any()
+        if is_fixed or np.bincount(levels[levels >= 0]).max() > 1:
+            return np.nan, np.nan
         (i, j), count = np.triu_indices(structure.constant, 1), data.vectors.shape[1]
         values, jacobian = structure.values(theta), self.jacobian(theta)
         weighted = jacobian * data.weights.reshape(-1, 1)
@@ -140,32 +169,53 @@ class WeightedResiduals:
             if min(np.linalg.eigvalsh([implied, moments.covariances])[:, 0]) < 1e-8:
                 return np.nan, np.nan
             statistic += moments.n * normal_discrepancy(moments.covariances, implied)
-            pairs, precision = slice((g + 1) * count - len(i), (g + 1) * count), np.linalg.inv(implied)
+            pairs, precision = (
+                slice((g + 1) * count - len(i), (g + 1) * count),
+                np.linalg.inv(implied),
+            )
             own = slice(count - len(i), count) if data.clusters is None else pairs
-            block, slopes = data.blocks[g if data.clusters is None else 0][1][own, own], jacobian[pairs]
+            block, slopes = (
+                data.blocks[g if data.clusters is None else 0][1][own, own],
+                jacobian[pairs],
+            )
             left = slopes @ inner - 2 * spread[pairs]
             for rows in stretches(len(i), len(i)):
                 a, b = precision[i[rows]], precision[j[rows]]
                 normal = a[:, i] * b[:, j] + a[:, j] * b[:, i]
-                mean += moments.n * (np.vdot(normal, block[rows]) + np.vdot(normal @ slopes, left[rows]))
+                mean += moments.n * (
+                    np.vdot(normal, block[rows]) + np.vdot(normal @ slopes, left[rows])
+                )
         return statistic, float(mean)
 
     def _local(self, theta: Floats, vectors: Floats, extra: Sequence[Row]) -> Local:
         values, totals = self.structure.values(theta), [0.0] * 3
         for g, root in enumerate(np.sqrt(self.weights / self.data.design.n)):
-            (implied, slopes), entries = self._implied(values, g, extra), self.structure.entries(g, extra)
+            (implied, slopes), entries = (
+                self._implied(values, g, extra),
+                self.structure.entries(g, extra),
+            )
             residuals = (implied - vectors[:, g]) * root
             slopes *= root[:, None]
             gradient = entries.gradient(np.vecmat(residuals, slopes))
-            parts = np.vecdot(residuals, residuals) / 2, gradient, entries.matrix(slopes.mT @ slopes)
+            parts = (
+                np.vecdot(residuals, residuals) / 2,
+                gradient,
+                entries.matrix(slopes.mT @ slopes),
+            )
             totals = [total + part for total, part in zip(totals, parts, strict=True)]
         return Local(*map(np.asarray, totals))
 
-    def _implied(self, values: Floats, group: int, extra: Sequence[Row] = ()) -> tuple[Floats, Floats]:
+    def _implied(
+        self, values: Floats, group: int, extra: Sequence[Row] = ()
+    ) -> tuple[Floats, Floats]:
         """The statistics, and their derivatives by the entries."""
         structure, is_ordered = self.structure, self.data.counts > 0
         implied, entries = structure.implied(values, group), structure.entries(group, extra)
-        owners, ordered, (i, j) = structure.owners, structure.ordered, np.triu_indices(len(is_ordered), 1)
+        owners, ordered, (i, j) = (
+            structure.owners,
+            structure.ordered,
+            np.triu_indices(len(is_ordered), 1),
+        )
         means = implied.seen_moments[:, :-1, -1]
         covariances = implied.seen_moments[:, :-1, :-1] - means[:, :, None] * means[:, None]
         variances = np.diagonal(covariances, axis1=1, axis2=2)
@@ -180,10 +230,14 @@ class WeightedResiduals:
         is_own = (entries.kind == THRESHOLD) & (entries.j == np.arange(len(owners))[:, None])
         slopes = np.concatenate(
             [
-                is_own / sd[:, owners, None] - shifts[:, owners] - cuts[..., None] * stretch[:, owners],
+                is_own / sd[:, owners, None]
+                - shifts[:, owners]
+                - cuts[..., None] * stretch[:, owners],
                 shifts[:, ~is_ordered],
                 2 * (u * w)[:, ~is_ordered],
-                u[:, i] * w[:, j] + u[:, j] * w[:, i] - pairs[..., None] * (stretch[:, i] + stretch[:, j]),
+                u[:, i] * w[:, j]
+                + u[:, j] * w[:, i]
+                - pairs[..., None] * (stretch[:, i] + stretch[:, j]),
             ],
             axis=1,
         )

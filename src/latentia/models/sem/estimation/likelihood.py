@@ -21,8 +21,8 @@ from latentia.models.sem.estimation.discrepancy import (
 from latentia.models.sem.estimation.gaps import GappedRows, RowSums, coefficients
 from latentia.models.sem.estimation.minimiser import Local
 from latentia.models.sem.estimation.saturated import Saturated
-from latentia.models.sem.structure import Implied, Structure, paired
 from latentia.models.sem.specification.table import Row
+from latentia.models.sem.structure import Implied, Structure, paired
 
 
 class NormalMethod(NamedTuple):
@@ -37,7 +37,12 @@ class NormalData:
     """The rows of each group. ``values`` have an answer in every row."""
 
     def __init__(
-        self, values: Floats, group: Integers, design: Design, scale: Standardisation, method: NormalMethod
+        self,
+        values: Floats,
+        group: Integers,
+        design: Design,
+        scale: Standardisation,
+        method: NormalMethod,
     ) -> None:
         self.design, self.scale, self.method = design, scale, method
         self.members: list[Integers] = []
@@ -55,7 +60,9 @@ class NormalData:
             rows = GappedRows(z)
             del z
             self.members.append(members := members[rows.order])
-            self.groups.append(Saturated(rows, design.take(members), weights[members] * shrink, clusters))
+            self.groups.append(
+                Saturated(rows, design.take(members), weights[members] * shrink, clusters)
+            )
         self.has_gaps = any(group.rows.blocks for group in self.groups)
         self.log_jacobian = -float((weights @ ~np.isnan(values)) @ np.log(scale.spread))
 
@@ -72,8 +79,8 @@ class NormalData:
         size = len(self.scale.centre)
         return len(self.groups) * size * (size + 3) // 2
 
-    def discrepancy(self, structure: Structure, weights: Floats | None = None) -> "NormalLikelihood":
-        return NormalLikelihood(self, structure, weights)
+    def discrepancy(self, structure: Structure) -> "NormalLikelihood":
+        return NormalLikelihood(self, structure)
 
     def forget(self) -> None:
         for group in self.groups:
@@ -81,12 +88,9 @@ class NormalData:
 
 
 class NormalLikelihood:
-    def __init__(self, data: NormalData, structure: Structure, weights: Floats | None) -> None:
+    def __init__(self, data: NormalData, structure: Structure) -> None:
         self.data, self.structure = data, structure
-        self.sums = [
-            group.sums if weights is None else group.rows.summed(weights[:, members])
-            for group, members in zip(data.groups, data.members, strict=True)
-        ]
+        self.sums = [group.sums for group in data.groups]
         self.rows = [group.rows for group in data.groups]
         self.lost: Floats | float = 0.0  # the information that the gaps cost
 
@@ -109,19 +113,36 @@ class NormalLikelihood:
         self.lost = 0.0
         for g, (group, implied) in enumerate(self._implied(theta)):
             if group.rows.blocks:
-                precision, entries = np.linalg.inv(implied.seen_moments[0]), self.structure.entries(g)
+                precision, entries = (
+                    np.linalg.inv(implied.seen_moments[0]),
+                    self.structure.entries(g),
+                )
                 lost = group.rows.completed(precision).missing_information(group.weights)
                 changes = coefficients(*(precision @ part[0] for part in implied.slopes(entries)))
                 self.lost += entries.matrix(changes.T @ lost @ changes)
+                del lost
+
+    def resampled(self, weights: Floats) -> "NormalLikelihood":
+        other, groups = copy(self), zip(self.rows, self.data.members, strict=True)
+        other.sums = [rows.summed(weights[:, members]) for rows, members in groups]
+        return other
 
     def rough(self) -> "NormalLikelihood":
         """As if the saturated moments were those of complete rows."""
-        if not self.data.has_gaps:
-            return self
-        rough, groups = copy(self), self.data.groups
-        rough.rows = [GappedRows(np.empty((0, self.structure.constant)))] * len(groups)
-        rough.sums = [RowSums(np.empty((1, 0)), g.sums.n, g.n * g.moments[None]) for g in groups]
-        return rough
+        moments = [group.moments[None] for group in self.data.groups]
+        return self._of_moments(moments, self.structure) if self.data.has_gaps else self
+
+    def of_implied(self, theta: Floats, structure: Structure) -> "NormalLikelihood":
+        return self._of_moments([one.seen_moments for _, one in self._implied(theta)], structure)
+
+    def _of_moments(self, moments: Sequence[Floats], structure: Structure) -> "NormalLikelihood":
+        other, groups = NormalLikelihood(self.data, structure), self.data.groups
+        other.rows = [GappedRows(np.empty((0, structure.constant)))] * len(groups)
+        other.sums = [
+            RowSums(np.empty((1, 0)), g.sums.n, g.n * m)
+            for g, m in zip(groups, moments, strict=True)
+        ]
+        return other
 
     def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
         return None if self.data.method.estimator == "ml" else self._scores(theta, extra).covariance
@@ -194,7 +215,11 @@ class NormalLikelihood:
         statistic = squares = 0.0
         seen, whole, scatter, cross = np.zeros((4, *[self.structure.n_parameters] * 2))
         for g, (group, implied) in enumerate(self._implied(theta)):
-            entries, (residuals, changes, _), precision = self.structure.entries(g), group.units, group.precision
+            entries, (residuals, changes, _), precision = (
+                self.structure.entries(g),
+                group.units,
+                group.precision,
+            )
             (u,), (w,) = implied.slopes(entries)
             statistic += group.n * normal_discrepancy(group.moments, implied.seen_moments[0])
             squares += group.n * _squares(changes @ group.moments)
@@ -210,7 +235,10 @@ class NormalLikelihood:
     def _scores(self, theta: Floats, extra: Sequence[Row] = ()) -> ScoreSums:
         sums = ScoreSums(self.data.design, self.structure.n_parameters + len(extra))
         for g, (group, implied) in enumerate(self._implied(theta)):
-            precision, entries = np.linalg.inv(implied.seen_moments[0]), self.structure.entries(g, extra)
+            precision, entries = (
+                np.linalg.inv(implied.seen_moments[0]),
+                self.structure.entries(g, extra),
+            )
             (u,), (w,) = implied.slopes(entries)
             left, right, completed = precision @ u, precision @ w, group.rows.completed(precision)
             if group.rows.blocks:
@@ -225,7 +253,9 @@ class NormalLikelihood:
 
     def _implied(self, theta: Floats) -> list[tuple[Saturated, Implied]]:
         values = self.structure.values(theta)
-        return [(group, self.structure.implied(values, g)) for g, group in enumerate(self.data.groups)]
+        return [
+            (group, self.structure.implied(values, g)) for g, group in enumerate(self.data.groups)
+        ]
 
 
 def normal_discrepancy(sample: Floats, implied: Floats) -> float:

@@ -28,7 +28,10 @@ class Minima(NamedTuple):
 
 @np.errstate(all="ignore")  # a trial outside the model's range has no finite value, and is refused
 def minimise(
-    evaluate: Callable[[Floats, Integers], Local], starts: Floats, cycles: int, tolerance: float = 1e-14
+    evaluate: Callable[[Floats, Integers], Local],
+    starts: Floats,
+    cycles: int,
+    tolerance: float = 1e-14,
 ) -> Minima:
     """``evaluate`` gets some of the batch, and their numbers in it."""
     theta, steps, live = starts.copy(), np.zeros_like(starts), np.arange(len(starts))
@@ -46,9 +49,11 @@ def minimise(
             steps[moved], gain = _steps(Local(*(p if p is None else p[better] for p in here)))
             lengths[moved] = np.minimum(6 * lengths[moved], 1 / np.sqrt(np.maximum(gain, 1)))
             converged[moved] = gain < tolerance
-        if not len(live := live[~converged[live] & (lengths[live] > SHORTEST) & (value[live] < np.inf)]):
+        if not len(
+            live := live[~converged[live] & (lengths[live] > SHORTEST) & (value[live] < np.inf)]
+        ):
             break
-    return Minima(theta, value, converged)
+    return Minima(np.where(converged[:, None], theta - steps, theta), value, converged)
 
 
 def _steps(here: Local) -> tuple[Floats, Floats]:

@@ -46,7 +46,9 @@ class OrdinalStatistics:
         answers = values[:, self.ordered]
         self._codes = np.where(np.isnan(answers), width, answers).astype(np.intp)
 
-        margins, self._tables = cross_tables(answers, weights, np.tile(np.arange(width), (len(self.ordered), 1)))
+        margins, self._tables = cross_tables(
+            answers, weights, np.tile(np.arange(width), (len(self.ordered), 1))
+        )
         self._answered = margins.sum(axis=1)
         self._below = margins.cumsum(axis=1)[:, :-1] / self._answered[:, None]
         self.cuts, correlations = polychoric_of(margins, self._tables.copy())
@@ -62,11 +64,15 @@ class OrdinalStatistics:
         self._sd = np.sqrt(products.diagonal())
         for c, column in enumerate(self.continuous):
             covariances = self._polyserials(c) * self._sd[c]
-            self.covariances[column, self.ordered] = self.covariances[self.ordered, column] = covariances
+            self.covariances[column, self.ordered] = self.covariances[self.ordered, column] = (
+                covariances
+            )
 
     @property
     def moments(self) -> SampleMoments:
-        return SampleMoments(self.weights.sum(), self.means, self.covariances, self.cuts[:, 1:-1][self._real])
+        return SampleMoments(
+            self.weights.sum(), self.means, self.covariances, self.cuts[:, 1:-1][self._real]
+        )
 
     @property
     def vector(self) -> Floats:
@@ -79,7 +85,9 @@ class OrdinalStatistics:
         width, (i, j) = self._width, np.triu_indices(len(self.ordered), 1)
         # On an item's thresholds, by item, answer (the last is none) and threshold.
         on_cuts = (np.arange(width)[:, None] <= np.arange(width - 1)) - self._below[:, None]
-        on_cuts *= (self._real / normal_density(self.cuts[:, 1:-1]) / self._answered[:, None])[:, None]
+        on_cuts *= (self._real / normal_density(self.cuts[:, 1:-1]) / self._answered[:, None])[
+            :, None
+        ]
         on_cuts = np.pad(on_cuts, ((0, 0), (0, 1), (0, 0)))
         on_pairs = self._on_polychorics(on_cuts)
         serial = [self._on_polyserials(c, on_cuts) for c in range(len(self.continuous))]
@@ -90,7 +98,9 @@ class OrdinalStatistics:
         def influence(rows: slice) -> Floats:
             codes = self._codes[rows]
             pairs = np.empty((len(codes), self.size * (self.size - 1) // 2))
-            pairs[:, place[self.ordered[i], self.ordered[j]]] = on_pairs[np.arange(len(i)), codes[:, i], codes[:, j]]
+            pairs[:, place[self.ordered[i], self.ordered[j]]] = on_pairs[
+                np.arange(len(i)), codes[:, i], codes[:, j]
+            ]
             pairs[:, place[self.continuous[a], self.continuous[b]]] = self._on_products(rows, a, b)
             for column, on_column in zip(self.continuous, serial, strict=True):
                 pairs[:, place[column, self.ordered]] = on_column[rows]
@@ -123,7 +133,9 @@ class OrdinalStatistics:
 
         influence = np.pad(scores, ((0, 0), (0, 1), (0, 1)))
         influence -= through_cuts(i, j, pulls)[:, :, None] + through_cuts(j, i, pulls.mT)[:, None]
-        return influence / np.maximum((self._tables * scores**2).sum(axis=(1, 2), keepdims=True), TINY)
+        return influence / np.maximum(
+            (self._tables * scores**2).sum(axis=(1, 2), keepdims=True), TINY
+        )
 
     def _polyserials(self, c: int) -> Floats:
         """Of one continuous variable with each ordered one, by bracketed scoring."""
@@ -133,7 +145,9 @@ class OrdinalStatistics:
             slope = self.weights @ scores
             low, high = np.where(slope > 0, rho, low), np.where(slope > 0, high, rho)
             trial = rho + slope / np.maximum(self.weights @ scores**2, TINY)
-            trial = np.where((low <= trial) & (trial <= high) & (cycle < 30), trial, (low + high) / 2)
+            trial = np.where(
+                (low <= trial) & (trial <= high) & (cycle < 30), trial, (low + high) / 2
+            )
             if np.abs(rho - (rho := trial)).max() < 1e-8:
                 break
         return rho
@@ -164,7 +178,9 @@ class OrdinalStatistics:
         pulls = weighted * slopes.by_score
         influence = slopes.by_correlation - np.matvec(on_cuts, by_cuts[:, 1:-2])[items, self._codes]
         influence += on_mean * pulls.sum(axis=0) + on_log_sd * (z @ pulls)
-        return sd * (ratio(influence, (weighted * slopes.by_correlation).sum(axis=0)) + rho * on_log_sd)
+        return sd * (
+            ratio(influence, (weighted * slopes.by_correlation).sum(axis=0)) + rho * on_log_sd
+        )
 
 
 def is_infinite(thresholds: Floats) -> np.ndarray:

@@ -4,8 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.linalg.blas import dtrmm
+from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.families.quadratic import product_index
@@ -46,10 +45,13 @@ class Saturated:
     def units(self) -> UnitInfluences:
         completed, size = self.rows.completed(self.precision), self.rows.size
         unit, weights, order = self._pooled()
+        information = completed.missing_information(self.weights) if self.rows.blocks else None
         if unit is None:
             residuals = completed.rows[:, :, None] * completed.rows[:, None] - self.moments
             if self.rows.blocks:
-                residuals += completed.covariances[completed.pattern].toarray().reshape(-1, size, size)
+                residuals += (
+                    completed.covariances[completed.pattern].toarray().reshape(-1, size, size)
+                )
             residuals *= weights[:, None, None]
         else:
             residuals = np.empty((unit.max() + 1, size, size))
@@ -57,11 +59,15 @@ class Saturated:
                 some, w = completed.rows[rows], weights[rows]
                 residuals[u] = (some.T * w) @ some - w.sum() * self.moments
                 if self.rows.blocks:
-                    residuals[u] += (w @ completed.covariances[completed.pattern[rows]]).reshape(size, size)
-        if not self.rows.blocks:
-            return UnitInfluences(residuals, self.precision @ residuals @ self.precision / self.n, None)
+                    residuals[u] += (w @ completed.covariances[completed.pattern[rows]]).reshape(
+                        size, size
+                    )
+        if information is None:
+            return UnitInfluences(
+                residuals, self.precision @ residuals @ self.precision / self.n, None
+            )
 
-        information, (i, j), moments = completed.missing_information(self.weights), np.triu_indices(size), self.moments
+        (i, j), moments = np.triu_indices(size), self.moments
         del completed
         for low in range(0, len(i), size):
             a, b = moments[i[low : low + size]], moments[j[low : low + size]]
@@ -73,7 +79,10 @@ class Saturated:
             raise self._too_few() from None
         changes = cho_solve(factor, residuals[:, i, j].T, overwrite_b=True, check_finite=False).T
         changes = changes[:, product_index(size) - 1 - size] * (1 + np.eye(size))
-        return UnitInfluences(residuals, changes, factor[0])
+        root = factor[0]  # a large one is kept in half the memory, which is ample for an index
+        return UnitInfluences(
+            residuals, changes, root.astype(np.float32) if root.size > UNIT_CELLS else root
+        )
 
     @cached_property
     def trace(self) -> float:
@@ -84,7 +93,8 @@ class Saturated:
         """The observed information along the changes uw′ + wu′."""
         if (root := self.units.root) is None:
             return paired(self.precision, self.precision * (self.n / 2), u, w)
-        half = dtrmm(1.0, root, coefficients(self.precision @ u, self.precision @ w))
+        changes = coefficients(self.precision @ u, self.precision @ w).astype(root.dtype)
+        half = get_blas_funcs("trmm", (root,))(1.0, root, changes).astype(float)
         return half.T @ half
 
     def _pooled(self) -> tuple[Integers | None, Floats, Integers]:

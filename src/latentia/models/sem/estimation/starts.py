@@ -7,9 +7,9 @@ import numpy as np
 
 from latentia.engine.protocols import Floats
 from latentia.models.sem.estimation.discrepancy import SampleMoments
-from latentia.models.sem.structure import COVARIANCE, PATH, Structure
 from latentia.models.sem.specification.syntax import MEAN
 from latentia.models.sem.specification.table import Row
+from latentia.models.sem.structure import COVARIANCE, PATH, Structure
 
 SHRINK = 0.8  # of the composites' correlations
 
@@ -28,15 +28,22 @@ def first_starts(structure: Structure, moments: Sequence[SampleMoments]) -> Floa
         values[members] = [guessed.get(row.place, float(row.op == "~*~")) for row in rows]
         (cuts,) = np.nonzero([row.op == "|" for row in rows])
         values[members[cuts]] = unit * moments[g].thresholds[structure.j[members[cuts]]]
-    values = np.array([v if row.start is None else row.start for row, v in zip(table.rows, values, strict=True)])
+    values = np.array(
+        [v if row.start is None else row.start for row, v in zip(table.rows, values, strict=True)]
+    )
     bare = values * ((structure.kind != COVARIANCE) | (structure.i == structure.j))
     return with_means(structure, np.array([structure.pack(values), structure.pack(bare)]), moments)
 
 
-def scattered(structure: Structure, start: Floats, count: int, size: float, seed: int = 0) -> Floats:
+def scattered(
+    structure: Structure, start: Floats, count: int, size: float, seed: int = 0
+) -> Floats:
     """Starts around ``start``. Beyond a ``size`` of a half, some loadings change their sign."""
     rng, values = np.random.default_rng(seed), structure.values(start[None])[0]
-    covariances = [structure.implied(values[None], g).covariances(structure.constant)[0] for g in structure.groups]
+    covariances = [
+        structure.implied(values[None], g).covariances(structure.constant)[0]
+        for g in structure.groups
+    ]
     sd = np.sqrt(np.abs(np.diagonal(covariances, axis1=1, axis2=2)))
     i, j = (sd[structure.group, side % structure.size] for side in (structure.i, structure.j))
     is_path = (structure.kind == PATH) & (structure.j != structure.constant)
@@ -67,12 +74,17 @@ def _guesses(structure: Structure, rows: Sequence[Row], covariances: Floats) -> 
     composites, guesses = np.eye(size, structure.constant), {}
     variances = np.r_[covariances.diagonal(), np.ones(size - structure.constant)]
     explained = np.zeros(size)  # the share of each variance
-    loadings = {f: [r for r in rows if (r.lhs, r.op) == (f, "=~") and not r.is_absent] for f in structure.table.factors}
+    loadings = {
+        f: [r for r in rows if (r.lhs, r.op) == (f, "=~") and not r.is_absent]
+        for f in structure.table.factors
+    }
     uses = Counter(row.rhs for own in loadings.values() for row in own)
     fixed = {row.lhs: row.value for row in rows if row.is_variance and row.value}
 
     def depth(factor: str, above: tuple[str, ...] = ()) -> int:
-        lower = [r.rhs for r in loadings.get(factor, ()) if r.rhs in loadings and r.rhs not in above]
+        lower = [
+            r.rhs for r in loadings.get(factor, ()) if r.rhs in loadings and r.rhs not in above
+        ]
         return 1 + max((depth(name, (*above, factor)) for name in lower), default=0)
 
     for factor in sorted(filter(loadings.get, loadings), key=depth):
@@ -82,7 +94,9 @@ def _guesses(structure: Structure, rows: Sequence[Row], covariances: Floats) -> 
         sd = np.sqrt(np.maximum(among.diagonal(), 1e-300))
         standard = _principal_axis(among / np.outer(sd, sd)) / np.sqrt([uses[r.rhs] for r in own])
         raw, stated = standard * np.sqrt(variances[items]), np.array([r.value or 0.0 for r in own])
-        unit = raw @ stated / (stated @ stated) if stated.any() else np.sqrt(abs(fixed.get(factor, 1)))
+        unit = (
+            raw @ stated / (stated @ stated) if stated.any() else np.sqrt(abs(fixed.get(factor, 1)))
+        )
         unit = unit or 1.0
         guesses |= {row.place: value for row, value in zip(own, raw / unit, strict=True)}
         composites[f] = unit * (standard / sd) @ composites[items] / (standard @ standard)
@@ -98,7 +112,11 @@ def _guesses(structure: Structure, rows: Sequence[Row], covariances: Floats) -> 
     for name in dict.fromkeys(row.lhs for row in rows if row.op == "~"):
         own = [row for row in rows if (row.lhs, row.op) == (name, "~") and row.is_free]
         y, x = position[name], [position[row.rhs] for row in own]
-        slopes = np.linalg.lstsq(correlations[np.ix_(x, x)], correlations[x, y])[0] if own else np.zeros(0)
+        slopes = (
+            np.linalg.lstsq(correlations[np.ix_(x, x)], correlations[x, y])[0]
+            if own
+            else np.zeros(0)
+        )
         guesses |= {row.place: b for row, b in zip(own, slopes * sd[y] / sd[x], strict=True)}
         explained[y] += slopes @ correlations[x, y]
     for row in (row for row in rows if row.op == "~~"):

@@ -40,7 +40,10 @@ def is_later(row: Row, twins: Twins) -> bool:
 
 
 def constrained(
-    table: ParameterTable, equal: Collection[str], partial: Collection[Place] = (), twins: Twins = {}
+    table: ParameterTable,
+    equal: Collection[str],
+    partial: Collection[Place] = (),
+    twins: Mapping[str, str] = {},
 ) -> ParameterTable:
     """With the ``equal`` kinds of parameter as in the first group, but for the ``partial`` ones."""
     first = {row.place: row for row in table.rows if not is_later(row, twins)}
@@ -115,4 +118,6 @@ def with_lagged_residuals(syntax: Syntax, twins: Twins) -> Syntax:
     for name in syntax.observed:
         occasions.setdefault(twins.get(name, name), []).append(name)
     pairs = (pair for names in occasions.values() for pair in combinations(names, 2))
-    return replace(syntax, statements=[*syntax.statements, *(Statement(a, "~~", b) for a, b in pairs)])
+    return replace(
+        syntax, statements=[*syntax.statements, *(Statement(a, "~~", b) for a, b in pairs)]
+    )

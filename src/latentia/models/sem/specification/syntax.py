@@ -1,7 +1,7 @@
 """lavaan's model syntax, read into statements. Nothing in it is ever executed."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from math import isfinite, nan
@@ -96,7 +96,9 @@ class Syntax:
 
         statements = []
         for s in self.statements:
-            sides = dict(zip(("lhs", "rhs"), (column(n, s.line) for n in _variables(s)), strict=False))
+            sides = dict(
+                zip(("lhs", "rhs"), (column(n, s.line) for n in _variables(s)), strict=False)
+            )
             names = [sides.get("rhs", s.rhs)]
             if s.last:
                 first, last = (position.get(column(n, s.line), -1) for n in (s.rhs, s.last))
@@ -124,7 +126,9 @@ def parse(text: str) -> Syntax:
         if op == ":=":
             defined.append((_name(left, tokens), Expression(_text(right), line)))
         elif op == "==":
-            equal.append(Statement(_name(left, tokens), op, "", (_values(right, tokens),), line=line))
+            equal.append(
+                Statement(_name(left, tokens), op, "", (_values(right, tokens),), line=line)
+            )
         else:
             for lhs in _split(left, "+"):
                 name = _name(lhs, tokens)
@@ -137,7 +141,21 @@ def parse(text: str) -> Syntax:
 def quoted(name: str) -> str:
     """A name as the syntax must spell it."""
     token = _TOKEN.fullmatch(name) if name == name.translate(_SIGNS) else None
-    return name if token and token.lastgroup == "name" else f"`{name}`" if '"' in name else f'"{name}"'
+    return (
+        name if token and token.lastgroup == "name" else f"`{name}`" if '"' in name else f'"{name}"'
+    )
+
+
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    """The model with new names for some of its columns."""
+    pieces, end = [], 0
+    for match in _TOKEN.finditer(text.translate(_SIGNS)):
+        name = text[slice(*match.span())]
+        name = name[1:-1] if match.lastgroup == "quoted" else name
+        if match.lastgroup in ("name", "quoted") and name in names:
+            pieces += [text[end : match.start()], quoted(names[name])]
+            end = match.end()
+    return "".join([*pieces, text[end:]])
 
 
 def unknown(code: str, name: str, line: int, known: Sequence[str]) -> LatentiaError:
@@ -211,9 +229,9 @@ def _values(tokens: list[Token], formula: list[Token]) -> Modifier:
         return _values(tokens[1:-1], formula)
     if texts[:2] == ["c", "("] and texts[-1] == ")":
         return tuple(v for part in _split(tokens[2:-1], ",") for v in _values(part, formula))
-    if re.fullmatch(f"-?{NUMBER}", number := "".join(texts)) and isfinite(float(number)):
-        if tokens[-1].kind == "number" and texts[:-1] in ([], ["-"]):
-            return (float(number),)
+    is_number = tokens and tokens[-1].kind == "number" and texts[:-1] in ([], ["-"])
+    if is_number and isfinite(number := float("".join(texts))):
+        return (number,)
     return (nan if texts == ["NA"] else _name(tokens, formula),)
 
 

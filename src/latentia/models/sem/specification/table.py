@@ -164,7 +164,9 @@ def _rows(syntax: Syntax, defaults: Defaults, group: int) -> list[Row]:
         if row is None:
             row = usual.get(free.place, free)
             # To name a mean or a covariance frees it. A marker or a unit variance stays fixed.
-            is_kept = s.op in ("=~", "~*~") or (row.is_variance and _is_scale(row, syntax, defaults))
+            is_kept = s.op in ("=~", "~*~") or (
+                row.is_variance and _is_scale(row, syntax, defaults)
+            )
             row = row if is_kept else replace(free, role="stated")
         for modifier in s.modifiers:
             row = _modified(row, _of_group(modifier, group), s)
@@ -242,7 +244,9 @@ def _tied(rows: list[Row], equalities: Sequence[Statement]) -> list[Row]:
         other = s.modifiers[0][0]
         for label in (s.lhs, other):
             if isinstance(label, str) and label not in ties:
-                raise unknown("sem-unknown-label" if ties else "sem-no-labels", label, s.line, [*ties])
+                raise unknown(
+                    "sem-unknown-label" if ties else "sem-no-labels", label, s.line, [*ties]
+                )
         if isinstance(other, str):
             ties = {k: ties[s.lhs] if tie == ties[other] else tie for k, tie in ties.items()}
         elif not isnan(other):

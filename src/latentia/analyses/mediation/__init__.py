@@ -1,0 +1,1 @@
+"""Simple, parallel and serial mediation, without syntax."""

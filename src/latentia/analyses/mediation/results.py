@@ -1,0 +1,14 @@
+"""What a mediation analysis found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from latentia.analyses.sem.results import StructuralRecord
+from latentia.inference.mediation import MediatedEffect
+
+
+@dataclass(frozen=True, kw_only=True)
+class MediationRecord(StructuralRecord):
+    syntax: str  # the model, as `sem` would take it
+    effects: Sequence[MediatedEffect]
+    adjusted_for: Sequence[str]  # the covariates' variables in the model

@@ -1,0 +1,160 @@
+"""From the roles of the variables to a structural model, and from that to the effects."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations, pairwise, product
+
+import pandas as pd
+
+from latentia.analyses.mediation.checks import require_numbers, require_own_items
+from latentia.analyses.mediation.report import (
+    mediation_document,
+    mediation_draft,
+    mediation_summary,
+)
+from latentia.analyses.mediation.results import MediationRecord
+from latentia.analyses.mediation.settings import MediationSettings
+from latentia.analyses.sem.results import SEMSolution
+from latentia.analyses.sem.variables import SEMVariables
+from latentia.data.limits import MOST_IN_SERIES, MOST_MEDIATORS
+from latentia.engine.compute.parallel import one_thread
+from latentia.inference.mediation import EffectKind, MediatedEffect, effect_routes
+from latentia.messages import SettingsError, speaking_of
+from latentia.models.sem.estimator import SEM
+from latentia.models.sem.specification.syntax import parse, quoted
+from latentia.study.base import Study
+from latentia.study.description import describe_sample
+from latentia.study.preparation import Prepared
+from latentia.study.results import Progress, Results
+from latentia.study.roles import resolved
+
+ROLES = "predictors", "mediators", "outcomes", "covariates"
+MOST = {"predictors": 10, "outcomes": 10, "covariates": 30}
+
+
+class MediationStudy(Study[MediationSettings]):
+    document = staticmethod(mediation_document)
+    manuscript = staticmethod(mediation_draft)
+    summary = staticmethod(mediation_summary)
+
+    def results(self, settings: MediationSettings, progress: Progress) -> Results:
+        with speaking_of("mediation"), one_thread():
+            return _results(self.draft(settings), settings, progress)
+
+
+def _results(prepared: Prepared, settings: MediationSettings, progress: Progress) -> Results:
+    limits = MOST | {"mediators": MOST_IN_SERIES if settings.serial else MOST_MEDIATORS}
+    roles = resolved(prepared, ROLES, combinations(ROLES, 2), limits)
+    if settings.serial and len(roles["mediators"]) < 2:
+        raise SettingsError("mediation-one-in-series")
+    named, explained = (
+        [name for role in ROLES for name in roles[role]],
+        roles["mediators"] + roles["outcomes"],
+    )
+    require_own_items(named, prepared.scales)
+    factors = {
+        s.name: s.items
+        for s in prepared.scales
+        if settings.latent and s.name in named and s.items[1:]
+    }
+    if settings.latent and not factors:
+        raise SettingsError("mediation-no-scales")
+    if observed := [name for name in explained if name not in factors]:
+        require_numbers(observed, prepared.categorical(observed, prepared.included))
+
+    items = [item for own in factors.values() for item in own]
+    predictors = [name for name in named if name not in (*explained, *factors)]
+    variables = SEMVariables(
+        prepared, items + observed, predictors, None, settings.baselines, settings.listwise
+    )
+    terms = {
+        role: [term for name in roles[role] for term in variables.standing_for(name)]
+        for role in ROLES
+    }
+    text = _ModelText(terms, factors, settings.serial)
+    model = SEM(
+        str(text),
+        bootstrap=settings.bootstrap,
+        keep_codes=tuple(settings.keep),
+        random_state=settings.seed,
+    )
+    progress("stage-sem", 0, 1)
+    problem = variables.problem(model, parse(model.model))
+    fit = problem.fit()
+    progress("stage-sem", 1, 1)
+    model.adopt(problem, fit, progress=partial(progress, "stage-effects"))
+    prepared.findings += model.findings_
+    solution = SEMSolution.examined(
+        model, fit, terms=variables.terms, has_gaps=problem.has_gaps, intervals="bootstrap"
+    )
+    variables.equip(model)
+
+    categories = {term.variable for term in variables.terms.values()}
+    record = MediationRecord(
+        n=round(variables.design.n),
+        description=describe_sample(
+            prepared, [n for n in named if n not in categories], variables.used, variables.design
+        ),
+        solution=solution,
+        syntax=model.model,
+        effects=[
+            MediatedEffect(*key, *row[6:11], row.standardised)
+            for (key, _), row in zip(text.effects(), solution.rows("defined"), strict=True)
+        ],
+        adjusted_for=terms["covariates"],
+    )
+    values = variables.values(problem.names)
+    kept = {
+        "scores": variables.scores(model),
+        "variables": pd.DataFrame(values[variables.used], columns=problem.names),
+    }
+    return prepared.results(record, roles, values, variables.used, model=model, **kept)
+
+
+class _ModelText:
+    """Every mediator and outcome is regressed on all that comes before it. What no path joins
+    covaries, so the structural part is saturated."""
+
+    def __init__(
+        self, terms: Mapping[str, Sequence[str]], factors: Mapping[str, Sequence[str]], serial: bool
+    ) -> None:
+        self.predictors, self.mediators, self.outcomes, self.covariates = (
+            terms[role] for role in ROLES
+        )
+        self.factors, self.serial = factors, serial
+        self.labels: dict[tuple[str, str], str] = {}
+        for m, mediator in enumerate(self.mediators):
+            self._label("a", self.predictors, mediator)
+            self._label("d", self.mediators[:m] if serial else [], mediator)
+        for outcome in self.outcomes:
+            self._label("b", self.mediators, outcome)
+            self._label("c", self.predictors, outcome)
+
+    def effects(self) -> Iterator[tuple[tuple[str, str, EffectKind, list[str]], str]]:
+        """What each is, and its formula."""
+        for y, x in product(self.outcomes, self.predictors):
+            for kind, routes in effect_routes(len(self.mediators), self.serial):
+                stops = [[self.mediators[m] for m in route] for route in routes]
+                products = (
+                    "*".join(map(self.labels.__getitem__, pairwise([x, *own, y]))) for own in stops
+                )
+                yield (x, y, kind, stops[0] if kind == "route" else []), " + ".join(products)
+
+    def __str__(self) -> str:
+        lines = [
+            f"{quoted(f)} =~ {' + '.join(map(quoted, items))}" for f, items in self.factors.items()
+        ]
+        for name in (*self.mediators, *self.outcomes):
+            paths = [f"{label}*{quoted(x)}" for (x, y), label in self.labels.items() if y == name]
+            lines.append(f"{quoted(name)} ~ {' + '.join([*paths, *map(quoted, self.covariates)])}")
+        pairs = list(combinations([] if self.serial else self.mediators, 2))
+        first = combinations([*self.predictors, *self.covariates], 2)
+        pairs += [(a, b) for a, b in first if (a in self.factors) != (b in self.factors)]
+        lines += [f"{quoted(a)} ~~ {quoted(b)}" for a, b in pairs]
+        lines += [f"{key[2]}{i} := {formula}" for i, (key, formula) in enumerate(self.effects(), 1)]
+        return "\n".join(lines)
+
+    def _label(self, letter: str, sources: Sequence[str], target: str) -> None:
+        for source in sources:
+            count = sum(label.startswith(letter) for label in self.labels.values())
+            self.labels[source, target] = f"{letter}{count + 1}"

@@ -1,0 +1,1 @@
+"""Confirmatory and structural models, and what validation and mediation share with them."""

@@ -1,0 +1,1 @@
+"""A whole validation study of a questionnaire, from its scales."""

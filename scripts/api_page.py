@@ -14,6 +14,7 @@ METHODS = {
     *("score", "score_samples", "transform", "inverse_transform", "get_covariance"),
     *("posterior", "bartlett_scores", "adjusted_fit", "local_scores", "reconstruct"),
     *("trait_scores", "sum_score_table", "curves", "parameters", "contributions"),
+    *("residuals", "modification_indices", "reliability", "compare"),
 }
 
 

@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 
 import latentia as lt
+from latentia.analyses.validate.items import analyse_scale
+from latentia.analyses.validate.retest import retests
+from latentia.models.factor.reliability import harman_share
+from latentia.models.sem.estimates import raw_and_standardised
 from latentia.models.sem.reliability import validity_of
 
 TOLERANCES = {
@@ -181,3 +185,98 @@ def reliability_gaps(model, expected):
         "omega_second_order": (table.omega.iloc[-1], expected.get("omega_second_order")),
     }
     return found | {name: share(*pair, "index") for name, pair in single.items() if pair[1]}
+
+
+def bootstrap_gaps(case):
+    """The draws that can be replayed, and the limits from 2,000 of our own."""
+    table, settings, values = table_of(case), case["settings"], case["values"]
+    model = fit(table, settings["syntax"], settings["options"] or {}, bootstrap=2000)
+    solution, n, state = model._held()[1], len(table), 12345
+    counts = np.zeros((199, n))
+    for draw in np.arange(199).repeat(n):
+        state = 48271 * state % 2147483647
+        counts[draw, state % n] += 1
+    names = [name for name, _ in solution.table.defined]
+    draws = raw_and_standardised(solution.structure, solution.refitted(counts).theta)[
+        :, 0, -len(names) :
+    ]
+    ranked, ours = np.sort(draws, axis=0), model.parameters().query("op == ':='").set_index("lhs")
+    replayed = dict(
+        zip(
+            names,
+            np.transpose([draws[0], draws.std(axis=0, ddof=1), ranked[4], ranked[194]]),
+            strict=True,
+        )
+    )
+    replay, others = values["bootstrap_replay"]["effects"], values["bootstrap"]["effects"]
+    limits = (
+        np.abs(ours.loc[name, ["lower", "upper"]] - v[1:3]).max() / v[0]
+        for name, v in others.items()
+    )
+    return {
+        "replayed": share([replayed[name] for name in replay], list(replay.values()), "item"),
+        "limits": max(limits) / 0.35,
+    }
+
+
+def item_gaps(case):
+    table, values, found = table_of(case), case["values"], {}
+    for name, stored in values["scales"].items():
+        ours = analyse_scale(name, stored["items"], table[stored["items"]].to_numpy(float))
+        items, ratios = pd.DataFrame(ours.items), stored["critical_ratios"]
+        pairs = {
+            "alpha": (
+                [ours.n, ours.alpha, ours.alpha_lower, ours.alpha_upper],
+                [stored["n"], stored["alpha"], *stored["alpha_feldt_95"]],
+            ),
+            "moments": (items[["mean", "sd"]].T, [stored["means"], stored["sds"]]),
+            "ratios": (items[["critical_ratio", "df"]].T, [ratios["t_welch"], ratios["df_welch"]]),
+            **{
+                key: (items[key], stored[key])
+                for key in ("item_total", "corrected_item_total", "alpha_if_deleted")
+            },
+        }
+        for key in ("odd_even", "first_last"):
+            half = stored[f"split_{key}"]
+            pairs[key] = (
+                getattr(ours, key),
+                [half["r"], half["spearman_brown_unequal_derived"], half["guttman"]],
+            )
+        found |= {f"{name} {key}": share(*pair, "item") for key, pair in pairs.items()}
+    items, stored = table[case["columns"]].to_numpy(float), values["harman"]
+    items = items[~np.isnan(items).any(axis=1)]
+    theirs = [stored["first_component_share"], stored["eigenvalues_above_one"], stored["n"]]
+    found["harman"] = share(harman_share(items, np.ones(len(items))), theirs, "item")
+    if stored := values.get("retest"):
+        (ours,) = retests(
+            {"": items.mean(axis=1)}, {"": items.shape[1]}, {"": table.retest_total}, (1, 5), []
+        )
+        theirs = [
+            [stored[form][key] for key in ("icc", "lower", "upper")]
+            for form in ("icc_2_1", "icc_3_1")
+        ]
+        found["icc"] = share([ours.agreement, ours.consistency], theirs, "item")
+        found["retest"] = share([ours.n, ours.pearson], [stored["n"], stored["pearson"]], "item")
+    return found
+
+
+def model_rows(case):
+    """For the validation page."""
+    models, table = models_of(case), table_of(case)
+    for name, (model, expected) in models.items():
+        found, ours = gaps(model, expected, table, models), model.indices_
+        found |= bootstrap_gaps(case) if "bootstrap" in expected else {}
+        theirs = expected.get("chi_square_scaled", expected["chi_square"])
+        yield {
+            "Model": name.replace("_", " "),
+            "Estimator": model.estimator.upper(),
+            "df": str(ours.df),
+            "χ²": f"{theirs:.2f} / {ours.tested[0]:.2f}",
+            "Quantities": str(len(found)),
+            "Worst gap": f"{max(found.values()):.1f}",
+        }
+
+
+def item_rows(case):
+    found = item_gaps(case)
+    yield {"Quantities": str(len(found)), "Worst gap": f"{max(found.values()):.1f}"}

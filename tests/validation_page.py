@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from latentia import LatentiaWarning
 
+import sem_cases
 import validation_fits as fits
 from support import REFERENCE, ROOT, SHARED, reference_cases
 
@@ -37,6 +38,8 @@ TABLES = {
     "factors": (["efa_*"], fits.factor_rows),
     "demo": (["lpa_fiml_*"], fits.mixture_rows),
     "low-rank": (["ppca_*", "mfa_*"], fits.low_rank_rows),
+    "structural": (["cfa_*", "invariance_*", "sem_*"], sem_cases.model_rows),
+    "items": (["items_*"], sem_cases.item_rows),
 }
 PROGRAMS = {
     "Mplus": ["mplus-profiles", "mplus-classes"],
@@ -47,7 +50,7 @@ PROGRAMS = {
     "factanal, lavaan": ["factors"],
     "Separate code": ["demo", "low-rank"],
 }
-KINDS = "efa", "irt", "lca", "lpa", "mfa", "ppca"
+KINDS = "efa", "irt", "lca", "lpa", "mfa", "ppca", "cfa", "invariance", "sem", "items"
 PREFIX = re.compile(r"^(lpa|lca|irt|efa)_(mplus_|mclust_|flexmix_|polca_)?")
 
 
@@ -68,7 +71,7 @@ def rows_of(table, name, case):
 
 def markdown(rows):
     header = list(max(rows, key=len))
-    left = "Case", "Result", "Analysis", "Program", "Cases", "Source"
+    left = "Case", "Result", "Analysis", "Program", "Cases", "Source", "Model", "Estimator"
     lines = [header, ["---" if name in left else "--:" for name in header]]
     lines += [[row.get(name, fits.NONE) for name in header] for row in rows]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)

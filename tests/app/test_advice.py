@@ -23,6 +23,9 @@ SOURCE, MIXTURES = ROOT / "src/latentia", ["profiles", "classes"]
 SPEAKERS = {
     r"^cli/|chunk|streamed|compute/cluster|__main__|app/server|study/api|document/folder": [],
     r"analyses/mixture|three_step|/rbf_lpa|gates/|models/mixture": MIXTURES,
+    r"analyses/mediation/(checks|effects|wording)": ["mediation", *MIXTURES],
+    r"analyses/sem/(study|settings|wording/options)": ["sem"],
+    r"analyses/sem/|models/sem/": ["sem", "validate", "mediation"],
     **{f"analyses/{name}/": [name] for name in ANALYSES},
     "models/factor/": ["factors"],
     "models/irt/": ["traits"],
@@ -30,6 +33,10 @@ SPEAKERS = {
 }
 # The source is shared, but only these analyses get there.
 ONLY = {
+    **dict.fromkeys(["sem-not-ordered", "sem-wishart", "sem-other-estimator"], ("sem",)),
+    **dict.fromkeys(["sem-design-needs-robust", "sem-needs-complete"], ("sem", "validate")),
+    "sem-none-ordered": ["sem", "validate"],
+    "mediation-no-scales": ["mediation"],
     "not-a-count": ["classes"],
     "ordinal-text": ["classes"],
     "residual-correlation": ["profiles"],
@@ -63,6 +70,7 @@ TERMS = {
     "oblimin",
     "geomin",
     "bootstrap",
+    "delta",
     "dmax",
     "sav",
 }

@@ -15,7 +15,8 @@ PROFILES = READING | PREPARATION | analysis_fields("profiles")
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_every_field_has_its_words_and_the_command_lines_default(analysis):
     fields = (READING | analysis_fields(analysis)).values()
-    least = {"analysis": analysis} | {one.key: ["a"] for one in fields if one.required}
+    least = {"analysis": analysis} | {one.key: "a" for one in fields if one.required}
+    least["scales"] = [{"name": "s", "items": ["a"]}]
 
     untouched = values_of({one.key: one.typed_default for one in fields}, fields)
 

@@ -51,6 +51,11 @@ OWN = {
         baselines = {age = 15}\npairs = [["qa", "qb", "qc"]]\nfit_draws = 0""",
     "factors": """indicators = ["a:d"]\nreverse = "a"\nlimits = [1, 5]\nkaiser = false
         target = [["a", "b"], "c"]\nhide = 0.3\nlistwise = true""",
+    "validate": """criteria = "c"\nretest = ["a", "b"]\nsplit = false\ngroup = "sex"
+        experts = "a\\t4\\t3\\nb\\t4\\t4"\nestimator = "wlsmv" """,
+    "sem": """model = "f =~ a + b\\ng =~ c + d"\nrepeated = "f g"\ninvariance = "metric"
+        partial = "b ~ 1"\nbootstrap = 0\nunit_variances = true""",
+    "mediation": """predictors = "sex"\nmediators = ["c", "a"]\noutcomes = "d"\nserial = true""",
     "traits": """indicators = "q*"\nitem_model = ["2pl", "qa=rasch"]\ngroup = "sex"\nstarts = 2""",
     "compare": """indicators = "q*"\ntreat_as = "scores"\nfactors = [1, 2]\nk = 3""",
     "rbf": """inputs = ["a", "b"]\ntarget = "c"\nlearner = "generalized"\nwidths = 0.5

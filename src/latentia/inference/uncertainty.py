@@ -200,7 +200,9 @@ class Resampled:
             return Estimate(value, *np.full((3, *value.shape), np.nan))
         values, tail = quantity(self.draws), 0.025
         if np.isfinite(self.df):
-            tail = ndtr(stdtrit(self.df, tail) * np.sqrt(1 + 1 / self.df))
+            tail = float(
+                ndtr(np.multiply(stdtrit(np.array(self.df), tail), np.sqrt(1 + 1 / self.df)))
+            )
         limits = np.quantile(values, [tail, 1 - tail], axis=0)
         return Estimate(value, values.std(axis=0, ddof=1), *limits)
 

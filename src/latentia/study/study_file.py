@@ -35,7 +35,7 @@ def read_study(path: Path) -> dict[str, Any]:
 
 
 def with_file_texts(values: dict[str, Any], folder: Path = Path()) -> dict[str, Any]:
-    """A model or a table that is named by its file becomes text, which the study file then holds."""
+    """A model or a table that is named by its file becomes text, for the study file to hold."""
     analysis, texts = values.get("analysis"), {}
     for key, option in settings_class(analysis).options().items() if analysis in analyses() else ():
         name = values.get(key)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from latentia.analyses.mediation.routes import MediatedEffect
 from latentia.document.blocks import Cell, Number, percent
 from latentia.document.cells import headers, suited_to_errors
-from latentia.inference.mediation import MediatedEffect
 from latentia.study.report.view import Words
 
 MOST_TOLD = 8  # pairs of a predictor and an outcome

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from latentia.analyses.mediation.routes import MediatedEffect
 from latentia.analyses.sem.results import StructuralRecord
-from latentia.inference.mediation import MediatedEffect
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations, pairwise, product
 
-import pandas as pd
-
 from latentia.analyses.mediation.checks import require_numbers, require_own_items
 from latentia.analyses.mediation.report import (
     mediation_document,
@@ -13,12 +11,12 @@ from latentia.analyses.mediation.report import (
     mediation_summary,
 )
 from latentia.analyses.mediation.results import MediationRecord
+from latentia.analyses.mediation.routes import EffectKind, MediatedEffect, effect_routes
 from latentia.analyses.mediation.settings import MediationSettings
 from latentia.analyses.sem.results import SEMSolution
 from latentia.analyses.sem.variables import SEMVariables
 from latentia.data.limits import MOST_IN_SERIES, MOST_MEDIATORS
 from latentia.engine.compute.parallel import one_thread
-from latentia.inference.mediation import EffectKind, MediatedEffect, effect_routes
 from latentia.messages import SettingsError, speaking_of
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.specification.syntax import parse, quoted
@@ -64,8 +62,9 @@ def _results(prepared: Prepared, settings: MediationSettings, progress: Progress
 
     items = [item for own in factors.values() for item in own]
     predictors = [name for name in named if name not in (*explained, *factors)]
+    required = [*items, *observed, *predictors] if settings.listwise else ()
     variables = SEMVariables(
-        prepared, items + observed, predictors, None, settings.baselines, settings.listwise
+        prepared, items + observed, predictors, None, settings.baselines, required
     )
     terms = {
         role: [term for name in roles[role] for term in variables.standing_for(name)]
@@ -103,12 +102,7 @@ def _results(prepared: Prepared, settings: MediationSettings, progress: Progress
         ],
         adjusted_for=terms["covariates"],
     )
-    values = variables.values(problem.names)
-    kept = {
-        "scores": variables.scores(model),
-        "variables": pd.DataFrame(values[variables.used], columns=problem.names),
-    }
-    return prepared.results(record, roles, values, variables.used, model=model, **kept)
+    return variables.results(record, roles, model)
 
 
 class _ModelText:

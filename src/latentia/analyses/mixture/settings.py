@@ -142,6 +142,8 @@ class MixtureSettings(Settings):
             "cutoff_for": "cutoff",
         }
         problems += self.lacking(needs)
+        if self.mediators and self.slopes == "varying":
+            problems.append(Finding("mediation-slopes"))
         learned = self.dependence == "network" and not (self.pairs or self.edges)
         if self.changes("max_parents") and not learned:
             problems.append(Finding("setting-most-parents"))

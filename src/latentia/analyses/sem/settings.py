@@ -57,7 +57,5 @@ class SEMSettings(Settings):
         if 0 < (self.bootstrap or 0) < FEWEST_DRAWS:
             problems.append(Finding("setting-zero-or", {"key": "bootstrap", "least": FEWEST_DRAWS}))
         if self.scoring == "bartlett" and self.estimator == "wlsmv":
-            problems.append(
-                Finding("sem-other-estimator", {"key": "scoring", "estimator": "wlsmv"})
-            )
+            problems.append(Finding("sem-ordered-bartlett"))
         return problems

@@ -1,7 +1,8 @@
 """From the prepared table to the numbers, dummies and groups of a structural model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.sem.estimator import SEM
-from latentia.models.sem.problem import MOST_GROUPS, Grouping, SEMProblem
+from latentia.models.sem.problem import MOST_GROUPS, GroupCodes, SEMProblem
 from latentia.models.sem.specification.syntax import Syntax
-from latentia.study.preparation import Prepared
+from latentia.study.preparation import Prepared, RecordT
+from latentia.study.results import Results
 from latentia.study.scoring import ScoreSheet, real_codes
 
 
@@ -31,15 +33,16 @@ class SEMVariables:
         predictors: Sequence[str] = (),
         group: str | None = None,
         baselines: Mapping[str, str | float] = {},
-        listwise: bool = False,
+        required: Collection[str] = (),
     ) -> None:
         self.prepared, self.group = prepared, group and prepared.one(group)
         if self.group in (*explained, *predictors):
             raise SettingsError("sem-group-in-model", column=self.group)
         values, rows = prepared.answers(explained)
-        keyed = {
-            item: k for s in prepared.scales for item, k in zip(s.items, s.keyed.T, strict=True)
-        }
+        scales = sorted(
+            prepared.scales, key=lambda scale: -len(scale.items)
+        )  # a subscale's key wins
+        keyed = {item: k for s in scales for item, k in zip(s.items, s.keyed.T, strict=True)}
         self.reflections = {
             name: float(np.nanmax(keyed[name] + column))
             for name, column in zip(explained, values.T, strict=True)
@@ -60,7 +63,7 @@ class SEMVariables:
                 raise DataError("sem-groups", column=self.group, count=count, most=MOST_GROUPS)
         others = [*predictors, *filter(None, [self.group])]
         coded = variables(
-            prepared, others, {*nominal, self.group}, rows, prepared.people[rows], baselines
+            prepared, others, {*nominal, self.group or ""}, rows, prepared.people[rows], baselines
         )
         for name in predictors:
             self._add_predictor(coded[name], rows)
@@ -72,7 +75,8 @@ class SEMVariables:
                 coded[self.group].levels or [],
                 self._raw_levels(coded[self.group], rows),
             )
-        is_usable = ~np.isnan(self._codes + (sum(self.columns.values()) if listwise else 0))
+        needed = (self.columns[own] for name in required for own in self.standing_for(name))
+        is_usable = ~np.isnan(self._codes + sum(needed))
         if dropped := round(prepared.people[rows & ~is_usable].sum()):
             prepared.findings.append(Finding("sem-rows-dropped", {"count": dropped}))
         if not (rows & is_usable).any():
@@ -103,7 +107,9 @@ class SEMVariables:
         rows = np.flatnonzero(self.used)[slice(None) if among is None else among]
         design: Design = self.design if among is None else self.design.take(among)
         grouping = (
-            Grouping(self._codes[rows].astype(np.intp), self.group_labels) if model.group else None
+            GroupCodes(self._codes[rows].astype(np.intp), self.group_labels)
+            if model.group
+            else None
         )
         return model.problem_of(syntax, self.values(syntax.observed)[rows], design, grouping)
 
@@ -115,7 +121,22 @@ class SEMVariables:
         model.reflections_, model.dummies_ = self.reflections, self.dummies
         model.groups_ = self._levels if model.group else []
 
-    def scores(self, model: SEM) -> pd.DataFrame:
+    def results(
+        self, record: RecordT, roles: Mapping[str, Sequence[str]], model: SEM
+    ) -> Results[RecordT, Any]:
+        values, grouping = (
+            self.values(model.observed_),
+            {"grouping": [self.group]} if self.group else {},
+        )
+        kept = {
+            "scores": self._scores(model),
+            "variables": pd.DataFrame(values[self.used], columns=model.observed_),
+        }
+        return self.prepared.results(
+            record, {**roles, **grouping}, values, self.used, model=model, **kept
+        )
+
+    def _scores(self, model: SEM) -> pd.DataFrame:
         """Every row of the file, with its scales and factor scores."""
         sheet, prepared = ScoreSheet(self.prepared.original, self.prepared.added), self.prepared
         groups = np.where(self.used, np.nan_to_num(self._codes) if model.group else 0, -1).astype(

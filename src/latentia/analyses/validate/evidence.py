@@ -13,7 +13,7 @@ LEAST_RATIO, LEAST_ITEM_TOTAL, LEAST_RELIABILITY, LOW_KMO = 3, 0.3, 0.7, 0.6
 LEAST_I_CVI, LEAST_S_CVI = 0.78, 0.9
 
 
-class Evidence:
+class ScaleEvidence:
     """Sentences that ``cite`` their tables can stand only in a manuscript."""
 
     def __init__(self, view: ValidationView, cite: bool) -> None:

@@ -1,6 +1,7 @@
 """Content validity, from a table of experts' ratings of the items' relevance."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from typing import NamedTuple
@@ -12,7 +13,13 @@ from scipy.special import comb
 from latentia.data.keyboard import folded, in_plain_digits
 from latentia.messages import DataError
 
-FEWEST_EXPERTS = 3
+FEWEST_EXPERTS, FEWEST_FIVES = 3, 0.1
+# The headings of what stands beside the ratings.
+NO_RATING = re.compile(
+    r"(?i)cvi|cvr|kappa|κ|\b(k\*?|pc|n|no|id|sd|mean|average|total|sum|count|agree\w*)\b(?!\W*\d)"
+    r"|number of|dimension|subscale|domain|factor"
+    r"|合计|总[计分和]|均[值分数]|平均|人数|专家数|维度|序号|编号|标准差|一致"
+)
 RELEVANT = {1: 1, 4: 3, 5: 4}  # the lowest rating that counts, by the top of the rating scale
 
 
@@ -46,6 +53,9 @@ def content_validity(text: str, items: Sequence[str], labels: Sequence[str]) -> 
     if counts.min() < FEWEST_EXPERTS:
         raise DataError("experts-few", item=cells.index[counts.argmin()], least=FEWEST_EXPERTS)
     top = min(top for top in RELEVANT if top >= np.nanmax(ratings))
+    fives = ratings == 5
+    if top == 5 and (fives.mean() < FEWEST_FIVES or fives.any(axis=0).sum() < 2):
+        raise DataError("experts-five", item=cells.index[fives.any(axis=1).argmax()])
     if top > 1 and np.nanmin(ratings) == 0:
         raise DataError(
             "experts-rating", value="0", item=cells.index[(ratings == 0).any(axis=1).argmax()]
@@ -63,7 +73,10 @@ def _cells(text: str) -> pd.DataFrame:
     """As a spreadsheet copies them, or with commas."""
     try:
         cells = pd.read_csv(
-            StringIO(text), sep="\t" if "\t" in text else ",", header=None, dtype=str
+            StringIO(text),
+            sep=next((mark for mark in "\t;" if mark in text), ","),
+            header=None,
+            dtype=str,
         )
     except ValueError:
         raise DataError("experts-unreadable") from None
@@ -81,13 +94,25 @@ def _by_item(cells: pd.DataFrame, items: Sequence[str], labels: Sequence[str]) -
         for place in range(min(table.shape[1], 3)):  # a number or a dimension may come first
             names = table.iloc[:, place].map(lambda cell: known.get(folded(cell)))
             if sorted(names.dropna()) == sorted(items):
-                return table.iloc[:, place + 1 :].set_axis(names).loc[list(items)]
-    body = _without_headings(_without_headings(cells).T).T
+                ratings = _without_summaries(table.iloc[:, place + 1 :], names.first_valid_index())
+                return ratings.set_axis(names).loc[list(items)]
+            if 2 * names.count() > len(items):
+                raise DataError(
+                    "experts-unnamed", items=[i for i in items if list(names).count(i) != 1]
+                )
+    body = _without_headings(_without_summaries(cells, cells.index[1:2].max()))
+    body = _without_headings(_without_summaries(body.T, body.columns[1:2].max())).T
     if list(body.shape).count(len(items)) != 1:
         raise DataError(
             "experts-items", rows=body.shape[0], columns=body.shape[1], items=len(items)
         )
     return (body if len(body) == len(items) else body.T).set_axis(list(items))
+
+
+def _without_summaries(cells: pd.DataFrame, first: Hashable) -> pd.DataFrame:
+    """Without the columns that the rows above the ``first`` call a total, an index or the like."""
+    headings = cells.iloc[: list(cells.index).index(first) if first in cells.index else 0]
+    return cells.loc[:, [not any(map(NO_RATING.search, column)) for _, column in headings.items()]]
 
 
 def _without_headings(cells: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtri, stdtr
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 from latentia.models.factor import reliability
 
 EXTREME = 0.27  # the share of people in each of the two groups of the critical ratio
@@ -70,12 +70,12 @@ def analyse_scale(name: str, items: Sequence[str], keyed: Floats) -> ScaleAnalys
         for item, row in zip(items, np.transpose(columns).tolist(), strict=True)
     ]
     alpha = reliability.cronbach_alpha(keyed, people).value
-    limits = 1 - (1 - alpha) * fdtri(n - 1, (n - 1) * (k - 1), np.array([0.975, 0.025]))
+    lower, upper = 1 - (1 - alpha) * fdtri(n - 1, (n - 1) * (k - 1), np.array([0.975, 0.025]))
     halves = (
         _split_half(covariance, first) for first in (np.arange(k) % 2 == 0, np.arange(k) < k / 2)
     )
     omega = reliability.mcdonald_omega(keyed, people).value
-    return ScaleAnalysis(name, n, statistics, alpha, *limits.tolist(), omega, *halves)
+    return ScaleAnalysis(name, n, statistics, alpha, float(lower), float(upper), omega, *halves)
 
 
 def _critical_ratios(rows: Floats) -> tuple[Floats, Floats, Floats]:
@@ -96,7 +96,7 @@ def _critical_ratios(rows: Floats) -> tuple[Floats, Floats, Floats]:
     return t, df, 2 * stdtr(df, -np.abs(t))
 
 
-def _split_half(covariance: Floats, first: np.ndarray) -> SplitHalf:
+def _split_half(covariance: Floats, first: Booleans) -> SplitHalf:
     halves = np.array([first, ~first], float)
     (one, between), (_, other) = halves @ covariance @ halves.T
     r, balance = between / np.sqrt(one * other), first.mean() * (1 - first.mean())

@@ -2,7 +2,7 @@
 
 from latentia.analyses.sem import manuscript as structural
 from latentia.analyses.sem.report import estimates, invariance_of
-from latentia.analyses.validate.evidence import Evidence
+from latentia.analyses.validate.evidence import ScaleEvidence
 from latentia.analyses.validate.experts import RELEVANT
 from latentia.analyses.validate.report import halves_sentence
 from latentia.analyses.validate.tables import ValidationView
@@ -20,7 +20,7 @@ EXHIBITS = (
 
 
 def validation_draft(view: ValidationView) -> Draft:
-    own, record, evidence = view.own, view.record, Evidence(view, cite=True)
+    own, record, evidence = view.own, view.record, ScaleEvidence(view, cite=True)
     show, invariance = evidence.show, invariance_of(view, evidence.show)
     loadings, validity = structural.measurement_results(show)
     kept: Sentences = (
@@ -57,7 +57,7 @@ def validation_draft(view: ValidationView) -> Draft:
     return Draft(own("paper-title"), methods, sections, EXHIBITS, limitations=doubts)
 
 
-def _methods(view: ValidationView, evidence: Evidence) -> list[Sentences]:
+def _methods(view: ValidationView, evidence: ScaleEvidence) -> list[Sentences]:
     own, record, show = view.own, view.record, evidence.show
     classical: Sentences = [own("methods-items")]
     if content := record.content:

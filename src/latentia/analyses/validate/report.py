@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from latentia.analyses.sem.report import estimates, fit, invariance_of
 from latentia.analyses.sem.report.diagrams import diagrams
 from latentia.analyses.validate import tables
-from latentia.analyses.validate.evidence import Evidence
+from latentia.analyses.validate.evidence import ScaleEvidence
 from latentia.analyses.validate.tables import ValidationView
 from latentia.document.blocks import Block, Bullets, Document, Figure
 from latentia.study.report.sample import opening_blocks
 
 
 def validation_document(view: ValidationView) -> Document:
-    own, record, evidence = view.own, view.record, Evidence(view, cite=False)
+    own, record, evidence = view.own, view.record, ScaleEvidence(view, cite=False)
     show, invariance = evidence.show, invariance_of(view, evidence.show)
 
     def section(code: str, sentences: Sequence[str | None], *exhibits: Block) -> list[Block]:
@@ -62,7 +62,7 @@ def validation_document(view: ValidationView) -> Document:
 
 def validation_summary(view: ValidationView) -> list[Block]:
     """A line for each kind of evidence."""
-    own, record, evidence = view.own, view.record, Evidence(view, cite=False)
+    own, record, evidence = view.own, view.record, ScaleEvidence(view, cite=False)
     show, invariance = evidence.show, invariance_of(view, evidence.show)
     points = {
         "items": evidence.items()[1:2],

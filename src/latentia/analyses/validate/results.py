@@ -21,7 +21,7 @@ class CriterionCorrelation(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ValidationRecord(StructuralRecord):
-    """The confirmatory model has ``n_confirmatory`` people, and all else but the exploration ``n``."""
+    """Only the two factor analyses have fewer people than ``n``."""
 
     scales: Mapping[str, Sequence[str]]
     is_split: bool

@@ -34,9 +34,11 @@ def retests(
     first: Mapping[str, Floats],
     lengths: Mapping[str, int],
     second: Mapping[str, Floats],
+    limits: tuple[float, float],
     findings: list[Finding],
 ) -> list[Retest]:
-    """``first`` are means of the items. ``second`` may hold means or sums, as their size shows."""
+    """``first`` are means of the items, whose answers lie within ``limits``. ``second`` may hold
+    means or sums, as their size shows."""
     found = []
     for scale, later in second.items():
         both = np.column_stack([first[scale], later])
@@ -45,13 +47,18 @@ def retests(
             or not np.ptp(both, axis=0).all()
         ):
             raise DataError("retest-few", scale=scale, count=len(both), least=FEWEST_RETESTED)
-        spread = both.std(axis=0)
-        both[:, 0] *= min(
-            (1, lengths[scale]),
-            key=lambda k: np.hypot(
-                both[:, 0].mean() * k - both[:, 1].mean(), spread[0] * k - spread[1]
-            ),
+        first_size, second_size = np.abs(both[both[:, 1] != 0]).mean(axis=0)
+        both[:, 0] *= (
+            count := lengths[scale] if second_size > np.sqrt(lengths[scale]) * first_size else 1
         )
+        # Such as the 0 that a spreadsheet gives for the sum of empty cells.
+        if (
+            beyond := (both[:, 1] <= count * (limits[0] - 1))
+            | (both[:, 1] >= count * (limits[1] + 1))
+        ).any():
+            raise DataError(
+                "retest-impossible", value=float(both[beyond, 1][0]), count=int(beyond.sum())
+            )
         if abs(np.diff(both.mean(axis=0))[0]) > 2 * both.std(axis=0).min():
             findings.append(Finding("retest-units", {"scale": scale}))
         found.append(Retest(scale, len(both), float(np.corrcoef(both.T)[0, 1]), *intraclass(both)))
@@ -61,7 +68,7 @@ def retests(
 def second_scores(
     columns: Floats, names: Sequence[str], members: Mapping[str, Sequence[int]], whole: str
 ) -> dict[str, Floats]:
-    """By scale, from its keyed items, a score for each scale and perhaps the ``whole``, or that alone."""
+    """From the keyed items, a score for each scale and perhaps the ``whole``, or that alone."""
     scales, count = [name for name in members if name != whole], len(members[whole])
     if len(names) == count:
         return {name: item_means(columns[:, items]) for name, items in members.items()}

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import combinations, product
 
 import numpy as np
-import pandas as pd
 
 from latentia.analyses.sem.results import RivalModel, SEMSolution, rival_of
 from latentia.analyses.sem.variables import SEMVariables
@@ -66,9 +65,12 @@ class _Validation:
         }
         self.whole = WHOLE if len(self.scales) > 1 else next(iter(self.scales))
         self.members[self.whole] = list(range(len(self.items)))
-        self.scores = {
-            name: item_means(self.values[:, items]) for name, items in self.members.items()
+        self.scores = {WHOLE: item_means(self.values)} | {
+            scale.name: scale.values[variables.used]
+            / (len(scale.items) if given.score == "sum" else 1)
+            for scale, given in zip(prepared.scales, settings.scales, strict=True)
         }
+        self.on_form = sorted(self.items, key=list(prepared.table.columns).index)
         each = np.column_stack([self.scores[name] for name in self.scales])
         self.has_total = self.whole == WHOLE and bool(
             (correlations(each, np.ones(len(each))).r > 0).all()
@@ -83,9 +85,9 @@ class _Validation:
         )
         # What can be refused at once comes before the long work.
         entries = prepared.variables.used
-        labels = [(item in entries and entries[item].label) or item for item in self.items]
+        labels = [(item in entries and entries[item].label) or item for item in self.on_form]
         content = (
-            content_validity(settings.experts, self.items, labels) if settings.experts else None
+            content_validity(settings.experts, self.on_form, labels) if settings.experts else None
         )
         retest, criteria = self._retest(), self._criteria()
         grouped = (
@@ -135,21 +137,17 @@ class _Validation:
             criteria=criteria,
             content=content,
         )
-        scores = variables.scores(model)
+        grouping = {"grouping": [grouped.group]} if grouped and grouped.group else {}
+        results = variables.results(
+            record, {"indicators": self.items, **self.roles, **grouping}, model
+        )
         if half is not None:
-            halves = pd.Series(np.where(half, "EFA", "CFA"), scores.index[variables.used])
-            scores.insert(scores.shape[1], "sample_half", halves, allow_duplicates=True)
-        roles = {
-            "indicators": self.items,
-            **self.roles,
-            **({"grouping": [grouped.group]} if grouped and grouped.group else {}),
-        }
-        kept = {
-            "model": model,
-            "scores": scores,
-            "variables": pd.DataFrame(self.values, columns=self.items),
-        }
-        return prepared.results(record, roles, variables.values(self.items), variables.used, **kept)
+            halves = np.full(len(variables.used), None)
+            halves[variables.used] = np.where(half, "EFA", "CFA")
+            results.scores.insert(
+                results.scores.shape[1], "sample_half", halves, allow_duplicates=True
+            )
+        return results
 
     def _model(self, text: str, group: str | None = None) -> SEM:
         settings = self.settings
@@ -209,25 +207,40 @@ class _Validation:
             for (j, name), (i, scale) in product(enumerate(names, len(scales)), enumerate(scales))
         ]
 
+    def _retested_items(self, columns: Floats) -> Floats:
+        """They stand as on the form. A reversed item is reversed again, unless it already is."""
+        prepared, entries = self.prepared, self.prepared.variables.used
+        in_file = np.argsort(
+            [list(prepared.table.columns).index(name) for name in self.roles["retest"]]
+        )
+        columns = columns[:, in_file[[self.on_form.index(item) for item in self.items]]]
+        for item, first, second in zip(self.items, self.values.T, columns.T, strict=True):
+            is_keyed = item in entries and entries[item].reverse
+            ends = (
+                sum(entries[item].limits or ())
+                if is_keyed
+                else self.variables.reflections.get(item)
+            )
+            if (
+                ends is not None
+                and not correlations(np.column_stack([first, second]), np.ones(len(first))).r[0, 1]
+                > 0
+            ):
+                second[:] = ends - second
+        return columns
+
     def _retest(self) -> list[Retest]:
         if not (names := self.roles["retest"]):
             return []
         prepared, columns = self.prepared, self._numbers("retest")
-        if len(names) == len(self.items):  # each is reversed if its first item was
-            entries = prepared.variables.used
-            for item, name, column in zip(self.items, names, columns.T, strict=True):
-                ends = (
-                    sum(entries[item].limits or ())
-                    if entries[item].reverse
-                    else self.variables.reflections.get(item)
-                )
-                if ends is not None and not (name in entries and entries[name].reverse):
-                    column[:] = ends - column
+        if len(names) == len(self.items):
+            columns = self._retested_items(columns)
         second = second_scores(columns, names, self.members, self.whole)
         if len(second) > 1 and not self.has_total:
             second.pop(WHOLE, None)
         lengths = {name: len(items) for name, items in self.members.items()}
-        found = retests(self.scores, lengths, second, prepared.findings)
+        limits = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        found = retests(self.scores, lengths, second, limits, prepared.findings)
         for scale in (scale for scale in second if scale in self.scales):
             values = np.column_stack([second[scale], *(self.scores[name] for name in self.scales)])
             r = correlations(values, np.ones(len(values))).r[0, 1:]
@@ -236,7 +249,7 @@ class _Validation:
         return found
 
 
-def _instrument(scales: Sequence[Scale], beside: Sequence[str]) -> dict[str, Sequence[str]]:
+def _instrument(scales: Sequence[Scale], beside: Sequence[str]) -> Mapping[str, Sequence[str]]:
     """The scales that are no criterion or retest, and no total of others."""
     own = {s.name: s.items for s in scales if s.name not in beside and not {*s.items} <= {*beside}}
     every = {scale.name for scale in scales}

@@ -94,7 +94,7 @@ def _costs(layers: Integers, heights: Integers, source: Integers, target: Intege
         1e3 * crowded
         + 40 * covered
         + 3 * crossings
-        + 0.3 * (rise**2).sum(axis=1)
+        + rise**2 @ np.where(run == layers.max(), 2, 0.2)
         + 0.2 * sunk
         + 0.3 * disorder
     )

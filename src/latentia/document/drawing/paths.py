@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ from latentia.document.drawing.path_places import label_places, places_along_pat
 from latentia.document.typesetting import abridge, most_lines, widest_line
 from latentia.engine.protocols import Floats
 
-TALLEST, PITCH, LETTER, LINE = 8.2, 0.3, 0.062, 0.14  # inches
+TALLEST, PITCH, LETTER, LINE, ARC_ROOM = 8.2, 0.3, 0.062, 0.14, 1.9  # inches
 RIGHT = np.array([1.0, 0.0])
 BACKED = {"boxstyle": "square,pad=0.1", "fc": "white", "ec": "none"}
 
@@ -37,13 +37,13 @@ def draw_paths(chart: PathDiagram, layout: Layout) -> None:
     for centre, half, text, is_latent in zip(
         centres, halves, nodes.texts, chart.latent, strict=True
     ):
-        style = {"fc": "white", "ec": INK, "lw": 0.8, "zorder": 2}
+        style: dict[str, Any] = {"fc": "white", "ec": INK, "lw": 0.8, "zorder": 2}
         axes.add_patch(
             Ellipse(centre, *2 * half, **style)
             if is_latent
             else Rectangle(centre - half, *2 * half, **style)
         )
-        axes.text(*centre, text, ha="center", va="center", size=nodes.size, linespacing=1.1)
+        _write(axes, centre, text, size=nodes.size, linespacing=1.1)
 
     ends = np.array([_ends(chart, nodes, path) for path in chart.paths]).reshape(-1, 2, 2)
     for path, (tail, head) in zip(chart.paths, ends, strict=True):
@@ -59,7 +59,7 @@ def draw_paths(chart: PathDiagram, layout: Layout) -> None:
     for path, place in zip(
         chart.paths, label_places(ends, sizes, wanted, centres, halves), strict=True
     ):
-        axes.text(*place, path.text, ha="center", va="center", size=nodes.size - 0.5, bbox=BACKED)
+        _write(axes, place, path.text, size=nodes.size - 0.5, bbox=BACKED)
     _arcs(axes, chart, nodes)
     if chart.measurement:
         _residuals(axes, chart, nodes)
@@ -80,7 +80,7 @@ def _in_a_column(chart: PathDiagram) -> Nodes:
     below = {f: [path.target for path in chart.paths if path.source == f] for f in factors}
     higher = [f for f in factors if is_latent[below[f]].any()]
     centres[items] = np.column_stack([np.full(len(items), column), pitch * np.arange(len(items))])
-    for f in sorted(factors, key=higher.__contains__):
+    for f in sorted(factors, key=lambda factor: factor in higher):
         left = column - half - (1.9 if general is None else 1.6)
         x = WIDTH - 0.6 if f == general else 0.75 if f in higher else left
         centres[f] = x, centres[below[f] or items, 1].mean()
@@ -88,8 +88,11 @@ def _in_a_column(chart: PathDiagram) -> Nodes:
         stacked = sorted((f for f in factors if centres[f, 0] == x), key=lambda f: centres[f, 1])
         for upper, lower in pairwise(stacked):
             centres[lower, 1] = max(centres[lower, 1], centres[upper, 1] + 2.2 * halves[lower, 1])
-    if not higher and general is None and len(factors) == 1:
-        centres[:, 0] -= (centres[factors[0], 0] - 1.5) / 2
+    # Into the middle of the page, with room for the arcs on either side.
+    arcs = {bool(is_latent[arc.source]) for arc in chart.covariances}
+    left = (centres - halves)[:, 0].min() - (ARC_ROOM if True in arcs and not higher else 0)
+    right = (centres + halves)[:, 0].max() + (general is None) * (0.6 + 1.1 * (False in arcs))
+    centres[:, 0] += max((WIDTH - left - right) / 2, min(0.1 - left, 0))
     return Nodes(centres, halves, texts, min(8.5, 46 * pitch))
 
 
@@ -109,7 +112,7 @@ def _along_paths(chart: PathDiagram) -> Nodes:
     count = layers.max() + 1
     letters, remarks = 16 if count < 5 else 10, chart.remarks or [""] * len(layers)
     texts = [
-        "\n".join(filter(None, (abridge(t, letters, 3), r)))
+        "\n".join(filter(None, (*(abridge(line, letters, 2) for line in t.split("\n")), r)))
         for t, r in zip(chart.labels, remarks, strict=True)
     ]
     box = np.array(
@@ -139,13 +142,27 @@ def _ends(chart: PathDiagram, nodes: Nodes, path: Arrow) -> Floats:
     return np.array([outline(path.source, head), head])
 
 
+def _write(axes: Axes, at: Floats, text: str, align: str = "center", **style: Any) -> None:
+    axes.text(at[0], at[1], text, ha=align, va="center", **style)
+
+
 def _arrow(axes: Axes, tail: Floats, head: Floats, weak: bool = False, bend: float = 0) -> None:
-    style = {"color": INK, "lw": 0.7, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 7, "zorder": 1}
+    style: dict[str, Any] = {
+        "color": INK,
+        "lw": 0.7,
+        "shrinkA": 0,
+        "shrinkB": 0,
+        "mutation_scale": 7,
+        "zorder": 1,
+    }
     if weak:  # a dashed outline would spoil the head
         near = head + (tail - head) * 0.06 / np.hypot(*(tail - head))
         axes.plot(*np.transpose([tail, near]), color=INK, lw=0.7, dashes=(4, 3), zorder=1)
         tail = near
-    shape = {"arrowstyle": "<|-|>" if bend else "-|>", "connectionstyle": f"arc3,rad={bend}"}
+    shape: dict[str, Any] = {
+        "arrowstyle": "<|-|>" if bend else "-|>",
+        "connectionstyle": f"arc3,rad={bend}",
+    }
     axes.add_patch(FancyArrowPatch(tuple(tail), tuple(head), **shape, **style))
 
 
@@ -161,10 +178,10 @@ def _arcs(axes: Axes, chart: PathDiagram, nodes: Nodes) -> None:
         top, bottom = centres[pair] + nodes.halves[pair] * [side, 0]
         if side > 0 and chart.measurement:
             top, bottom = top + 0.55 * RIGHT, bottom + 0.55 * RIGHT
-        room = min(top[0] if side < 0 else WIDTH - top[0], 1.7) - 0.22
+        room = min(top[0] if side < 0 else WIDTH - top[0], ARC_ROOM) - 0.22
         if span < 0.1 or room < 0.1:
             continue
-        bulge = room * (0.15 + 0.85 * span / max(spans)) if max(spans) > 1 else min(room, 0.3)
+        bulge = max(room * (span / max(spans)) ** 1.4, 0.2) if max(spans) > 1 else min(room, 0.3)
         _arrow(axes, top, bottom, bend=-side * 2 * bulge / span)
         # Along the curve from its middle, to the first place that no other text has.
         curve = [
@@ -175,9 +192,7 @@ def _arcs(axes: Axes, chart: PathDiagram, nodes: Nodes) -> None:
             at for at in curve if all((np.abs(at - other) > [0.36, LINE]).any() for other in taken)
         )
         taken.append(next(free, curve[0]))
-        axes.text(
-            *taken[-1], arc.text, ha="center", va="center", size=nodes.size - 0.5, bbox=BACKED
-        )
+        _write(axes, taken[-1], arc.text, size=nodes.size - 0.5, bbox=BACKED)
 
 
 def _residuals(axes: Axes, chart: PathDiagram, nodes: Nodes) -> None:
@@ -185,4 +200,4 @@ def _residuals(axes: Axes, chart: PathDiagram, nodes: Nodes) -> None:
         if remark and not chart.latent[node]:
             edge = nodes.centres[node] + [nodes.halves[node, 0], 0]
             _arrow(axes, edge + 0.2 * RIGHT, edge)
-            axes.text(*(edge + 0.24 * RIGHT), remark, ha="left", va="center", size=nodes.size - 0.5)
+            _write(axes, edge + 0.24 * RIGHT, remark, "left", size=nodes.size - 0.5)

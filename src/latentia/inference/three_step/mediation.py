@@ -25,7 +25,7 @@ class ClassRegressions(NamedTuple):
 def class_regressions(
     explained: Floats, covariates: Floats, step: ThirdStep, serial: bool, draws: int, seed: int
 ) -> tuple[ClassRegressions, ClassRegressions]:
-    """Corrected and uncorrected. The last ``explained`` column is the outcome, and none has gaps."""
+    """Corrected and uncorrected. The last ``explained`` column is the outcome. None has gaps."""
     values, k = np.hstack([covariates, explained]), step.k
     spread = values.std(axis=0)
     z = np.column_stack([np.ones(len(values)), (values - values.mean(axis=0)) / spread])

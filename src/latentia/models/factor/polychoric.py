@@ -43,7 +43,7 @@ def polychoric_of(margins: Floats, tables: Floats) -> tuple[Floats, Floats]:
     cuts[cuts == 0] = 1e-12  # Owen's formula divides by them
 
     i, j = np.triu_indices(len(margins), 1)
-    binary = ~margins[:, 2:].any(axis=1)
+    binary = margins[:, 2:].sum(axis=1) == 0
     _fill_empty_cells(tables, binary[i] & binary[j])
     correlations = np.eye(len(margins))
     correlations[i, j] = correlations[j, i] = _fit(tables, cuts[i, :, None], cuts[j, None])

@@ -1,11 +1,16 @@
 """What a reader of a fitted structural model should be told."""
 
+from itertools import product
+
 import numpy as np
 
 from latentia.messages import Finding
 from latentia.models.sem.fit import SEMFit
 from latentia.models.sem.problem import SEMProblem
+from latentia.models.sem.specification.syntax import Syntax, quoted
+from latentia.models.sem.specification.table import ParameterTable, Place
 
+SLIGHT = 0.15  # a standardised loading whose sign says nothing
 FEW_PEOPLE = 100  # in a group, for a model with factors
 
 
@@ -15,7 +20,12 @@ def doubts_of(problem: SEMProblem, fit: SEMFit) -> list[Finding]:
         findings.append(Finding("sem-saturated"))
     if table.factors and (n := round(min(moments.n for moments in fit.data.moments))) < FEW_PEOPLE:
         findings.append(Finding("sem-small-sample", {"n": n}))
-    return findings + _opposed(fit) + _unrelated(problem, fit)
+    if pairs := unrelated_predictors(problem.syntax):
+        lines = [f"{quoted(factor)} ~~ {quoted(name)}" for factor, name in pairs]
+        findings.append(Finding("sem-unrelated-predictors", {"pairs": lines}))
+    if tied := [" ".join(place) for place in tied_across_groups(table) if place[1] == "~"]:
+        findings.append(Finding("sem-labels-tie", {"parameters": tied}))
+    return findings + _opposed(fit) + _normal_predictors(problem)
 
 
 def _opposed(fit: SEMFit) -> list[Finding]:
@@ -24,7 +34,9 @@ def _opposed(fit: SEMFit) -> list[Finding]:
     If it is the marker, the whole factor points the other way.
     """
     structure, table, findings = fit.structure, fit.table, []
-    effects = structure.implied(structure.values(fit.theta), 0).effects[0]
+    implied = structure.implied(structure.values(fit.theta), 0)
+    sd = np.sqrt(np.abs(implied.covariances(structure.constant)[0].diagonal())) + 1e-300
+    effects = implied.effects[0] * sd / sd[:, None]
     uses = [item for items in table.first_order.values() for item in items]
     for factor, items in table.first_order.items():
         free = {
@@ -32,7 +44,8 @@ def _opposed(fit: SEMFit) -> list[Finding]:
         }
         items = [item for item in items if uses.count(item) == 1]
         is_negative = (
-            effects[[structure.position[item] for item in items], structure.position[factor]] < 0
+            effects[[structure.position[item] for item in items], structure.position[factor]]
+            < -SLIGHT
         )
         if free.intersection(np.array(items, object)[is_negative]):
             is_turned = is_negative.mean() > 0.5
@@ -44,16 +57,28 @@ def _opposed(fit: SEMFit) -> list[Finding]:
     return findings
 
 
-def _unrelated(problem: SEMProblem, fit: SEMFit) -> list[Finding]:
+def unrelated_predictors(syntax: Syntax) -> list[tuple[str, str]]:
     """lavaan's syntax leaves a factor uncorrelated with the observed predictors beside it."""
-    table, explained = fit.table, problem.syntax.explained
-    predicting = {row.rhs for row in table.rows if row.op == "~"}
-    named = {row.place for row in table.rows}
-    pairs = [
-        f"{factor} ~~ {name}"
-        for factor in table.factors
-        for name in table.exogenous
-        if factor in predicting - explained
-        and named.isdisjoint({(factor, "~~", name), (name, "~~", factor)})
+    predicting = {s.rhs for s in syntax.statements if s.op == "~"} - syntax.explained
+    named = [{s.lhs, s.rhs} for s in syntax.statements]
+    pairs = product(
+        (factor for factor in syntax.indicators if factor in predicting), syntax.exogenous
+    )
+    return [pair for pair in pairs if set(pair) not in named]
+
+
+def tied_across_groups(table: ParameterTable) -> list[Place]:
+    """By a single label, which someone may have meant only to define an effect."""
+    first = {(row.place, row.label) for row in table.rows if row.label and not row.group}
+    later = (row for row in table.rows if row.group and row.is_free)
+    return list(dict.fromkeys(row.place for row in later if (row.place, row.label) in first))
+
+
+def _normal_predictors(problem: SEMProblem) -> list[Finding]:
+    """Least squares takes those for normal that it cannot take as given."""
+    names = [
+        name for name in problem.syntax.exogenous if name not in (*problem.given, *problem.bounds)
     ]
-    return [Finding("sem-unrelated-predictors", {"pairs": pairs})] if pairs else []
+    return (
+        [Finding("sem-normal-predictors", {"columns": names})] if problem.bounds and names else []
+    )

@@ -11,7 +11,7 @@ from latentia.inference.parameters import Parameter
 from latentia.inference.uncertainty import Estimate, Resampled
 from latentia.models.sem.fit import SEMFit
 from latentia.models.sem.specification.syntax import MEAN
-from latentia.models.sem.structure import COVARIANCE, SCALE, Structure
+from latentia.models.sem.structure import COVARIANCE, SCALE, PathStructure
 
 KINDS = {
     "=~": "loading",
@@ -77,7 +77,7 @@ def estimates_of(fit: SEMFit, draws: Floats | None = None) -> list[SEMEstimate]:
 
 
 @np.errstate(all="ignore")
-def raw_and_standardised(structure: Structure, theta: Floats) -> Floats:
+def raw_and_standardised(structure: PathStructure, theta: Floats) -> Floats:
     """Shape (starts, 2, rows and then defined effects). All variables are standardised."""
     if len(theta) * structure.size**2 > 2**19 and len(theta) > 1:
         return np.concatenate(
@@ -124,7 +124,7 @@ def explained_shares(estimates: Sequence[SEMEstimate]) -> dict[tuple[int, str], 
     return {(row.group, row.lhs): 1 - row.standardised for row in variances}
 
 
-def _percentiles(structure: Structure, theta: Floats, draws: Floats, df: float) -> Floats:
+def _percentiles(structure: PathStructure, theta: Floats, draws: Floats, df: float) -> Floats:
     count = len(structure.table.rows)
     value, drawn = (raw_and_standardised(structure, at)[..., count:] for at in (theta, draws))
     is_finite = np.isfinite(drawn).all(axis=(1, 2)) if np.isfinite(value).all() else slice(None)

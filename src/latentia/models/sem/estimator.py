@@ -31,13 +31,13 @@ from latentia.models.sem.indices import SEMIndices, indices_of, residuals_of
 from latentia.models.sem.invariance import InvarianceSearch
 from latentia.models.sem.modification import Modification, modifications
 from latentia.models.sem.options import Equality, Estimator, Parameterization, SEMOptions
-from latentia.models.sem.problem import Grouping, SEMProblem, categorised
+from latentia.models.sem.problem import GroupCodes, SEMProblem, categorised
 from latentia.models.sem.reliability import validity_of
 from latentia.models.sem.scores import factor_scores
 from latentia.models.sem.specification.constraints import places_of, twins_of, with_lagged_residuals
 from latentia.models.sem.specification.syntax import MEAN, Syntax, parse
-from latentia.models.sem.specification.table import Defaults, ParameterTable, Row
-from latentia.models.sem.structure import Structure
+from latentia.models.sem.specification.table import Defaults, ParameterTable, TableRow
+from latentia.models.sem.structure import PathStructure
 
 
 @dataclass(eq=False, repr=False)
@@ -57,7 +57,7 @@ class SEM(Model):
     group, reference_group : default=None, None
         A column that divides the people, and the group that comes first.
     repeated : default=()
-        Lists of factors that are one trait at several times, such as ``[["f1", "f2"]]``. Their items
+        Lists of factors that are one trait over time, such as ``[["f1", "f2"]]``. Their items
         match by position, and each item's residuals covary over time.
     equal, partial : default=(), ()
         What is equal across groups and times, as in lavaan's ``group.equal``, and the exceptions,
@@ -80,7 +80,7 @@ class SEM(Model):
     Attributes
     ----------
     fit_indices_ : Series
-        ``chi_square``, ``df``, ``cfi``, ``tli``, ``rmsea``, ``srmr`` and more, with the versions that
+        ``chi_square``, ``df``, ``cfi``, ``tli``, ``rmsea``, ``srmr`` and more, with versions that
         end in ``_scaled`` and ``_robust``.
     admissible_ : bool
         Whether no variance is negative and all correlations are possible.
@@ -140,7 +140,7 @@ class SEM(Model):
         weights: Any = None,
         cluster: Any = None,
     ) -> Self:
-        """``sample_weight`` counts people. Sampling ``weights`` and ``cluster`` may name columns."""
+        """``sample_weight`` counts people. Sampling ``weights`` and ``cluster`` may be names."""
         table = self._frame(X, fitting=True)
         syntax = self.syntax_for(table)
         values = numbers(columns_of(table[syntax.observed]))
@@ -149,7 +149,9 @@ class SEM(Model):
             for v in (sample_weight, weights, cluster)
         )
         design, labels = read_design(len(table), *given), self._labels(table)
-        is_usable = ~np.isnan(values).any(axis=1) if self.listwise else np.ones(len(table), bool)
+        is_usable = ~np.isnan(
+            values[:, np.isin(syntax.observed, self.required(syntax))].sum(axis=1)
+        )
         is_usable &= True if labels is None else labels.notna().to_numpy()
         n_dropped = int((has_answer(values) & ~is_usable).sum())
         values = np.where(is_usable[:, None], values, np.nan) if n_dropped else values
@@ -171,8 +173,7 @@ class SEM(Model):
         """A row for each parameter and defined effect: its estimate, error, 95% limits and p, raw
         and standardised, and lavaan's ``lhs``, ``op`` and ``rhs``."""
         check_is_fitted(self)
-        own = pd.DataFrame(self.estimates_, columns=list(SEMEstimate._fields))
-        own["group"] = [self.groups_[g] if self.groups_ else None for g in own["group"]]
+        own = self._with_group_names(pd.DataFrame(self.estimates_))
         shared = parameter_table(sem_parameters(self.estimates_, bool(self.groups_)))
         return shared.join(own.drop(columns=shared.columns, errors="ignore"))
 
@@ -197,9 +198,7 @@ class SEM(Model):
         """What freeing each fixed entry would take from the unscaled χ² (``mi``), largest first."""
         with one_thread():
             table = pd.DataFrame(modifications(self._held()[1]), columns=list(Modification._fields))
-        return table.assign(
-            group=[self.groups_[g] if self.groups_ else None for g in table["group"]]
-        )
+        return self._with_group_names(table)
 
     def reliability(self) -> pd.DataFrame:
         """Each factor's ω, composite reliability and average variance extracted, in each group."""
@@ -228,15 +227,21 @@ class SEM(Model):
         names = [str(name) for name in table.columns]
         return parse(self.model).resolved(names, lambda name: find_column(table, name))
 
-    def grouping_of(self, labels: pd.Series) -> Grouping:
+    def required(self, syntax: Syntax) -> list[str]:
+        """The variables without which a person cannot be used."""
+        return (
+            syntax.observed if self.listwise else syntax.given if self.estimator == "wlsmv" else []
+        )
+
+    def grouping_of(self, labels: pd.Series) -> GroupCodes:
         """In the order of their codes or of the alphabet, whatever that of the rows."""
         codes, levels = pd.factorize(labels, sort=True)
         order = list(map(category_name, levels))
         first = None if self.reference_group is None else category_name(self.reference_group)
-        return Grouping.of(np.array(order, object)[codes], order, str(self.group), first)
+        return GroupCodes.of(np.array(order, object)[codes], order, str(self.group), first)
 
     def problem_of(
-        self, syntax: Syntax, values: Floats, design: Any, grouping: Grouping | None
+        self, syntax: Syntax, values: Floats, design: Any, grouping: GroupCodes | None
     ) -> SEMProblem:
         self._check()
         twins = twins_of(syntax, self.repeated)
@@ -269,7 +274,7 @@ class SEM(Model):
         draws: Floats | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> Self:
-        """Become the fitted model. Without ``draws`` for the defined effects, make any asked for."""
+        """Become the fitted model. The defined effects take the bootstrap, or any ``draws``."""
         findings = [*problem.findings, *doubts_of(problem, fit)]
         if self.bootstrap and not fit.table.defined:
             raise SettingsError("sem-nothing-defined")
@@ -323,11 +328,11 @@ class SEM(Model):
         )
 
     def scores_of(self, values: Floats, groups: Integers, bartlett: bool = False) -> Floats:
-        rows = [Row(*row[:4], value=row.estimate) for row in self.estimates_ if row.op != ":="]
-        rows += [Row(name, MEAN, value=value) for name, value in self._intercepts.items()]
+        rows = [TableRow(*row[:4], value=row.estimate) for row in self.estimates_ if row.op != ":="]
+        rows += [TableRow(name, MEAN, value=value) for name, value in self._intercepts.items()]
         counts = {name: len(bounds) for name, bounds in self.bounds_.items()}
         defaults = Defaults(max(len(self.groups_), 1), counts, theta=True)
-        structure = Structure(
+        structure = PathStructure(
             ParameterTable(self.observed_, self.factors_, [], rows, defaults), self.scale_
         )
         values, scores = (
@@ -353,6 +358,11 @@ class SEM(Model):
         if shares.empty:
             return pd.DataFrame()
         return shares.unstack(0, sort=False).set_axis(self.groups_ or ["r_squared"], axis=1)
+
+    def _with_group_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(
+            group=np.array(self.groups_ or [None], object)[table["group"].to_numpy(int)]
+        )
 
     def _check(self) -> None:
         self._require_choice("estimator", get_args(Estimator))

@@ -16,7 +16,7 @@ from latentia.models.sem.estimation.discrepancy import Discrepancy, Sampling, SE
 from latentia.models.sem.estimation.minimiser import Minima, minimise
 from latentia.models.sem.estimation.starts import first_starts, scattered, with_means
 from latentia.models.sem.specification.table import ParameterTable
-from latentia.models.sem.structure import Structure
+from latentia.models.sem.structure import PathStructure
 
 CYCLES, FURTHER_STARTS, MOST_NAMED = 300, 8, 8
 NESTED = 0.005  # half a χ² that counts as none
@@ -52,7 +52,7 @@ class ModelTest(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SEMFit:
     data: SEMData
-    structure: Structure
+    structure: PathStructure
     discrepancy: Discrepancy
     theta: Floats  # (1, parameters)
 
@@ -174,7 +174,7 @@ class SEMFit:
 
 def fitted(data: SEMData, table: ParameterTable, is_plain: bool = False) -> SEMFit:
     """A model that ``is_plain`` is known to be identified, and to have one minimum."""
-    structure = Structure(table, data.scale)
+    structure = PathStructure(table, data.scale)
     if not structure.n_parameters:
         raise FitError("sem-nothing-free")
     discrepancy, starts = data.discrepancy(structure), first_starts(structure, data.moments)
@@ -216,7 +216,7 @@ def _finished(discrepancy: Discrepancy, theta: Floats) -> Minima:
     return end
 
 
-def _may_be_local(structure: Structure, theta: Floats) -> bool:
+def _may_be_local(structure: PathStructure, theta: Floats) -> bool:
     """An improper solution, or one in which items have several factors, as in a bifactor model."""
     table = structure.table
     items = [item for factor in table.factors for item in table.indicators(factor)]
@@ -232,14 +232,14 @@ def _best(first: Minima, others: Minima, n: float) -> Minima:
 
 
 def _require_identified(
-    structure: Structure, discrepancy: Discrepancy, theta: Floats, least: float
+    structure: PathStructure, discrepancy: Discrepancy, theta: Floats, least: float
 ) -> None:
     if names := _undetermined(structure, discrepancy, theta, least):
         code = "sem-unidentified" if least == SINGULAR else "sem-undetermined"
         raise FitError(code, parameters=names)
 
 
-def _not_converged(structure: Structure, discrepancy: Discrepancy, end: Minima) -> FitError:
+def _not_converged(structure: PathStructure, discrepancy: Discrepancy, end: Minima) -> FitError:
     if not np.isfinite(end.value[0]):
         return FitError("sem-impossible")
     names = _undetermined(structure, discrepancy, end.theta, None)
@@ -248,7 +248,7 @@ def _not_converged(structure: Structure, discrepancy: Discrepancy, end: Minima) 
 
 @np.errstate(all="ignore")
 def _undetermined(
-    structure: Structure, discrepancy: Discrepancy, theta: Floats, least: float | None
+    structure: PathStructure, discrepancy: Discrepancy, theta: Floats, least: float | None
 ) -> Sequence[str]:
     """The parameters that can move without the implied moments; by default, the nearest to that."""
     jacobian = discrepancy.jacobian(theta)
@@ -265,7 +265,7 @@ def _undetermined(
     return [*names[:MOST_NAMED], "…"] if names[MOST_NAMED:] else names
 
 
-def _improprieties(structure: Structure, theta: Floats) -> list[Finding]:
+def _improprieties(structure: PathStructure, theta: Floats) -> list[Finding]:
     """Negative variances, and correlations that no variables could have."""
     names, findings = list(structure.position), {}
     for g in structure.groups:

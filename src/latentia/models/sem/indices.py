@@ -29,7 +29,7 @@ class Incremental(NamedTuple):
 
 
 class SEMIndices(NamedTuple):
-    """What an estimator does not have is NaN. GFI and AGFI leave out the means, which inflate them."""
+    """What an estimator lacks is NaN. GFI and AGFI leave out the means, which inflate them."""
 
     n_parameters: int
     chi_square: float
@@ -108,7 +108,7 @@ def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
     is_ordinal, people = bool(fit.table.defaults.thresholds), sum(m.n for m in fit.data.moments)
     n = (people - groups * is_ordinal) / groups  # by which an RMSEA divides
     plain = _incremental(test.chi_square, df, null.chi_square, null.df, n)
-    loglik = fit.sampling.loglik - _given_loglik(fit)
+    loglik = fit.sampling.loglik - (0 if is_ordinal else _given_loglik(fit))
     is_tested = df > 0 and not is_ordinal
     indices = SEMIndices(
         fit.n_parameters,
@@ -116,7 +116,7 @@ def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
         df,
         chdtrc(df, np.float64(test.chi_square)) if is_tested else np.nan,
         *plain,
-        1 - chndtr(test.chi_square, df, CLOSE**2 * n * df) if df > 0 else np.nan,
+        1 - chndtr(np.float64(test.chi_square), df, CLOSE**2 * n * df) if df > 0 else np.nan,
         *_residual_sizes(fit),
         *_goodness(fit),
         loglik,
@@ -149,7 +149,7 @@ def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
             indices = indices._replace(
                 **{f"{name}_robust": getattr(robust, name) for name in names}
             )
-    return SEMIndices(*(v if isinstance(v, int) else float(v) for v in indices))
+    return SEMIndices._make(v if isinstance(v, int) else float(v) for v in indices)
 
 
 def implied_moments(fit: SEMFit, group: int) -> tuple[Floats, Floats]:

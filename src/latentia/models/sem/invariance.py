@@ -1,7 +1,7 @@
 """Whether a measurement holds alike in groups or over time, and which items keep it from that."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,13 +15,14 @@ from latentia.models.sem.options import Equality
 from latentia.models.sem.problem import SEMProblem
 from latentia.models.sem.specification.constraints import equality_of, first_place, is_later
 from latentia.models.sem.specification.syntax import MEAN
-from latentia.models.sem.specification.table import Place, Row
+from latentia.models.sem.specification.table import Place, TableRow
 
-ADDED: dict[str, Equality] = {
-    "thresholds": "thresholds",
-    "metric": "loadings",
-    "scalar": "intercepts",
-    "strict": "residuals",
+STEPS: dict[str, list[Equality]] = {
+    "configural": [],
+    "thresholds": ["thresholds"],
+    "metric": ["loadings"],
+    "scalar": ["intercepts"],
+    "strict": ["residuals"],
 }
 ALPHA, CFI_DROP, RMSEA_RISE = 0.05, 0.010, 0.015  # the last two are Chen's (2007)
 # A long scale dilutes one item's difference in those two. The RMSEA of the difference itself does
@@ -82,6 +83,8 @@ class Invariance:
     freed: Sequence[str]
     means: Sequence[LatentMean]
     version: Version  # of the indices that are compared
+    is_merged: bool = False  # the scalar step holds the residual variances equal too
+    untested: str | None = None  # the step at which the tests ended, since it could not be fitted
 
 
 class _Model(NamedTuple):
@@ -91,119 +94,116 @@ class _Model(NamedTuple):
 
 
 class InvarianceSearch:
-    """``retained`` is the most constrained model that holds, short of the strict one. It is that of
-    ``step``, with the ``partial`` places free."""
+    """Of the measurement alone: any regressions give way to covariances.
+
+    ``step`` is the last that holds, short of the strict one, with the ``partial`` places free.
+    """
 
     def __init__(
         self, problem: SEMProblem, partial: Collection[Place], progress: Callable[[int, int], None]
     ) -> None:
-        self.problem, self.findings = problem, list[Finding]()
-        self._names = [name for name in ADDED if name != "thresholds" or problem.bounds]
-        self._stated = frozenset(partial)
-        before = held = self._model("configural", self._stated, None)
-        self._version: Version = "scaled" if problem.bounds else held.step.indices.version
-        self.retained, steps, partials, items = held.fit, [held.step], [], []
-        self.step, self.partial = "configural", self._stated
-        level, freed, means, goes_on = "configural", (), [], True
-        for done, name in enumerate(self._names):
-            progress(done, len(self._names))
+        self.problem, self._added = problem, _steps_of(problem)
+        # Probits take the predictors as given, so there they must stay predictors.
+        is_probit = problem.bounds and problem.given
+        self._syntax = problem.syntax if is_probit else problem.syntax.measurement()
+        self._items = {name for names in self._syntax.indicators.values() for name in names}
+        beside = (row for row in problem.table().rows if row.lhs in {*problem.names} - self._items)
+        self.stated = frozenset({*partial, *(row.place for row in beside if row.op != "~")})
+        self.step, self.partial = "configural", self.stated
+        self.record = self._searched(progress)
+        self.findings = [Finding("invariance-unfitted")] if self.record.untested else []
+
+    def equalities(self, name: str) -> list[Equality]:
+        names = list(STEPS)[: list(STEPS).index(name) + 1]
+        return [kind for step in names for kind in self._added.get(step, ())]
+
+    def _searched(self, progress: Callable[[int, int], None]) -> Invariance:
+        """Every step as a whole, and beside those, from the first failure on, the partial ones."""
+        before = held = self._model("configural", self.stated, None)
+        self._version: Version = "scaled" if self.problem.bounds else held.step.indices.version
+        steps, partials, items, means = [held.step], [], [], []
+        reached, untested, goes_on = held.step, None, True
+        for done, name in enumerate(self._added):
+            progress(done, len(self._added))
             try:
-                whole = model = self._model(name, self._stated, before)
+                whole = model = self._model(name, self.stated, before)
                 if goes_on and held is not before:
                     model = self._model(name, held.partial, held)
             except FitError:
-                self.findings.append(Finding("invariance-unfitted", {"step": name}))
+                untested = name if goes_on else None
                 break
-            if whole.fit.df > before.fit.df:
-                steps.append(whole.step)
-            if goes_on and model.fit.df > held.fit.df:
+            steps += [whole.step] if whole.step.difference else []
+            if goes_on and model.step.difference:
                 items += (tests := self._item_tests(model))
                 model = self._mended(model, held, tests)
                 partials += [] if model is whole else [model.step]
                 goes_on = model.step.verdict != "fails"
-                if goes_on:
-                    level, freed = name, model.step.freed
-            if goes_on and name != "strict":
-                self.retained, self.step, self.partial = model.fit, name, model.partial
-                means = self._means(model.fit) if name == "scalar" else []
+                reached = model.step if goes_on else reached
+                if goes_on and name != "strict":
+                    self.step, self.partial = name, model.partial
+                    means = self._means(model.fit) if name == "scalar" else []
             before, held = whole, model
         progress(1, 1)
-        self.record = Invariance([*steps, *partials], items, level, freed, means, self._version)
-
-    def equalities(self, name: str) -> list[Equality]:
-        return (
-            [ADDED[step] for step in self._names[: self._names.index(name) + 1]]
-            if name in ADDED
-            else []
-        )
+        ending = self._version, "residuals" in self._added["scalar"], untested
+        return Invariance([*steps, *partials], items, reached.step, reached.freed, means, *ending)
 
     def _model(self, name: str, partial: frozenset[Place], wider: _Model | None) -> _Model:
         problem, equal = self.problem, self.equalities(name)
-        fit = problem.fit(table := problem.table(equal=equal, partial=partial))
-        indices, is_proper = indices_of(fit, problem.baseline), not fit.improprieties
-        rows = (
-            row for row in table.rows if row.place in partial and equality_of(row, table) in equal
-        )
-        freed = list(dict.fromkeys(map(_item, rows)))
-        if wider is None or fit.df <= wider.fit.df:
-            return _Model(fit, InvarianceStep(name, freed, indices, is_proper), partial)
-        test, own, other = (
-            fit.against(wider.fit),
-            indices.of(self._version),
-            wider.step.indices.of(self._version),
-        )
-        # Where chance is large, so is the scaling, and the misfit is what is left after both.
+        fit = problem.fit(table := problem.table(self._syntax, equal, partial))
+        rows = (r for r in table.rows if r.place in partial and equality_of(r, table) in equal)
+        freed = [item for item in dict.fromkeys(map(_item, rows)) if item in self._items]
+        step = InvarianceStep(name, freed, indices_of(fit, problem.baseline), not fit.improprieties)
+        if wider and fit.df > wider.fit.df:
+            step = self._judged(step, fit.against(wider.fit), wider.step.indices)
+        return _Model(fit, replace(step, is_partial=partial != self.stated), partial)
+
+    def _judged(self, step: InvarianceStep, test: ModelTest, wider: SEMIndices) -> InvarianceStep:
+        problem, own, other = self.problem, step.indices.of(self._version), wider.of(self._version)
         scaling = 1 if problem.bounds or np.isnan(test.scaling) else test.scaling
         excess = max(test.scaled - test.df, 0) * scaling * len(problem.grouping.labels)
-        changes = (
-            own.cfi - other.cfi,
-            own.rmsea - other.rmsea,
-            float(np.sqrt(excess / test.df / problem.design.n)),
+        drop, rise = own.cfi - other.cfi, own.rmsea - other.rmsea
+        size = float(np.sqrt(excess / test.df / problem.design.n))
+        is_worse = (
+            round(drop, 3) < -CFI_DROP or round(rise, 3) > RMSEA_RISE or round(size, 3) > OWN_RMSEA
         )
-        drop, rise, size = (round(change, 3) for change in changes)
-        is_worse = drop < -CFI_DROP or rise > RMSEA_RISE or size > OWN_RMSEA
         verdict: Verdict = "holds" if not test.p < ALPHA else "fails" if is_worse else "slight"
-        step = InvarianceStep(
-            name, freed, indices, is_proper, test, *changes, verdict, partial != self._stated
+        return replace(
+            step,
+            difference=test,
+            delta_cfi=drop,
+            delta_rmsea=rise,
+            difference_rmsea=size,
+            verdict=verdict,
         )
-        return _Model(fit, step, partial)
 
     def _item_tests(self, model: _Model) -> list[ItemDifference]:
         """The largest difference first."""
         table, twins, name = model.fit.table, self.problem.twins, model.step.step
-        sets: dict[str, list[Row]] = {}
+        sets: dict[str, list[TableRow]] = {}
         for row in table.rows:
             place = first_place(row, twins)
-            is_held = equality_of(row, table) == ADDED[name] and place not in model.partial
+            is_held = equality_of(row, table) in self._added[name] and place not in model.partial
             if is_held and is_later(row, twins) and not (row.op == "=~" and row.is_absent):
-                sets.setdefault(_item(Row(*place)), []).append(row)
+                sets.setdefault(_item(TableRow(*place)), []).append(row)
         tested = zip(sets, score_tests(model.fit, list(sets.values())) if sets else [], strict=True)
-        tests = sorted(
-            ((t.p, -t.chi_square, item, t) for item, t in tested if t), key=lambda t: t[:2]
+        tests = {item: test for item, test in tested if test}
+        found = (
+            ItemDifference(name, item, t.chi_square, t.df, t.p, min(t.p * len(tests), 1))
+            for item, t in tests.items()
         )
-        return [
-            ItemDifference(name, item, t.chi_square, t.df, p, min(p * len(tests), 1))
-            for p, _, item, t in tests
-        ]
+        return sorted(found, key=lambda one: (one.p, -one.chi_square))
 
     def _mended(self, model: _Model, wider: _Model, tests: Sequence[ItemDifference]) -> _Model:
         """Free the worst item in turn, while each factor keeps two items and half of them."""
         table, name = model.fit.table, model.step.step
-        later = {ADDED[step] for step in self._names[self._names.index(name) :]}
+        # Equal intercepts say nothing of an item whose loadings differ, and so on.
+        kinds = {*self.equalities("strict")} - {*self.equalities(name)} | {*self._added[name]}
+        measured = [set(table.indicators(factor)) for factor in table.factors]
         while model.step.verdict == "fails" and tests and tests[0].adjusted < ALPHA:
-            freed = {*model.step.freed, tests[0].item}
-            measured = map(table.indicators, table.factors)
-            if any(
-                freed & {*items} and len({*items} - freed) < max(2, len(items) / 2)
-                for items in measured
-            ):
+            freed = {*model.step.freed, worst := tests[0].item}
+            if any(freed & own and len(own - freed) < max(2, len(own) / 2) for own in measured):
                 break
-            # Equal intercepts say nothing of an item whose loadings differ, and so on.
-            rows = (
-                r
-                for r in table.rows
-                if _item(r) == tests[0].item and equality_of(r, table) in later
-            )
+            rows = (r for r in table.rows if _item(r) == worst and equality_of(r, table) in kinds)
             try:
                 model = self._model(name, model.partial | {row.place for row in rows}, wider)
             except FitError:
@@ -212,36 +212,41 @@ class InvarianceSearch:
         return model
 
     def _means(self, fit: SEMFit) -> list[LatentMean]:
+        """A predicted factor has none, but only an intercept."""
         structure, twins = fit.structure, self.problem.twins
-        variances = (
-            structure.implied(structure.values(fit.theta), 0)
-            .covariances(structure.constant)[0]
-            .diagonal()
-        )
-        predicted = {
-            row.lhs for row in fit.table.rows if row.op == "~"
-        }  # whose intercepts are no means
-        return [
-            LatentMean(
-                row.lhs,
-                row.group,
-                row.estimate,
-                row.se,
-                row.lower,
-                row.upper,
-                row.p,
-                row.estimate / sd,
-            )
-            for row in estimates_of(fit)
-            if row.op == MEAN
-            and row.free
-            and row.lhs in fit.table.factors
-            and row.lhs not in predicted
-            for sd in [
-                float(np.sqrt(abs(variances[structure.position[twins.get(row.lhs, row.lhs)]])))
-            ]
-        ]
+        implied = structure.implied(structure.values(fit.theta), 0)
+        sd = np.sqrt(np.abs(implied.covariances(structure.constant)[0].diagonal()))
+        factors = {*fit.table.factors} - {row.lhs for row in fit.table.rows if row.op == "~"}
+        means = []
+        for row in estimates_of(fit):
+            if row.op == MEAN and row.free and row.lhs in factors:
+                d = row.estimate / sd[structure.position[twins.get(row.lhs, row.lhs)]]
+                limits = row.lower, row.upper
+                means.append(
+                    LatentMean(row.lhs, row.group, row.estimate, row.se, *limits, row.p, float(d))
+                )
+        return means
 
 
-def _item(row: Row) -> str:
+def _steps_of(problem: SEMProblem) -> dict[str, list[Equality]]:
+    """What each step adds.
+
+    Two-valued items of like difficulty cannot tell a factor's mean from their own scales. So for a
+    factor of such items the scalar step holds those equal too, as item response models do.
+    """
+    steps = {name: kinds for name, kinds in STEPS.items() if kinds}
+    binary = {name for name, bounds in problem.bounds.items() if len(bounds) == 1}
+    are_binary = [binary.issuperset(items) for items in problem.table().first_order.values()]
+    if not problem.bounds:
+        del steps["thresholds"]
+    if are_binary and all(are_binary):
+        return {"scalar": [kind for kinds in steps.values() for kind in kinds]}
+    if any(are_binary):
+        steps["scalar"] = [*steps["scalar"], *steps.pop("strict")]
+    elif problem.options.parameterization == "delta":  # which has no residual variances
+        del steps["strict"]
+    return steps
+
+
+def _item(row: TableRow) -> str:
     return row.rhs if row.op == "=~" else row.lhs

@@ -10,7 +10,7 @@ from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import Test
 from latentia.models.sem.estimation.discrepancy import solved
 from latentia.models.sem.fit import SEMFit
-from latentia.models.sem.specification.table import ParameterTable, Row
+from latentia.models.sem.specification.table import ParameterTable, TableRow
 
 AT_ONCE = 250
 REDUNDANT = 1e-7  # the share of its own information that the free parameters leave to an entry
@@ -54,7 +54,7 @@ def modifications(fit: SEMFit) -> list[Modification]:
 
 
 def score_tests(
-    fit: SEMFit, sets: Sequence[Sequence[Row]], robust: bool = True
+    fit: SEMFit, sets: Sequence[Sequence[TableRow]], robust: bool = True
 ) -> list[Test | None]:
     """For each set, whether its rows could stay as they are. None where nothing would change."""
     k, extra = fit.structure.n_parameters, [row for rows in sets for row in rows]
@@ -71,14 +71,14 @@ def score_tests(
             tested @ gradient,
         )
         tests.append(
-            Test.of_chi_square("score", score @ solved(variance, score), len(score))
+            Test.of_chi_square("score", float(score @ solved(variance, score)), len(score))
             if len(score)
             else None
         )
     return tests
 
 
-def _candidates(table: ParameterTable) -> Iterator[Row]:
+def _candidates(table: ParameterTable) -> Iterator[TableRow]:
     """Cross-loadings, covariances, and paths among the variables of the regressions."""
     taken = {(row.group, row.place) for row in table.rows if not row.is_absent}
     arrows = {(row.group, row.arrow) for row in table.rows if row.arrow and not row.is_absent}
@@ -91,8 +91,9 @@ def _candidates(table: ParameterTable) -> Iterator[Row]:
     ]
     places += [(a, "~", b) for a, b in permutations(structural, 2) if a not in table.exogenous]
     first = [f for f in table.factors if not any(arrow and arrow[1] == f for _, arrow in arrows)]
-    places += [(factor, "~~", name) for factor, name in product(first, table.exogenous)]
-    for group, place in product(range(table.defaults.groups), places):
-        row = Row(*place, group)
+    op = "~" if table.defaults.thresholds and table.defaults.conditional else "~~"
+    places += [(factor, op, name) for factor, name in product(first, table.exogenous)]
+    for group, place in product(range(table.defaults.groups), dict.fromkeys(places)):
+        row = TableRow(*place, group)
         if (group, row.place) not in taken and (group, row.arrow) not in arrows:
             yield row

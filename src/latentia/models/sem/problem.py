@@ -20,13 +20,23 @@ from latentia.models.sem.fit import SEMFit, fitted
 from latentia.models.sem.options import SEMOptions
 from latentia.models.sem.specification.constraints import constrained
 from latentia.models.sem.specification.syntax import MEAN, Syntax
-from latentia.models.sem.specification.table import Defaults, ParameterTable, Place, needs_theta
+from latentia.models.sem.specification.table import (
+    Defaults,
+    ParameterTable,
+    Place,
+    TableRow,
+    needs_theta,
+)
 
+FEWEST_TOGETHER = (
+    25  # people behind a polychoric correlation; with fewer the test is far too liberal
+)
+MOST_ROW_PAIRS = 4e7  # twice the cells that correlations given predictors must visit
 FEW_ANSWERS = 4  # up to which ordered items should not pass for numbers (Rhemtulla et al., 2012)
 MOST_GROUPS, MOST_ORDERED, MOST_SCREENED = 30, 20, 20_000
 
 
-class Grouping(NamedTuple):
+class GroupCodes(NamedTuple):
     """Each row's group, counted from the reference."""
 
     codes: Integers
@@ -35,7 +45,7 @@ class Grouping(NamedTuple):
     @classmethod
     def of(
         cls, texts: np.ndarray, order: Sequence[str], column: str, first: str | None
-    ) -> "Grouping":
+    ) -> "GroupCodes":
         """``order`` lists the ``texts`` that occur."""
         if first is not None and first not in order:
             raise SettingsError(
@@ -59,21 +69,23 @@ class SEMProblem:
         values: Floats,
         design: Design,
         options: SEMOptions,
-        grouping: Grouping | None = None,
+        grouping: GroupCodes | None = None,
         twins: Mapping[str, str] = {},
         keep: Collection[float] = (),
     ) -> None:
         self.syntax, self.names, self.options, self.twins = syntax, syntax.observed, options, twins
-        self.grouping, self.design = grouping or Grouping(np.zeros(len(values), np.intp)), design
+        self.grouping, self.design = grouping or GroupCodes(np.zeros(len(values), np.intp)), design
         if len(self.names) > MOST_STRUCTURAL:
             raise SettingsError("sem-too-many", count=len(self.names), most=MOST_STRUCTURAL)
-        gaps = np.isnan(values).any(axis=0)
+        gaps = np.isnan(values.sum(axis=0))
         self.has_gaps = bool(gaps.any())
-        self._has_whole_predictors = not gaps[np.isin(self.names, syntax.exogenous)].any()
+        self.given = syntax.given if set(syntax.given).isdisjoint(options.ordered or ()) else []
+        if gaps[np.isin(self.names, self.given)].any():
+            self.given = []
         self._check_options()
         self.findings = self._screen(values, keep)
         self.bounds = self._bounds(values)
-        self.table()  # a mistake in the model is refused before the long work
+        self._bare_table(syntax, ())  # a mistake in the model is refused before the long work
         self.data = self._summarised(values)
 
     def table(
@@ -83,7 +95,11 @@ class SEMProblem:
         partial: Collection[Place] = (),
     ) -> ParameterTable:
         """Of the model, or of another of the same variables."""
-        syntax, options, groups = syntax or self.syntax, self.options, len(self.grouping.labels)
+        table = self._with_given_moments(self._bare_table(syntax or self.syntax, equal))
+        return constrained(table, equal, partial, self.twins) if equal else table
+
+    def _bare_table(self, syntax: Syntax, equal: Collection[str]) -> ParameterTable:
+        options, groups = self.options, len(self.grouping.labels)
         wants_theta = "residuals" in equal or needs_theta(syntax, self.bounds)
         if self.bounds and "residuals" in equal and options.parameterization == "delta":
             raise SettingsError("sem-delta-residuals")
@@ -97,12 +113,11 @@ class SEMProblem:
             or self.has_gaps
             or groups > 1
             or bool(self.twins),
-            options.estimator != "wlsmv" and self._has_whole_predictors,
+            bool(self.given) and set(syntax.given) == set(self.given),
             options.unit_variances,
             options.orthogonal,
         )
-        table = replace(ParameterTable.of(syntax, defaults), observed=self.names)
-        return constrained(table, equal, partial, self.twins) if equal else table
+        return replace(ParameterTable.of(syntax, defaults), observed=self.names)
 
     def fit(self, table: ParameterTable | None = None) -> SEMFit:
         return fitted(self.data, table or self.table())
@@ -119,6 +134,7 @@ class SEMProblem:
                 p.options.wishart,
                 sorted(p.names),
                 sorted(p.bounds),
+                sorted(p.given) if p.bounds else [],
                 p.grouping.labels,
                 p.design.df,
             )
@@ -135,7 +151,28 @@ class SEMProblem:
 
     @cached_property
     def baseline(self) -> SEMFit:
-        return fitted(self.data, self.table().independent(), is_plain=True)
+        return fitted(
+            self.data, self._with_given_moments(self.table().independent()), is_plain=True
+        )
+
+    def _with_given_moments(self, table: ParameterTable) -> ParameterTable:
+        """Least squares fits no moment of the predictors, so they are fixed at the sample's."""
+        if not (self.bounds and self.given):
+            return table
+        if not table.defaults.conditional:
+            raise SettingsError("sem-other-predictors")
+
+        def fixed(row: TableRow) -> TableRow:
+            moments, scale = self.data.moments[row.group], self.data.scale
+            i, j = (self.names.index(name or row.lhs) for name in (row.lhs, row.rhs))
+            covariance = moments.covariances[i, j] * scale.spread[i] * scale.spread[j]
+            return replace(
+                row, value=float(covariance if row.rhs else scale.restore(moments.means)[i])
+            )
+
+        return replace(
+            table, rows=[fixed(row) if row.role == "given" else row for row in table.rows]
+        )
 
     def _check_options(self) -> None:
         options, is_ordinal = self.options, self.options.estimator == "wlsmv"
@@ -162,6 +199,13 @@ class SEMProblem:
                 some = values[rows]
             if len(alike := np.flatnonzero(~(np.fmax.reduce(some) > np.fmin.reduce(some)))):
                 raise DataError("sem-constant-in-group", column=names[alike[0]], group=label)
+            if self.options.estimator == "wlsmv" and self.has_gaps:
+                seen = (~np.isnan(values[rows])).astype(np.float32)
+                if (together := (seen.T * frequency[rows]) @ seen).min() < min(FEWEST_TOGETHER, n):
+                    pair = [names[i] for i in divmod(int(together.argmin()), len(names))]
+                    raise DataError(
+                        "sem-rarely-together", columns=pair, count=round(together.min())
+                    )
             doubts = screen_dependence(some, names, covariances=True)
             findings += [] if g else doubts
         return findings
@@ -222,9 +266,16 @@ class SEMProblem:
         scale = Standardisation(np.where(is_ordered, 0, centre), np.where(is_ordered, 1, spread))
         if options.estimator == "wlsmv":
             counts = np.array([len(self.bounds.get(name, ())) for name in self.names])
-            return OrdinalData(
-                categorised(values, self.names, self.bounds), codes, self.design, scale, counts
+            if (
+                self.given
+                and len(values) * (len(self.names) - len(self.given)) ** 2 > MOST_ROW_PAIRS
+            ):
+                raise DataError("sem-too-large", rows=len(values))
+            values, given = (
+                categorised(values, self.names, self.bounds),
+                np.isin(self.names, self.given),
             )
+            return OrdinalData(values, codes, self.design, scale, counts, given)
         usual = "observed" if self.has_gaps or options.estimator == "mlr" else "expected"
         method = NormalMethod(
             options.estimator, (options.information or usual) == "observed", options.wishart

@@ -53,7 +53,12 @@ def validity_of(fit: SEMFit, group: int = 0) -> Validity:
 
     def omegas(items: Sequence[str], factors: Sequence[str]) -> tuple[float, float]:
         rows, columns = ([position[name] for name in names] for names in (items, factors))
-        loadings = effects[np.ix_(rows, columns)] / units[rows, None]
+        # Without what reaches the items through another of these factors.
+        loadings = (
+            effects[rows][:, columns]
+            @ np.linalg.inv(effects[columns][:, columns])
+            / units[rows, None]
+        )
         common = _sum_variance(
             fit, group, rows, loadings @ covariances[np.ix_(columns, columns)] @ loadings.T
         )
@@ -95,7 +100,7 @@ def validity_of(fit: SEMFit, group: int = 0) -> Validity:
 
 
 def _sum_variance(fit: SEMFit, group: int, rows: Sequence[int], covariances: Floats) -> float:
-    """Of the items' sum, from covariances in standard units. Ordered items count their categories."""
+    """Of the items' sum, from covariances in standard units. Ordered items count categories."""
     structure, is_ordered = fit.structure, np.isin(rows, fit.structure.ordered)
     if not is_ordered.all():
         spread = structure.scale.spread[list(rows)]

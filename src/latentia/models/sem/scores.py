@@ -1,18 +1,20 @@
 """Factor scores, from whichever answers each row has."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import log_ndtr
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.models.sem.estimation.discrepancy import stretches
 from latentia.models.sem.estimation.gaps import GappedRows
-from latentia.models.sem.structure import Structure
+from latentia.models.sem.structure import PathStructure
 
 FAR, CYCLES = 1e3, 50
 
 
 def factor_scores(
-    structure: Structure, group: int, values: Floats, bartlett: bool = False
+    structure: PathStructure, group: int, values: Floats, bartlett: bool = False
 ) -> Floats:
     """Under a ``structure`` whose rows are all fixed. Ordered answers are codes from 0.
 
@@ -37,31 +39,52 @@ def factor_scores(
         return means[factors] + _bartlett(
             structure, implied.effects[0] / units[:, None], covariances, z
         )
-    filled = _filled(z, precision)
-    expected = filled @ precision @ covariances[numbers]
     if not len(ordered := structure.ordered):
-        return means[factors] + expected[:, factors]
+        return means[factors] + _filled(z, precision) @ precision @ covariances[numbers][:, factors]
+    scores = np.empty((len(z), len(factors)))
+    for seen, rows in _patterns(z):
+        weights = np.linalg.solve(
+            covariances[numbers[seen]][:, numbers[seen]], covariances[numbers[seen]]
+        )
+        expected, given = (
+            means + z[rows][:, seen] @ weights,
+            covariances - covariances[:, numbers[seen]] @ weights,
+        )
+        scores[rows] = _most_probable(structure, group, values[rows][:, ordered], expected, given)
+    return scores
 
-    # Given the numbers, the factors have a normal prior and each ordered item a probit on them.
-    given = covariances - covariances[:, numbers] @ precision @ covariances[numbers]
+
+def _most_probable(
+    structure: PathStructure, group: int, answers: Floats, expected: Floats, given: Floats
+) -> Floats:
+    """Given the numbers, the factors have a normal prior and each ordered item a probit on them."""
+    estimates, ordered = structure.values(np.empty((1, 0))), structure.ordered
+    factors = np.arange(structure.constant + 1, structure.size)
     prior = np.linalg.pinv(given[np.ix_(factors, factors)], hermitian=True)
     slopes = given[np.ix_(ordered, factors)] @ prior
     noise = given.diagonal()[ordered] - np.vecdot(slopes, given[np.ix_(ordered, factors)])
     noise = np.sqrt(np.maximum(noise, 1e-3 * given.diagonal()[ordered]))
     thresholds, ends = (
         structure.thresholds(estimates, group)[0],
-        np.empty((2, len(z), len(ordered))),
+        np.empty((2, *answers.shape)),
     )
     for c, item in enumerate(ordered):
-        cuts, codes = np.r_[-FAR, thresholds[structure.owners == item], FAR], values[:, item]
+        cuts, codes = np.r_[-FAR, thresholds[structure.owners == item], FAR], answers[:, c]
         for step, none in enumerate((0, -1)):
             ends[step, :, c] = cuts[np.where(np.isnan(codes), none, codes + step).astype(np.intp)]
-    ends = (ends - means[ordered] - expected[:, ordered]) / noise
+    ends = (ends - expected[:, ordered]) / noise
     modes = [
         _modes(ends[:, rows], slopes / noise[:, None], prior)
-        for rows in stretches(len(z), count * 8)
+        for rows in stretches(len(answers), len(ordered) * 8)
     ]
-    return means[factors] + expected[:, factors] + np.vstack(modes)
+    return expected[:, factors] + np.vstack(modes)
+
+
+def _patterns(z: Floats) -> Iterator[tuple[Booleans, Integers]]:
+    """The columns that some rows have, and those rows."""
+    patterns, pattern = np.unique(~np.isnan(z), axis=0, return_inverse=True)
+    order = np.argsort(pattern := pattern.ravel(), kind="stable")
+    return zip(patterns, np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1), strict=True)
 
 
 def _filled(z: Floats, precision: Floats) -> Floats:
@@ -72,19 +95,15 @@ def _filled(z: Floats, precision: Floats) -> Floats:
     return rows.completed(padded).rows[rows.order.argsort(), :-1]
 
 
-def _bartlett(structure: Structure, effects: Floats, covariances: Floats, z: Floats) -> Floats:
+def _bartlett(structure: PathStructure, effects: Floats, covariances: Floats, z: Floats) -> Floats:
     """NaN for a factor that no answered item measures."""
     measured, position = structure.table.first_order, structure.position
     scores = np.full((len(z), len(structure.table.factors)), np.nan)
     items = list(dict.fromkeys(position[item] for items in measured.values() for item in items))
     factors = np.array([position[factor] for factor in measured], np.intp)
     # The direct loadings: what is left of the total effects without those through other factors.
-    loadings = effects[np.ix_(items, factors)] @ np.linalg.inv(effects[np.ix_(factors, factors)])
-    patterns, pattern = np.unique(~np.isnan(z[:, items]), axis=0, return_inverse=True)
-    order = np.argsort(pattern := pattern.ravel(), kind="stable")
-    for seen, rows in zip(
-        patterns, np.split(order, np.flatnonzero(np.diff(pattern[order])) + 1), strict=True
-    ):
+    loadings = effects[items][:, factors] @ np.linalg.inv(effects[factors][:, factors])
+    for seen, rows in _patterns(z[:, items]):
         answered, reached = np.array(items)[seen], np.abs(loadings[seen]).sum(axis=0) > 1e-10
         own = loadings[seen][:, reached]
         weighted = np.linalg.solve(covariances[np.ix_(answered, answered)], own)

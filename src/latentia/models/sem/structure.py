@@ -17,7 +17,7 @@ import numpy as np
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.models.indicators import Standardisation
 from latentia.models.sem.specification.syntax import MEAN
-from latentia.models.sem.specification.table import ParameterTable, Row
+from latentia.models.sem.specification.table import ParameterTable, TableRow
 
 PATH, COVARIANCE, THRESHOLD, SCALE = range(4)
 KINDS = {"=~": PATH, "~": PATH, MEAN: PATH, "~~": COVARIANCE, "|": THRESHOLD, "~*~": SCALE}
@@ -81,7 +81,7 @@ class Implied(NamedTuple):
         return half + half.mT
 
 
-class Structure:
+class PathStructure:
     """A table as arrays. The observed variables come first, then the constant, then the factors."""
 
     def __init__(self, table: ParameterTable, scale: Standardisation) -> None:
@@ -111,6 +111,8 @@ class Structure:
             [np.flatnonzero((self.group == g) & (self.kind == kind)) for kind in range(4)]
             for g in self.groups
         ]
+        given = [self.position[row.lhs] for row in rows if row.role == "given"]
+        self._is_random = ~np.isin(np.arange(self.size), given)
         self._standardise = np.eye(self.constant + 1)
         self._standardise[:-1, -1] = -scale.centre
         self._standardise[:-1] /= scale.spread[:, None]
@@ -149,7 +151,7 @@ class Structure:
         residuals[:, i, j] = residuals[:, j, i] = values[:, covariances]
         if len(ordered := self.ordered) and not self.table.defaults.theta:
             # The residuals make up what the variances lack.
-            reach = effects[:, ordered]
+            reach = effects[:, ordered] * self._is_random
             lacking = self.scales(values, group) ** -2.0 - np.vecdot(reach @ residuals, reach)
             residuals[:, ordered, ordered] = np.matvec(_inverse(reach[..., ordered] ** 2), lacking)
         residuals[:, self.constant, self.constant] = 1
@@ -158,8 +160,8 @@ class Structure:
         moments = effects @ residuals @ effects.mT
         return Implied(residuals, effects, moments, seen, spread @ effects.mT, spread @ seen.mT)
 
-    def entries(self, group: int, extra: Sequence[Row] = ()) -> Entries:
-        """Those of a group that vary. Each ``extra`` row is one more parameter, added to its place."""
+    def entries(self, group: int, extra: Sequence[TableRow] = ()) -> Entries:
+        """Those of a group that vary. An ``extra`` row is one more parameter at its place."""
         own = self._entries[group]
         if not extra:
             return own
@@ -182,8 +184,8 @@ class Structure:
             for rows in (varies & (self.group == g) for g in self.groups)
         ]
 
-    def _places(self, rows: Sequence[Row]) -> Integers:
-        def place(row: Row) -> tuple[int, int, int]:
+    def _places(self, rows: Sequence[TableRow]) -> Integers:
+        def place(row: TableRow) -> tuple[int, int, int]:
             source, target = row.arrow or (row.rhs, row.lhs)
             i = self.position[target]
             j = (

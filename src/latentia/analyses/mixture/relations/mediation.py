@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from latentia.analyses.mediation.routes import MediatedEffect, effect_routes
 from latentia.analyses.mixture.relations.background import Variable, compared_classes, regressors
 from latentia.analyses.mixture.relations.results import ClassMediation, ClassPath
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.engine.protocols import Floats
-from latentia.inference.mediation import MediatedEffect, effect_routes
 from latentia.inference.three_step.mediation import ClassRegressions, class_regressions
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import Estimate, Resampled
@@ -58,7 +58,12 @@ def class_mediation(
         for fits in both
     )
     paths = [
-        ClassPath(*key, Estimate(*numbers[:4]), numbers[4], float(uncorrected.paths[key][0]))
+        ClassPath(
+            *key,
+            Estimate(*map(np.array, numbers[:4])),
+            numbers[4],
+            float(uncorrected.paths[key][0]),
+        )
         for key, drawn in corrected.paths.items()
         for numbers in [corrected.summary(drawn)]
     ]

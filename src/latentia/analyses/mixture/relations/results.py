@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from latentia.analyses.mediation.routes import MediatedEffect
 from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats
-from latentia.inference.mediation import MediatedEffect
 from latentia.inference.parameters import Parameter, along, components, tabulated
 from latentia.inference.roc import ROC
 from latentia.inference.three_step.effect_sizes import EffectSize, PseudoR2

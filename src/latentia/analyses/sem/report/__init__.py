@@ -49,7 +49,7 @@ def sem_model_document(model: SEM, lang: Language = "en") -> Document:
     show = Presenter(
         SEMSolution.of(model), say, lambda name: labels.get(name, name), round(model.n_samples_)
     )
-    blocks = [
+    blocks: list[Block] = [
         show.own.paragraph(fit.fit_sentence(show, show.own("the-model"))),
         fit.fit_table(show, show.own("this-model")),
     ]
@@ -119,13 +119,16 @@ def equal_paths_sentence(view: SEMView, show: Presenter, cite: bool = True) -> s
 
 def _answer(view: SEMView, show: Presenter) -> list[Block]:
     own, solution, invariance = show.own, show.solution, invariance_of(view, show)
-    points = [own.prose(*estimates.loading_sentences(show, cite=False))]
+    points: list[str | None] = [own.prose(*estimates.loading_sentences(show, cite=False))]
     if solution.admissible:
         points += [
             *estimates.path_sentences(show, solution.rows("regression")),
             *estimates.defined_sentences(show),
         ]
-    points += [equal_paths_sentence(view, show, cite=False), invariance and invariance.conclusion()]
+    points += [
+        equal_paths_sentence(view, show, cite=False),
+        invariance.conclusion() if invariance else None,
+    ]
     answer = own.paragraph(
         fit.fit_sentence(show, own("the-model")), rival_sentence(view, show, cite=False)
     )

@@ -76,7 +76,7 @@ def _regressions(show: Presenter, group: int, hidden: Collection[str]) -> Figure
     ]
     latent = [name in solution.factors for name in names]
     chart = PathDiagram(
-        show.shorts(names),
+        [show.short(name, "term-stacked") for name in names],
         latent,
         arrows,
         _arcs(names, pairs),

@@ -56,13 +56,13 @@ def loading_table(show: Presenter) -> Table | None:
         own("loading"),
         *headers("95% CI", "P"),
     ]
-    header, cells = show.by_group(header + ["CR", "AVE"] * bool(known), rows)
+    header, body = show.by_group(header + ["CR", "AVE"] * bool(known), rows)
     note = show.note(own("loadings-note"), own("cr-note") if known else None)
     return Table(
         "loadings",
         own("loadings-title"),
         header,
-        cells,
+        body,
         note,
         text_columns=2 + bool(solution.groups),
     )
@@ -260,7 +260,14 @@ def validity_sentences(show: Presenter, cite: bool = True) -> list[str | None]:
             else "unmet-by",
             factors=low,
         )
-        sentences.append(own(f"{code}-was", values=span(show, values), verdict=verdict))
+        sentences.append(
+            own(
+                f"{code}-was",
+                values=span(show, values),
+                verdict=verdict,
+                cited=own("see", table="loadings") if cite else "",
+            )
+        )
     if all(map(has_distinct_factors, validities)):
         ratios = [
             v.htmt[pair] for v in validities for pair in combinations(range(len(v.factors)), 2)

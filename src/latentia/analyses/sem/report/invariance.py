@@ -40,6 +40,7 @@ class InvarianceReport:
         return [
             own("methods-invariance" if self.groups else "methods-invariance-time"),
             own("methods-thresholds") if is_ordinal else None,
+            own("methods-binary") if self.invariance.is_merged else None,
             own("methods-steps"),
             own("methods-scaled-difference")
             if self.show.solution.estimator in ("mlr", "mlm")
@@ -61,7 +62,7 @@ class InvarianceReport:
             own("compared", groups=names, cited=see) if names else own("compared-time", cited=see),
             own(f"configural-{self._basis}", figures=figures),
         ]
-        # The steps on the way to the conclusion: each whole one up to the first failure, then the partial ones.
+        # On the way to the conclusion: each whole step up to a failure, then the partial ones.
         failed = next((i for i, step in enumerate(steps) if step.verdict == "fails"), len(steps))
         told = [step for i, step in enumerate(steps) if i <= failed or step.is_partial]
         sentences += map(self._step, told)
@@ -72,6 +73,8 @@ class InvarianceReport:
         if self._basis == "improper":
             return own("invariance-improper")
         level = "scalar" if invariance.level == "strict" else invariance.level
+        if invariance.untested and level != "scalar":
+            return own("invariance-untested", level=own(f"level-{invariance.untested}"))
         if level in ("configural", "thresholds"):
             return own("invariance-none")
         name = own(f"level-{invariance.level}")
@@ -107,8 +110,9 @@ class InvarianceReport:
         changes = map(stated, ("ΔCFI", "ΔRMSEA", own("own-rmsea")), _changes(step))
         figures = say.figures(difference_figures(self.show, step.difference), *changes)
         freed = own("with-freed", items=self.show.shorts(step.freed)) if step.freed else ""
+        equal = "all" if self.invariance.is_merged and step.step == "scalar" else step.step
         sentence = own(
-            f"step-{step.verdict}", equal=own(f"equal-{step.step}"), freed=freed, figures=figures
+            f"step-{step.verdict}", equal=own(f"equal-{equal}"), freed=freed, figures=figures
         )
         differing = [
             t.item for t in self.invariance.items if t.step == step.step and t.adjusted < ALPHA
@@ -206,7 +210,13 @@ class InvarianceReport:
             own("means-note", group=self.groups[0][0]) if self.groups else own("means-note-time")
         )
         return (
-            Table("latent-means", own("means-title"), header, rows, own.prose(self.size, against))
+            Table(
+                "latent-means",
+                own("means-title"),
+                header,
+                rows,
+                own.prose(self.size, against, own("means-model")),
+            )
             if rows
             else None
         )

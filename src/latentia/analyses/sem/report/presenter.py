@@ -1,4 +1,4 @@
-"""A structural solution in one language: what its variables are called, and how numbers are shown."""
+"""A structural solution in one language: its variables' names, and how numbers are shown."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -46,12 +46,10 @@ class Presenter:
             dict.fromkeys(row.rhs for row in sorted(loadings, key=lambda row: is_general[row.lhs]))
         )
 
-    def short(self, name: str) -> str:
+    def short(self, name: str, form: str = "term") -> str:
         """For a sentence or a figure, which a whole question would bury."""
         if term := self.solution.terms.get(name):
-            return self.say(
-                "term", **term._asdict() | {"variable": self._label(term.variable or "")}
-            )
+            return self.say(form, **term._asdict() | {"variable": self._label(term.variable or "")})
         return self._numbers.get(name) or self._label(name)
 
     def shorts(self, names: Iterable[str]) -> list[str]:
@@ -73,11 +71,11 @@ class Presenter:
         return self.say.prose(self.size, *sentences)
 
     def by_group(
-        self, header: list[str], rows: Sequence[tuple[int, list[Cell]]]
+        self, header: list[str], rows: Sequence[tuple[int, Sequence[Cell]]]
     ) -> tuple[list[str], list[list[Cell]]]:
         """With a first column that names each run of a group's rows, if there are groups."""
         if not (groups := self.solution.groups):
-            return header, [cells for _, cells in rows]
+            return header, [list(cells) for _, cells in rows]
         names = [groups[g] if not i or rows[i - 1][0] != g else "" for i, (g, _) in enumerate(rows)]
         return [self.own("group"), *header], [
             [name, *cells] for name, (_, cells) in zip(names, rows, strict=True)

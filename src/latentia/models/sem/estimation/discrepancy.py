@@ -9,11 +9,11 @@ from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.models.indicators import Standardisation
 from latentia.models.sem.estimation.minimiser import Local
-from latentia.models.sem.specification.table import Row
-from latentia.models.sem.structure import Structure
+from latentia.models.sem.specification.table import TableRow
+from latentia.models.sem.structure import PathStructure
 
 # Takes rows that are not free, and gives the gradient and the expected information with them.
-Widened = Callable[[Sequence[Row]], tuple[Floats, Floats]]
+Widened = Callable[[Sequence[TableRow]], tuple[Floats, Floats]]
 
 
 class SampleMoments(NamedTuple):
@@ -51,7 +51,7 @@ class SEMData(Protocol):
     @property
     def n_statistics(self) -> int: ...
 
-    def discrepancy(self, structure: Structure) -> "Discrepancy": ...
+    def discrepancy(self, structure: PathStructure) -> "Discrepancy": ...
 
     def forget(self) -> None:
         """Free the large arrays that only the tests needed."""
@@ -69,11 +69,11 @@ class Discrepancy(Protocol):
     def rough(self) -> "Discrepancy":
         """A quicker one with nearly the same minimum, or else itself."""
 
-    def of_implied(self, theta: Floats, structure: Structure) -> "Discrepancy":
+    def of_implied(self, theta: Floats, structure: PathStructure) -> "Discrepancy":
         """That of another ``structure`` from data that this one fits exactly."""
 
-    def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
-        """Of the gradient with ``extra`` rows. None if the estimator takes the information for it."""
+    def score_covariance(self, theta: Floats, extra: Sequence[TableRow]) -> Floats | None:
+        """Of the gradient with ``extra`` rows. None where the information stands for it."""
 
     def jacobian(self, theta: Floats) -> Floats:
         """Of all the statistics that the model implies."""

@@ -145,7 +145,8 @@ class GappedRows:
     def completed(self, precision: Floats) -> Completed:
         """Under one ``precision``. The complete rows have the pattern 0."""
         rows = self.rows.copy() if self.blocks else self.rows
-        cells, values = [np.zeros(0, np.int32)], [np.zeros(0)]
+        cells: list[np.ndarray] = [np.zeros(0, np.int32)]
+        values = [np.zeros(0)]
         for block in self.blocks:
             filled, covariances, _ = self._filled(block, precision[None])
             rows[block.rows] = filled[0]
@@ -156,7 +157,8 @@ class GappedRows:
         return Completed(rows, pattern, csr_array(parts, shape=(len(starts) - 1, self.size**2)))
 
     @cached_property
-    def _patterns(self) -> tuple[Integers, Integers]:
+    def _patterns(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's, and where each one's covariances begin. Small integers halve the memory."""
         pattern, sizes = np.zeros(len(self.rows), np.int32), [0]
         for block in self.blocks:
             pattern[block.rows] = len(sizes) + block.pattern

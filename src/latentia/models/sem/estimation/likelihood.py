@@ -20,9 +20,9 @@ from latentia.models.sem.estimation.discrepancy import (
 )
 from latentia.models.sem.estimation.gaps import GappedRows, RowSums, coefficients
 from latentia.models.sem.estimation.minimiser import Local
-from latentia.models.sem.estimation.saturated import Saturated
-from latentia.models.sem.specification.table import Row
-from latentia.models.sem.structure import Implied, Structure, paired
+from latentia.models.sem.estimation.saturated import Saturated, squared_traces
+from latentia.models.sem.specification.table import TableRow
+from latentia.models.sem.structure import Implied, PathStructure, paired
 
 
 class NormalMethod(NamedTuple):
@@ -79,7 +79,7 @@ class NormalData:
         size = len(self.scale.centre)
         return len(self.groups) * size * (size + 3) // 2
 
-    def discrepancy(self, structure: Structure) -> "NormalLikelihood":
+    def discrepancy(self, structure: PathStructure) -> "NormalLikelihood":
         return NormalLikelihood(self, structure)
 
     def forget(self) -> None:
@@ -88,7 +88,7 @@ class NormalData:
 
 
 class NormalLikelihood:
-    def __init__(self, data: NormalData, structure: Structure) -> None:
+    def __init__(self, data: NormalData, structure: PathStructure) -> None:
         self.data, self.structure = data, structure
         self.sums = [group.sums for group in data.groups]
         self.rows = [group.rows for group in data.groups]
@@ -106,8 +106,8 @@ class NormalLikelihood:
             gradient = entries.gradient(((slope @ w) * u).sum(axis=1))
             parts = -loglik, -gradient, entries.matrix(fisher), entries.matrix(hessian)
             totals = [total + part for total, part in zip(totals, parts, strict=True)]
-        totals[3] = totals[3] - self.lost
-        return Local(*(np.divide(total, self.data.design.n) for total in totals))
+        value, gradient, fisher, hessian = (np.divide(t, self.data.design.n) for t in totals)
+        return Local(value, gradient, fisher, hessian - self.lost / self.data.design.n)
 
     def sharpen(self, theta: Floats) -> None:
         self.lost = 0.0
@@ -132,10 +132,12 @@ class NormalLikelihood:
         moments = [group.moments[None] for group in self.data.groups]
         return self._of_moments(moments, self.structure) if self.data.has_gaps else self
 
-    def of_implied(self, theta: Floats, structure: Structure) -> "NormalLikelihood":
+    def of_implied(self, theta: Floats, structure: PathStructure) -> "NormalLikelihood":
         return self._of_moments([one.seen_moments for _, one in self._implied(theta)], structure)
 
-    def _of_moments(self, moments: Sequence[Floats], structure: Structure) -> "NormalLikelihood":
+    def _of_moments(
+        self, moments: Sequence[Floats], structure: PathStructure
+    ) -> "NormalLikelihood":
         other, groups = NormalLikelihood(self.data, structure), self.data.groups
         other.rows = [GappedRows(np.empty((0, structure.constant)))] * len(groups)
         other.sums = [
@@ -144,8 +146,10 @@ class NormalLikelihood:
         ]
         return other
 
-    def score_covariance(self, theta: Floats, extra: Sequence[Row]) -> Floats | None:
-        return None if self.data.method.estimator == "ml" else self._scores(theta, extra).covariance
+    def score_covariance(self, theta: Floats, extra: Sequence[TableRow]) -> Floats | None:
+        return (
+            None if self.data.method.estimator == "ml" else self._scores(theta, extra)[0].covariance
+        )
 
     def jacobian(self, theta: Floats) -> Floats:
         return np.vstack(
@@ -167,7 +171,7 @@ class NormalLikelihood:
             slope = precision @ products @ precision - group.n * precision
             states.append((group.n, implied, precision, slope, lost))
 
-        def widened(extra: Sequence[Row]) -> tuple[Floats, Floats]:
+        def widened(extra: Sequence[TableRow]) -> tuple[Floats, Floats]:
             size = self.structure.n_parameters + len(extra)
             gradient, information = np.zeros(size), np.zeros((size, size))
             for g, (n, implied, precision, slope, lost) in enumerate(states):
@@ -197,15 +201,17 @@ class NormalLikelihood:
         plain = Sampling(chi_square, information, loglik=loglik + data.log_jacobian)
         if method.estimator == "ml":
             return plain
-        scores = self._scores(theta)
-        if method.estimator == "mlr":
-            saturated = sum(group.trace for group in data.groups)
-        else:
-            saturated = sum(
-                _squares(np.linalg.inv(implied.seen_moments) @ group.units.residuals) / group.n
-                for group, implied in self._implied(theta)
+        is_pooled = any(group.is_pooled for group in data.groups)
+        scores, pooled = self._scores(theta, (), is_pooled)
+        saturated = sum(
+            group.trace(
+                np.linalg.inv(implied.seen_moments[0]) if method.estimator == "mlm" else None
             )
-        mean = saturated - np.vdot(solved(information), covariance := scores.covariance)
+            for group, implied in self._implied(theta)
+        )
+        # The noise of pooling cancels only if both traces have it.
+        covariance = scores.covariance
+        mean = saturated - np.vdot(solved(information), pooled if is_pooled else covariance)
         return plain._replace(scores=covariance, clusters=scores.root, mean=float(mean))
 
     def whole_misfit(self, theta: Floats) -> tuple[float, float] | None:
@@ -222,7 +228,7 @@ class NormalLikelihood:
             )
             (u,), (w,) = implied.slopes(entries)
             statistic += group.n * normal_discrepancy(group.moments, implied.seen_moments[0])
-            squares += group.n * _squares(changes @ group.moments)
+            squares += group.n * squared_traces(changes @ group.moments)
             scores = entries.gradient(_forms(residuals, precision @ u, precision @ w))
             seen += entries.matrix(group.information(u, w))
             whole += entries.matrix(paired(precision, precision * (group.n / 2), u, w))
@@ -232,8 +238,12 @@ class NormalLikelihood:
         absorbed = 2 * np.vdot(inverse, cross) - np.vdot(inverse @ scatter @ inverse, whole)
         return statistic, float(squares - absorbed)
 
-    def _scores(self, theta: Floats, extra: Sequence[Row] = ()) -> ScoreSums:
-        sums = ScoreSums(self.data.design, self.structure.n_parameters + len(extra))
+    def _scores(
+        self, theta: Floats, extra: Sequence[TableRow], pooled: bool = False
+    ) -> tuple[ScoreSums, Floats]:
+        """And, if asked, their covariance as the saturated model's ``pooled`` units show it."""
+        size = self.structure.n_parameters + len(extra)
+        sums, scatter = ScoreSums(self.data.design, size), np.zeros((size, size))
         for g, (group, implied) in enumerate(self._implied(theta)):
             precision, entries = (
                 np.linalg.inv(implied.seen_moments[0]),
@@ -243,13 +253,16 @@ class NormalLikelihood:
             left, right, completed = precision @ u, precision @ w, group.rows.completed(precision)
             if group.rows.blocks:
                 products = (left[:, None] * right).reshape(-1, left.shape[1])
+            units = np.zeros((group.pooling.shape[0] if pooled else 0, size))
             for rows in stretches(len(completed.rows), self.structure.n_parameters + 1):
                 some = completed.rows[rows]
                 scores = (some @ left) * (some @ right) - (u * right).sum(axis=0)
                 if group.rows.blocks:
                     scores += completed.covariances[completed.pattern[rows]] @ products
-                sums.add(self.data.members[g][rows], entries.gradient(scores))
-        return sums
+                sums.add(self.data.members[g][rows], scores := entries.gradient(scores))
+                units += group.pooling[:, rows] @ scores if pooled else 0
+            scatter += units.T @ units
+        return sums, scatter
 
     def _implied(self, theta: Floats) -> list[tuple[Saturated, Implied]]:
         values = self.structure.values(theta)
@@ -261,11 +274,6 @@ class NormalLikelihood:
 def normal_discrepancy(sample: Floats, implied: Floats) -> float:
     ratio = np.linalg.solve(implied, sample)
     return max(float(ratio.trace() - np.linalg.slogdet(ratio)[1] - len(ratio)), 0)
-
-
-def _squares(matrices: Floats) -> float:
-    """Half the traces of their squares, added up."""
-    return float(np.einsum("uij,uji->", matrices, matrices) / 2)
 
 
 def _forms(matrices: Floats, u: Floats, w: Floats) -> Floats:

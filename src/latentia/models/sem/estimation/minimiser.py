@@ -19,6 +19,10 @@ class Local(NamedTuple):
     fisher: Floats
     hessian: Floats | None = None
 
+    def take(self, some: Booleans) -> "Local":
+        hessian = None if self.hessian is None else self.hessian[some]
+        return Local(self.value[some], self.gradient[some], self.fisher[some], hessian)
+
 
 class Minima(NamedTuple):
     theta: Floats
@@ -46,7 +50,7 @@ def minimise(
         lengths[live[~better]] /= 3
         if len(moved):
             theta[moved], value[moved] = trial[better], here.value[better]
-            steps[moved], gain = _steps(Local(*(p if p is None else p[better] for p in here)))
+            steps[moved], gain = _steps(here.take(better))
             lengths[moved] = np.minimum(6 * lengths[moved], 1 / np.sqrt(np.maximum(gain, 1)))
             converged[moved] = gain < tolerance
         if not len(
@@ -74,6 +78,6 @@ def _steps(here: Local) -> tuple[Floats, Floats]:
 
 def _are_positive(matrices: Floats) -> Booleans:
     try:
-        return np.isfinite(np.linalg.cholesky(matrices)).all(axis=(1, 2))
+        return np.isfinite(np.linalg.cholesky(matrices).sum(axis=(1, 2)))
     except np.linalg.LinAlgError:
         return np.linalg.eigvalsh(np.nan_to_num(matrices, posinf=0, neginf=0))[:, 0] > RIDGE

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
-from latentia.engine.protocols import Floats, Integers
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.inference.descriptives import ratio
 from latentia.models.factor.polychoric import (
     FAR,
@@ -139,30 +139,17 @@ class OrdinalStatistics:
 
     def _polyserials(self, c: int) -> Floats:
         """Of one continuous variable with each ordered one, by bracketed scoring."""
-        rho, low, high = np.array([0.0, -LIMIT, LIMIT])[:, None].repeat(len(self.ordered), axis=1)
-        for cycle in range(60):
-            scores = self._polyserial(c, rho).by_correlation
-            slope = self.weights @ scores
-            low, high = np.where(slope > 0, rho, low), np.where(slope > 0, high, rho)
-            trial = rho + slope / np.maximum(self.weights @ scores**2, TINY)
-            trial = np.where(
-                (low <= trial) & (trial <= high) & (cycle < 30), trial, (low + high) / 2
-            )
-            if np.abs(rho - (rho := trial)).max() < 1e-8:
-                break
-        return rho
+        start = np.zeros(len(self.ordered))
+        return bracketed(
+            lambda rho: self._polyserial(c, rho).by_correlation, self.weights, start, 1e-8
+        )
 
     def _polyserial(self, c: int, rho: Floats) -> Polyserial:
-        z, root = self._centred[:, [c]] / self._sd[c], np.sqrt(1 - rho**2)
         both = (self._codes < self._width) & ~np.isnan(self.values[:, [self.continuous[c]]])
         items, codes = np.arange(len(rho)), np.minimum(self._codes, self._width - 1)
         cuts = np.where(np.abs(self.cuts) < FAR, self.cuts, self.cuts * 1e3)
-        lower, upper = ((cuts[items, codes + step] - rho * z) / root for step in (0, 1))
-        flip = np.where(lower > 0, -1, 1)  # the difference of two numbers near 1 would be lost
-        share = np.maximum(flip * (ndtr(flip * upper) - ndtr(flip * lower)), 1e-300)
-        below, above = (both * normal_density(end) / share / root for end in (lower, upper))
-        by_correlation = above * (rho * upper / root - z) - below * (rho * lower / root - z)
-        return Polyserial(by_correlation, -below, above, rho * (below - above))
+        z = self._centred[:, [c]] / self._sd[c]
+        return polyserial_slopes(cuts[items, codes], cuts[items, codes + 1], z, rho, both)
 
     def _on_polyserials(self, c: int, on_cuts: Floats) -> Floats:
         """On one variable's covariances with the ordered ones, by row."""
@@ -183,6 +170,34 @@ class OrdinalStatistics:
         )
 
 
-def is_infinite(thresholds: Floats) -> np.ndarray:
-    """Where a category at an end has nobody, as in a bootstrap draw."""
-    return np.abs(thresholds) >= ndtri(1 - 1e-12)
+def polyserial_slopes(
+    low: Floats, high: Floats, z: Floats, rho: Floats, both: Booleans
+) -> Polyserial:
+    """Where one normal variable lies between ``low`` and ``high``, and the other is ``z``."""
+    root = np.sqrt(1 - rho**2)
+    lower, upper = ((end - rho * z) / root for end in (low, high))
+    below, above = (
+        both * normal_density(end) / normal_share(lower, upper) / root for end in (lower, upper)
+    )
+    by_correlation = above * (rho * upper / root - z) - below * (rho * lower / root - z)
+    return Polyserial(by_correlation, -below, above, rho * (below - above))
+
+
+def normal_share(lower: Floats, upper: Floats) -> Floats:
+    flip = np.where(lower > 0, -1, 1)  # the difference of two numbers near 1 would be lost
+    return np.maximum(flip * (ndtr(flip * upper) - ndtr(flip * lower)), 1e-300)
+
+
+def bracketed(
+    scores_at: Callable[[Floats], Floats], weights: Floats, rho: Floats, tolerance: float
+) -> Floats:
+    """Correlations by scoring, inside brackets that close in on each maximum."""
+    low, high = np.full_like(rho, -LIMIT), np.full_like(rho, LIMIT)
+    for cycle in range(60):
+        slope = weights @ (scores := scores_at(rho))
+        low, high = np.where(slope > 0, rho, low), np.where(slope > 0, high, rho)
+        trial = rho + slope / np.maximum(weights @ scores**2, TINY)
+        trial = np.where((low <= trial) & (trial <= high) & (cycle < 30), trial, (low + high) / 2)
+        if np.abs(rho - (rho := trial)).max() < tolerance:
+            break
+    return rho

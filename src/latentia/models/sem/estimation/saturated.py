@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
+from scipy.sparse import csc_array
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.families.quadratic import product_index
@@ -15,7 +16,7 @@ from latentia.models.sem.structure import paired
 
 CYCLES, SMALLEST_ROOT = 2000, 1e-8
 # Where the people's own matrices would take more cells, they are pooled with random signs. That
-# keeps the sums of their squares on average, and moves a scaling factor by about 0.1%.
+# keeps the sums of their squares on average. U units move a scaling factor by √(2 / (U·df)).
 UNIT_CELLS, FEWEST_UNITS = 2**22, 400
 
 
@@ -84,10 +85,41 @@ class Saturated:
             residuals, changes, root.astype(np.float32) if root.size > UNIT_CELLS else root
         )
 
+    @property
+    def is_simple(self) -> bool:
+        return not self.rows.blocks and self.design.cluster is None
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether `trace` comes from units that pool people or clusters."""
+        count = len(self.weights) if self.design.cluster is None else self.design.df + 1
+        return not self.is_simple and count > self._most_units
+
+    def trace(self, precision: Floats | None = None) -> float:
+        """Of the inverse information times the covariance of the scores. For complete rows, it may
+        be the information of another ``precision``."""
+        if self.rows.blocks:
+            return float(np.vdot(self.units.residuals, self.units.changes) / 2)
+        precision = self.precision if precision is None else precision
+        if not self.is_simple:
+            return squared_traces(precision @ self.units.residuals) / self.n
+        pulled, product = self.rows.rows @ precision, precision @ self.moments
+        squares = np.vecdot(pulled, self.rows.rows) ** 2 - 2 * np.vecdot(
+            pulled @ self.moments, pulled
+        )
+        return float(
+            self.weights**2 / self.design.frequency @ (squares + np.vdot(product, product.T))
+        ) / (2 * self.n)
+
     @cached_property
-    def trace(self) -> float:
-        """Of the inverse information times the covariance of the scores."""
-        return float(np.vdot(self.units.residuals, self.units.changes) / 2)
+    def pooling(self) -> csc_array:
+        """Adds up weighted rows into the units."""
+        unit, weights, order = self._pooled()
+        return csc_array((weights, (order if unit is None else unit, np.arange(len(weights)))))
+
+    @property
+    def _most_units(self) -> int:
+        return max(UNIT_CELLS // self.rows.size**2, FEWEST_UNITS)
 
     def information(self, u: Floats, w: Floats) -> Floats:
         """The observed information along the changes uw′ + wu′."""
@@ -99,7 +131,7 @@ class Saturated:
 
     def _pooled(self) -> tuple[Integers | None, Floats, Integers]:
         """Each row's unit, unless it is its own; its weight there; and the rows by unit."""
-        design, most = self.design, max(UNIT_CELLS // self.rows.size**2, FEWEST_UNITS)
+        design, most = self.design, self._most_units
         weights, rng = self.weights * self._correction, np.random.default_rng(0)
         if design.cluster is None:
             weights = weights / np.sqrt(design.frequency)
@@ -141,3 +173,8 @@ class Saturated:
 
     def _too_few(self) -> DataError:
         return DataError("sem-few-people", n=round(self.design.n), items=self.rows.size - 1)
+
+
+def squared_traces(matrices: Floats) -> float:
+    """Half the traces of their squares, added up."""
+    return float(np.einsum("uij,uji->", matrices, matrices) / 2)

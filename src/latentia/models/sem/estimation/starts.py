@@ -8,13 +8,13 @@ import numpy as np
 from latentia.engine.protocols import Floats
 from latentia.models.sem.estimation.discrepancy import SampleMoments
 from latentia.models.sem.specification.syntax import MEAN
-from latentia.models.sem.specification.table import Row
-from latentia.models.sem.structure import COVARIANCE, PATH, Structure
+from latentia.models.sem.specification.table import TableRow
+from latentia.models.sem.structure import COVARIANCE, PATH, THRESHOLD, PathStructure
 
 SHRINK = 0.8  # of the composites' correlations
 
 
-def first_starts(structure: Structure, moments: Sequence[SampleMoments]) -> Floats:
+def first_starts(structure: PathStructure, moments: Sequence[SampleMoments]) -> Floats:
     """The best guess, and the same without covariances in case those are too much."""
     table, spread = structure.table, structure.scale.spread.copy()
     unit = np.sqrt(2) if table.defaults.theta else 1.0  # the residual is then half the variance
@@ -32,11 +32,22 @@ def first_starts(structure: Structure, moments: Sequence[SampleMoments]) -> Floa
         [v if row.start is None else row.start for row, v in zip(table.rows, values, strict=True)]
     )
     bare = values * ((structure.kind != COVARIANCE) | (structure.i == structure.j))
-    return with_means(structure, np.array([structure.pack(values), structure.pack(bare)]), moments)
+    starts = with_means(
+        structure, np.array([structure.pack(values), structure.pack(bare)]), moments
+    )
+    # Predictors that are far from zero move the means of ordered variables, and their thresholds.
+    values, is_cut = structure.values(starts), structure.kind == THRESHOLD
+    for g in structure.groups if is_cut.any() else ():
+        rows, means = (
+            is_cut & (structure.group == g),
+            structure.implied(values, g).seen_moments[..., -1],
+        )
+        values[:, rows] += np.nan_to_num(means[:, structure.i[rows]])
+    return np.array([structure.pack(start) for start in values])
 
 
 def scattered(
-    structure: Structure, start: Floats, count: int, size: float, seed: int = 0
+    structure: PathStructure, start: Floats, count: int, size: float, seed: int = 0
 ) -> Floats:
     """Starts around ``start``. Beyond a ``size`` of a half, some loadings change their sign."""
     rng, values = np.random.default_rng(seed), structure.values(start[None])[0]
@@ -53,7 +64,9 @@ def scattered(
     return np.array([structure.pack(row) for row in values * (1 + noise[0] / 2) + reach * noise[1]])
 
 
-def with_means(structure: Structure, starts: Floats, moments: Sequence[SampleMoments]) -> Floats:
+def with_means(
+    structure: PathStructure, starts: Floats, moments: Sequence[SampleMoments]
+) -> Floats:
     """The means are linear in the intercepts, so least squares gives those."""
     rows = [row.op == MEAN and row.is_free for row in structure.table.rows]
     intercepts, starts = np.unique(structure.parameter[rows]), starts.copy()
@@ -69,7 +82,9 @@ def with_means(structure: Structure, starts: Floats, moments: Sequence[SampleMom
     return starts
 
 
-def _guesses(structure: Structure, rows: Sequence[Row], covariances: Floats) -> dict[tuple, float]:
+def _guesses(
+    structure: PathStructure, rows: Sequence[TableRow], covariances: Floats
+) -> dict[tuple, float]:
     position, size = structure.position, structure.size
     composites, guesses = np.eye(size, structure.constant), {}
     variances = np.r_[covariances.diagonal(), np.ones(size - structure.constant)]

@@ -11,12 +11,12 @@ from itertools import combinations
 from latentia.messages import SettingsError
 from latentia.models.sem.options import Equality
 from latentia.models.sem.specification.syntax import MEAN, Statement, Syntax, parse, unknown
-from latentia.models.sem.specification.table import ParameterTable, Place, Row
+from latentia.models.sem.specification.table import ParameterTable, Place, TableRow
 
 Twins = Mapping[str, str]  # for the factors and items of later occasions, those of the first
 
 
-def equality_of(row: Row, table: ParameterTable) -> Equality | None:
+def equality_of(row: TableRow, table: ParameterTable) -> Equality | None:
     is_latent = row.lhs in table.factors
     if row.lhs in table.exogenous or row.role == "derived":
         return None
@@ -30,13 +30,24 @@ def equality_of(row: Row, table: ParameterTable) -> Equality | None:
     return kinds.get(row.op)
 
 
-def first_place(row: Row, twins: Twins) -> Place:
-    """Where the row stands in the first occasion."""
-    return Row(twins.get(row.lhs, row.lhs), row.op, twins.get(row.rhs, row.rhs)).place
+def first_place(row: TableRow, twins: Twins) -> Place:
+    """Where the row stands in the first occasion. One that spans occasions has no other place."""
+    if (
+        row.op in ("~", "~~")
+        and len({_occasion(n, twins) for n in (row.lhs, row.rhs)} - {None}) > 1
+    ):
+        return row.place
+    return TableRow(twins.get(row.lhs, row.lhs), row.op, twins.get(row.rhs, row.rhs)).place
 
 
-def is_later(row: Row, twins: Twins) -> bool:
-    return row.group > 0 or row.lhs in twins
+def is_later(row: TableRow, twins: Twins) -> bool:
+    return row.group > 0 or (bool(twins) and first_place(row, twins) != row.place)
+
+
+def _occasion(name: str, twins: Twins) -> int | None:
+    if name not in twins:
+        return 0 if name in twins.values() else None
+    return 1 + [other for other, first in twins.items() if first == twins[name]].index(name)
 
 
 def constrained(
@@ -89,7 +100,7 @@ def places_of(partial: Sequence[str], table: ParameterTable, twins: Twins) -> se
     """Of formulas such as ``x3 ~ 1``. An item's thresholds go together."""
     formulas, places = [partial] if isinstance(partial, str) else partial, set()
     for statement in parse("\n".join(formulas)).statements if formulas else ():
-        named = Row(statement.lhs, statement.op, statement.rhs)
+        named = TableRow(statement.lhs, statement.op, statement.rhs)
         if named.place not in {row.place for row in table.rows}:
             raise unknown("sem-unknown-partial", str(named), 0, list(map(str, table.rows)))
         alike = (r for r in table.rows if r.op == named.op == "|" and r.lhs == named.lhs)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import combinations
 from math import isfinite, nan
 from typing import NamedTuple
 
@@ -79,9 +80,33 @@ class Syntax:
         return [name for name in self.observed if name in predictors and name not in explained]
 
     @property
+    def given(self) -> list[str]:
+        """The exogenous variables, unless the model speaks of a mean or a covariance of one."""
+        named = {name for s in self.statements if s.op in ("~~", MEAN) for name in (s.lhs, s.rhs)}
+        return self.exogenous if named.isdisjoint(self.exogenous) else []
+
+    @property
     def explained(self) -> set[str]:
         """All variables that an arrow points to."""
         return {s.rhs if s.op == "=~" else s.lhs for s in self.statements if s.op in ("=~", "~")}
+
+    def measurement(self) -> "Syntax":
+        """With a covariance of every two variables in the place of their regressions."""
+        items = {name for names in self.indicators.values() for name in names}
+        paths = [s for s in self.statements if s.op == "~" and not {s.lhs, s.rhs} & items]
+        if not paths:
+            return self
+        names = [name for name in (*self.indicators, *self.observed) if name not in items]
+        kept = [s for s in self.statements if s not in paths]
+        labels = {label for s in kept for modifier in s.modifiers for label in modifier}
+        equal = [
+            s
+            for s in self.equal
+            if all(n in labels for n in (s.lhs, *s.modifiers[0]) if isinstance(n, str))
+        ]
+        return Syntax(
+            [*kept, *(Statement(a, "~~", b) for a, b in combinations(names, 2))], (), equal
+        )
 
     def resolved(self, columns: Sequence[str], find: Callable[[str], str | None]) -> "Syntax":
         """With the ``columns`` that ``find`` gives for the names. A factor hides a column."""
@@ -92,6 +117,11 @@ class Syntax:
                 return name
             if known := name if name in position else find(name):
                 return known
+            first, _, last = name.partition("-")
+            if first in position and last in position:
+                raise SettingsError(
+                    "sem-unknown-name", name=name, line=line, nearest=[f"{first}:{last}"]
+                )
             raise unknown("sem-unknown-name", name, line, [*factors, *columns])
 
         statements = []

@@ -18,7 +18,7 @@ Place = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """One entry. It is free without a ``value``, and free rows with the same ``tie`` are equal."""
 
     lhs: str
@@ -79,7 +79,7 @@ class ParameterTable:
     observed: Sequence[str]
     factors: Sequence[str]
     exogenous: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
     defaults: Defaults
     defined: Sequence[tuple[str, Expression]] = ()
 
@@ -126,7 +126,12 @@ class ParameterTable:
         """The baseline model, in which only the observed predictors covary."""
         statements = [Statement(name, "~~", name) for name in self.observed]
         statements += [Statement(a, "~~", b) for a, b in combinations(self.exogenous, 2)]
-        defaults = replace(self.defaults, theta=False, conditional=False)
+        is_conditional = bool(self.defaults.thresholds) and self.defaults.conditional
+        if is_conditional:  # as in lavaan, the ordered variables' slopes are then free too
+            explained = [name for name in self.observed if name not in self.exogenous]
+            statements = [Statement(y, "~", x) for y in explained for x in self.exogenous]
+            statements += [Statement(a, "~~", b, ((0.0,),)) for a, b in combinations(explained, 2)]
+        defaults = replace(self.defaults, theta=False, conditional=is_conditional)
         rows = [
             row
             for group in range(defaults.groups)
@@ -137,9 +142,16 @@ class ParameterTable:
 
 def _check(syntax: Syntax, defaults: Defaults) -> None:
     arrows: dict[tuple[str, str], str] = {}
+    variables, listed = {*syntax.observed, *syntax.indicators}, set()
     for s in syntax.statements:
-        row, count = Row(s.lhs, s.op, s.rhs), defaults.thresholds.get(s.lhs, 0)
+        row, count = TableRow(s.lhs, s.op, s.rhs), defaults.thresholds.get(s.lhs, 0)
         about = {"line": s.line, "text": str(row)}
+        labels = [label for modifier in s.modifiers for label in modifier if label in variables]
+        if s.op == "~" and labels:
+            raise SettingsError("sem-variable-as-label", name=labels[0], other=s.rhs, line=s.line)
+        if row.arrow and not s.modifiers and (s.lhs, s.rhs, s.line) in listed:
+            raise SettingsError("sem-listed-twice", name=s.rhs, line=s.line)
+        listed |= set() if s.modifiers else {(s.lhs, s.rhs, s.line)}
         if row.arrow and s.lhs == s.rhs:
             raise SettingsError("sem-own-indicator", name=s.lhs, **about)
         if row.arrow and arrows.setdefault(row.arrow, s.op) != s.op:
@@ -155,11 +167,11 @@ def _check(syntax: Syntax, defaults: Defaults) -> None:
             raise SettingsError("sem-group-count", groups=defaults.groups, **about)
 
 
-def _rows(syntax: Syntax, defaults: Defaults, group: int) -> list[Row]:
+def _rows(syntax: Syntax, defaults: Defaults, group: int) -> list[TableRow]:
     usual = {row.place: replace(row, group=group) for row in _default_rows(syntax, defaults)}
-    rows: dict[Place, Row] = {}
+    rows: dict[Place, TableRow] = {}
     for s in syntax.statements:
-        free = Row(s.lhs, s.op, s.rhs, group)
+        free = TableRow(s.lhs, s.op, s.rhs, group)
         row = rows.get(free.place)
         if row is None:
             row = usual.get(free.place, free)
@@ -176,7 +188,7 @@ def _rows(syntax: Syntax, defaults: Defaults, group: int) -> list[Row]:
     return [*rows.values(), *(row for place, row in usual.items() if place not in rows)]
 
 
-def _is_scale(variance: Row, syntax: Syntax, defaults: Defaults) -> bool:
+def _is_scale(variance: TableRow, syntax: Syntax, defaults: Defaults) -> bool:
     return variance.lhs in defaults.thresholds or variance.lhs in syntax.indicators
 
 
@@ -184,7 +196,7 @@ def _of_group(modifier: Modifier, group: int) -> float | str:
     return modifier[group if modifier[1:] else 0]
 
 
-def _modified(row: Row, modifier: float | str, statement: Statement) -> Row:
+def _modified(row: TableRow, modifier: float | str, statement: Statement) -> TableRow:
     if isinstance(modifier, str):
         if row.label not in ("", modifier):
             raise SettingsError("sem-twice", line=statement.line, text=str(row))
@@ -195,28 +207,27 @@ def _modified(row: Row, modifier: float | str, statement: Statement) -> Row:
     return replace(row, value=value, role="stated")
 
 
-def _default_rows(syntax: Syntax, defaults: Defaults) -> Iterator[Row]:
+def _default_rows(syntax: Syntax, defaults: Defaults) -> Iterator[TableRow]:
     measured, observed, exogenous = syntax.indicators, syntax.observed, syntax.exogenous
     ordered, explained = defaults.thresholds, syntax.explained
-    named = {n for s in syntax.statements if s.op in ("~~", MEAN) for n in (s.lhs, s.rhs)}
-    given = exogenous if defaults.conditional and named.isdisjoint(exogenous) else []
+    given = exogenous if defaults.conditional else []
     if not defaults.unit_variances:
-        yield from (Row(factor, "=~", names[0], value=1) for factor, names in measured.items())
+        yield from (TableRow(factor, "=~", names[0], value=1) for factor, names in measured.items())
     for name, count in ordered.items():
-        yield from (Row(name, "|", f"t{c + 1}") for c in range(count))
+        yield from (TableRow(name, "|", f"t{c + 1}") for c in range(count))
 
     uses = [name for names in measured.values() for name in names]
     alone = {names[0] for names in measured.values() if not names[1:] and uses.count(names[0]) == 1}
     for name in observed:
         if name in ordered:
             fixed, derived = ("~~", "~*~") if defaults.theta else ("~*~", "~~")
-            yield Row(name, fixed, name, value=1)
-            yield Row(name, derived, name, role="derived")
+            yield TableRow(name, fixed, name, value=1)
+            yield TableRow(name, derived, name, role="derived")
         else:
             role = "given" if name in given else "default"
-            yield Row(name, "~~", name, value=0 if name in alone else None, role=role)
+            yield TableRow(name, "~~", name, value=0 if name in alone else None, role=role)
     unit = 1 if defaults.unit_variances else None
-    yield from (Row(factor, "~~", factor, value=unit) for factor in measured)
+    yield from (TableRow(factor, "~~", factor, value=unit) for factor in measured)
 
     # Those that nothing explains covary, as do the residuals of those that explain nothing.
     predictors = {s.rhs for s in syntax.statements if s.op == "~"}
@@ -225,18 +236,18 @@ def _default_rows(syntax: Syntax, defaults: Defaults) -> Iterator[Row]:
     last = [name for name in predicted if name not in predictors and name not in uses]
     for a, b in (*combinations(first, 2), *combinations(last, 2)):
         is_zero = defaults.orthogonal and a in measured and b in measured
-        yield Row(a, "~~", b, value=0 if is_zero else None)
+        yield TableRow(a, "~~", b, value=0 if is_zero else None)
     role: Role = "given" if given else "default"
-    yield from (Row(a, "~~", b, role=role) for a, b in combinations(exogenous, 2))
+    yield from (TableRow(a, "~~", b, role=role) for a, b in combinations(exogenous, 2))
 
     shown: Role = "default" if defaults.means else "implicit"
     for name in observed:
         role = "given" if name in given and defaults.means else shown
-        yield Row(name, MEAN, value=0 if name in ordered else None, role=role)
-    yield from (Row(factor, MEAN, value=0, role=shown) for factor in measured)
+        yield TableRow(name, MEAN, value=0 if name in ordered else None, role=role)
+    yield from (TableRow(factor, MEAN, value=0, role=shown) for factor in measured)
 
 
-def _tied(rows: list[Row], equalities: Sequence[Statement]) -> list[Row]:
+def _tied(rows: list[TableRow], equalities: Sequence[Statement]) -> list[TableRow]:
     """Join the labels that are said to be equal. Where one of them is fixed, all are."""
     ties = {row.label: row.label for row in rows if row.label}
     numbers: dict[str, float] = {}

@@ -9,6 +9,8 @@ items <- cbind(first, first, first, second, second, second) * 0.8 + matrix(rnorm
 cuts <- list(c(0, 1, 2), c(0.5), c(-0.5, 0.5, 1.5), c(0, 1), c(-1, 0, 1), c(0.3))
 ratings <- setNames(as.data.frame(sapply(1:6, function(j) findInterval(items[, j], cuts[[j]]) + 1)), paste0("r", 1:6))
 ratings[matrix(runif(6 * n) < 0.03, n)] <- NA
+# lavaan fits the thresholds where the predictors are 0, and we where they are at their means.
+age <- round(age - mean(age), 3); female <- female - mean(female)
 write.csv(cbind(ratings, age, female), "data/ratings.csv", row.names = FALSE, na = "")
 
 values_of <- function(syntax, data, options, left_out = NULL) {
@@ -23,7 +25,7 @@ values_of <- function(syntax, data, options, left_out = NULL) {
   rows <- lapply(seq_len(nrow(raw)), function(i) c(raw$est[i], raw$se[i], standard$est.std[i], standard$se[i]))
   names(rows) <- ifelse(raw$op == ":=", raw$lhs, trimws(paste(raw$lhs, raw$op, raw$rhs)))
   c(as.list(measures[!is.na(measures) & !names(measures) %in% left_out]),
-    list(admissible = lavInspect(fit, "post.check"), parameters = rows))
+    list(admissible = lavInspect(fit, "post.check"), parameters = rows[!raw$lhs %in% lavNames(fit, "ov.x")]))
 }
 
 case <- function(name, data, syntax, options, variants = NULL, ...) {

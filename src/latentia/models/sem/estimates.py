@@ -91,11 +91,12 @@ def raw_and_standardised(structure: PathStructure, theta: Floats) -> Floats:
         variances = np.diagonal(implied.covariances(structure.constant), axis1=1, axis2=2).copy()
         variances[:, structure.constant] = 1
         sd, left = np.sqrt(variances), np.diagonal(implied.residuals, axis1=1, axis2=2)
-        derived = np.where(kind == SCALE, 1 / sd[:, i], left[:, i])
+        scales = 1 / structure.deviations(implied) if structure.table.defaults.theta else sd
+        derived = np.where(kind == SCALE, scales[:, i], left[:, i])
         raw = np.where(own & structure.derived, derived, raw)
         pairs = np.where(i == j, variances[:, i], np.sqrt(np.abs(left[:, i] * left[:, j])))
         factors = np.select(
-            [kind == COVARIANCE, kind == SCALE], [1 / pairs, sd[:, i]], sd[:, j] / sd[:, i]
+            [kind == COVARIANCE, kind == SCALE], [1 / pairs, 1 / raw], sd[:, j] / sd[:, i]
         )
         standard[:, own] = np.where(raw == 0, 0, raw * factors)[:, own]
     both = np.stack([raw, standard], axis=1)

@@ -112,7 +112,7 @@ class PathStructure:
             for g in self.groups
         ]
         given = [self.position[row.lhs] for row in rows if row.role == "given"]
-        self._is_random = ~np.isin(np.arange(self.size), given)
+        self._is_random = ~np.isin(np.arange(self.size), [*given, self.constant])
         self._standardise = np.eye(self.constant + 1)
         self._standardise[:-1, -1] = -scale.centre
         self._standardise[:-1] /= scale.spread[:, None]
@@ -141,6 +141,11 @@ class PathStructure:
         """Of the ordered variables: one over their standard deviations, if those are parameters."""
         rows = self._members[group][SCALE]
         return values[:, rows[np.argsort(self.i[rows])]]
+
+    def deviations(self, implied: Implied) -> Floats:
+        """Of all variables, given any predictors that the model takes as they are."""
+        reach = implied.effects * self._is_random
+        return np.sqrt(np.vecdot(reach @ implied.residuals, reach))
 
     def implied(self, values: Floats, group: int) -> Implied:
         paths, covariances = self._members[group][:2]

@@ -131,3 +131,51 @@ def test_worded_items_stay_ticked_and_some_names_leave_the_others(open_tab, pupi
     tab.press("go", "interpret")
     assert tab.page.locator("main th", has_text="Second").count()
     assert tab.page.locator("main th", has_text=re.compile("boy|girl")).count()
+
+
+def three_scales(path):
+    rng, n = np.random.default_rng(1), 400
+    factors = rng.normal(size=(n, 3)) @ [[1, 0.5, 0.3], [0, 0.85, 0.4], [0, 0, 0.85]]
+    answers = (3 + 0.9 * factors.repeat(4, axis=1) + rng.normal(0, 0.7, (n, 12))).round().clip(1, 5)
+    names = [f"{scale}{i}" for scale in "xmy" for i in range(1, 5)]
+    pd.DataFrame(answers, columns=names).to_csv(path, index=False)
+    return path
+
+
+def manuscript(tab):
+    tab.press("go", "report")
+    return " ".join(one.text for one in docx.Document(tab.download("manuscript.docx")).paragraphs)
+
+
+def test_a_typed_model_is_corrected_and_fitted(open_tab, tmp_path):
+    tab = open_tab()
+    tab.upload(three_scales(tmp_path / "scales.csv"))
+    tab.press("go", "analyse")
+    tab.press("analysis", "sem")
+    tab.field("model").locator("textarea").fill("X =~ x1:x4\nY =~ y1 + y2 + y3 + yy4\nY ~ X")
+    tab.press("run")
+    assert "yy4" in tab.text
+    tab.field("model").locator("textarea").fill("X =~ x1:x4\nY =~ y1:y4\nY ~ X")
+    tab.press("run")
+    assert "χ²(19)" in manuscript(tab)
+
+
+def test_scales_are_validated_and_then_mediate(open_tab, tmp_path):
+    tab = open_tab()
+    tab.upload(three_scales(tmp_path / "scales.csv"))
+    tab.press("go", "prepare")
+    for name in "xmy":
+        tab.field("scales").locator("[data-add]").click()
+        tab.fill(name=name.upper())
+        tick(tab.field("items"), *(f"{name}{i}" for i in range(1, 5)))
+    tab.press("go", "analyse")
+    tab.press("analysis", "validate")
+    tab.press("run")
+    assert "χ²(51)" in manuscript(tab)
+
+    tab.press("go", "analyse")
+    tab.press("analysis", "mediation")
+    for key, name in {"predictors": "X", "mediators": "M", "outcomes": "Y"}.items():
+        tab.tick(key, name)
+    tab.press("run")
+    assert "indirect" in manuscript(tab)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import sem_cases
 from manuscripts import check_manuscript, prose
 
 import latentia as lt
@@ -12,6 +11,7 @@ from latentia.analyses.validate.exploration import exploratory_half
 from latentia.inference.design import Design
 from latentia.study.scoring import score_new
 
+import sem_cases
 from support import reference_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import sem_cases
 
 import latentia as lt
 from latentia.models.sem.modification import score_tests
 
+import sem_cases
 from support import needs_shared, reference_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import latentia as lt
-from latentia.models.sem.estimation import saturated
+from latentia.models.sem.estimation import likelihood, saturated
 from latentia.models.sem.estimation.conditional import ConditionalStatistics
 from latentia.models.sem.estimation.ordinal import OrdinalStatistics
 from latentia.models.sem.indices import implied_moments
@@ -112,3 +112,9 @@ def test_pooled_people_keep_the_scaling_of_a_test_with_few_degrees_of_freedom(ga
 
     # Three times the √(2 / 3000) that is expected on one degree of freedom; without gaps, exact.
     assert pooled.scaling_factor == pytest.approx(exact.scaling_factor, rel=0.08 if gaps else 1e-9)
+
+
+def test_errors_keep_their_digits_when_many_variables_save_memory(gapped, monkeypatch):
+    exact = lt.SEM(CHAIN).fit(gapped).parameters().se
+    monkeypatch.setattr(likelihood, "MANY_VARIABLES", 0)
+    np.testing.assert_allclose(lt.SEM(CHAIN).fit(gapped).parameters().se, exact, rtol=1e-5)

@@ -45,7 +45,9 @@ class Completed(NamedTuple):
     pattern: Integers
     covariances: csr_array
 
-    def missing_information(self, weights: Floats, expected: Floats | None = None) -> Floats:
+    def missing_information(
+        self, weights: Floats, expected: Floats | None = None, dtype: type = float
+    ) -> Floats:
         """The covariance of the products yᵢyⱼ (i ≤ j) given the answers, summed over the rows.
 
         With the ``expected`` moments of a row, it is the average over its possible answers.
@@ -53,7 +55,7 @@ class Completed(NamedTuple):
         size = self.rows.shape[1]
         index, (first, second) = product_index(size) - 1 - size, np.triu_indices(size)
         counts = np.bincount(self.pattern, weights, self.covariances.shape[0])
-        by_cell, total = self.covariances.tocsc(), np.zeros((len(first),) * 2)
+        by_cell, total = self.covariances.tocsc(), np.zeros((len(first),) * 2, dtype)
         sources = [] if expected is not None else self._sources(weights)
         for j in range(size - 1):
             own = by_cell[:, j * size + j : (j + 1) * size]

@@ -24,6 +24,9 @@ from latentia.models.sem.estimation.saturated import Saturated, squared_traces
 from latentia.models.sem.specification.table import TableRow
 from latentia.models.sem.structure import Implied, PathStructure, paired
 
+# Past this, what the gaps cost is summed in half the memory: six digits are ample for an error.
+MANY_VARIABLES = 80
+
 
 class NormalMethod(NamedTuple):
     """``wishart`` divides by N − 1, as AMOS does."""
@@ -117,9 +120,12 @@ class NormalLikelihood:
                     np.linalg.inv(implied.seen_moments[0]),
                     self.structure.entries(g),
                 )
-                lost = group.rows.completed(precision).missing_information(group.weights)
+                dtype = np.float32 if group.rows.size > MANY_VARIABLES else float
+                lost = group.rows.completed(precision).missing_information(
+                    group.weights, dtype=dtype
+                )
                 changes = coefficients(*(precision @ part[0] for part in implied.slopes(entries)))
-                self.lost += entries.matrix(changes.T @ lost @ changes)
+                self.lost += entries.matrix(changes.T @ (lost @ changes.astype(dtype)))
                 del lost
 
     def resampled(self, weights: Floats) -> "NormalLikelihood":

@@ -79,7 +79,8 @@ class Saturated:
         except np.linalg.LinAlgError:
             raise self._too_few() from None
         changes = cho_solve(factor, residuals[:, i, j].T, overwrite_b=True, check_finite=False).T
-        changes = changes[:, product_index(size) - 1 - size] * (1 + np.eye(size))
+        changes = changes[:, product_index(size) - 1 - size]
+        changes *= 1 + np.eye(size)
         root = factor[0]  # a large one is kept in half the memory, which is ample for an index
         return UnitInfluences(
             residuals, changes, root.astype(np.float32) if root.size > UNIT_CELLS else root

@@ -101,7 +101,7 @@ class SEM(Model):
     >>> import latentia as lt
     >>> from sklearn.datasets import load_wine
     >>> wines = load_wine(as_frame=True).data
-    >>> text = "phenols =~ total_phenols + proanthocyanins + nonflavanoid_phenols + hue"
+    >>> text = "phenols =~ total_phenols + proanthocyanins + flavanoids + hue"
     >>> model = lt.SEM(text).fit(wines)
     >>> int(model.fit_indices_.df), model.transform(wines).shape
     (2, (178, 1))

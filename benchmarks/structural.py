@@ -30,9 +30,7 @@ CHAIN = f"{THREE}\nM ~ a*X\nY ~ b*M + X\nab := a*b"
 def ours(table: pd.DataFrame, model: str, case: str) -> None:
     estimator = case.rpartition("-")[2].replace("bootstrap", "ml")
     sem = lt.SEM(model, estimator, listwise=case not in ("mlr", "wlsmv"))
-    if case.startswith(
-        "steps"
-    ):  # with the tests of the items, and any partial models
+    if case.startswith("steps"):  # with the tests of the items, and any partial models
         sem.set_params(group="group").fit(table).invariance_search(sem._held()[0])
     elif case == "bootstrap":
         sem.set_params(bootstrap=200).fit(table).parameters()
@@ -84,9 +82,7 @@ def large(n: int = 100_000) -> None:
     began = time.process_time()
     lt.SEM("\n".join(f"f{k} =~ q{10 * k}:q{10 * k + 9}" for k in range(10))).fit(table)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    print(
-        f"{n:,} × 100, 5% missing, MLR: {time.process_time() - began:.0f} s, {peak:.0f} MB"
-    )
+    print(f"{n:,} × 100, 5% missing, MLR: {time.process_time() - began:.0f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

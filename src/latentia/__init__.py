@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 ESTIMATORS = {
     "LatentProfiles": "mixture.latent_profiles",
     "LatentClasses": "mixture.latent_classes",
+    "GrowthMixture": "longitudinal.growth_mixture",
     "FactorAnalysis": "factor.factor_analysis",
     "PPCA": "factor.ppca",
     "FactorMixture": "factor.factor_mixture",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from latentia.models.factor.factor_mixture import FactorMixture as FactorMixture
     from latentia.models.factor.ppca import PPCA as PPCA
     from latentia.models.irt.latent_traits import LatentTraits as LatentTraits
+    from latentia.models.longitudinal.growth_mixture import GrowthMixture as GrowthMixture
     from latentia.models.mixture.latent_classes import LatentClasses as LatentClasses
     from latentia.models.mixture.latent_profiles import LatentProfiles as LatentProfiles
     from latentia.models.rbf.classifier import RBFClassifier as RBFClassifier

@@ -19,6 +19,9 @@ from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.fixed import Fixed, Known
 from latentia.families.full_gaussian import FullGaussian
 from latentia.families.gaussian_graph import GaussianGraph
+from latentia.families.growth.discrete import DiscreteGrowth
+from latentia.families.growth.normal import GrowthGaussian
+from latentia.families.growth.shape import GrowthShape
 from latentia.families.item_curves import CURVES
 from latentia.families.item_response import ItemResponse
 from latentia.families.low_rank import LowRankGaussian, LowRankParams
@@ -36,6 +39,7 @@ GRAPH = (2,), (0, 3), (), (2,)  # each item's parents
 NODES = np.array([[-1.2], [0.1], [1.0]])
 LOADINGS = np.array([[0.8, 0.0], [0.3, 0.7], [0.4, -0.3], [0.2, 0.3]])
 GUIDE = LowRankParams(np.zeros((1, 1, ITEMS)), LOADINGS[None, None], np.full((1, 1, ITEMS), 0.5))
+TIMES, SCALE = (0, 1, 2, 4), ((0.1, 0.4, 0.3, 0.9), (1.0, 1.2, 0.8, 1.1), np.eye(ITEMS))
 GATES = {
     "constant": ConstantGate(K),
     "rbf": RBFGate(
@@ -61,6 +65,12 @@ FAMILIES = {
     "factors, shared noise": LowRankGaussian(K, GUIDE, True, False, 0.005),
     "factors, varying noise": LowRankGaussian(K, GUIDE, False, False, 0.005),
     "factors, isotropic noise": LowRankGaussian(K, GUIDE, False, True, 0.005),
+    "growth": GrowthGaussian(K, GrowthShape(TIMES, 2, (), 2), True, True, *SCALE),
+    "growth by class": GrowthGaussian(K, GrowthShape(TIMES, 1, (), 2), False, False, *SCALE),
+    "growth in pieces": GrowthGaussian(K, GrowthShape(TIMES, 1, (2,), 1), True, False, *SCALE),
+    "class growth": GrowthGaussian(K, GrowthShape(TIMES, by_wave=False), False, True, *SCALE),
+    "binary growth": DiscreteGrowth(K, GrowthShape(TIMES, 2), Categorical(K, (2,) * ITEMS)),
+    "count growth": DiscreteGrowth(K, GrowthShape(TIMES), Poisson(K, ITEMS)),
     "rasch and 1pl": ItemResponse(("rasch", "rasch", "1pl", "1pl"), (2, 3, 2, 2), NODES),
     "other items": ItemResponse(("2pl", "3pl", "graded", "gpcm"), (2, 2, 4, 3), NODES),
     "equal slopes": GaussianRegression(DiagonalGaussian(K, ITEMS, True), 2, True),

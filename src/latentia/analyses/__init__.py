@@ -3,6 +3,7 @@
 ANALYSES = (
     "profiles",
     "classes",
+    "trajectories",
     "factors",
     "validate",
     "sem",

@@ -80,7 +80,7 @@ class FullGaussian:
     def improve(self, params: FullParams, statistics: Floats) -> FullParams:
         sizes = statistics[..., 0]
         means = statistics[..., 1 : 1 + self.n_items] / sizes[..., None]
-        scatter = self._scatter(means, statistics)
+        scatter = self.scatter(means, statistics)
         if self.equal_variances and self.equal_covariances:
             pooled = scatter.sum(axis=1) / sizes.sum(axis=1)[:, None, None]
             return FullParams(means, pooled[:, None].repeat(self.n_components, axis=1))
@@ -94,20 +94,20 @@ class FullGaussian:
         precision = invert(params.covariances)[0]
         sizes = statistics[..., :1]
         residuals = statistics[..., 1 : 1 + self.n_items] - sizes * params.means
-        excess = self._scatter(params.means, statistics) - sizes[..., None] * params.covariances
+        excess = self.scatter(params.means, statistics) - sizes[..., None] * params.covariances
         variances, covariances = self._entries(precision @ excess @ precision)
         means = (precision @ residuals[..., None])[..., 0]
         return self.layout.pack_gradient(means, variances / 2, covariances)
 
     def valid(self, params: FullParams) -> Booleans:
-        return np.all(self._wider_than(COLLAPSED, params), axis=1)
+        return np.all(self.wider_than(COLLAPSED, params), axis=1)
 
     def spurious(self, params: FullParams, sizes: Floats) -> Booleans:
         if self.equal_variances and self.equal_covariances:
             return np.zeros(len(sizes), dtype=bool)
         unshared = sum(width for width, shared in self.layout.segments if not shared)
         thin = sizes < PEOPLE_PER_PARAMETER * unshared
-        return np.any(thin & ~self._wider_than(TIGHT, params), axis=1)
+        return np.any(thin & ~self.wider_than(TIGHT, params), axis=1)
 
     def pinned(self, params: FullParams) -> Booleans:
         return np.zeros(self.n_parameters, dtype=bool)
@@ -138,12 +138,12 @@ class FullGaussian:
         i, j = self._pairs
         return np.diagonal(matrices, axis1=-2, axis2=-1), matrices[..., i, j]
 
-    def _scatter(self, means: Floats, statistics: Floats) -> Floats:
+    def scatter(self, means: Floats, statistics: Floats) -> Floats:
         """The weighted sum of (y - mean)(y - mean)′."""
         half = statistics[..., 1 : 1 + self.n_items] - statistics[..., :1] * means / 2
         cross = half[..., None] * means[..., None, :]
         return statistics[..., product_index(self.n_items)] - cross - cross.mT
 
-    def _wider_than(self, share: float, params: FullParams) -> Booleans:
+    def wider_than(self, share: float, params: FullParams) -> Booleans:
         """Whether each component's tightness exceeds ``share``; cheaper than eigenvalues."""
         return np.isfinite(invert(params.covariances - share * self.total)[1])

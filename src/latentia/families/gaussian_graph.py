@@ -45,7 +45,7 @@ class GaussianGraph(FullGaussian):
         to_residual, variances = self._regressions(params.covariances)
         sizes, weighted = statistics[..., :1], to_residual / variances[..., None]
         residuals = statistics[..., 1 : 1 + self.n_items] - sizes * params.means
-        cross = weighted @ self._scatter(params.means, statistics)
+        cross = weighted @ self.scatter(params.means, statistics)
         return self.layout.pack_gradient(
             (to_residual.mT @ weighted @ residuals[..., None])[..., 0],
             (np.vecdot(cross, to_residual) - sizes) / 2,

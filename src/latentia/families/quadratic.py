@@ -8,33 +8,30 @@ the rest of the row, those cells are normal with covariance C = P⁻¹ and mean 
     E φ(y)          = φ(zero-filled row) + φ′·m + ½ φ″·(mm′ + C)
 
 So the cost follows the number of gaps in a row, not the number of patterns, and only c × c
-matrices are inverted. φ′ and φ″ depend on the data alone and are kept as sparse matrices.
+matrices are inverted, once for each pattern.
 """
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from latentia.engine.algebra import LOG_2PI, invert, linear_pass
-from latentia.engine.protocols import Floats, Integers, Pass
+from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 
 
 class Gaps(NamedTuple):
-    """The rows of a block that lack the same number of cells."""
+    """The rows of a block that lack any cell, in the order of their patterns."""
 
-    size: int
     rows: Integers
-    pattern: Integers  # of each row
-    slope: csr_array  # φ′, shape (rows × size, features)
-    curvature: csr_array  # φ″, shape (patterns × size × size, features)
-    by_pattern: csr_array  # adds up the rows of each pattern
+    y: Floats  # of those rows, with zeros in the gaps
+    firsts: Integers  # where each pattern's rows begin, and the last one's end
+    missing: Booleans  # (patterns, items)
 
 
 class QuadraticFeatures(NamedTuple):
     products: Floats
-    gaps: list[Gaps]
+    gaps: Gaps | None
 
 
 _upper = cache(np.triu_indices)
@@ -59,6 +56,7 @@ def normal_natural(means: Floats, covariances: Floats, mapping: Floats | None = 
         precision = mapping.mT @ precision @ mapping
     i, j = _upper(slopes.shape[-1])
     quadratic = precision[..., i, j] * np.where(i == j, -0.5, -1)
+    quadratic = np.broadcast_to(quadratic, (*constant.shape, len(i)))  # components may share it
     return np.concatenate([constant[..., None], slopes, quadratic], axis=-1)
 
 
@@ -67,67 +65,33 @@ def quadratic_features(rows: Floats) -> QuadraticFeatures:
     y = np.where(missing, 0, rows)
     first, second = _upper(y.shape[1])
     products = np.vstack([np.ones_like(y.T[:1]), y.T, y.T[first] * y.T[second]]).copy()
-    counts = missing.sum(axis=1)
-    groups = [np.flatnonzero(counts == size) for size in np.unique(counts[counts > 0])]
-    return QuadraticFeatures(products, [_gaps(y, missing, some, len(products)) for some in groups])
+    if not len(gapped := np.flatnonzero(missing.any(axis=1))):
+        return QuadraticFeatures(products, None)
+    gapped = gapped[np.lexsort(np.packbits(missing[gapped], axis=1).T)]
+    patterns = missing[gapped]
+    firsts = np.flatnonzero(np.r_[True, (patterns[1:] != patterns[:-1]).any(axis=1), True])
+    return QuadraticFeatures(products, Gaps(gapped, y[gapped], firsts, patterns[firsts[:-1]]))
 
 
 def quadratic_pass(natural: Floats, features: QuadraticFeatures) -> Pass:
     filled = linear_pass(natural, features.products)
-    if not features.gaps:
+    if not (gaps := features.gaps):
         return filled
+    from latentia.engine.compute import gap_kernel  # Numba takes a third of a second to import
+
     # Every (start, component) is a column from here on.
     coefficients = natural.reshape(-1, natural.shape[-1]).T.copy()
-    columns = coefficients.shape[1]
-    log_density = filled.log_density.reshape(columns, -1)
-
-    conditionals = []
-    for gaps in features.gaps:
-        slope = (gaps.slope @ coefficients).reshape(-1, gaps.size, columns)
-        precision = -(gaps.curvature @ coefficients).reshape(-1, gaps.size, gaps.size, columns)
-        covariance, log_determinant = invert(np.moveaxis(precision, -1, 1))
-        covariance = np.ascontiguousarray(np.moveaxis(covariance, 1, -1))
-        mean = np.einsum("rijc,rjc->ric", covariance[gaps.pattern], slope)
-        correction = (slope * mean).sum(axis=1) - log_determinant[gaps.pattern]
-        log_density[:, gaps.rows] += 0.5 * (correction.T + gaps.size * LOG_2PI)
-        conditionals.append((mean, covariance))
+    columns, dtype = coefficients.shape[1], coefficients.dtype
+    index, sizes = product_index(gaps.y.shape[1]), gaps.missing.sum(axis=1)
+    means = np.empty((sizes @ np.diff(gaps.firsts), columns), dtype)
+    covariances = np.empty((sizes @ sizes, columns), dtype)
+    state = *gaps, index, means, covariances
+    gap_kernel.integrate(*state, coefficients, filled.log_density.reshape(columns, -1))
 
     def statistics(posteriors: Floats) -> Floats:
         added = np.zeros_like(coefficients)
-        for gaps, (mean, covariance) in zip(features.gaps, conditionals, strict=True):
-            weights = posteriors.reshape(columns, -1).T[gaps.rows]
-            weighted = mean * weights[:, None]
-            outer = (weighted[:, :, None] * mean[:, None]).reshape(len(weights), -1)
-            second = (gaps.by_pattern @ outer).reshape(covariance.shape)
-            second += covariance * (gaps.by_pattern @ weights)[:, None, None]
-            added += gaps.slope.T @ weighted.reshape(-1, columns)
-            added += gaps.curvature.T @ second.reshape(-1, columns) / 2
+        weights = np.ascontiguousarray(posteriors.reshape(columns, -1), dtype)
+        gap_kernel.complete(*state, weights, added)
         return filled.statistics(posteriors) + added.T.reshape(natural.shape)
 
     return Pass(filled.log_density, statistics)
-
-
-def _gaps(y: Floats, missing: np.ndarray, rows: Integers, n_features: int) -> Gaps:
-    index = product_index(y.shape[1])
-    items = np.nonzero(missing[rows])[1].reshape(len(rows), -1)
-    size = items.shape[1]
-    patterns, pattern = np.unique(items, axis=0, return_inverse=True)
-    pattern = pattern.ravel()
-
-    def sparse(values: Floats, positions: Integers, width: int) -> csr_array:
-        starts = np.arange(0, positions.size + 1, positions.shape[-1])
-        parts = values.ravel().astype(y.dtype), positions.ravel(), starts
-        return csr_array(parts, shape=(len(starts) - 1, width))
-
-    slope_values = np.column_stack([np.ones(len(rows)), y[rows]]).repeat(size, axis=0)
-    slope_positions = np.column_stack([1 + items.ravel(), index[items.ravel()]])
-    pairs = index[patterns[:, :, None], patterns[:, None]]
-    bends = np.broadcast_to(1 + np.eye(size), pairs.shape)  # (yᵢ²)″ = 2, (yᵢyⱼ)″ = 1
-    return Gaps(
-        size,
-        rows,
-        pattern,
-        sparse(slope_values, slope_positions, n_features),
-        sparse(bends, pairs[..., None], n_features),
-        sparse(np.ones(len(rows)), pattern[:, None], len(patterns)).T.tocsr(),
-    )

@@ -88,6 +88,9 @@ class Influence:
 
 
 class Uncertainty(Protocol):
+    @property
+    def theta(self) -> Floats: ...
+
     def estimate(self, quantity: Quantity, /) -> Estimate: ...
 
 

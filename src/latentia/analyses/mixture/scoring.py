@@ -15,7 +15,7 @@ from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.study.report.view import Words
 from latentia.study.scoring import NewPeople, ScoreSheet, Scoring, far_answers, refuse_codes
 
-COLUMN = {"profiles": "profile", "classes": "class"}
+COLUMN = {"profiles": "profile", "classes": "class", "trajectories": "class"}
 
 
 class ClassColumns:

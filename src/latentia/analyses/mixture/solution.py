@@ -19,14 +19,24 @@ from latentia.models.mixture.estimates import component_estimates
 LOW_ENTROPY = 0.6
 
 
-def estimates(
+def uncertainty_of(
     enumeration: ProfileEnumeration, k: int, settings: MixtureSettings, findings: list[Finding]
+) -> Uncertainty:
+    if settings.bootstrap:
+        return _bootstrap(enumeration, k, settings.bootstrap, findings)
+    return getattr(enumeration.information(k), settings.se)
+
+
+def estimates(
+    enumeration: ProfileEnumeration,
+    k: int,
+    settings: MixtureSettings,
+    uncertainty: Uncertainty,
+    findings: list[Finding],
 ) -> ClassEstimates:
     """The shares and every indicator's parameters in the user's units, with their uncertainty."""
     information, measurement = enumeration.information(k), enumeration.path.at(k).measurement
-    drawn = _bootstrap(enumeration, k, settings.bootstrap, findings) if settings.bootstrap else None
-    uncertainty: Uncertainty = drawn or getattr(information, settings.se)
-
+    drawn = uncertainty if isinstance(uncertainty, Resampled) else None
     found = component_estimates(
         measurement, information.mixture, uncertainty, information.observed, findings
     )

@@ -128,12 +128,19 @@ class MixtureStudy(Study[SettingsT]):
     def diagnosed(
         self, record: FullMixtureRecord[TestedFit], findings: list[Finding]
     ) -> FullMixtureRecord[TestedFit]:
-        """With the analysis's own results."""
+        """With the analysis's own results. ``self.uncertainty`` is that of this solution."""
         raise NotImplementedError
 
     def settled(self, settings: SettingsT) -> SettingsT:
         """The settings with whatever the data decide."""
         return settings
+
+    def path_of(self, data: Indicators) -> ProfilePath:
+        return steps.configured(self._estimator, self.prepared, self.settings).path_of(data)
+
+    def selected(self, path: ProfilePath, design: Design, progress: Progress) -> ProfilePath:
+        """The path to enumerate, if the data also choose among kinds of model."""
+        return path
 
     def screened(self, data: Indicators) -> Indicators:
         self.findings.extend(data.screen(self.settings.covariances != "zero", self.settings.keep))
@@ -142,6 +149,7 @@ class MixtureStudy(Study[SettingsT]):
     def search(self, progress: Progress) -> None:
         with speaking_of(self.settings.analysis), one_thread():
             path, design = self._checked()
+            path = self.selected(path, design, progress)
             tested = max(self.settings.k) > 1 and not (design.is_complex or path.data.labels)
             if tested and self.settings.blrt:
                 start_workers(path.mixture(1), path.data.sample)
@@ -155,7 +163,7 @@ class MixtureStudy(Study[SettingsT]):
         data, design = self.indicators(names)
         data = replace(data, design=design)
         settings = self.settings  # which the indicators may have settled
-        path = steps.configured(self._estimator, prepared, settings).path_of(data)
+        path = self.path_of(data)
         path.measurement.require_continuous(settings.direct_effects)
         others = list(dict.fromkeys(name for role in BACKGROUND for name in self.roles[role]))
         self.nominal = prepared.categorical(others, data.used)
@@ -228,11 +236,12 @@ class MixtureStudy(Study[SettingsT]):
         continuous = [data.names[i] for i in path.measurement.continuous]
         scores = prepared.numbers(continuous) if continuous else data.values[:, :0]
         fit = self._table[chosen.chosen_row]
+        self.uncertainty = solution.uncertainty_of(enumeration, k, settings, findings)
         record = FullMixtureRecord(
             **vars(replace(chosen, models=self._table, description=self.description)),
             strays=stray_people(enumeration, fit, self._table, scores[data.used], findings),
             classification=solution.quality(enumeration.classification(k), fit, findings),
-            solution=solution.estimates(enumeration, k, settings, findings),
+            solution=solution.estimates(enumeration, k, settings, self.uncertainty, findings),
         )
         record = self.diagnosed(record, findings)
         if strays := record.chosen_strays:

@@ -4,14 +4,10 @@ It computes what `linear_pass` and `softmax_in_place` do, but a tile's posterior
 processor's first cache. Numba compiles it on first use and keeps the result on disk.
 """
 
-from contextlib import suppress
-
 import numpy as np
-from numba import config, njit
-from platformdirs import user_cache_dir
 
-from latentia import __version__
 from latentia.engine.compute import lanes
+from latentia.engine.compute.compiling import compiled
 from latentia.engine.compute.lanes import add_products, filled, load, store
 from latentia.engine.protocols import Floats, Integers
 
@@ -19,7 +15,7 @@ from latentia.engine.protocols import Floats, Integers
 STRETCH = 128
 
 
-@njit(nogil=True, error_model="numpy")
+@compiled
 def add_sums(
     log_shares: Floats,
     natural: Floats,
@@ -69,20 +65,3 @@ def add_sums(
 
             for j in range(last + 1):
                 sums[start, j] += lanes.drain(running, j)
-
-
-def _keep_compiled() -> None:
-    """Keep it in the user's cache folder, unless NUMBA_CACHE_DIR names another.
-
-    Numba would first try the installed package's folder. Where that is read-only, on Windows, it
-    goes on trying almost for ever.
-    """
-    settings = vars(config)  # which other users of Numba in this process share
-    stated = settings["CACHE_DIR"]
-    settings["CACHE_DIR"] = stated or user_cache_dir("latentia", False, __version__)
-    with suppress(RuntimeError):  # with no folder to write to, every run compiles anew
-        add_sums.enable_caching()
-    settings["CACHE_DIR"] = stated
-
-
-_keep_compiled()

@@ -131,13 +131,8 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
     def from_path(cls, path: ProfilePath, k: int, findings: Sequence[Finding] = ()) -> Self:
         """The fitted model for one K of a path, which several K can share."""
         path = path.at(k)
-        model = cls(k).set_params(  # ty: ignore
-            variances=path.structure.variances,
-            covariances=path.structure.covariances,
-            edges=tuple(path.measurement.edges),
-            n_starts=path.effort.random,
-            random_state=path.seed,
-        )
+        search = {"n_starts": path.effort.random, "random_state": path.seed}
+        model = cls(k).set_params(**cls._options_of(path.measurement), **search)  # ty: ignore
         model._name_features(path.data.names, len(path.data.names))
         model._adopt(path, k, findings)
         return model
@@ -166,6 +161,15 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
             path, findings = self.chunked_path(summary)
             self._adopt(path, int(self.n_components), findings)
         return self.findings_
+
+    @classmethod
+    def _options_of(cls, measurement: Measurement) -> dict[str, Any]:
+        """Those that would give this model again."""
+        return {
+            "variances": measurement.structure.variances,
+            "covariances": measurement.structure.covariances,
+            "edges": tuple(measurement.edges),
+        }
 
     def _stated(self, names: Sequence[str]) -> dict[str, Kind] | None:
         """The kinds that the options state, if the indicators have kinds at all."""

@@ -1,7 +1,7 @@
 """The measurement model: the indicators' family, and its parameters in the user's units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +17,9 @@ from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.fixed import Known
 from latentia.families.full_gaussian import FullGaussian
 from latentia.families.gaussian_graph import GaussianGraph
+from latentia.families.growth.discrete import DiscreteGrowth
+from latentia.families.growth.normal import GrowthGaussian
+from latentia.families.growth.shape import GrowthShape
 from latentia.families.ordinal import Ordinal
 from latentia.families.poisson import Poisson
 from latentia.families.product import Product
@@ -32,11 +35,16 @@ BLOCKS: tuple[Kind, ...] = "nominal", "ordinal", "count", "continuous"  # in the
 
 @dataclass(frozen=True)
 class Structure:
-    """What the components' covariance matrices have in common, and which indicators are linked."""
+    """What the components' covariance matrices have in common, and which indicators are linked.
+
+    With ``growth`` the indicators are waves. The ``variances`` are then the residuals', and the
+    ``covariances`` those of the random effects.
+    """
 
     variances: Variances = "equal"
     covariances: Covariances = "zero"
     edges: tuple[graph.Edge, ...] = ()
+    growth: GrowthShape | None = None
 
     @property
     def pooled(self) -> "Structure":
@@ -112,6 +120,8 @@ class Measurement:
     def block(self, kind: Kind, k: int, total: Floats | None = None) -> Any:
         """The family of the indicators of one kind."""
         items = self.of_kind(kind)
+        if shape := self.structure.growth:
+            return self._growth(shape, kind, k, np.eye(len(items)) if total is None else total)
         parents = graph.parents_among(items, self.structure.edges)
         if kind == "count":
             return Poisson(k, len(items))
@@ -242,7 +252,8 @@ class Measurement:
 
     def record(self) -> dict[str, Any]:
         fields = {"indicators": self.names, "levels": self.levels, "kinds": self.kinds}
-        return fields | vars(self.scale) | vars(self.structure)
+        structure = {key: part for key, part in asdict(self.structure).items() if part is not None}
+        return fields | vars(self.scale) | structure
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Measurement":
@@ -251,7 +262,8 @@ class Measurement:
             *(np.reshape(record[key], len(names)) for key in ("centre", "spread"))
         )
         levels = {name: tuple(record["levels"][name]) for name in names if name in record["levels"]}
-        structure = Structure(record["variances"], record["covariances"], edges)
+        growth = GrowthShape.from_record(record["growth"]) if "growth" in record else None
+        structure = Structure(record["variances"], record["covariances"], edges, growth)
         return cls(names, levels, scale, structure, record["kinds"])
 
     def components_from(self, record: dict[str, Any]) -> Components:
@@ -277,6 +289,15 @@ class Measurement:
         return Standardisation(
             self.scale.centre[self.continuous], self.scale.spread[self.continuous]
         )
+
+    def _growth(self, shape: GrowthShape, kind: Kind, k: int, total: Floats) -> Family:
+        waves = len(self.names)
+        if kind != "continuous":
+            plain = Poisson(k, waves) if kind == "count" else Categorical(k, (2,) * waves)
+            return DiscreteGrowth(k, shape, plain)
+        equal = self.structure.variances == "equal", self.structure.covariances != "varying"
+        scale = tuple(self.scale.centre), tuple(self.scale.spread)
+        return GrowthGaussian(k, shape, *equal, *scale, total)
 
     def _categories(self, kind: Kind) -> list[bool]:
         return [self.kinds[i] == kind for i in self.owners[len(self.numeric) :]]

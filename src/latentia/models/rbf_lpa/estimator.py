@@ -25,6 +25,7 @@ from latentia.models.base import named, periods_of, warn
 from latentia.models.chunked.coding import refuse, roles_of, summary_of
 from latentia.models.chunked.scoring import by_chunks, r_squared
 from latentia.models.likelihood import DeferredErrors, Errors
+from latentia.models.longitudinal.growth_mixture import GrowthMixture
 from latentia.models.mixture.base import LatentMixture
 from latentia.models.mixture.components import ComponentModel
 from latentia.models.mixture.estimates import bare_parameters, component_parameters
@@ -42,7 +43,11 @@ from latentia.models.rbf_lpa.validation import heldout_logliks
 from latentia.models.recipe import Recipe
 from latentia.models.sampling import Unsaved
 
-_FIRST_STAGES = {"profiles": LatentProfiles, "classes": LatentClasses}
+_FIRST_STAGES = {
+    "profiles": LatentProfiles,
+    "classes": LatentClasses,
+    "trajectories": GrowthMixture,
+}
 
 
 @dataclass(eq=False, repr=False)
@@ -337,7 +342,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
         candidate, data = training.best, training.path.data
         if self.direct_effects:
             candidate = training.with_direct_effects(candidate)
-        first = LatentClasses if data.types else LatentProfiles
+        plain = LatentClasses if data.types else LatentProfiles
+        first = GrowthMixture if training.path.structure.growth else plain
         self.profiles_ = first.from_path(training.path, training.k)
         self._take(training.trained(candidate))
         self._background = Background.of(self.network_, training.sample)

@@ -12,17 +12,18 @@ from latentia.study.manuscript.methods import method_bias
 EXHIBITS = "fit", "univariate", "three-step", "outcomes", "outcomes-adjusted", "cutoff", "roc"
 
 
-def mixture_draft(view: MixtureView, own: Draft) -> Draft:
+def mixture_draft(view: MixtureView, own: Draft, *before: Section) -> Draft:
     """``own`` is what is particular to profiles or to classes.
 
     Its ``analysis`` has two paragraphs, on the model and on its checks, and its ``results``
-    describe the retained solution.
+    describe the retained solution. ``before`` precede the choice of K.
     """
     say, network = view.say, rbf_lpa_part(view)
     is_doubtful = selection.is_unclear(view) and not view.warned("low-entropy")
     results = [
         method_bias(view),
         sample.descriptives(view),
+        *before,
         selection.section(view),
         *own.results,
         *predictors.sections(view),

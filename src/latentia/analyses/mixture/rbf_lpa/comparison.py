@@ -81,7 +81,7 @@ def held_out(task: PredictionTask, fold: tuple[ProfilePath, Floats], people: Ind
     scored = np.r_[rows, probes(people.rows.y, weights)]
     x, values = everyone[scored], people.values[people.used][scored]
     candidates = {"one_step": training.logit, "rbf_lpa": training.best}
-    if path.measurement.continuous:
+    if path.measurement.continuous and not path.structure.growth:
         candidates["rbf_lpa_direct"] = training.with_direct_effects(training.best)
     models = {name: smoothed_rbf_lpa(training, candidate) for name, candidate in candidates.items()}
     predictions = {name: baselines.of_rbf_lpa(model, x, values) for name, model in models.items()}

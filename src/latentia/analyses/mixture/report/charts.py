@@ -42,7 +42,7 @@ def profile_chart(
     say: Words, labels: Sequence[str], names: Sequence[str], means: Plotted, raw: bool
 ) -> LineChart:
     axis = say("mean" if raw else "z-mean")
-    return LineChart(labels, _series(names, means), y_label=axis, zero_line=not raw)
+    return LineChart(labels, class_series(names, means), y_label=axis, zero_line=not raw)
 
 
 def probability_figure(
@@ -60,7 +60,7 @@ def probability_figure(
         else:
             pairs = zip(labels, levels, strict=True)
             labels = [say("model-category", variable=a, level=second) for a, (_, second) in pairs]
-        series = _series(names, probabilities, slice(1, None, 2))
+        series = class_series(names, probabilities, slice(1, None, 2))
         chart = LineChart(labels, series, y_label=axis, y_range=(0, 1))
         return Figure("classes", title, chart, _note(say, probabilities))
     ends = np.cumsum(list(map(len, levels)))[:-1]
@@ -82,7 +82,7 @@ def answer_figure(view: MixtureView, names: Sequence[str], probabilities: Plotte
 
 
 def rate_figure(say: Words, labels: Sequence[str], names: Sequence[str], rates: Plotted) -> Figure:
-    chart = LineChart(labels, _series(names, rates), y_label=say("rate"))
+    chart = LineChart(labels, class_series(names, rates), y_label=say("rate"))
     return Figure("counts", say("rates-title"), chart, _note(say, rates))
 
 
@@ -119,7 +119,9 @@ def _parts(values: Plotted) -> Sequence[Floats]:
     return (values.value, values.lower, values.upper) if isinstance(values, Estimate) else [values]
 
 
-def _series(names: Sequence[str], values: Plotted, columns: slice = slice(None)) -> list[Series]:
+def class_series(
+    names: Sequence[str], values: Plotted, columns: slice = slice(None)
+) -> list[Series]:
     return [Series(name, *(p[c, columns] for p in _parts(values))) for c, name in enumerate(names)]
 
 

@@ -67,7 +67,7 @@ def univariate_table(
     classes = [joined([name, symbols(f"\n(n = {n})")]) for name, n in sizes]
     header = [say("item"), symbols("n"), say("whole-sample"), *classes, say("statistic")]
     header += [symbols("P"), say("effect-size"), say("post-hoc")]
-    rows = [row for entry in entries for row in _rows(view, entry)]
+    rows = [row for entry in entries for row in comparison_rows(view, entry)]
     if brief:
         short = {view.label(e.variable) for e in entries if not e.levels}
         header = [header[0], *header[2:]]
@@ -101,7 +101,7 @@ def effect_size(entry: UnivariateRow) -> list[Number]:
     return [bounded(part, 3) for part in entry.effect_size]
 
 
-def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
+def comparison_rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
     label, compared = view.label(entry.variable), entry.comparison
     shown: Cell = "Fisher" if compared.test == "fisher" and not entry.robust else None
     if found := statistic(entry):  # on two lines, as the effect size is, to fit the page
@@ -123,7 +123,7 @@ def _rows(view: MixtureView, entry: UnivariateRow) -> list[list[Cell]]:
         ]
         for level, counts in zip(entry.levels or (), compared.counts.tolist(), strict=True)
     ]
-    return [[label, sum(totals), *[""] * (1 + view.k), *tests], *categories]
+    return [[label, sum(totals), *[""] * (1 + len(totals)), *tests], *categories]
 
 
 def group_summaries(

@@ -1,0 +1,1 @@
+"""Trajectories: classes of people who change alike over the waves."""

@@ -1,0 +1,60 @@
+"""The classes' curves with their intervals, and the answers behind them."""
+
+import numpy as np
+from scipy.special import expit
+
+from latentia.analyses.trajectories.results import AnswerDensity, ClassCurves
+from latentia.engine.protocols import Floats
+from latentia.inference.uncertainty import Estimate, Uncertainty
+from latentia.models.indicators import Indicators
+from latentia.models.longitudinal.estimates import GrowthQuantities
+from latentia.models.longitudinal.specification import shape_of
+
+POINTS, BINS = 41, 24
+INVERSE_LINKS = {"continuous": np.positive, "nominal": expit, "count": np.exp}
+
+
+def class_curves(
+    of: GrowthQuantities, uncertainty: Uncertainty, data: Indicators, posteriors: Floats
+) -> ClassCurves:
+    shape, inverse = shape_of(of.measurement.structure), INVERSE_LINKS[data.kinds[0]]
+    waves = np.array(shape.times)
+    grid = np.union1d(np.linspace(waves[0], waves[-1], POINTS), shape.knots)
+
+    def linked(theta: Floats, times: Floats = waves) -> Floats:
+        return of.coefficients(theta) @ shape.at(times).T
+
+    @np.errstate(over="ignore")
+    def curve(times: Floats) -> Estimate:
+        """The limits are found before the link, so that they stay in range."""
+        plain = uncertainty.estimate(lambda theta: inverse(linked(theta, times)))
+        _, _, lower, upper = uncertainty.estimate(lambda theta: linked(theta, times))
+        return plain._replace(lower=inverse(lower), upper=inverse(upper))
+
+    def above_the_ends(theta: Floats) -> Floats:
+        values = inverse(linked(theta))
+        return values[..., None] - values[..., None, [0, -1]]
+
+    gaps, at_waves = uncertainty.estimate(above_the_ends), curve(waves)
+    turns = []
+    for values, lower, upper in zip(at_waves.value, gaps.lower, gaps.upper, strict=True):
+        top, bottom = int(values.argmax()), int(values.argmin())
+        clear = top if (lower[top] > 0).all() else bottom if (upper[bottom] < 0).all() else None
+        turns.append(None if clear is None else clear + 1)
+    members, answers = posteriors.T * data.weights[data.used], data.values[data.used]
+    people = members @ ~np.isnan(answers)
+    observed = members @ np.nan_to_num(answers) / np.where(people > 0.5, people, np.nan)
+    change = Estimate(*(part[:, -1, 0] for part in gaps))
+    return ClassCurves(grid, curve(grid), at_waves, change, turns, observed)
+
+
+def answer_density(data: Indicators, times: tuple[float, ...]) -> AnswerDensity:
+    """Few distinct values stand for themselves, and many are put in bins."""
+    answers, weights = data.values[data.used], data.weights[data.used]
+    person, wave = np.nonzero(~np.isnan(answers))
+    values = answers[person, wave]
+    if len(np.unique(values)) > BINS:
+        edges = np.linspace(values.min(), values.max(), BINS + 1)
+        values = (edges[:-1] + np.diff(edges) / 2)[np.digitize(values, edges[1:-1])]
+    cells, cell = np.unique(np.c_[np.take(times, wave), values], axis=0, return_inverse=True)
+    return AnswerDensity(cells[:, 0], cells[:, 1], np.bincount(cell.ravel(), weights[person]))

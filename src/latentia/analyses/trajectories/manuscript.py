@@ -1,0 +1,97 @@
+"""What the paper on trajectories has of its own."""
+
+import numpy as np
+
+from latentia.analyses.mixture.manuscript import mixture_draft
+from latentia.analyses.mixture.manuscript.portraits import portraits
+from latentia.analyses.mixture.report.choice import criterion
+from latentia.analyses.trajectories.view import TrajectoryView
+from latentia.document.cells import ALPHA
+from latentia.study.manuscript.draft import Draft, Section, Sentences
+
+
+def trajectories_draft(view: TrajectoryView) -> Draft:
+    own, record, options = view.own, view.record, view.record.structure
+    classes = portraits(view, lambda _, c: _course(view, c)) or [[_course(view, 0)]]
+    described: Sentences = [own("results-curves")]
+    described += [sentence for paragraph in classes for sentence in paragraph]
+    if record.outcome == "scores":
+        described.append(own("results-variances"))
+    compared = own("methods-compared", criterion=criterion(view)) if record.structures else None
+    is_selective = any(row.comparison.p < ALPHA for row in record.attrition.comparisons)
+    draft = Draft(
+        own("paper-title"),
+        [[timing(view), own(f"methods-{record.outcome}"), compared], []],
+        [Section(own("heading-portraits"), [described])],
+        ["trajectories", "growth"],
+        limitations=[
+            own("limitation-classes") if view.k > 1 else None,
+            own("limitation-lcga")
+            if view.k > 1 and options.random_effects == "none" and not _tried_effects(view)
+            else None,
+            own("limitation-attrition") if is_selective else None,
+        ],
+    )
+    structure = [retained(view), own("results-structures") if record.structures else None]
+    return mixture_draft(view, draft, Section(own("heading-model"), [_attrition(view), structure]))
+
+
+def timing(view: TrajectoryView) -> str:
+    own, shape = view.own, view.shape
+    times, knots = ([f"{time:g}" for time in given] for given in (shape.times, shape.knots))
+    stated = own(
+        "times-given" if getattr(view.settings, "times", None) else "times-equal", times=times
+    )
+    return own.prose(stated, own("knots", knots=knots) if knots else None)
+
+
+def retained(view: TrajectoryView) -> str:
+    own, options = view.own, view.record.structure
+    code = "retained" if view.record.structures else "stated"
+    model = own(code, model=view.model_name(options), criterion=criterion(view))
+    if view.record.outcome != "scores":
+        return model
+    residuals = f"residuals-{options.residuals}" + (f"-{options.variances}" if view.k > 1 else "")
+    has_effects = view.k > 1 and options.random_effects != "none"
+    effects = own(f"growth-variances-{options.growth_variances}") if has_effects else None
+    return own.prose(model, own(residuals), effects)
+
+
+def _tried_effects(view: TrajectoryView) -> bool:
+    return any(fit.structure.random_effects != "none" for fit in view.record.structures)
+
+
+def _attrition(view: TrajectoryView) -> Sentences:
+    own, attrition = view.own, view.record.attrition
+    if attrition.complete == view.n:
+        return [own("results-complete")]
+    sentences: Sentences = [
+        own("results-answered", last=attrition.answered[-1], first=attrition.answered[0])
+    ]
+    if rows := attrition.comparisons:
+        differing = [row.variable for row in rows if row.comparison.p < ALPHA]
+        named = view.named(differing or [row.variable for row in rows])
+        sentences.append(
+            own("results-left-differ" if differing else "results-left-alike", variables=named)
+        )
+    return sentences
+
+
+def _course(view: TrajectoryView, c: int) -> str:
+    """A change is named only if its interval excludes zero."""
+    own, curves, show = view.own, view.record.curves, view.show
+    values, (change, _, lower, upper) = (
+        curves.at_waves.value[c],
+        (part[c] for part in curves.change),
+    )
+    course = (
+        "rose" if lower > 0 else "fell" if upper < 0 else "level" if np.isfinite(lower) else "went"
+    )
+    interval = view.say.confidence(show(lower), show(upper))
+    about = {"first": show(values[0]), "last": show(values[-1]), "level": view.level}
+    figures = view.say.bracketed(own("change-by", change=show(change)), interval)
+    sentence = own(f"course-{course}", **about, figures=figures)
+    if (wave := curves.turns[c]) is None:
+        return sentence
+    turn = "peak" if values[wave - 1] > values[0] else "trough"
+    return own.prose(sentence, own(f"course-{turn}", value=show(values[wave - 1]), wave=wave))

@@ -1,0 +1,39 @@
+"""The options of an analysis of trajectories."""
+
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from latentia.analyses.mixture.settings import MixtureSettings
+from latentia.study.options import option
+from latentia.study.settings import Names, Numbers
+
+Sharing = Literal["equal", "varying"]
+
+
+class TrajectorySettings(MixtureSettings):
+    """What is left at None, the data choose."""
+
+    UNUSED = (
+        *("covariances", "dependence", "pairs", "edges", "super_parent", "max_parents"),
+        "direct_effects",
+    )
+
+    analysis: Literal["trajectories"] = "trajectories"
+    indicators: Names = option(..., "variables", "scores", min_length=1, typed_as="waves")
+    predictors: Names = option([], "variables", "columns")
+    times: Numbers = option([], "model", "codes", main=True, metavar="TIME")
+    degree: int | None = option(None, "model", ge=1, le=3)
+    knots: Numbers = option([], "model", "codes", metavar="TIME")
+    random_effects: Literal["none", "intercept", "slope", "all"] | None = option(None, "model")
+    variances: Sharing | None = option(None, "model")  # ty: ignore[incompatible-attribute-override]
+    growth_variances: Sharing | None = option(None, "model")
+    residuals: Literal["wave", "constant"] = option("wave", "model")
+    treat_as: Literal["scores", "binary", "counts"] | None = option(None, "model")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _waves_are_indicators(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if "indicators" in values:
+            return values
+        return {"indicators" if key == "waves" else key: value for key, value in values.items()}

@@ -1,0 +1,123 @@
+"""What a study of trajectories adds to the study of any mixture."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.results import ClassIndicator, FullMixtureRecord, TestedFit
+from latentia.analyses.mixture.study import MixtureStudy
+from latentia.analyses.trajectories import report
+from latentia.analyses.trajectories.attrition import attrition_of
+from latentia.analyses.trajectories.curves import answer_density, class_curves
+from latentia.analyses.trajectories.figures import solution_charts
+from latentia.analyses.trajectories.manuscript import trajectories_draft
+from latentia.analyses.trajectories.results import StructureFit, TrajectoryRecord
+from latentia.analyses.trajectories.settings import TrajectorySettings
+from latentia.analyses.trajectories.structures import compare_structures
+from latentia.analyses.trajectories.view import TrajectoryView
+from latentia.document.charts import Chart
+from latentia.inference.design import Design
+from latentia.messages import Finding, Language, SettingsError
+from latentia.models.indicators import Indicators
+from latentia.models.longitudinal.estimates import (
+    GrowthQuantities,
+    OfSizeableClasses,
+    growth_estimates,
+)
+from latentia.models.longitudinal.growth_mixture import GrowthMixture
+from latentia.models.longitudinal.growth_path import GrowthPath
+from latentia.models.longitudinal.specification import GrowthOptions, kind_of, shape_of, waves_of
+from latentia.models.mixture.profile_path import ProfilePath
+from latentia.study.preparation import Prepared
+from latentia.study.results import Progress
+
+
+class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
+    view = TrajectoryView
+    document = staticmethod(report.trajectories_document)
+    summary = staticmethod(report.trajectories_summary)
+    manuscript = staticmethod(trajectories_draft)
+
+    @classmethod
+    def estimator(
+        cls, prepared: Prepared, settings: TrajectorySettings, names: Sequence[str]
+    ) -> GrowthMixture:
+        for name in prepared.select(settings.categorical):
+            if name in names:
+                raise SettingsError("growth-categorical", column=name)
+        return GrowthMixture()
+
+    @classmethod
+    def sketches(cls, results: Any, lang: Language) -> dict[int, Chart]:
+        return {
+            k: chart for k, chart in solution_charts(TrajectoryView(results, lang)).items() if k > 1
+        }
+
+    def indicators(self, names: Sequence[str]) -> tuple[Indicators, Design]:
+        values, answered = self.prepared.answers(names)
+        design, weights = self.prepared.weighed(answered)
+        return self.screened(waves_of(names, values, weights, self.settings.treat_as)), design
+
+    def path_of(self, data: Indicators) -> ProfilePath:
+        """With the most random effects that the waves identify, unless the settings say which."""
+        options = GrowthOptions(**self._stated)
+        try:
+            return self._path(options, data)
+        except SettingsError as refusal:
+            if options.random_effects or refusal.finding.code != "growth-many-effects":
+                raise
+        return self._path(options._replace(random_effects="intercept"), data)
+
+    def selected(self, path: ProfilePath, design: Design, progress: Progress) -> ProfilePath:
+        data, stage = path.data, partial(progress, "stage-structures")
+        self.structures = compare_structures(path, self._stated, design, self.settings.k, stage)
+        best = self.structures[0].structure if self.structures else GrowthOptions.of(path.structure)
+        return self._path(best, data)
+
+    def diagnosed(
+        self, record: FullMixtureRecord[TestedFit], findings: list[Finding]
+    ) -> TrajectoryRecord:
+        path, design, k = self.enumeration.path, self.enumeration.design, record.chosen
+        data, of = path.data, GrowthQuantities(path.measurement, path.mixture(k))
+        values, posteriors = data.values[data.used], self.enumeration.classification(k).posteriors
+        items = [self._item(data, wave, answers) for wave, answers in enumerate(values.T)]
+        first = Variable(data.names[0], values[:, 0], list(items[0].levels) or None)
+        baseline = [first, *(self.background[name] for name in self.roles["predictors"])]
+        errors = OfSizeableClasses(self.uncertainty, record.chosen_fit.proportions * design.n)
+        return TrajectoryRecord(
+            **vars(replace(record, items=items)),
+            outcome=kind_of(data.kinds),
+            structure=GrowthOptions.of(path.structure),
+            structures=self._compared(record.models),
+            growth=growth_estimates(*of, errors),
+            curves=class_curves(of, errors, data, posteriors),
+            density=None if data.levels else answer_density(data, shape_of(path.structure).times),
+            attrition=attrition_of(~np.isnan(values), baseline, design),
+        )
+
+    def _compared(self, fits: Sequence[TestedFit]) -> list[StructureFit]:
+        """The retained one as the full search found it, which may be more than the quick one did."""
+        if not self.structures[1:]:
+            return []
+        best, (retained, *others) = min(fits, key=lambda fit: fit.design_bic), self.structures
+        found = best.k, best.n_parameters, best.loglik, best.design_bic
+        return [StructureFit(retained.structure, *found), *others]
+
+    @property
+    def _stated(self) -> dict[str, Any]:
+        given = self.settings.model_dump(include={*GrowthOptions._fields})
+        return {key: value for key, value in given.items() if value}
+
+    def _path(self, options: GrowthOptions, data: Indicators) -> GrowthPath:
+        return GrowthPath(data, options.structure(data), self.settings.starts, self.settings.seed)
+
+    def _item(self, data: Indicators, wave: int, answers: np.ndarray) -> ClassIndicator:
+        name, people = data.names[wave], self.enumeration.design.frequency
+        levels = self.prepared.level_labels(name, data.levels.get(name, ()))
+        counts = [round(people[answers == code].sum()) for code in range(len(levels))]
+        about = data.kinds[0], bool(self.settings.treat_as), round(people[~np.isnan(answers)].sum())
+        return ClassIndicator(name, *about, levels, counts)

@@ -1,0 +1,1 @@
+"""Families whose means follow a curve over the waves."""

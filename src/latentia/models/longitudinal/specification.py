@@ -1,0 +1,116 @@
+"""From the options of a growth model to its structure, and from columns to waves."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from latentia.data.arrays import Column
+from latentia.data.limits import MOST_WAVES
+from latentia.data.predictors import category_name
+from latentia.engine.protocols import Floats
+from latentia.families.growth.shape import GrowthShape
+from latentia.messages import DataError, SettingsError
+from latentia.models.indicators import Indicators, Kind
+from latentia.models.mixture.measurement import Structure, Variances, encode
+
+RandomEffects = Literal["none", "intercept", "slope", "all"]
+Residuals = Literal["wave", "constant"]
+WaveKind = Literal["scores", "binary", "counts"]
+FEWEST_WAVES = 3
+
+
+class GrowthOptions(NamedTuple):
+    """Those of `GrowthMixture`."""
+
+    times: Sequence[float] | None = None
+    degree: int = 1
+    knots: Sequence[float] = ()
+    random_effects: RandomEffects | None = None
+    variances: Variances = "equal"
+    growth_variances: Variances = "equal"
+    residuals: Residuals = "wave"
+
+    @classmethod
+    def of(cls, structure: Structure) -> "GrowthOptions":
+        shape = shape_of(structure)
+        some: list[RandomEffects] = ["none", "intercept", "slope"]
+        return cls(
+            shape.times,
+            shape.degree,
+            shape.knots,
+            "all" if shape.n_random == shape.size else some[shape.n_random],
+            structure.variances,
+            "varying" if structure.covariances == "varying" else "equal",
+            "wave" if shape.by_wave else "constant",
+        )
+
+    def structure(self, data: Indicators) -> Structure:
+        """Refuses what these waves cannot identify, and an option that would have no effect."""
+        times, knots = self._times(len(data.names)), _rising("knots", self.knots)
+        if outside := [knot for knot in knots if not times[0] < knot < times[-1]]:
+            raise SettingsError("growth-knot", value=outside[0], first=times[0], last=times[-1])
+        if knots and (self.degree > 1 or self.random_effects == "slope"):
+            raise SettingsError("growth-pieces")
+        effects = self.random_effects or ("none" if data.types else "all")
+        plain = self._replace(random_effects="none", variances="equal", residuals="wave")
+        if data.types and plain != self._replace(random_effects=effects):
+            raise SettingsError("growth-not-scores")
+        if effects == "none" and self.growth_variances == "varying":
+            raise SettingsError("growth-no-effects")
+        size = 1 + self.degree + len(knots)
+        n_random = {"none": 0, "intercept": 1, "slope": 2, "all": size}[effects]
+        if not GrowthShape(times, self.degree, knots).is_identified:
+            raise SettingsError("growth-few-waves", waves=len(times), terms=size)
+        shape = GrowthShape(times, int(self.degree), knots, n_random, self.residuals == "wave")
+        if not shape.is_identified:
+            raise SettingsError("growth-many-effects", waves=len(times), count=n_random)
+        return Structure(self.variances, self.growth_variances if n_random else "zero", (), shape)
+
+    def _times(self, waves: int) -> tuple[float, ...]:
+        if not FEWEST_WAVES <= waves <= MOST_WAVES:
+            raise SettingsError("growth-waves", count=waves, least=FEWEST_WAVES, most=MOST_WAVES)
+        times = _rising("times", range(waves) if self.times is None else self.times)
+        if len(times) != waves:
+            raise SettingsError("growth-times", count=len(times), waves=waves)
+        return times
+
+
+def shape_of(structure: Structure) -> GrowthShape:
+    assert structure.growth is not None
+    return structure.growth
+
+
+def kind_of(kinds: Sequence[Kind]) -> WaveKind:
+    return "scores" if kinds[0] == "continuous" else "counts" if kinds[0] == "count" else "binary"
+
+
+def waves_of(
+    names: Sequence[str], values: Floats, weights: Floats, kind: WaveKind | None
+) -> Indicators:
+    """Binary waves share their two answers, whether or not each wave has both."""
+    seen = np.unique(values[weights > 0])
+    seen = seen[~np.isnan(seen)]
+    if kind == "scores" or (kind is None and len(seen) != 2):
+        return Indicators(names, values, weights)
+    if kind == "counts":
+        columns = [
+            Column(name, column, "number") for name, column in zip(names, values.T, strict=True)
+        ]
+        counts = encode(names, {}, ["count"] * len(names), columns)[0]
+        return Indicators(names, counts, weights, types=["count"] * len(names))
+    if len(seen) != 2:
+        raise DataError("growth-not-binary", count=len(seen))
+    codes = np.where(np.isnan(values), np.nan, values == seen[1])
+    levels = dict.fromkeys(names, tuple(map(category_name, seen.tolist())))
+    return Indicators(names, codes, weights, levels, ["nominal"] * len(names))
+
+
+def _rising(key: str, given: Any) -> tuple[float, ...]:
+    try:
+        values = np.array(given, dtype=float, ndmin=1)
+    except (TypeError, ValueError):
+        values = np.array([np.nan])
+    if values.ndim > 1 or not np.isfinite(values).all() or (np.diff(values) <= 0).any():
+        raise SettingsError("growth-rising", key=key)
+    return tuple(values.tolist())

@@ -28,6 +28,10 @@ def write_surveys():
     chinese.insert(0, "所用时间", [f"{seconds}秒" for seconds in rng.integers(50, 400, n)])
     people = {"年龄": age, "性别": rng.choice(["男", "女"], n), "成绩": grade}
     chinese.assign(**people).to_excel("问卷.xlsx", index=False)
+    months = np.array([0, 3, 6, 12])
+    mood = rng.normal(10, 2, (n, 1)) + np.outer(profile == 1, months) + rng.normal(size=(n, 4))
+    waves = pd.DataFrame(mood.round(), columns=[f"mood{wave}" for wave in range(1, 5)])
+    waves.assign(age=age, grade=grade).to_excel("follow-up.xlsx", index=False)
 
 
 @pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")

@@ -39,7 +39,7 @@ GRAPH = (2,), (0, 3), (), (2,)  # each item's parents
 NODES = np.array([[-1.2], [0.1], [1.0]])
 LOADINGS = np.array([[0.8, 0.0], [0.3, 0.7], [0.4, -0.3], [0.2, 0.3]])
 GUIDE = LowRankParams(np.zeros((1, 1, ITEMS)), LOADINGS[None, None], np.full((1, 1, ITEMS), 0.5))
-TIMES, SCALE = (0, 1, 2, 4), ((0.1, 0.4, 0.3, 0.9), (1.0, 1.2, 0.8, 1.1), np.eye(ITEMS))
+TIMES, SCALE = (0, 1, 2, 4), ((0.1, 0.4, 0.3, 0.9), (1.0, 0.95, 1.05, 1.1), np.eye(ITEMS))
 GATES = {
     "constant": ConstantGate(K),
     "rbf": RBFGate(
@@ -285,6 +285,8 @@ def assert_moments(y, family, params, k):
                 assert_moments(y[:, columns], block, part, k)
         case GaussianRegression():
             assert_moments(y, family.residual, params.residual, k)
+        case DiscreteGrowth():
+            assert_moments(y, family.plain, params, k)
         case Known():
             assert (y == k).all()
         case Poisson():

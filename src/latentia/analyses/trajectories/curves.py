@@ -11,6 +11,7 @@ from latentia.models.longitudinal.estimates import GrowthQuantities
 from latentia.models.longitudinal.specification import shape_of
 
 POINTS, BINS = 41, 24
+MOST_VALUES = 64
 INVERSE_LINKS = {"continuous": np.positive, "nominal": expit, "count": np.exp}
 
 
@@ -44,7 +45,8 @@ def class_curves(
     members, answers = posteriors.T * data.weights[data.used], data.values[data.used]
     people = members @ ~np.isnan(answers)
     observed = members @ np.nan_to_num(answers) / np.where(people > 0.5, people, np.nan)
-    change = Estimate(*(part[:, -1, 0] for part in gaps))
+    most = 1 if data.levels else np.inf
+    change = Estimate(*(part[:, -1, 0].clip(-most, most) for part in gaps))
     return ClassCurves(grid, curve(grid), at_waves, change, turns, observed)
 
 
@@ -53,7 +55,7 @@ def answer_density(data: Indicators, times: tuple[float, ...]) -> AnswerDensity:
     answers, weights = data.values[data.used], data.weights[data.used]
     person, wave = np.nonzero(~np.isnan(answers))
     values = answers[person, wave]
-    if len(np.unique(values)) > BINS:
+    if len(np.unique(values)) > MOST_VALUES:
         edges = np.linspace(values.min(), values.max(), BINS + 1)
         values = (edges[:-1] + np.diff(edges) / 2)[np.digitize(values, edges[1:-1])]
     cells, cell = np.unique(np.c_[np.take(times, wave), values], axis=0, return_inverse=True)

@@ -38,7 +38,7 @@ def trajectories_draft(view: TrajectoryView) -> Draft:
 
 def timing(view: TrajectoryView) -> str:
     own, shape = view.own, view.shape
-    times, knots = ([f"{time:g}" for time in given] for given in (shape.times, shape.knots))
+    times, knots = ([f"{time:.10g}" for time in given] for given in (shape.times, shape.knots))
     stated = own(
         "times-given" if getattr(view.settings, "times", None) else "times-equal", times=times
     )
@@ -47,14 +47,16 @@ def timing(view: TrajectoryView) -> str:
 
 def retained(view: TrajectoryView) -> str:
     own, options = view.own, view.record.structure
-    code = "retained" if view.record.structures else "stated"
-    model = own(code, model=view.model_name(options), criterion=criterion(view))
+    compared = view.record.structures
+    k = compared[0].k if compared else view.k
+    about = {"model": view.model_name(options, k), "criterion": criterion(view), "k": k}
+    model = own("retained" if compared else "stated", **about)
     if view.record.outcome != "scores":
         return model
-    residuals = f"residuals-{options.residuals}" + (f"-{options.variances}" if view.k > 1 else "")
+    sharing = options.variances if view.k > 1 else "single"
     has_effects = view.k > 1 and options.random_effects != "none"
     effects = own(f"growth-variances-{options.growth_variances}") if has_effects else None
-    return own.prose(model, own(residuals), effects)
+    return own.prose(model, own(f"residuals-{options.residuals}-{sharing}"), effects)
 
 
 def _tried_effects(view: TrajectoryView) -> bool:

@@ -12,6 +12,7 @@ from latentia.analyses.mixture.results import ClassIndicator, FullMixtureRecord,
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.analyses.trajectories import report
 from latentia.analyses.trajectories.attrition import attrition_of
+from latentia.analyses.trajectories.checks import misfits, require_order
 from latentia.analyses.trajectories.curves import answer_density, class_curves
 from latentia.analyses.trajectories.figures import solution_charts
 from latentia.analyses.trajectories.manuscript import trajectories_draft
@@ -58,6 +59,10 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
         }
 
     def indicators(self, names: Sequence[str]) -> tuple[Indicators, Design]:
+        typed = self.settings.indicators
+        if twice := [name for name in names if typed.count(name) > 1]:
+            raise SettingsError("wave-twice", column=twice[0])
+        require_order(names, bool(self.settings.times))
         values, answered = self.prepared.answers(names)
         design, weights = self.prepared.weighed(answered)
         return self.screened(waves_of(names, values, weights, self.settings.treat_as)), design
@@ -88,19 +93,26 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
         first = Variable(data.names[0], values[:, 0], list(items[0].levels) or None)
         baseline = [first, *(self.background[name] for name in self.roles["predictors"])]
         errors = OfSizeableClasses(self.uncertainty, record.chosen_fit.proportions * design.n)
+        curves, structures = (
+            class_curves(of, errors, data, posteriors),
+            self._compared(record.models),
+        )
+        findings += misfits(self.enumeration.information(k), data, curves, posteriors)
+        if structures and k not in (structures[0].k, record.choice.suggested):
+            findings.append(Finding("structure-of-other-k", {"k": k, "best": structures[0].k}))
         return TrajectoryRecord(
             **vars(replace(record, items=items)),
             outcome=kind_of(data.kinds),
             structure=GrowthOptions.of(path.structure),
-            structures=self._compared(record.models),
+            structures=structures,
             growth=growth_estimates(*of, errors),
-            curves=class_curves(of, errors, data, posteriors),
+            curves=curves,
             density=None if data.levels else answer_density(data, shape_of(path.structure).times),
             attrition=attrition_of(~np.isnan(values), baseline, design),
         )
 
     def _compared(self, fits: Sequence[TestedFit]) -> list[StructureFit]:
-        """The retained one as the full search found it, which may be more than the quick one did."""
+        """The retained one as the full search found it, which may beat the quick one."""
         if not self.structures[1:]:
             return []
         best, (retained, *others) = min(fits, key=lambda fit: fit.design_bic), self.structures

@@ -5,6 +5,7 @@ from itertools import combinations
 
 from latentia.analyses.mixture.report.choice import criterion
 from latentia.analyses.mixture.report.estimates import class_headings, errors_sentence
+from latentia.analyses.mixture.report.outcomes import methods_note
 from latentia.analyses.mixture.report.uncorrected import comparison_rows
 from latentia.analyses.trajectories.view import TrajectoryView
 from latentia.document.blocks import Cell, Compound, Table, fixed
@@ -18,7 +19,7 @@ def waves_table(view: TrajectoryView) -> Table:
     waves = zip(
         view.labels(record.indicators), view.shape.times, record.attrition.answered, strict=True
     )
-    rows = [[label, f"{time:g}", count_and_share(n, view.n)] for label, time, n in waves]
+    rows = [[label, f"{time:.10g}", count_and_share(n, view.n)] for label, time, n in waves]
     return Table(
         "waves", own("waves-title"), own.each("wave", "time", "answered"), rows, view.note()
     )
@@ -27,13 +28,13 @@ def waves_table(view: TrajectoryView) -> Table:
 def attrition_table(view: TrajectoryView) -> Table:
     own, attrition = view.own, view.record.attrition
     rows = [row[:-1] for entry in attrition.comparisons for row in comparison_rows(view, entry)]
+    robust = [entry.robust for entry in attrition.comparisons if entry.robust]
+    note = view.note(own("attrition-note"), *(methods_note(view, robust) if robust else ()))
     sizes = {"stayed": view.n - attrition.left, "left": attrition.left}
     groups = [joined([own(key), symbols(f"\n(n = {n})")]) for key, n in sizes.items()]
     header = [view.say("item"), symbols("n"), view.say("whole-sample"), *groups]
     header += [view.say("statistic"), symbols("P"), view.say("effect-size")]
-    return Table(
-        "attrition", own("attrition-title"), header, rows, view.note(own("attrition-note"))
-    )
+    return Table("attrition", own("attrition-title"), header, rows, note)
 
 
 def structures_table(view: TrajectoryView) -> Table:
@@ -66,7 +67,7 @@ def structures_table(view: TrajectoryView) -> Table:
 def growth_table(view: TrajectoryView) -> Table:
     own, rows = view.own, _with_intervals(view, view.terms, view.record.growth.means)
     scale = None if view.record.outcome == "scores" else own(f"link-{view.record.outcome}")
-    origin = own("growth-note", origin=f"{view.shape.origin:g}")
+    origin = own("growth-note", origin=f"{view.shape.origin:.10g}")
     note = view.note(own("cells"), origin, scale, errors_sentence(view))
     return Table("growth", own("growth-title"), [own("term"), *class_headings(view)], rows, note)
 

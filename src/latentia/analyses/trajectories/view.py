@@ -37,8 +37,8 @@ class TrajectoryView(MixtureView):
     def shape_name(self, options: GrowthOptions) -> str:
         return self.own("shape-pieces" if options.knots else f"shape-{options.degree}")
 
-    def model_name(self, options: GrowthOptions) -> str:
+    def model_name(self, options: GrowthOptions, k: int) -> str:
         """Such as "a linear growth mixture model with a random intercept"."""
-        kind = "curve" if self.k == 1 else "lcga" if options.random_effects == "none" else "gmm"
+        kind = "curve" if k == 1 else "lcga" if options.random_effects == "none" else "gmm"
         effects = self.own(f"effects-{options.random_effects}")
         return self.own(f"model-{kind}", shape=self.shape_name(options), effects=effects)

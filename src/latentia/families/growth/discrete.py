@@ -67,7 +67,9 @@ class DiscreteGrowth(Linear):
         return (residuals @ self.shape.basis).reshape(len(residuals), -1)
 
     def valid(self, logs: Floats) -> Booleans:
-        return np.all(np.abs(logs) < 700, axis=(1, 2))  # so that each has a probability to save
+        return np.all(
+            np.isfinite(logs) & (logs < 80), axis=(1, 2)
+        )  # a higher rate overflows float32
 
     def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
         return self.plain.spurious(logs, sizes)

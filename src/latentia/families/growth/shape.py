@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,14 @@ class GrowthShape:
         residual = residual if self.by_wave else residual.sum(axis=0, keepdims=True)
         return np.concatenate([random, residual]).reshape(-1, len(self.times) ** 2)
 
-    @property
-    def is_identified(self) -> bool:
+    def is_identified(self, together: Booleans) -> bool:
+        """Given which pairs of waves anybody answered ``together``."""
         terms = self.at(np.array(self.times))
         lengths = np.linalg.norm(terms, axis=0)
         if not lengths.all() or np.linalg.matrix_rank(terms / lengths, 1e-9) < self.size:
             return False
-        return bool(np.linalg.matrix_rank(self.generators, 1e-9) == len(self.generators))
+        seen = self.generators[:, together.ravel()]
+        return bool(np.linalg.matrix_rank(seen, 1e-9) == len(seen))
 
     def parts(self, covariances: Floats) -> tuple[Floats, Floats]:
         """The random effects' covariances on the `basis`, and each wave's residual variance."""

@@ -93,6 +93,7 @@ class GrowthMixture(LatentMixture):
     """
 
     analysis = "trajectories"
+    covariances = "zero"  # none is free, so two waves need not have people in common
 
     n_components: int = 2
     _: KW_ONLY
@@ -107,10 +108,6 @@ class GrowthMixture(LatentMixture):
     n_starts: int = 100
     keep_codes: Sequence[float] = ()
     random_state: Any = 0
-
-    @property
-    def covariances(self) -> Any:  # ty: ignore[incompatible-property-override]
-        return "zero" if self.random_effects == "none" else self.growth_variances
 
     @property
     def terms_(self) -> list[str]:

@@ -16,7 +16,7 @@ class GrowthPath(ProfilePath):
         return GrowthPath(data, self.structure, n_starts, self.seed)
 
     @cached_property
-    def independent(self) -> "GrowthPath":
+    def independent(self) -> ProfilePath:
         return self
 
     def boundaries(self, k: int) -> list[Finding]:

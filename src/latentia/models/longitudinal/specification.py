@@ -18,6 +18,7 @@ RandomEffects = Literal["none", "intercept", "slope", "all"]
 Residuals = Literal["wave", "constant"]
 WaveKind = Literal["scores", "binary", "counts"]
 FEWEST_WAVES = 3
+STRAY_SHARE = 0.02  # of the answers
 
 
 class GrowthOptions(NamedTuple):
@@ -60,10 +61,14 @@ class GrowthOptions(NamedTuple):
             raise SettingsError("growth-no-effects")
         size = 1 + self.degree + len(knots)
         n_random = {"none": 0, "intercept": 1, "slope": 2, "all": size}[effects]
-        if not GrowthShape(times, self.degree, knots).is_identified:
+        answered = 1.0 - np.isnan(data.sample.y)
+        if not answered.any(axis=0).all():
+            raise DataError("empty-column", column=data.names[answered.any(axis=0).argmin()])
+        together = answered.T @ answered > 0
+        if not GrowthShape(times, self.degree, knots).is_identified(together):
             raise SettingsError("growth-few-waves", waves=len(times), terms=size)
         shape = GrowthShape(times, int(self.degree), knots, n_random, self.residuals == "wave")
-        if not shape.is_identified:
+        if not shape.is_identified(together):
             raise SettingsError("growth-many-effects", waves=len(times), count=n_random)
         return Structure(self.variances, self.growth_variances if n_random else "zero", (), shape)
 
@@ -91,6 +96,8 @@ def waves_of(
     """Binary waves share their two answers, whether or not each wave has both."""
     seen = np.unique(values[weights > 0])
     seen = seen[~np.isnan(seen)]
+    if kind is None and len(seen) > 2:
+        _refuse_miscoded(names, values[weights > 0], weights[weights > 0])
     if kind == "scores" or (kind is None and len(seen) != 2):
         return Indicators(names, values, weights)
     if kind == "counts":
@@ -104,6 +111,19 @@ def waves_of(
     codes = np.where(np.isnan(values), np.nan, values == seen[1])
     levels = dict.fromkeys(names, tuple(map(category_name, seen.tolist())))
     return Indicators(names, codes, weights, levels, ["nominal"] * len(names))
+
+
+def _refuse_miscoded(names: Sequence[str], values: Floats, weights: Floats) -> None:
+    """Yes-or-no answers with a stray value, or with other codes at one wave, are no scores."""
+    answered = ~np.isnan(values)
+    seen, place = np.unique(values[answered], return_inverse=True)
+    people = np.bincount(place, weights[np.nonzero(answered)[0]])
+    usual = np.argsort(people)[-2:]
+    in_twos = all(len(np.unique(wave[~np.isnan(wave)])) <= 2 for wave in values.T)
+    if in_twos or people[usual].sum() > (1 - STRAY_SHARE) * people.sum():
+        row, wave = np.argwhere(answered & ~np.isin(values, seen[usual]))[0]
+        evidence = {"value": values[row, wave], "values": np.sort(seen[usual]).tolist()}
+        raise DataError("growth-miscoded", column=names[wave], **evidence)
 
 
 def _rising(key: str, given: Any) -> tuple[float, ...]:

@@ -229,7 +229,7 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
         return super()._fitted() | {
             "entropy": None if np.isnan(self.entropy_) else self.entropy_,
             "measurement": self.measurement_.record(),
-            "components": self.components_._asdict(),
+            "components": self.components_.record(),
         }
 
     def _restore(self, fitted: dict[str, Any]) -> None:

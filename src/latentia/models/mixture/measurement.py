@@ -70,6 +70,10 @@ class Components(NamedTuple):
     slopes: Floats  # (continuous indicators, regressors): the direct effects
     rates: Floats = np.empty((0, 0))  # (components, counts)
     tables: Floats = np.empty((0, 0))  # linked nominal items' probabilities given their parents
+    curves: Floats | None = None  # of discrete growth, packed: its probabilities can underflow
+
+    def record(self) -> dict[str, Floats]:
+        return {name: part for name, part in self._asdict().items() if part is not None}
 
     @property
     def outputs(self) -> Floats:
@@ -207,11 +211,14 @@ class Measurement:
             slopes * scale.spread[:, None],
             rates,
             np.exp(blocks["nominal"][0]) if self.is_linked else means[:, :0],
+            self.family(len(means)).pack(params[0])[0] if self.structure.growth and not d else None,
         )
 
     def parameters(self, components: Components) -> tuple[Family, Any]:
         """Invert `describe`."""
         k, blocks = len(components.means), []
+        if components.curves is not None:
+            return self.family(k), self.family(k).unpack(components.curves[None])
         for kind in self._present:
             if kind == "continuous":
                 blocks.append(self._standardised(components))
@@ -267,13 +274,16 @@ class Measurement:
         return cls(names, levels, scale, structure, record["kinds"])
 
     def components_from(self, record: dict[str, Any]) -> Components:
-        """Read back `Components._asdict`, whose empty arrays lose their shapes in JSON."""
+        """Read back `Components.record`, whose empty arrays lose their shapes in JSON."""
         k, d = len(record["means"]), len(self.continuous)
         categories, regressors = sum(map(len, self.levels.values())), np.size(record["slopes"])
         shapes = (k, d), (k, d, d), (k, categories), (d, regressors // max(d, 1))
         shapes += (k, len(self.numeric) - d), (k, np.size(record["tables"]) // k)
-        fields = zip(Components._fields, shapes, strict=True)
-        return Components(*(np.array(record[name], float).reshape(shape) for name, shape in fields))
+        fields = zip(Components._fields[:-1], shapes, strict=True)
+        parts = Components(
+            *(np.array(record[name], float).reshape(shape) for name, shape in fields)
+        )
+        return parts._replace(curves=np.array(record["curves"])) if "curves" in record else parts
 
     @cached_property
     def _present(self) -> list[Kind]:

@@ -83,7 +83,7 @@ class TrainedRBFLPA:
             "kept": self.kept,
             "gate": self.gate.record(),
             "first_stage_gate": self.first_stage_gate.record(),
-            "components": self.components._asdict(),
+            "components": self.components.record(),
         }
         return record | {"curves": self.curves.record()} if self.curves else record
 

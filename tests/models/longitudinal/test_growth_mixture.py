@@ -1,0 +1,205 @@
+"""Growth mixtures against other programs, plain derivations and their own invariances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
+
+import latentia as lt
+
+from support import reference_cases
+
+pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
+TIMES = np.array([0, 1, 2, 4, 6])
+
+
+@pytest.fixture(scope="module")
+def waves():
+    rng, n = np.random.default_rng(0), 400
+    lines = np.where(rng.random((n, 1)) < 0.7, [10, 0], [12, 1]) + rng.normal(0, [1.5, 0.2], (n, 2))
+    values = lines[:, :1] + lines[:, 1:] * TIMES + rng.normal(size=(n, 5))
+    values[:, 1:][rng.random((n, 4)) < 0.15] = np.nan
+    return pd.DataFrame(values).add_prefix("t")
+
+
+def model_of(k=2, **options):
+    return lt.GrowthMixture(k, **{"times": TIMES, "n_starts": 8} | options)
+
+
+def options_of(stored):
+    """None for a model that latentia does not have."""
+    shapes = {key: np.shape(values) for key, values in stored["estimates"].items()}
+    classes, count = shapes.get("growth_variances", (1, 0))
+    if {"time_columns", "growth_covariates"} & {*stored} or stored["name"].startswith("degrees"):
+        return None
+    if shapes.get("growth_covariances", (1,))[0] != classes:
+        return None
+    return {
+        "times": stored.get("times"),
+        "degree": stored.get("degree", 1),
+        "knots": [2] * ("basis" in stored),
+        "random_effects": ["none", "intercept", "slope", "all"][count],
+        "variances": "varying" if shapes["residual_variances"][0] > 1 else "equal",
+        "growth_variances": "varying" if classes > 1 else "equal",
+        "residuals": "wave" if shapes["residual_variances"][1] > 1 else "constant",
+    }
+
+
+@pytest.mark.parametrize("case", reference_cases("growth_[ms]*"))
+def test_the_default_search_equals_mplus_and_openmx(case):
+    table = pd.read_csv(case["data"])[case["columns"]]
+    stored = [case["settings"] | one for one in case["values"]["models"]]
+    assert options_of(stored[0])
+
+    for expected in filter(options_of, stored):
+        model = lt.GrowthMixture(expected["n_classes"], **options_of(expected)).fit(table)
+
+        assert model.loglik_ == pytest.approx(expected["loglik"], abs=0.002)
+        assert model.n_parameters_ == expected["n_parameters"]
+        if "entropy" in expected:
+            assert model.entropy_ == pytest.approx(expected["entropy"], abs=0.001)
+        rows = model.parameters(expected["se_type"])
+        for kind in ("growth_mean", "growth_variance", "growth_covariance", "residual_variance"):
+            for key, column, share in ("estimates", "estimate", 0.005), ("se", "se", 0.01):
+                ours = rows.loc[rows.kind == kind, column].to_numpy()
+                theirs = np.ravel(expected[key].get(f"{kind}s", []))
+                theirs = theirs.repeat(len(ours) // max(len(theirs), 1))  # ours has a row each
+                assert np.sort(ours) == pytest.approx(np.sort(theirs), rel=share, abs=0.002)
+
+
+@pytest.mark.parametrize("sharing", ["equal", "varying"])
+def test_the_likelihood_is_that_of_each_persons_waves(waves, sharing):
+    model = model_of(variances=sharing, growth_variances=sharing).fit(waves)
+
+    terms, total = np.column_stack([np.ones(5), TIMES]), 0
+    means = model.growth_means_ @ terms.T
+    covariances = terms @ model.growth_covariances_ @ terms.T
+    covariances += model.residual_variances_[:, None] * np.eye(5)
+    for row in waves.to_numpy():
+        seen = ~np.isnan(row)
+        parts = zip(means[:, seen], covariances[:, seen][:, :, seen], strict=True)
+        total += np.log(model.weights_ @ [multivariate_normal.pdf(row[seen], *p) for p in parts])
+    assert model.loglik_ == pytest.approx(total, abs=1e-6)
+
+
+def test_units_change_nothing_but_a_shift_of_one_wave_does(waves):
+    model = model_of(residuals="constant").fit(waves)
+
+    other = model_of(residuals="constant", times=2010 + 12 * TIMES).fit(1000 * waves - 7)
+    shifted = clone(model).fit(waves.assign(t2=waves.t2 + 2))
+
+    assert other.loglik_ == pytest.approx(model.loglik_ - waves.count().sum() * np.log(1000))
+    expected = model.growth_means_ * [1000, 1000 / 12] - [7, 0]
+    assert other.growth_means_ == pytest.approx(expected, rel=1e-5)
+    assert other.predict_proba(1000 * waves - 7) == pytest.approx(
+        model.predict_proba(waves), abs=1e-5
+    )
+    assert shifted.loglik_ < model.loglik_ - 50
+
+
+def test_a_growth_curve_equals_the_structural_model(waves):
+    lines = [f"i =~ {' + '.join(f'1*{name}' for name in waves)}", "i ~ NA*1", "s ~ NA*1"]
+    lines += [f"s =~ {' + '.join(f'{t}*{name}' for t, name in zip(TIMES, waves, strict=True))}"]
+    sem = lt.SEM("\n".join(lines + [f"{name} ~ 0*1" for name in waves])).fit(waves)
+
+    assert model_of(1).fit(waves).loglik_ == pytest.approx(sem.loglik_, abs=1e-5)
+
+
+def test_a_variance_stops_at_zero_and_says_so(tmp_path):
+    rng = np.random.default_rng(1)
+    noise = rng.normal(size=(300, 5))
+    noise -= 0.7 * np.outer(noise @ (TIMES - 2.6), TIMES - 2.6) / 23.2  # slopes vary too little
+    values = 2 * rng.normal(size=(300, 1)) + noise
+
+    with pytest.warns(lt.LatentiaWarning, match="has no variance"):
+        model = model_of(1, residuals="constant").fit(values)
+
+    assert np.linalg.eigvalsh(model.growth_covariances_[0])[0] == pytest.approx(0, abs=1e-9)
+    assert model.parameters().query("kind == 'growth_variance'").se.isna().all()
+    nested = model_of(1, residuals="constant", random_effects="intercept").fit(values)
+    assert model.loglik_ >= nested.loglik_
+    model.save(tmp_path / "model.json")
+    assert lt.load(tmp_path / "model.json").score(values) * 300 == pytest.approx(model.loglik_)
+
+
+@pytest.mark.parametrize(
+    ("kind", "peer"),
+    [
+        ("binary", LogisticRegression(C=1e12, tol=1e-10)),
+        ("counts", PoissonRegressor(alpha=0, tol=1e-10)),
+    ],
+)
+def test_one_discrete_curve_is_a_generalised_linear_model(kind, peer):
+    counts = np.random.default_rng(2).poisson(np.exp(0.3 * TIMES - 0.05 * TIMES**2 - 0.5), (200, 5))
+    values = counts if kind == "counts" else np.sign(counts)
+
+    model = model_of(1, degree=2, treat_as=kind).fit(values)
+
+    peer.fit(np.tile(np.c_[TIMES, TIMES**2], (200, 1)), values.ravel())
+    assert model.growth_means_[0] == pytest.approx(
+        np.r_[peer.intercept_, peer.coef_.ravel()], abs=1e-5
+    )
+
+
+def test_a_class_without_any_event_is_fitted_and_saved(tmp_path):
+    rng = np.random.default_rng(3)
+    values = (rng.random((400, 5)) < 0.5 + 0.07 * TIMES) * (np.arange(400) < 150)[:, None]
+
+    model_of(degree=2).fit(values).save(tmp_path / "model.json")
+
+    model = lt.load(tmp_path / "model.json")
+    assert model.weights_ == pytest.approx([0.625, 0.375], abs=0.01)
+    assert model.score(values) * 400 == pytest.approx(model.loglik_)
+
+
+def test_a_class_of_one_person_has_no_standard_errors(waves):
+    table = pd.concat([waves, pd.DataFrame([[60, 55, 50, 40, 30]], columns=waves.columns)])
+
+    rows = model_of(3).fit(table).parameters().query("kind == 'growth_mean'")
+
+    assert rows.se.isna().tolist() == [False] * 4 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"times": [0, 1]}, "2 values, but there are 5 waves"),
+        ({"times": [0, 2, 1, 3, 4]}, "each larger than"),
+        ({"knots": [6]}, "cannot bend at time 6"),
+        ({"knots": [2], "degree": 2}, "straight pieces"),
+        ({"knots": [4.5, 5]}, "cannot determine a curve"),
+        ({"knots": [1, 2, 4]}, "cannot tell 5 random effects"),
+        ({"random_effects": "none", "growth_variances": "varying"}, "nothing to apply to"),
+        ({"treat_as": "binary"}, "not yes-or-no"),
+    ],
+)
+def test_an_impossible_model_is_refused(waves, options, message):
+    with pytest.raises(lt.LatentiaError, match=message):
+        model_of(**options).fit(waves)
+
+
+@pytest.mark.parametrize("kind", ["binary", "counts"])
+def test_a_class_that_stops_for_good_is_found_and_saved(kind, tmp_path):
+    rng, stops = np.random.default_rng(0), np.arange(300)[:, None] < 180
+    means = np.where(stops, [0.7, 0.4, 0, 0, 0, 0], 0.9) * (1 if kind == "binary" else 4)
+    values = rng.random(means.shape) < means if kind == "binary" else rng.poisson(means)
+
+    model = model_of(degree=3, times=[0, 1, 3, 6, 12, 24], treat_as=kind).fit(1.0 * values)
+    model.save(tmp_path / "model.json")
+
+    assert model.weights_ == pytest.approx([0.6, 0.4], abs=0.01)
+    assert lt.load(tmp_path / "model.json").score(1.0 * values) * 300 == pytest.approx(
+        model.loglik_
+    )
+
+
+def test_cohorts_need_only_overlap_but_single_visits_show_no_random_effects(waves):
+    cohorts = waves.copy()
+    cohorts.iloc[::2, 0] = cohorts.iloc[1::2, 4] = np.nan
+    once = waves.where(np.arange(5) == np.arange(400)[:, None] % 5)
+
+    assert model_of(1).fit(cohorts).parameters().query("kind == 'growth_variance'").se.notna().all()
+    with pytest.raises(lt.LatentiaError, match="cannot tell 2 random effects"):
+        model_of(1).fit(once)

@@ -9,6 +9,9 @@ from manuscripts import check_manuscript, prose
 from scipy.stats import f_oneway
 
 import latentia as lt
+from latentia.analyses.trajectories.results import StructureFit
+from latentia.analyses.trajectories.structures import ranked
+from latentia.models.longitudinal.specification import GrowthOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 TIMES = np.array([0, 1, 3, 6, 12])
@@ -161,3 +164,13 @@ def test_the_structure_is_credited_to_the_k_at_which_it_won(cohort):
 
     assert "had the lowest BIC, with two classes" in prose(results)
     assert "structure-of-other-k" in warned(results)
+
+
+def test_more_classes_need_strong_evidence():
+    def fit(effects, k, bic):
+        return StructureFit(GrowthOptions(random_effects=effects), k, 0, 0, bic)
+
+    one, poor = fit("all", 1, 105), fit("none", 1, 400)
+
+    assert ranked([poor, fit("intercept", 2, 100), one])[0] is one
+    assert ranked([poor, fit("intercept", 2, 98), one])[0].k == 2

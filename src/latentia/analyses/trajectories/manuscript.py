@@ -50,7 +50,9 @@ def retained(view: TrajectoryView) -> str:
     compared = view.record.structures
     k = compared[0].k if compared else view.k
     about = {"model": view.model_name(options, k), "criterion": criterion(view), "k": k}
-    model = own("retained" if compared else "stated", **about)
+    is_beaten = any(fit.k > k and fit.bic < compared[0].bic for fit in compared)
+    code = "simplest" if is_beaten else "retained" if compared else "stated"
+    model = own(code, **about)
     if view.record.outcome != "scores":
         return model
     sharing = options.variances if view.k > 1 else "single"

@@ -16,6 +16,8 @@ from latentia.models.mixture.profile_path import ProfilePath
 
 QUICK = Effort(random=8, grown=12, rounds=0, finalists=1, tolerance=1e-2)
 PATIENCE = 2  # further numbers of classes that may fail to lower the BIC
+# Two classes can mimic a random slope, and win by chance. So more classes need strong evidence.
+STRONG = 6
 
 
 def _alternatives(stated: Mapping[str, Any], waves: int, are_scores: bool) -> dict[str, list[Any]]:
@@ -35,7 +37,7 @@ def compare_structures(
     ks: Sequence[int],
     progress: Callable[[int, int], None],
 ) -> list[StructureFit]:
-    """Change one option at a time, until no change lowers the BIC. The best comes first."""
+    """Change one option at a time, until no change lowers the BIC. The one to retain comes first."""
     data, best = first.data, GrowthOptions.of(first.structure)
     first.effort = QUICK
     effect = Enumeration(first, design, ks).design_effect if design.is_complex else 1.0
@@ -73,7 +75,15 @@ def compare_structures(
             if found := list(filter(None, tried.values())):
                 best = min(found, key=_bic).structure
     progress(1, 1)
-    return sorted(filter(None, tried.values()), key=_bic)
+    return ranked(list(filter(None, tried.values())))
+
+
+def ranked(fits: Sequence[StructureFit]) -> list[StructureFit]:
+    """By BIC, after the one with the fewest classes among those close to the lowest."""
+    fits = sorted(fits, key=_bic)
+    close = [fit for fit in fits if fit.bic < fits[0].bic + STRONG]
+    fewest = min(close, key=lambda fit: fit.k, default=None)
+    return sorted(fits, key=lambda fit: fit is not fewest)
 
 
 def _bic(fit: StructureFit) -> float:

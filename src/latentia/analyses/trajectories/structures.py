@@ -37,7 +37,7 @@ def compare_structures(
     ks: Sequence[int],
     progress: Callable[[int, int], None],
 ) -> list[StructureFit]:
-    """Change one option at a time, until no change lowers the BIC. The one to retain comes first."""
+    """Change one option at a time, until none lowers the BIC. The one to retain comes first."""
     data, best = first.data, GrowthOptions.of(first.structure)
     first.effort = QUICK
     effect = Enumeration(first, design, ks).design_effect if design.is_complex else 1.0

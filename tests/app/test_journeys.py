@@ -179,3 +179,26 @@ def test_scales_are_validated_and_then_mediate(open_tab, tmp_path):
         tab.tick(key, name)
     tab.press("run")
     assert "indirect" in manuscript(tab)
+
+
+def test_waves_become_named_trajectories(open_tab, tmp_path):
+    rng, months = np.random.default_rng(2), np.array([0, 3, 6, 12])
+    mood = rng.normal(10, 2, (240, 1)) + (rng.random((240, 1)) < 0.3) * months
+    waves = [f"mood{wave}" for wave in range(1, 5)]
+    table = pd.DataFrame(mood + rng.normal(size=mood.shape), columns=waves).round(1)
+    table.to_csv(data := tmp_path / "follow-up.csv", index=False)
+    tab = open_tab()
+    tab.upload(data)
+    tab.press("go", "analyse")
+    tab.press("analysis", "trajectories")
+    tab.tick("indicators", *waves)
+    tab.fill(times="0 3 6 12", k="1-3", starts=3, blrt=0, degree=1)
+    tab.press("run")
+    tab.press("go", "interpret")
+    tab.name("Stable", "Rising")
+
+    text = manuscript(tab)
+    assert "Time was coded 0, 3, 6, and 12" in text
+    assert re.search(
+        r"the Rising class \(n = \d+ assigned\). The mean rose", text.replace("\xa0", " ")
+    )

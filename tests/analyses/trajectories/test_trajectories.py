@@ -174,3 +174,9 @@ def test_more_classes_need_strong_evidence():
 
     assert ranked([poor, fit("intercept", 2, 100), one])[0] is one
     assert ranked([poor, fit("intercept", 2, 98), one])[0].k == 2
+
+
+@pytest.mark.parametrize("key", ["categorical", "continuous"])
+def test_one_wave_has_no_type_of_its_own(cohort, key):
+    with pytest.raises(lt.LatentiaError, match="'smokes2' is a wave"):
+        lt.analyze(cohort, "trajectories", waves=["smokes*"], **{key: ["smokes2"]})

@@ -35,6 +35,7 @@ from latentia.models.longitudinal.specification import GrowthOptions, kind_of, s
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
+from latentia.study.settings import TYPES
 
 
 class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
@@ -47,9 +48,9 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
     def estimator(
         cls, prepared: Prepared, settings: TrajectorySettings, names: Sequence[str]
     ) -> GrowthMixture:
-        for name in prepared.select(settings.categorical):
-            if name in names:
-                raise SettingsError("growth-categorical", column=name)
+        for key in TYPES:
+            if typed := [name for name in prepared.select(getattr(settings, key)) if name in names]:
+                raise SettingsError("wave-typed", column=typed[0], key=key)
         return GrowthMixture()
 
     @classmethod

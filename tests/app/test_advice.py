@@ -18,7 +18,7 @@ from latentia.study.registry import settings_class
 from fixtures.tabs import press
 from support import ROOT
 
-SOURCE, MIXTURES = ROOT / "src/latentia", ["profiles", "classes"]
+SOURCE, MIXTURES = ROOT / "src/latentia", ["profiles", "classes", "trajectories"]
 # Who can say what stands in a file. The first match counts, and the rest is everyone's.
 SPEAKERS = {
     r"^cli/|chunk|streamed|compute/cluster|__main__|app/server|study/api|document/folder": [],
@@ -27,6 +27,7 @@ SPEAKERS = {
     r"analyses/sem/(study|settings|wording/options)": ["sem"],
     r"analyses/sem/|models/sem/": ["sem", "validate", "mediation"],
     **{f"analyses/{name}/": [name] for name in ANALYSES},
+    "models/longitudinal/": ["trajectories"],
     "models/factor/": ["factors"],
     "models/irt/": ["traits"],
     "models/rbf/": ["rbf"],
@@ -38,6 +39,10 @@ ONLY = {
     "sem-none-ordered": ["sem", "validate"],
     "mediation-no-scales": ["mediation"],
     "not-a-count": ["classes"],
+    **dict.fromkeys(["graph-cycle", "graph-given", "graph-two"], ("profiles", "classes")),
+    **dict.fromkeys(
+        ["network-use-rbf-lpa-direct", "setting-most-parents"], ("profiles", "classes")
+    ),
     "ordinal-text": ["classes"],
     "residual-correlation": ["profiles"],
     "not-replicated": [*MIXTURES, "compare"],

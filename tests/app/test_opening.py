@@ -49,6 +49,8 @@ OWN = {
         cyclic = {b = 24}""",
     "classes": """indicators = "q*"\nordinal = "qa"\nk = "2-4"\npredictors = "age"
         baselines = {age = 15}\npairs = [["qa", "qb", "qc"]]\nfit_draws = 0""",
+    "trajectories": """waves = ["d", "a", "b", "c"]\ntimes = [0, 0.5, 3, 6]\nknots = 3
+        random_effects = "intercept"\nvariances = "varying"\nresiduals = "constant" """,
     "factors": """indicators = ["a:d"]\nreverse = "a"\nlimits = [1, 5]\nkaiser = false
         target = [["a", "b"], "c"]\nhide = 0.3\nlistwise = true""",
     "validate": """criteria = "c"\nretest = ["a", "b"]\nsplit = false\ngroup = "sex"

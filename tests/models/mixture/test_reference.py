@@ -70,7 +70,8 @@ def test_profiles_reach_the_best_known_solutions(case, subtests):
                 model = LatentProfiles.from_path(path, stored["n_classes"])
             except FitError:
                 # The guard refuses a solution that the nested equal-variance model beats.
-                pooled = LatentProfiles(stored["n_classes"], **vars(structure.pooled))
+                covariances = structure.pooled.covariances
+                    pooled = LatentProfiles(stored["n_classes"], covariances=covariances)
                 assert best is None or pooled.fit(y).loglik_ > best
                 continue
             fitted = plain_em.Profiles(model.weights_, model.means_, model.covariances_)

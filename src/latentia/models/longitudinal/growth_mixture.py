@@ -54,7 +54,7 @@ class GrowthMixture(LatentMixture):
         What varies between the people of a class: "none" (latent class growth analysis), the
         "intercept", also the "slope", or "all" terms. By default "all", or "none" unless the waves
         are scores.
-    variances, growth_variances : default="equal"
+    variances, growth_variances : default="equal", "equal"
         Whether the residual variances, and the random effects' variances and covariances, are
         "equal" in all classes or "varying".
     residuals : default="wave"

@@ -71,6 +71,6 @@ WORLDS = {
 }
 CELLS = [
     *(Cell(f"slopes: {name}", 100, world.slopes) for name, world in WORLDS.items()),
-    *(Cell(f"one class: {name}", 30, WORLDS[name].one_class) for name in list(WORLDS)[:2]),
+    *(Cell(f"one class: {name}", 20, WORLDS[name].one_class) for name in list(WORLDS)[:2]),
     Cell("two classes: N = 300", 10, WORLDS["N = 300"].two_classes),
 ]

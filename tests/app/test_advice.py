@@ -38,7 +38,7 @@ ONLY = {
     **dict.fromkeys(["sem-design-needs-robust", "sem-needs-complete"], ("sem", "validate")),
     "sem-none-ordered": ["sem", "validate"],
     "mediation-no-scales": ["mediation"],
-    "not-a-count": ["classes"],
+    "not-a-count": ["classes", "trajectories"],
     **dict.fromkeys(["graph-cycle", "graph-given", "graph-two"], ("profiles", "classes")),
     **dict.fromkeys(
         ["network-use-rbf-lpa-direct", "setting-most-parents"], ("profiles", "classes")

@@ -71,7 +71,7 @@ def test_profiles_reach_the_best_known_solutions(case, subtests):
             except FitError:
                 # The guard refuses a solution that the nested equal-variance model beats.
                 covariances = structure.pooled.covariances
-                    pooled = LatentProfiles(stored["n_classes"], covariances=covariances)
+                pooled = LatentProfiles(stored["n_classes"], covariances=covariances)
                 assert best is None or pooled.fit(y).loglik_ > best
                 continue
             fitted = plain_em.Profiles(model.weights_, model.means_, model.covariances_)

@@ -65,8 +65,6 @@ def compare_structures(
     # Of a straight line "slope" is "all", which must not change what the user asked for.
     before, kept = None, {key: stated[key] for key in stated.keys() & {"random_effects"}}
     open_options = _alternatives(stated, len(data.names), not data.types)
-    if data.types:
-        kept = {"random_effects": "none"}
     while best != before:
         before = best
         for key, values in open_options.items():
@@ -88,6 +86,5 @@ def ranked(fits: Sequence[StructureFit]) -> list[StructureFit]:
 
 def _bic(fit: StructureFit) -> float:
     """With one class, variances that vary between classes are the same model as equal ones."""
-    return fit.bic + 0.1 * [fit.structure.variances, fit.structure.growth_variances].count(
-        "varying"
-    )
+    sharing = fit.structure.variances, fit.structure.growth_variances
+    return fit.bic + 0.1 * sharing.count("varying")

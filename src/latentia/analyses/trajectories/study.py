@@ -94,10 +94,8 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
         first = Variable(data.names[0], values[:, 0], list(items[0].levels) or None)
         baseline = [first, *(self.background[name] for name in self.roles["predictors"])]
         errors = OfSizeableClasses(self.uncertainty, record.chosen_fit.proportions * design.n)
-        curves, structures = (
-            class_curves(of, errors, data, posteriors),
-            self._compared(record.models),
-        )
+        curves = class_curves(of, errors, data, posteriors)
+        structures = self._compared(record.models)
         findings += misfits(self.enumeration.information(k), data, curves, posteriors)
         if structures and k not in (structures[0].k, record.choice.suggested):
             findings.append(Finding("structure-of-other-k", {"k": k, "best": structures[0].k}))

@@ -51,14 +51,14 @@ class DiscreteGrowth(Linear):
         return logs if self._counts else logs[..., 1::2] - logs[..., ::2]
 
     def improve(self, logs: Floats, statistics: Floats) -> Floats:
-        return self._stepped(logs, statistics, IMAGINED)
+        return self._stepped(logs, statistics)
 
     def smoothed(self, logs: Floats, statistics: Floats) -> Floats:
         """With one more person in each component, who has the mean answers of all."""
         more = statistics.sum(axis=1, keepdims=True)
         more = more / self._events(more)[1].max(axis=-1, keepdims=True)
         for _ in range(25):
-            logs = self._stepped(logs, statistics + more, IMAGINED)
+            logs = self._stepped(logs, statistics + more)
         return logs
 
     def score(self, logs: Floats, statistics: Floats) -> Floats:
@@ -83,10 +83,10 @@ class DiscreteGrowth(Linear):
     def marginals(self, logs: Floats) -> Floats:
         return np.exp(logs)
 
-    def _stepped(self, logs: Floats, statistics: Floats, imagined: float) -> Floats:
+    def _stepped(self, logs: Floats, statistics: Floats) -> Floats:
         """Newton's step, or the least-squares curve through the observed logs if that is better."""
         events, exposure = self._events(statistics)
-        events, exposure, basis = events + imagined / 2, exposure + imagined, self.shape.basis
+        events, exposure, basis = events + IMAGINED / 2, exposure + IMAGINED, self.shape.basis
 
         def loglik(curves: Floats) -> Floats:
             return (events * curves - exposure * self._cumulants(curves)[0]).sum(-1, keepdims=True)

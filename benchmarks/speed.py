@@ -27,7 +27,7 @@ import psutil
 from matplotlib.figure import Figure
 from speed_cases import CASES, HASTY, MCLUST, Case
 
-from latentia.engine.compute.parallel import ONE_THREAD
+from latentia.engine.compute.workers import ONE_THREAD
 
 HERE = Path(__file__).resolve().parent
 PAGE, FIGURE = HERE.parent / "docs/performance.md", HERE.parent / "docs/images/speed.png"

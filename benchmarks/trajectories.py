@@ -18,7 +18,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import latentia as lt
-from latentia.engine.compute.parallel import ONE_THREAD
+from latentia.engine.compute.workers import ONE_THREAD
 
 LINES, PEER_STARTS = np.array([[10, 0], [14, -0.8], [9, 1]]), 4
 

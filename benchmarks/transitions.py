@@ -18,7 +18,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import latentia as lt
-from latentia.engine.compute.parallel import ONE_THREAD
+from latentia.engine.compute.workers import ONE_THREAD
 
 MOVES = np.array([[0.8, 0.15, 0.05], [0.2, 0.65, 0.15], [0.1, 0.2, 0.7]])
 CENTRES = np.array([[-1, -1, -1, -1, -1], [1, 1, -0.5, -0.5, 0], [1, 1, 1.5, 1.5, 1.5]])

@@ -13,7 +13,6 @@ from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.data.arrays import columns_of
 from latentia.engine.compute.parallel import one_thread
 from latentia.inference.design import Design
-from latentia.study.results import silent
 
 DRAWS = ProfileSettings.model_fields["blrt"].default
 TESTS = {"BLRT of the number of classes": "blrt_p", "LMR test of the number of classes": "lmr_p"}
@@ -26,8 +25,8 @@ def verdicts(
     model.set_params(random_state=int(rng.integers(2**31)))
     path = model.path(columns_of(world(rng)), None)[0]
     with one_thread():
-        fits = ProfileEnumeration(path, Design(path.data.rows.weights), [k, k + 1], silent)
-        rows = {row.k: row for row in fits.table(DRAWS)}
+        fits = ProfileEnumeration(path, Design(path.data.rows.weights), [k, k + 1], draws=DRAWS)
+        rows = {row.k: row for row in fits.table()}
     for name, key in TESTS.items():
         yield Verdict(name, "size", getattr(rows.get(k + 1), key, None))
         if k > 1:

@@ -12,7 +12,8 @@ import pytest
 from PIL import Image
 
 from latentia.document.charts import BarChart, Chart, HeatMap, LineChart, Panels, Series
-from latentia.document.drawing import PAINTERS, chart_bytes, draw
+from latentia.document.drawing import PAINTERS, draw
+from latentia.document.figure_files import chart_bytes
 
 # A missing glyph and a collapsed layout are both only warnings in matplotlib.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -109,7 +110,7 @@ import hashlib, sys, matplotlib
 from matplotlib.font_manager import fontManager as fonts
 fonts.ttflist = [f for f in fonts.ttflist if f.fname.startswith(matplotlib.get_data_path())]
 from latentia.document.charts import LineChart, Series
-from latentia.document.drawing import chart_bytes
+from latentia.document.figure_files import chart_bytes
 chart = {PROFILES!a}
 for kind in ["pdf", "svg", "png"]:
     print(hashlib.sha256(chart_bytes(chart, kind)).hexdigest())

@@ -33,9 +33,10 @@ MIXED = (DiagonalGaussian(K, 2, True), Poisson(K, 1), Categorical(K, (3,))), ((0
 FAMILIES = {
     "equal": (DiagonalGaussian(K, 4, True), 0.1),
     "varying": (DiagonalGaussian(K, 4, False), 0.1),
-    "equal covariances": (FullGaussian(K, 4, True, True, EYE), 0),
-    "only variances equal": (FullGaussian(K, 4, True, False, EYE), 0),
+    "equal covariances": (FullGaussian(K, 4, True, True, EYE), 0.1),
+    "only variances equal": (FullGaussian(K, 4, True, False, EYE), 0.5),
     "varying covariances": (FullGaussian(K, 4, False, False, EYE), 0),
+    "varying covariances, gaps": (FullGaussian(K, 4, False, False, EYE), 0.2),
     "equal network": (GaussianGraph(K, 4, True, True, EYE, GRAPH), 0),
     "categorical": (Categorical(K, (2, 3, 4, 2)), 0.1),
     "ordinal": (Ordinal(K, (2, 3, 5, 4)), 0.1),
@@ -103,7 +104,7 @@ def test_draws_in_one_call_equal_draws_one_by_one(name):
         np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["equal covariances", "categorical network"])
+@pytest.mark.parametrize("name", ["categorical network"])
 def test_gaps_that_are_not_linear_are_left_to_numpy(name):
     mixture, _, sample = problem(name)
     sample.y[5, 2] = np.nan

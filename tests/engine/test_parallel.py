@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from latentia import LatentProfiles
-from latentia.engine.compute import parallel
+from latentia.engine.compute import parallel, workers
 from latentia.engine.compute.parallel import cluster_client, cores, each, on_threads
 
 
@@ -20,9 +20,9 @@ from latentia.engine.compute.parallel import cluster_client, cores, each, on_thr
 def three_cores(monkeypatch):
     monkeypatch.setattr(parallel, "_allowed", lambda *_: 3)
     monkeypatch.setattr(parallel, "PATIENCE", 0)
+    workers.stop_all()
     yield
-    while parallel._processes:
-        parallel._processes.popitem()[1].shutdown(kill_workers=True)
+    workers.stop_all()
 
 
 def meeting(folder, then):
@@ -75,7 +75,7 @@ def test_ctrl_c_ends_the_other_processes(three_cores, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only a fork inherits the fixture")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_users_own_process_does_not_wait_for_idle_helpers(three_cores, tmp_path, monkeypatch):
-    monkeypatch.setattr(parallel, "IDLE_SECONDS", 150)
+    monkeypatch.setattr(workers, "IDLE_SECONDS", 150)
     task = meeting(tmp_path, abs), range(4), lambda _: None
     process = multiprocessing.get_context("fork").Process(target=each, args=task)
 
@@ -88,10 +88,10 @@ def test_a_users_own_process_does_not_wait_for_idle_helpers(three_cores, tmp_pat
 def test_processes_that_were_started_early_do_the_work(three_cores, tmp_path, tmp_path_factory):
     rehearsed = tmp_path_factory.mktemp("rehearsed") / "yes"
     parallel.start_early(rehearsed.touch)
-    (pool,) = parallel._processes.values()
+    started = dict(workers._started)
 
     assert each(meeting(tmp_path, abs), [-1, -2, 3], lambda _: None) == [1, 2, 3]
-    assert list(parallel._processes.values()) == [pool]
+    assert workers._started == started
     assert rehearsed.exists()
 
 
@@ -99,7 +99,7 @@ def test_short_work_starts_no_process(three_cores, monkeypatch):
     monkeypatch.setattr(parallel, "PATIENCE", 60)
 
     assert each(abs, [-1, -2, 3], lambda _: None) == [1, 2, 3]
-    assert not parallel._processes
+    assert not workers._started
 
 
 def test_threads_do_not_start_threads_and_pass_on_errors(three_cores):

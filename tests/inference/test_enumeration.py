@@ -64,7 +64,7 @@ def assignments(joint):
 def test_criteria_and_tests_find_the_two_classes(enumeration, joint):
     one, two = (np.log(joint[k].sum(axis=1)).sum() for k in (1, 2))
 
-    tests = enumeration.blrts(19)
+    tests = Enumeration(enumeration.path, enumeration.design, [1, 2, 3], draws=19).blrts
 
     # Five means and five loadings in each class, five shared uniquenesses, and a share.
     assert enumeration.criteria[2].bic == pytest.approx(-2 * two + 26 * np.log(N))

@@ -14,7 +14,7 @@ from latentia.document.blocks import (
     labels,
     plain,
 )
-from latentia.document.drawing import chart_bytes
+from latentia.document.figure_files import chart_bytes
 from latentia.document.html import document_fragment, table_fragment
 from latentia.messages import Language, speaking_to
 from latentia.study.outputs import document_of, manuscript_of, summary_of

@@ -9,12 +9,15 @@ import pandas as pd
 
 from latentia.app.exhibits import Screens, exhibits_of
 from latentia.app.saving.archive import zipped
-from latentia.app.worker import progress
+from latentia.app.worker import interim, progress
 from latentia.data.codebook.entry import Entry
 from latentia.data.codebook.workbook.reading import read_codebook
 from latentia.data.io.held import temporary_folder
 from latentia.data.io.reading import read_cells
 from latentia.data.overview import InspectedColumn
+from latentia.document.figure_files import start_painters
+from latentia.document.html import table_fragment
+from latentia.document.progress import watched_by
 from latentia.messages import Finding, speaking_to
 from latentia.messages.stops import accepting
 from latentia.study import registry
@@ -95,9 +98,10 @@ def preview(frame: pd.DataFrame, settings: Settings) -> Preview:
 
 
 def analyse(frame: pd.DataFrame, settings: Settings) -> Conclusion:
-    return conclude(
-        registry.study_class(settings.analysis).fit(frame, settings, progress), settings, {}
-    )
+    start_painters()
+    with watched_by(lambda table: interim(table_fragment(table))):
+        study = registry.study_class(settings.analysis).fit(frame, settings, progress)
+    return conclude(study, settings, {})
 
 
 def conclude(study: Study, settings: Settings, sketches: Mapping[int, str]) -> Conclusion:

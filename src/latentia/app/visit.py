@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from latentia.app import jobs
@@ -21,10 +22,11 @@ class Visit:
 
     def __init__(self, lang: Language) -> None:
         self.project = Project(lang)
-        self.worker = Worker(self._report, jobs.__name__)
+        self.worker = Worker(self._report, partial(setattr, self, "interim"), jobs.__name__)
         self.refusals: list[Refusal] = []
         self.task: asyncio.Task[None] | None = None
         self.stages: dict[str, float] = {}
+        self.interim = ""  # the results so far, as HTML from the report's renderer
         self.began = 0.0
         self.delivered: jobs.Upload | None = None  # the last file that the browser has fetched
 
@@ -35,7 +37,7 @@ class Visit:
     def start(self, action: str, argument: Any, typed: Form) -> None:
         """The work is the visit's own, so it goes on if the connection is lost."""
         if not self.is_busy:
-            self.began, self.stages = time.monotonic(), {}
+            self.began, self.stages, self.interim = time.monotonic(), {}, ""
             self.task = asyncio.create_task(self.act(action, argument, typed))
 
     def note(self, typed: Form) -> None:

@@ -16,6 +16,7 @@ from typing import Any, ClassVar, TypeVar
 
 import psutil
 
+from latentia.engine.compute.own_process import settle_in
 from latentia.messages import LatentiaError
 
 Result = TypeVar("Result")
@@ -29,9 +30,9 @@ class Worker:
 
     living: ClassVar[set["Worker"]] = set()
 
-    def __init__(self, report: Report, module: str) -> None:
+    def __init__(self, report: Report, show: Callable[[str], None], module: str) -> None:
         """The jobs' ``module`` is loaded while the user looks for a file."""
-        self.report, self._module = report, module
+        self.report, self.show, self._module = report, show, module
         self.wake()
 
     def wake(self) -> None:
@@ -65,6 +66,8 @@ class Worker:
             match pipe.recv():
                 case "progress", stage:
                     self.report(*stage)
+                case "interim", html:
+                    self.show(html)
                 case "refused", refusal:
                     raise refusal
                 case "done", result:
@@ -99,6 +102,11 @@ def progress(stage: str, done: int, total: int, /) -> None:
     _pipe.send(("progress", (stage, done, total)))
 
 
+def interim(html: str) -> None:
+    """How a job shows its results so far."""
+    _pipe.send(("interim", html))
+
+
 def failure(error: Exception) -> LatentiaError:
     """Any error as a message for the page. A fault of our own is also printed in full."""
     if isinstance(error, LatentiaError):
@@ -118,6 +126,7 @@ def _work(pipe: Any, folder: str, module: str) -> None:
     # joblib tidies up after helpers that were ended, and need not say so.
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"
     Thread(target=_follow_server, args=[folder], daemon=True).start()
+    settle_in()
     import_module(module)
     with suppress(EOFError, OSError):
         while True:

@@ -1,8 +1,6 @@
 """The command line: settings in, files out, no statistics."""
 
-import atexit
 import errno
-import gc
 import io
 import os
 import sys
@@ -11,6 +9,7 @@ from typing import Any
 
 from latentia.cli.parser import language_of, parse
 from latentia.data.keyboard import require_unicode
+from latentia.engine.compute.own_process import settle_in
 from latentia.messages import LatentiaError, say
 
 REFUSED, INTERRUPTED = 2, 130
@@ -21,10 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     if argv is None:
         argv = sys.argv[1:]
-        # The process is ours. Imports and figures make many objects and little garbage, and
-        # looking through them as often as Python would takes a tenth of a short run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        settle_in()
     sys.stdout = sys.stdout or io.StringIO()  # it was closed, so nobody wants the text
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows gives pipes a code page without Chinese
@@ -64,10 +60,18 @@ def _run(command: str, options: dict[str, Any]) -> None:
         from latentia.app.server import serve
 
         serve(options.get("port"), "no_browser" not in options, options.get("lang"))
-    else:
+        return
+    from latentia.document.figure_files import start_painters
+    from latentia.engine.compute import workers
+
+    try:
+        if command not in ("inspect", "predict") and ("out" in options or "json" not in options):
+            start_painters()  # they load what they need while this process does
         from latentia.cli import commands
 
         commands.dispatch(command, options)
+    finally:
+        workers.stop_all()
 
 
 def _discard_output() -> None:

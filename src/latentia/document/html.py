@@ -20,6 +20,7 @@ from latentia.document.blocks import (
     plain,
     plain_runs,
 )
+from latentia.document.figure_files import chart_bytes
 from latentia.document.typesetting import is_numeric
 from latentia.messages import Language, say
 from latentia.messages.marks import ITALIC, SUPERSCRIPT
@@ -131,8 +132,6 @@ def _exhibit(block: Table | Figure, label: str, lead: str) -> str:
         size = "wide" if len(block.header) > 10 else "narrow"
         table = f'<div class="scroll" tabindex="0"><table>{"".join(_rows(block))}</table></div>'
         return f'<figure class="{size}">{caption}{table}{note}</figure>'
-
-    from latentia.document.drawing import chart_bytes
 
     source = f"data:image/svg+xml;base64,{b64encode(chart_bytes(block.chart, 'svg')).decode()}"
     image = f'<img alt="{escape(plain(block.title))}" src="{source}">'

@@ -3,31 +3,51 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
-from rich.console import Console
+from rich.console import Console, Group
+from rich.live import Live
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
 
+from latentia.document.blocks import Table
+from latentia.document.terminal import as_text
 from latentia.messages import Language, say
 
 LINE_EVERY = 10.0  # seconds, where a bar cannot be drawn
 
+# Is handed a table of the results so far whenever that grows, where somebody can see it.
+watcher: ContextVar[Callable[[Table], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched_by(show: Callable[[Table], None]) -> Generator[None]:
+    token = watcher.set(show)
+    try:
+        yield
+    finally:
+        watcher.reset(token)
+
 
 @contextmanager
 def progress_display(lang: Language) -> Generator[Callable[[str, int, int], None]]:
-    """Bars that vanish afterwards on a terminal; elsewhere a plain line now and then."""
+    """On a terminal, bars and results so far, which vanish afterwards; else a line now and then."""
     console = Console(stderr=True)
     if not console.is_terminal:
         yield _lines(console, lang)
         return
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True) as bars:
-        tasks = {}
+    bars = Progress(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
+    tasks = {}
 
-        def show(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(say(stage, lang))
-            bars.update(tasks[stage], completed=done, total=total)
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(say(stage, lang))
+        bars.update(tasks[stage], completed=done, total=total)
 
+    def show_table(table: Table) -> None:
+        live.update(Group(Text(as_text([table], lang) + "\n"), bars), refresh=True)
+
+    with Live(bars, console=console, transient=True) as live, watched_by(show_table):
         yield show
 
 

@@ -31,6 +31,7 @@ from latentia.document.blocks import (
     note_lead,
     plain,
 )
+from latentia.document.figure_files import chart_bytes
 from latentia.document.house_style import with_typography
 from latentia.document.word_tables import (
     LANDSCAPE,
@@ -137,8 +138,6 @@ def _add_table(file: WordFile, layout: Typesetting, label: str, document: Docume
 
 def _add_figure(file: WordFile, figure: Figure, label: str, document: Document) -> None:
     """APA style has the caption above the figure, and other journals have it below."""
-    from latentia.document.drawing import chart_bytes
-
     if document.is_apa_paper:
         _caption(file, label, figure.title, document).keep_with_next = True
     holder = _write(file, "Caption", "", document.lang)

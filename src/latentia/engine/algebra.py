@@ -1,5 +1,6 @@
 """Array routines that gates and families share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,12 @@ from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 # exp(-60) is nothing beside 1, and keeps products clear of denormal numbers, which are slow.
 LOWEST_EXPONENT = -60.0
 LOG_2PI = float(np.log(2 * np.pi))
-TILE_BYTES = 128  # of one feature in the compiled E-step: 32 rows in float32
-REGISTER_BYTES = 32
+_EXTENSIONS = np.show_config("dicts").get("SIMD Extensions", {}).get("found", ())
+REGISTER_BYTES = 64 if {"X86_V4", "AVX512_SKX"}.intersection(_EXTENSIONS) else 32
+TILE_BYTES = 4 * REGISTER_BYTES  # of one feature in the compiled E-step: 32 or 64 rows in float32
+CACHE_LINE = 64
+# LAPACK inverts larger matrices faster than the sweep operator, and so few of any size.
+SWEPT, FEW_MATRICES = 10, 16
 
 
 def linear_pass(natural: Floats, features: Floats) -> Pass:
@@ -59,6 +64,13 @@ def common_of(family: Any) -> Booleans:
     return family.common if hasattr(family, "common") else np.zeros(width_of(family), dtype=bool)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Floats:
+    """They begin on a cache line, since a read that straddles two costs double."""
+    size = math.prod(shape)
+    room = np.zeros(size + CACHE_LINE, dtype)
+    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size].reshape(shape)
+
+
 def softmax_in_place(logs: Floats, weights: Floats | float = 1.0) -> Floats:
     """Turn ``logs`` into weighted shares along their last axis but one; return the log totals."""
     top = logs.max(axis=-2, keepdims=True)
@@ -79,7 +91,7 @@ def invert(matrices: Floats) -> tuple[Floats, Floats]:
     LAPACK's routines would give up on the whole stack.
     """
     size = matrices.shape[-1]
-    if size > 10:
+    if size > SWEPT or matrices.size <= FEW_MATRICES * size * size:
         try:
             pivots = np.diagonal(np.linalg.cholesky(matrices), axis1=-2, axis2=-1)
             return np.linalg.inv(matrices), 2 * np.log(pivots).sum(axis=-1)
@@ -98,6 +110,16 @@ def invert(matrices: Floats) -> tuple[Floats, Floats]:
             log_determinant += np.log(pivot)
     inverses = -swept.transpose(2, 0, 1).reshape(matrices.shape)
     return inverses, log_determinant.reshape(matrices.shape[:-2])
+
+
+def is_positive_definite(matrices: Floats) -> Booleans:
+    """For each of a stack of symmetric matrices. Nearly always they all are."""
+    try:
+        return np.isfinite(np.linalg.cholesky(matrices)[..., -1, -1])
+    except np.linalg.LinAlgError:
+        if matrices.shape[-1] <= SWEPT or len(matrices) == 1:
+            return np.isfinite(invert(matrices)[1])
+        return np.concatenate(list(map(is_positive_definite, np.array_split(matrices, 2))))
 
 
 def reorder(params: Any, order: Integers) -> Any:

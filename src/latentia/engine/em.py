@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.latent import LatentModel
+from latentia.engine.latent import LatentModel, Params
 from latentia.engine.protocols import Booleans, Floats, Improvable, Integers
 from latentia.engine.sample import Rows
 
@@ -48,8 +48,8 @@ def run_em(
     counts each row as so many ``people``.
     """
 
-    def step(theta: Floats, source: Integers) -> _Step:
-        gate, family = params = mixture.unpack(theta)
+    def step(theta: Floats, source: Integers, params: Params | None = None) -> _Step:
+        gate, family = params = params or mixture.unpack(theta)
         sums = mixture.expect(params, samples, source, rough, pooled=True)
         family = mixture.family.improve(family, sums.family)
         after = mixture.pack(mixture.gate.improve(gate, sums.gate), family)
@@ -71,8 +71,10 @@ def run_em(
         length = np.sqrt((velocity**2).sum(axis=1) / ((bend**2).sum(axis=1) + 1e-300))
         length = np.clip(length, 1, reach[live])[:, None]
         leap = here + 2 * length * velocity + length**2 * bend
-        landed = alive & mixture.family.valid(mixture.unpack(leap)[1])
-        third = step(_where(landed, leap, _where(alive, second.theta, here)), origin)
+        landed = alive & mixture.family.valid((params := mixture.unpack(leap))[1])
+        if not landed.all():
+            leap, params = _where(landed, leap, _where(alive, second.theta, here)), None
+        third = step(leap, origin, params)
         gained = third.valid & (third.loglik >= second.loglik)
         reach[live] = np.where(
             gained & landed, np.maximum(reach[live], 4 * length[:, 0]), length[:, 0] / 4 + 1
@@ -96,4 +98,4 @@ def run_em(
 
 
 def _where(chosen: Booleans, first: Floats, second: Floats) -> Floats:
-    return np.where(chosen[:, None], first, second)
+    return first if chosen.all() else np.where(chosen[:, None], first, second)

@@ -9,6 +9,7 @@ import numpy as np
 
 from latentia.engine.algebra import reorder, softmax_in_place
 from latentia.engine.categories import draw_codes
+from latentia.engine.compute.nodes import WORTH_COMPILING, node_posteriors, node_sums
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, GateT, LatentModel
 from latentia.engine.protocols import Floats, Integers
@@ -42,6 +43,8 @@ class Mixture(LatentModel[GateT]):
         """Return each row's posteriors, shape (rows, components), and its log-likelihood."""
         gate_params, family_params = self.unpack(theta)
         gate, family = self.gate.natural(gate_params), self.family.natural(family_params)
+        if (chosen := self._chosen(family, sample)) is not None:
+            return node_posteriors(np.dstack([gate, family])[0], chosen)
         posteriors, logliks = [], []
         for block in sample.fresh_blocks(self.gate, self.family, np.float64):
             joint = self.family.forward(family, block.family_features).log_density[0]
@@ -111,6 +114,9 @@ class Mixture(LatentModel[GateT]):
     ) -> Expectation:
         if self._constant and (tiles := sample.tiles(self.family, dtype, pooled)):
             return Expectation(*tiles.sums(gate, family, np.zeros(len(family), np.intp)))
+        if (chosen := self._chosen(family, sample)) is not None:
+            loglik, sums = node_sums(np.dstack([gate, family]), chosen, sample.weights, dtype)
+            return Expectation(loglik, *np.dsplit(sums, [gate.shape[-1]]))
         total = Expectation.of_no_rows(gate, family)
         gate, family = gate.astype(dtype), family.astype(dtype)
         room = CACHE_BYTES * (WIDE_FACTOR if self._constant else 1)
@@ -120,6 +126,15 @@ class Mixture(LatentModel[GateT]):
             work = partial(self._add_block, total, gate, family, block, step)
             in_stretches(work, -(-len(family) // step), cost=step * each * (family.shape[-1] + 8))
         return total
+
+    def _chosen(self, natural: Floats, sample: Sample) -> Integers | None:
+        """Which features each row has, the gate's first, if the step over nodes is the faster."""
+        gate, family = (getattr(part, "chosen", None) for part in (self.gate, self.family))
+        is_large = len(sample) * natural[:1].size > WORTH_COMPILING
+        if not (gate and family and is_large and sample.members is None):
+            return None
+        groups, count = gate(sample.x)
+        return np.ascontiguousarray(np.hstack([groups, count + family(sample.y)]))
 
     def _add_block(
         self, total: Expectation, gate: Floats, family: Floats, block: Block, step: int, run: slice

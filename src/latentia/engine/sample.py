@@ -83,17 +83,14 @@ class Sample:
         The rows come out sorted, so that neither their order in the file nor the choice between
         repeating and weighting them can change a result.
         """
-        columns = [c for a in (self.y, self.x, self.members) if a is not None for c in a.T]
         order = np.flatnonzero(self.weights > 0)
-        # The last column sorts first, and each further one only the rows that are still tied.
+        # Each further key sorts only the rows that are still tied.
         new, tied = np.arange(len(order)) == 0, np.arange(len(order))
-        for column in reversed(columns):
-            values = np.nan_to_num(column[order[tied]], nan=np.inf)
-            levels, rank = np.unique(values, return_inverse=True)
-            key = new[tied].cumsum() * len(levels) + rank
-            within = key.argsort(kind="stable")
-            order[tied] = order[tied[within]]
-            new[tied[1:]] = np.diff(key[within]) > 0
+        for keys in _sort_keys([a for a in (self.y, self.x, self.members) if a is not None]):
+            values, groups = keys[order[tied]], new[tied].cumsum()
+            within = np.lexsort((values, groups)) if new[tied[1:]].any() else values.argsort()
+            order[tied], values = order[tied[within]], values[within]
+            new[tied[1:]] |= values[1:] > values[:-1]
             tied = tied[~(new[tied] & np.r_[new[tied[1:]], True])]
             if not len(tied):
                 break
@@ -194,6 +191,21 @@ class Sample:
         if owner != model:
             self._cache[kind] = model, (cache := {})
         return cache
+
+
+def _sort_keys(blocks: list[Floats]) -> Iterator[Floats]:
+    """The columns from the last to the first, gaps highest. Codes are packed several to a key."""
+    for block in reversed(blocks):
+        if block.size and np.array_equal(block[0], np.rint(block[0]), equal_nan=True):
+            low, high = np.fmin.reduce(block, None), np.fmax.reduce(block, None)
+            codes = np.fmin(block, high + 1) - low
+            if (base := high - low + 2) < 2**10 and (codes == np.rint(codes)).all():
+                width = int(52 / np.log2(base))
+                for end in range(block.shape[1], 0, -width):
+                    some = codes[:, max(end - width, 0) : end]
+                    yield some @ (int(base) ** np.arange(some.shape[1])).astype(float)
+                continue
+        yield from (np.fmin(column, np.inf) for column in block.T[::-1])
 
 
 class Draws(list[Sample]):

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from latentia.engine.algebra import Linear
-from latentia.engine.categories import Categories, draw_codes
+from latentia.engine.categories import Categories
 from latentia.engine.protocols import Booleans, Floats, Integers
 
 # A probability on the boundary stops here, where it costs no visible likelihood yet has a logit.
@@ -50,8 +50,9 @@ class Categorical(Linear):
         return self.unpack(np.zeros((1, self.n_parameters)))
 
     def pack(self, logs: Floats) -> Floats:
-        logits = logs - logs[..., self.categories.first[self.categories.item]]
-        return logits[..., self._free].reshape(len(logs), -1)
+        logits = logs.take(self._free, axis=-1)
+        logits -= logs.take(self._references, axis=-1)
+        return logits.reshape(len(logs), -1)
 
     def unpack(self, theta: Floats) -> Floats:
         logits = np.zeros((len(theta), self.n_components, len(self.categories.item)))
@@ -91,13 +92,15 @@ class Categorical(Linear):
         return (pinned | (likeliest & pinned[:, first[item]]))[:, self._free].ravel()
 
     def sample(self, logs: Floats, components: Integers, rng: np.random.Generator) -> Floats:
-        tables = np.split(np.exp(logs[0]), self.categories.first[1:], axis=1)
-        codes = [draw_codes(table[components], rng) for table in tables]
-        return np.column_stack(codes).astype(float)
+        return self.categories.drawn(np.exp(logs[0]), components, rng)
 
     def marginals(self, logs: Floats) -> Floats:
         """Each category's probability in each component."""
         return np.exp(logs)
+
+    @cached_property
+    def _references(self) -> Integers:
+        return self.categories.first[self.categories.item[self._free]]
 
     @cached_property
     def _free(self) -> Integers:

@@ -2,21 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import ParameterLayout, invert
-from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.engine.algebra import ParameterLayout, invert, is_positive_definite
+from latentia.engine.compute.gaps import product_index
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.covariance_steps import step_sharing_covariances, step_sharing_variances
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
-from latentia.families.quadratic import (
-    QuadraticFeatures,
-    normal_natural,
-    product_index,
-    quadratic_features,
-    quadratic_pass,
-)
+from latentia.families.quadratic import Quadratic, normal_natural
 
 
 class FullParams(NamedTuple):
@@ -25,7 +20,7 @@ class FullParams(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FullGaussian:
+class FullGaussian(Quadratic):
     """Works on standardised indicators. Equal covariances are covariances, not correlations."""
 
     n_components: int
@@ -33,8 +28,6 @@ class FullGaussian:
     equal_variances: bool
     equal_covariances: bool
     total: Floats = field(compare=False)  # the whole sample's covariance, for the guard
-
-    feature_set: ClassVar[str] = "full moments"
 
     @cached_property
     def layout(self) -> ParameterLayout:
@@ -48,11 +41,8 @@ class FullGaussian:
 
     @cached_property
     def common(self) -> Booleans:
-        d, pooled = self.n_items, self.equal_variances and self.equal_covariances
-        return np.repeat([False, pooled], [1 + d, d * (d + 1) // 2])
-
-    def prepare(self, rows: Floats) -> QuadraticFeatures:
-        return quadratic_features(rows)
+        d = self.n_items
+        return np.repeat([False, self._pooled], [1 + d, d * (d + 1) // 2])
 
     def neutral(self) -> FullParams:
         shape = 1, self.n_components, self.n_items
@@ -63,35 +53,28 @@ class FullGaussian:
 
     def unpack(self, theta: Floats) -> FullParams:
         means, variances, covariances = self.layout.unpack(theta)
-        matrices = variances[..., None] * np.eye(self.n_items)
-        i, j = self._pairs
-        matrices[..., i, j] = matrices[..., j, i] = covariances
-        return FullParams(means, matrices)
+        entries = np.concatenate([self._own(variances), self._own(covariances)], axis=-1)
+        return self._with(means, entries.take(self._places, axis=-1))
 
     def natural(self, params: FullParams) -> Floats:
-        return normal_natural(params.means, params.covariances)
-
-    def forward(self, natural: Floats, features: QuadraticFeatures) -> Pass:
-        return quadratic_pass(natural, features)
-
-    def matrix(self, features: QuadraticFeatures) -> Floats | None:
-        return None if features.gaps else features.products
+        return normal_natural(params.means, self._own(params.covariances))
 
     def improve(self, params: FullParams, statistics: Floats) -> FullParams:
         sizes = statistics[..., 0]
         means = statistics[..., 1 : 1 + self.n_items] / sizes[..., None]
-        scatter = self.scatter(means, statistics)
-        if self.equal_variances and self.equal_covariances:
-            pooled = scatter.sum(axis=1) / sizes.sum(axis=1)[:, None, None]
-            return FullParams(means, pooled[:, None].repeat(self.n_components, axis=1))
-        observed = scatter / sizes[..., None, None]
+        if self._pooled:
+            total = statistics.sum(axis=1)
+            scatter = total[:, product_index(self.n_items)] - (means.mT * sizes[:, None]) @ means
+            return self._with(means, (scatter / total[:, :1, None])[:, None])
+        observed = (statistics / sizes[..., None]).take(product_index(self.n_items), axis=-1)
+        observed -= means[..., None] * means[..., None, :]
         if self.n_components == 1 or not (self.equal_variances or self.equal_covariances):
             return FullParams(means, observed)
         step = step_sharing_variances if self.equal_variances else step_sharing_covariances
         return FullParams(means, step(params.covariances, observed, sizes))
 
     def score(self, params: FullParams, statistics: Floats) -> Floats:
-        precision = invert(params.covariances)[0]
+        precision = invert(self._own(params.covariances))[0]
         sizes = statistics[..., :1]
         residuals = statistics[..., 1 : 1 + self.n_items] - sizes * params.means
         excess = self.scatter(params.means, statistics) - sizes[..., None] * params.covariances
@@ -103,7 +86,7 @@ class FullGaussian:
         return np.all(self.wider_than(COLLAPSED, params), axis=1)
 
     def spurious(self, params: FullParams, sizes: Floats) -> Booleans:
-        if self.equal_variances and self.equal_covariances:
+        if self._pooled:
             return np.zeros(len(sizes), dtype=bool)
         unshared = sum(width for width, shared in self.layout.segments if not shared)
         thin = sizes < PEOPLE_PER_PARAMETER * unshared
@@ -130,6 +113,25 @@ class FullGaussian:
         i, j = np.triu_indices(self.n_items)
         return np.concatenate([sizes, sums, products[..., i, j]], axis=-1)
 
+    @property
+    def _pooled(self) -> bool:
+        return self.equal_variances and self.equal_covariances
+
+    def _own(self, by_component: Floats) -> Floats:
+        """The first component's stands for all, where they share one matrix."""
+        return by_component[:, :1] if self._pooled else by_component
+
+    def _with(self, means: Floats, own: Floats) -> FullParams:
+        shape = *means.shape, self.n_items
+        return FullParams(means, own if own.shape == shape else np.broadcast_to(own, shape))
+
+    @cached_property
+    def _places(self) -> Integers:
+        """Where each cell of a matrix stands among the variances and then the covariances."""
+        places, (i, j) = np.diag(np.arange(self.n_items)), self._pairs
+        places[i, j] = places[j, i] = self.n_items + np.arange(len(i))
+        return places
+
     @cached_property
     def _pairs(self) -> tuple[Integers, Integers]:
         return np.triu_indices(self.n_items, 1)
@@ -146,4 +148,7 @@ class FullGaussian:
 
     def wider_than(self, share: float, params: FullParams) -> Booleans:
         """Whether each component's tightness exceeds ``share``; cheaper than eigenvalues."""
-        return np.isfinite(invert(params.covariances - share * self.total)[1])
+        return np.broadcast_to(
+            is_positive_definite(self._own(params.covariances) - share * self.total),
+            params.means.shape[:2],
+        )

@@ -130,6 +130,12 @@ class ItemResponse:
         """Each category's indicator, then a one that carries the prior."""
         return np.vstack([self.categories.one_hot(rows), np.ones(len(rows), rows.dtype)])
 
+    def chosen(self, rows: Floats) -> Integers:
+        """Which of those features each row has. A skipped item points past the last."""
+        prior = len(self.categories.item)
+        answers = np.fmin(rows + self.categories.first, prior + 1)
+        return np.column_stack([answers, np.full(len(rows), prior)]).astype(np.intp)
+
     def neutral(self) -> Floats:
         table = np.zeros((1, *self.index.shape))
         table[..., self.n_traits :] = -np.arange(table.shape[2] - self.n_traits)

@@ -34,32 +34,43 @@ class Ordinal(Categorical):
 
     def pack(self, logs: Floats) -> Floats:
         first, item = self.categories.first, self.categories.item
-        shifts = self._shifts(logs)
-        shapes = logs - logs[..., first[item]] - shifts[..., item] * self.categories.code
+        shifts, lead = self._shifts(logs), logs[:, :1]
+        shapes = lead - lead[..., first[item]] - shifts[:, :1, item] * self.categories.code
         return self.layout.pack(shapes[..., self._inner], shifts)
 
     def unpack(self, theta: Floats) -> Floats:
         shapes, shifts = self.layout.unpack(theta)
-        logits = shifts[..., self.categories.item] * self.categories.code
+        logits = self.categories.repeated(shifts) * self.categories.code
         logits[..., self._inner] += shapes
         return self.categories.log_softmax(logits)
 
     def improve(self, logs: Floats, counts: Floats) -> Floats:
         """Damped Newton steps on the shifts, and proportional fitting of the shapes."""
-        item, code, tiny = self.categories.item, self.categories.code, SMALLEST_PROBABILITY
-        totals, steepest = self.categories.totals(counts), STEEPEST / self._span
+        sums, repeated = self.categories.sums, self.categories.repeated
+        code, tiny, span = self.categories.code.astype(float), SMALLEST_PROBABILITY, self._span
+        people, scores = sums(counts), sums(counts * code)
+        seen, chances = np.einsum("skc->sc", counts) + tiny, np.exp(logs)
+        shifts = before = self._shifts(logs)
+        moves, shapes = np.zeros_like(shifts), np.zeros_like(logs[:, :1])
         for _ in range(SWEEPS):
-            chances = np.exp(logs)
-            centred = code - self.categories.totals(chances * code)
-            newton = self._sum(counts * centred) / (self._sum(totals * chances * centred**2) + tiny)
+            total, means, squares = (
+                sums(chances),
+                sums(scored := chances * code),
+                sums(scored * code),
+            )
+            means /= total
+            variances = np.maximum(squares / total - means**2, 0)
+            newton = (scores - people * means) / (people * variances + tiny)
             # The third derivative is at most the span times the second, so this step always gains.
-            step = np.sign(newton) * np.log1p(self._span * np.abs(newton)) / self._span
-            shifts = self._shifts(logs)
-            step = np.clip(shifts + step, -steepest, steepest) - shifts
-            logs = self.categories.log_softmax(logs + step[..., item] * code)
-            seen, expected = (a.sum(axis=1, keepdims=True) for a in (counts, totals * np.exp(logs)))
-            logs = self.categories.log_softmax(logs + np.log((seen + tiny) / (expected + tiny)))
-        return logs
+            step = np.sign(newton) * np.log1p(span * np.abs(newton)) / span
+            step = np.clip(shifts + step, -STEEPEST / span, STEEPEST / span) - shifts
+            chances *= np.exp(repeated(step) * code)
+            chances /= repeated(sums(chances))
+            ratios = seen / (np.einsum("skc,skc->sc", repeated(people), chances) + tiny)
+            chances *= ratios[:, None]
+            shapes, moves = shapes + np.log(ratios)[:, None], moves + step
+            shifts = before + moves + self._shifts(shapes)
+        return self.categories.log_softmax(logs + repeated(moves) * code + shapes)
 
     def smoothed(self, logs: Floats, counts: Floats) -> Floats:
         """The ordered probabilities that best fit the smoothed ones."""
@@ -70,7 +81,7 @@ class Ordinal(Categorical):
 
     def score(self, logs: Floats, counts: Floats) -> Floats:
         residuals = counts - np.exp(logs) * self.categories.totals(counts)
-        shifts = self._sum(residuals * self.categories.code)
+        shifts = self.categories.sums(residuals * self.categories.code)
         return self.layout.pack_gradient(residuals[..., self._inner], shifts)
 
     def pinned(self, logs: Floats) -> Booleans:
@@ -91,6 +102,3 @@ class Ordinal(Categorical):
     def _shifts(self, logs: Floats) -> Floats:
         first = self.categories.first
         return (logs[..., first + self._span] - logs[..., first]) / self._span
-
-    def _sum(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.categories.first, axis=-1)

@@ -7,16 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from latentia.engine.algebra import ParameterLayout, invert
-from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.engine.compute.gaps import product_index
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.full_gaussian import FullGaussian
-from latentia.families.quadratic import (
-    QuadraticFeatures,
-    normal_natural,
-    product_index,
-    quadratic_features,
-    quadratic_pass,
-)
+from latentia.families.quadratic import Quadratic, normal_natural
 
 
 class RegressionParams(NamedTuple):
@@ -25,7 +20,7 @@ class RegressionParams(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GaussianRegression:
+class GaussianRegression(Quadratic):
     """Rows hold the indicators, which may be missing, and then the covariates, which may not.
 
     The log-density is quadratic in the whole row, so the pass is that of a normal density.
@@ -48,9 +43,6 @@ class GaussianRegression:
     def n_parameters(self) -> int:
         return self.residual.n_parameters + self.layout.size
 
-    def prepare(self, rows: Floats) -> QuadraticFeatures:
-        return quadratic_features(rows)
-
     def neutral(self) -> RegressionParams:
         return self.without_effects(self.residual.neutral())
 
@@ -71,9 +63,6 @@ class GaussianRegression:
     def natural(self, params: RegressionParams) -> Floats:
         moments = self.residual.moments(params.residual)
         return normal_natural(*moments, self._to_residual(params.slopes))
-
-    def forward(self, natural: Floats, features: QuadraticFeatures) -> Pass:
-        return quadratic_pass(natural, features)
 
     def improve(self, params: RegressionParams, statistics: Floats) -> RegressionParams:
         """Improve the residual family for the given slopes. Those are left to the gradient."""

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from latentia.engine.algebra import linear_pass
-from latentia.engine.protocols import Floats, Pass
+from latentia.engine.protocols import Floats, Integers, Pass
 
 REACH = 6.0  # in standard deviations
 
@@ -51,6 +51,11 @@ class QuadratureGate:
         if self.n_groups == 1:
             return np.ones((len(rows), 1), rows.dtype)
         return (np.arange(self.n_groups)[:, None] == rows.T).astype(rows.dtype)
+
+    def chosen(self, rows: Floats) -> tuple[Integers, int]:
+        """The one feature that each row has, and how many there are."""
+        groups = rows if self.n_groups > 1 else np.zeros((len(rows), 1))
+        return groups.astype(np.intp), self.n_groups
 
     def neutral(self) -> Floats:
         return self.unpack(np.zeros((1, self.n_parameters)))

@@ -1,13 +1,14 @@
 """The bootstrap likelihood-ratio test of K against K - 1 components."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from latentia.engine.compute.parallel import each, start_early
+from latentia.engine.compute.parallel import Shared, begun, each, start_early
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
@@ -138,6 +139,10 @@ class _Tally:
         expected = (self.enough - hits) * (made + 1) // (hits + 1)
         return 0 if self.is_beyond else max(0, min(expected, self.planned - made))
 
+    def count(self, ratios: Floats, starts: int) -> None:
+        self.ratios += ratios.tolist()
+        self.starts += starts
+
     def consider_pilot(self, ratios: Floats, starts: int, n: float, added: int) -> None:
         """Smaller draws can only show that the ratio is far beyond. They never count towards p."""
         self.starts += starts
@@ -158,6 +163,69 @@ class _Tally:
         return BLRT(self.observed, made, hits, p, self.starts, "count" if hits else "floor")
 
 
+class _Test(NamedTuple):
+    pair: tuple[Fit, Fit]
+    seed: Sequence[int]
+    tally: _Tally
+
+
+class BLRTSeries:
+    """Tests of fits to ``sample``, whose weights are counts. Each begins as soon as it is added.
+
+    Draws come from the smaller fit, with gaps that arise as the sample's do. A test stops if the
+    observed ratio lies far beyond its first draws, or once a tenth of the planned draws have
+    reached it, since p can then no longer fall to 0.1 (Besag and Clifford's sequential test).
+    ``levels`` is the shape of the table of answers, if they are all categories.
+    """
+
+    def __init__(
+        self, sample: Sample, draws: int, effort: Effort, levels: Sequence[int], stack: ExitStack
+    ) -> None:
+        """What other processes are doing for it ends with the ``stack``."""
+        self.draws, self.effort, self._stack = draws, effort, stack
+        self.template, self._few = Template.of(sample, levels=levels), None
+        if sample.n > MANY_PEOPLE and draws >= FIRST_DRAWS:
+            self._few = self.template.thinned(PILOT_PEOPLE, np.random.default_rng(0))
+        self._tests: list[_Test] = []
+        self._firsts: list[Shared[tuple[Floats, int]]] = []
+
+    def add(self, pair: tuple[Fit, Fit], seed: Sequence[int]) -> None:
+        """Test the second of the pair against the first."""
+        self._tests.append(test := _Test(pair, seed, _Tally(likelihood_ratio(*pair), self.draws)))
+        if self._few:
+            rounds = [_Round(*pair, self._few, self.effort, Batch(FIRST_DRAWS, (*seed, 0, 1)))]
+        else:
+            rounds = self._next_rounds(test)
+        self._firsts.append(self._stack.enter_context(begun(_Round.run, rounds)))
+
+    def results(self, progress: Callable[[int, int], None]) -> list[BLRT]:
+        tallies, planned = [test.tally for test in self._tests], self.draws * len(self._tests)
+        # The largest models first, so that the cores finish at about the same time.
+        for done, first in enumerate(reversed(self._firsts)):
+            progress(done * min(FIRST_DRAWS, self.draws), planned)
+            first.join_in()
+        for ((smaller, larger), _, tally), first in zip(self._tests, self._firsts, strict=True):
+            added = larger.mixture.n_parameters - smaller.mixture.n_parameters
+            for drawn in first.results():
+                if self._few:
+                    tally.consider_pilot(*drawn, self.template.sample.n, added)
+                else:
+                    tally.count(*drawn)
+        while due := [(t.tally, one) for t in self._tests[::-1] for one in self._next_rounds(t)]:
+            before = sum(len(tally.ratios) if tally.wanted else self.draws for tally in tallies)
+            rounds = [one for _, one in due]
+            made = np.cumsum([before, *(one.batch.size for one in rounds)]).tolist()
+            results = each(_Round.run, rounds, lambda i, made=made: progress(made[i], planned))
+            for (tally, _), drawn in zip(due, results, strict=True):
+                tally.count(*drawn)
+        progress(planned, planned)
+        return [tally.result() for tally in tallies]
+
+    def _next_rounds(self, test: _Test) -> list[_Round]:
+        due = batches(test.tally.wanted, self.template.rows, test.seed, len(test.tally.ratios))
+        return [_Round(*test.pair, self.template, self.effort, batch) for batch in due]
+
+
 def blrt(
     pairs: Sequence[tuple[Fit, Fit]],
     sample: Sample,
@@ -167,40 +235,12 @@ def blrt(
     progress: Callable[[int, int], None] = lambda done, total: None,
     levels: Sequence[int] = (),
 ) -> list[BLRT]:
-    """Test each (smaller, larger) pair of fits to ``sample``, whose weights are counts.
-
-    Draws come from the smaller fit, with gaps that arise as the sample's do. A test stops if the
-    observed ratio lies far beyond its first draws, or once a tenth of the planned draws have
-    reached it, since p can then no longer fall to 0.1 (Besag and Clifford's sequential test).
-    ``levels`` is the shape of the table of answers, if they are all categories.
-    """
-    tallies = [_Tally(likelihood_ratio(*pair), draws) for pair in pairs]
-    template = Template.of(sample, levels=levels)
-    if sample.n > MANY_PEOPLE and draws >= FIRST_DRAWS:
-        few = template.thinned(PILOT_PEOPLE, np.random.default_rng(0))
-        firsts = (Batch(FIRST_DRAWS, (*seed, 0, 1)) for seed in seeds)
-        pilots = [_Round(*pair, few, effort, b) for pair, b in zip(pairs, firsts, strict=True)]
-        results = each(_Round.run, pilots, lambda done: None)
-        for tally, (smaller, larger), drawn in zip(tallies, pairs, results, strict=True):
-            added = larger.mixture.n_parameters - smaller.mixture.n_parameters
-            tally.consider_pilot(*drawn, sample.n, added)
-    while any(tally.wanted for tally in tallies):
-        owners, rounds = [], []
-        # The largest models first, so that the cores finish at about the same time.
-        for pair, seed, tally in reversed(list(zip(pairs, seeds, tallies, strict=True))):
-            for batch in batches(tally.wanted, template.rows, seed, len(tally.ratios)):
-                rounds.append(_Round(*pair, template, effort, batch))
-                owners.append(tally)
-        before = sum(len(tally.ratios) if tally.wanted else draws for tally in tallies)
-        made = np.cumsum([before, *(round_.batch.size for round_ in rounds)]).tolist()
-        results = each(
-            _Round.run, rounds, lambda i, made=made: progress(made[i], draws * len(pairs))
-        )
-        for tally, (ratios, starts) in zip(owners, results, strict=True):
-            tally.ratios += ratios.tolist()
-            tally.starts += starts
-    progress(draws * len(pairs), draws * len(pairs))
-    return [tally.result() for tally in tallies]
+    """A `BLRTSeries` of (smaller, larger) pairs that are all at hand."""
+    with ExitStack() as stack:
+        series = BLRTSeries(sample, draws, effort, levels, stack)
+        for pair, seed in zip(pairs, seeds, strict=True):
+            series.add(pair, seed)
+        return series.results(progress)
 
 
 def start_workers(mixture: Mixture, sample: Sample) -> None:
@@ -209,7 +249,9 @@ def start_workers(mixture: Mixture, sample: Sample) -> None:
 
 
 def _rehearse(mixture: Mixture, sample: Sample) -> None:
-    search(mixture, [sample], Effort(), np.random.default_rng(0))
+    params = mixture.gate.neutral(), mixture.family.neutral()
+    for rough in (True, False):
+        mixture.expect(params, [sample], rough=rough)
 
 
 def likelihood_ratio(smaller: Fit, larger: Fit) -> float:

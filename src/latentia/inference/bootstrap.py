@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.engine.compute.parallel import each
 from latentia.engine.em import Optima, run_em
@@ -93,4 +93,6 @@ def matched(
     """
     k = mixture.n_components
     overlap = original.reshape(-1, k).T @ mixture.posteriors(theta, sample)[0].reshape(-1, k)
-    return mixture.relabelled(theta, linear_sum_assignment(overlap, maximize=True)[1])
+    return mixture.relabelled(
+        theta, scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
+    )

@@ -1,6 +1,7 @@
 """Class enumeration for any mixture: each K's criteria, and its tests against K - 1."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
@@ -10,7 +11,7 @@ from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.engine.search.multistart import RACE_ROWS
 from latentia.engine.search.path import MixturePath, Observations
-from latentia.inference.blrt import BLRT, blrt
+from latentia.inference.blrt import BLRT, BLRTSeries, start_workers
 from latentia.inference.classification import Classification
 from latentia.inference.criteria import Criteria, criteria, design_bic
 from latentia.inference.design import Design
@@ -30,21 +31,43 @@ class Enumeration(Generic[PathT]):
         design: Design,
         ks: Sequence[int],
         progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+        draws: int = 0,
+        solved: Callable[["Enumeration[Any]", int], None] = lambda enumeration, k: None,
     ) -> None:
+        """Each solution is reported as ``solved``, and gets a BLRT of so many ``draws``.
+
+        The BLRT simulates independent people, so it needs them.
+        """
         self.path, self.design, self.progress = path, design, progress
         self.refusals: dict[int, FitError] = {}
         self._information: dict[int, Information] = {}
-        for done, k in enumerate(ks):
-            progress("stage-fitting", done, len(ks))
-            try:
-                path.require_rows(k)
-                path.solution(k)
-            except FitError as refusal:
-                self.refusals[k] = refusal
-        progress("stage-fitting", len(ks), len(ks))
-        self.ks = [k for k in ks if k not in self.refusals]
-        if not self.ks:
-            raise self.refusals[ks[0]]
+        self._criteria_by_k: dict[int, Criteria] = {}
+        self._lmrs: dict[int, LMR] = {}
+        with ExitStack() as stack:
+            series, tested = None, []
+            if draws and max(ks) > 1 and not (design.is_complex or path.labelled):
+                start_workers(path.mixture(1), sample := path.data.sample)
+                series = BLRTSeries(sample, draws, path.effort, self.levels, stack)
+            for done, k in enumerate(ks):
+                progress("stage-fitting", done, len(ks))
+                if self._solves(k):
+                    if series and path.has_null(k):
+                        series.add((path.solution(k - 1), path.solution(k)), [path.seed, k, 1])
+                        tested.append(k)
+                    solved(self, k)
+            progress("stage-fitting", len(ks), len(ks))
+            self.ks = [k for k in ks if k not in self.refusals]
+            if not self.ks:
+                raise self.refusals[ks[0]]
+            for k in tested:  # while other processes make the draws
+                self.lmr(k)
+            tests = series.results(partial(progress, "stage-blrt")) if series else []
+        self.blrts: dict[int, BLRT] = dict(zip(tested, tests, strict=True))
+
+    @property
+    def levels(self) -> Sequence[int]:
+        """The shape of the table of answers, if they are all categories."""
+        return ()
 
     @property
     def findings(self) -> list[Finding]:
@@ -73,7 +96,12 @@ class Enumeration(Generic[PathT]):
 
     @cached_property
     def criteria(self) -> dict[int, Criteria]:
-        return {k: self._criteria(k) for k in self.ks}
+        return {k: self.criteria_of(k) for k in self.ks}
+
+    def criteria_of(self, k: int) -> Criteria:
+        if k not in self._criteria_by_k:
+            self._criteria_by_k[k] = self._criteria(k)
+        return self._criteria_by_k[k]
 
     @cached_property
     def design_effect(self) -> float:
@@ -99,20 +127,10 @@ class Enumeration(Generic[PathT]):
         return factor, np.exp(halves[k] - np.logaddexp.reduce(list(halves.values())))
 
     def lmr(self, k: int) -> LMR | None:
-        if not self.path.has_null(k):
-            return None
-        gain = self.path.solution(k).loglik - self.path.solution(k - 1).loglik
-        return lmr_test(self.information(k - 1), self.information(k), max(2 * gain, 0))
-
-    def blrts(self, draws: int, levels: Sequence[int] = ()) -> dict[int, BLRT]:
-        """The BLRT simulates independent people, so it needs them."""
-        if not draws or self.design.is_complex:
-            return {}
-        path, tested = self.path, list(filter(self.path.has_null, self.ks))
-        pairs = [(path.solution(k - 1), path.solution(k)) for k in tested]
-        seeds, progress = [[path.seed, k, 1] for k in tested], partial(self.progress, "stage-blrt")
-        tests = blrt(pairs, path.data.sample, draws, path.effort, seeds, progress, levels)
-        return dict(zip(tested, tests, strict=True))
+        if k not in self._lmrs and self.path.has_null(k):
+            gain = self.path.solution(k).loglik - self.path.solution(k - 1).loglik
+            self._lmrs[k] = lmr_test(self.information(k - 1), self.information(k), max(2 * gain, 0))
+        return self._lmrs.get(k)
 
     def overlap(self, *ks: int) -> Floats:
         """How many people are assigned to each pair of classes of two solutions."""
@@ -127,6 +145,14 @@ class Enumeration(Generic[PathT]):
     @cached_property
     def _some_rows(self) -> Sample:
         return self.path.data.sample.thinned(RACE_ROWS, np.random.default_rng(self.path.seed))
+
+    def _solves(self, k: int) -> bool:
+        try:
+            self.path.require_rows(k)
+            self.path.solution(k)
+        except FitError as refusal:
+            self.refusals[k] = refusal
+        return k not in self.refusals
 
     def _criteria(self, k: int) -> Criteria:
         classes = self.classification(k)

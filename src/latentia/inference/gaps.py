@@ -7,6 +7,7 @@ answers of the items before it. Whatever such trees produce is missing at random
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,13 @@ def counted_with_gaps(
 
 def row_keys(rows: np.ndarray) -> np.ndarray:
     """A number that equal rows of gaps or codes share: a hash, as there can be over 2⁶⁴ kinds."""
-    return rows @ np.random.default_rng(0).integers(2**63, size=rows.shape[1])
+    return rows @ key_units(rows.shape[1])
+
+
+@cache
+def key_units(width: int) -> Integers:
+    """What one more in each column adds to a row's key."""
+    return np.random.default_rng(0).integers(2**63, size=width)
 
 
 def _questions(y: Floats, column: int) -> list[Question]:

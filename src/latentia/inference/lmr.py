@@ -3,12 +3,16 @@
 The likelihood ratio is referred to a weighted sum of chi-squares, not to a chi-square.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from latentia.engine.protocols import Floats
 from latentia.inference.information import Information
+
+# Of the points of the integral. With many weights, it has died away within the first few.
+BLOCKS = *range(0, 2000, 100), *range(2000, 400_001, 2000)
 
 
 class LMR(NamedTuple):
@@ -50,8 +54,8 @@ def tail(weights: Floats, x: float) -> float:
     if bound < 1e-9:
         return bound
     step, total = min(0.01, 1 / (abs(x) + np.abs(weights).sum())), 0.0
-    for block in range(200):
-        u = (np.arange(2000 * block, 2000 * (block + 1)) + 0.5) * step
+    for low, high in pairwise(BLOCKS):
+        u = (np.arange(low, high) + 0.5) * step
         angles = np.outer(u, weights)
         envelope = np.exp(-0.25 * np.log1p(angles**2).sum(axis=1)) / u
         total += step * np.sin((np.arctan(angles).sum(axis=1) - x * u) / 2) @ envelope

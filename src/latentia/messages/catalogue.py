@@ -41,7 +41,6 @@ entry's ``setting`` is the one that mends it, where the sentence names none or a
 """
 
 import re
-import tomllib
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -50,6 +49,8 @@ from functools import cache
 from pathlib import Path
 from string import Formatter
 from typing import Any, Literal
+
+import tomli  # compiled, and so several times as fast as tomllib
 
 from latentia.messages.marks import citation, cross_reference, joined, symbols
 
@@ -119,7 +120,7 @@ def wording_files() -> list[Path]:
 
 
 def entries_in(file: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    for name, table in tomllib.loads(file.read_text(encoding="utf-8")).items():
+    for name, table in tomli.loads(file.read_text(encoding="utf-8")).items():
         code, dashes, analysis = name.partition("--")
         yield from ((f"{path}{dashes}{analysis}", entry) for path, entry in _entries(code, table))
 

@@ -12,6 +12,7 @@ from latentia.data.arrays import as_pandas, is_frame
 from latentia.data.io.reading import read_cells
 from latentia.data.io.writing import table_bytes
 from latentia.document.display import DisplayedDocument, DisplayedTable, displayed
+from latentia.document.figure_files import start_painters
 from latentia.document.progress import progress_display
 from latentia.document.terminal import as_text
 from latentia.messages import Language, SettingsError
@@ -93,6 +94,8 @@ def analyze(table: Any, analysis: str = "profiles", **options: Any) -> Analysis:
     else:
         settings = settings_for(options | {"data": str(Path(table).expanduser().absolute())})
         frame = read_cells(table, **settings.reading)
+    if settings.out:
+        start_painters()
     with progress_display(settings.lang) as progress:
         results = study_class(analysis).run(with_later_files(frame, settings), settings, progress)
     found = {f.name: getattr(results, f.name) for f in fields(Results)}

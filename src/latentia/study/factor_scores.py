@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.data.arrays import columns_of, has_answer, numbers
 from latentia.data.columns import select_columns
@@ -35,7 +35,7 @@ def fit_factor_scores(
     model = FactorAnalysis(len(markers), given.rotation).fit_items(items)
 
     marked = model.loadings_[markers]
-    order = linear_sum_assignment(-np.abs(marked))[1]
+    order = scipy.optimize.linear_sum_assignment(-np.abs(marked))[1]
     for name, marker, row, factor in zip(given.markers, markers, marked, order, strict=True):
         if np.abs(row).argmax() != factor:
             raise SettingsError("factor-marker-shared", name=name, column=names[marker])

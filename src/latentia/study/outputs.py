@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from latentia.data.io.writing import table_bytes
 from latentia.data.keyboard import require_unicode
 from latentia.document.blocks import Block, Document
+from latentia.document.figure_files import FORMATS, chart_bytes, drawn_meanwhile
 from latentia.document.folder import Contents, Saved, check_folder, here_or_beside, write_folder
 from latentia.document.html import html_page
 from latentia.messages import Language
@@ -65,16 +67,17 @@ def save_outputs(
     progress: Progress = silent,
 ) -> Saved:
     """Write everything or nothing. The study file points to ``data_copy``, if there is one."""
-    from latentia.document.word import word_bytes
-
     settings = results.settings
     report = document_of(results, settings.lang)
     files = dict([data_copy] if data_copy else [])
-    files |= report_files(results, report, progress)
-    files[MANUSCRIPT] = word_bytes(manuscript_of(results, report))
-    for kind in ("csv", *settings.scores_as) if len(results.scores) else ():
-        files[f"scores.{kind}"] = table_bytes(results.scores, kind)
-    files |= study_class(settings.analysis).files(results)
+    with _figures_drawn(report, progress):
+        from latentia.document.word import word_bytes  # a run that saves nothing is spared it
+
+        manuscript = manuscript_of(results, report)
+        for kind in ("csv", *settings.scores_as) if len(results.scores) else ():
+            files[f"scores.{kind}"] = table_bytes(results.scores, kind)
+        files |= study_class(settings.analysis).files(results) | _number_files(results, report)
+    files |= _pictured_files(report) | {MANUSCRIPT: word_bytes(manuscript)}
     saved = save_run(files, settings, folder, inputs, data_copy[0] if data_copy else None)
     progress("stage-documents", 1, 1)
     return saved
@@ -98,25 +101,32 @@ def save_run(
 
 def report_files(results: Results, document: Document, progress: Progress) -> dict[str, bytes]:
     """The figures, and the files that are `ALWAYS` written."""
-    # Only now: these take most of a second to load, which a run that saves nothing is spared.
-    from latentia.document.drawing import Format, chart_bytes
+    with _figures_drawn(document, progress):
+        files = _number_files(results, document)
+    return files | _pictured_files(document)
+
+
+def _figures_drawn(document: Document, progress: Progress) -> AbstractContextManager[None]:
+    charts = [figure.chart for figure in document.figures.values()]
+    progress("stage-documents", 0, steps := len(charts) + 1)
+    return drawn_meanwhile(charts, FORMATS, lambda done: progress("stage-documents", done, steps))
+
+
+def _number_files(results: Results, document: Document) -> dict[str, bytes]:
     from latentia.document.excel import workbook_bytes
+
+    files = {"tables.xlsx": workbook_bytes(document), "results.json": results.to_json().encode()}
+    return files | ({"model.json": results.model.to_json().encode()} if results.model else {})
+
+
+def _pictured_files(document: Document) -> dict[str, bytes]:
     from latentia.document.word import word_bytes
 
-    files = {}
-    for done, (key, figure) in enumerate(document.figures.items()):
-        progress("stage-documents", done, len(document.figures) + 1)
-        files |= {
-            f"figures/{key}.{kind}": chart_bytes(figure.chart, kind) for kind in get_args(Format)
-        }
-    if results.model:
-        files["model.json"] = results.model.to_json().encode()
-    return files | {
-        "report.html": html_page(document).encode(),
-        "report.docx": word_bytes(document),
-        "tables.xlsx": workbook_bytes(document),
-        "results.json": results.to_json().encode(),
-    }
+    return {
+        f"figures/{key}.{kind}": chart_bytes(figure.chart, kind)
+        for key, figure in document.figures.items()
+        for kind in FORMATS
+    } | {"report.html": html_page(document).encode(), "report.docx": word_bytes(document)}
 
 
 def study_files(

@@ -9,6 +9,7 @@ import pytest
 from manuscripts import check_manuscript, prose
 
 import latentia as lt
+from latentia.analyses.compare.candidates import CandidateModel
 from latentia.analyses.compare.validation import CrossValidation, HeldOutLogliks
 from latentia.inference.design import Design
 
@@ -69,7 +70,8 @@ def test_heldout_likelihood_by_hand():
     table, design = world("nothing", True)[["a", "b", "c"]], Design(1.0 + np.arange(600) % 2)
     folds = CrossValidation(table, True, design, 3, 0)
 
-    found = folds.logliks(lt.LatentClasses(1), lambda: None)
+    model = CandidateModel("classes", 1, 0, lt.LatentClasses(1))
+    found = folds.joined(model, [folds.in_fold(([model], fold)) for fold in range(3)])
 
     y, weights = table.to_numpy()[folds.rows], folds.design.weights
     assert np.bincount(folds.fold, weights).tolist() == [300, 300, 300]

@@ -1,11 +1,12 @@
 """The models that compete, fitted through their public estimators."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
+from sklearn.base import clone
 
 from latentia.analyses.compare.settings import CompareSettings
 from latentia.analyses.mixture.choice import substantive
@@ -31,6 +32,10 @@ class CandidateModel:
     k: int
     factors: int
     model: Any
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        return self.account, self.k, self.factors
 
     @property
     def small(self) -> list[float]:
@@ -79,6 +84,19 @@ def fitted(model: Any, table: pd.DataFrame, weights: Floats) -> bool:
         except FitError:
             return False
     return True
+
+
+def solved(
+    kind: Sequence[CandidateModel], table: pd.DataFrame, weights: Floats, **options: Any
+) -> list[CandidateModel]:
+    """Fitted copies of those of one kind that have a solution. Classes share one search."""
+    if isinstance(first := kind[0].model, LatentMixture):
+        with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
+            template = clone(first).set_params(**options)
+            models = template.fitted_copies([one.k for one in kind], table, weights)
+        return [replace(one, model=models[one.k]) for one in kind if one.k in models]
+    copies = (replace(one, model=clone(one.model).set_params(**options)) for one in kind)
+    return [one for one in copies if fitted(one.model, table, weights)]
 
 
 def row_logliks(model: Any, table: pd.DataFrame) -> Floats:

@@ -1,11 +1,12 @@
 """Fit the candidates, rank them, and say whether the ranking settles anything."""
 
+from contextlib import ExitStack
 from copy import copy
-from itertools import chain, count
+from itertools import chain
 
 import pandas as pd
 
-from latentia.analyses.compare.candidates import CandidateModel, candidates_by_kind, fitted
+from latentia.analyses.compare.candidates import CandidateModel, candidates_by_kind, solved
 from latentia.analyses.compare.manuscript import compare_draft
 from latentia.analyses.compare.ranking import Ranking
 from latentia.analyses.compare.report import compare_document, compare_summary
@@ -44,12 +45,23 @@ class CompareStudy(Study[CompareSettings]):
             raise SettingsError("traits-most", key="factors", most=max(GRIDS))
 
         kinds = list(filter(None, candidates_by_kind(table, categories, factors, settings)))
-        candidates, ranking = _fit_all(kinds, table, design, findings, progress)
-        best, folds = candidates[0], 0
-        fits = [ranking.fit(candidate, best) for candidate in candidates]
-        if settings.folds:
-            validation = CrossValidation(table, categories, design, settings.folds, settings.seed)
-            fits, folds = validation.validated(candidates, fits, progress), validation.count
+        pure, folds = [kind for kind in kinds if kind[0].account != "mixture"], 0
+        with ExitStack() as stack:
+            if settings.folds:
+                validation = CrossValidation(
+                    table, categories, design, settings.folds, settings.seed
+                )
+                begun = stack.enter_context(validation.begun(pure))
+            candidates, ranking = _fit_all(
+                pure, kinds[len(pure) :], table, design, findings, progress
+            )
+            best = candidates[0]
+            fits = [ranking.fit(candidate, best) for candidate in candidates]
+            if settings.folds:
+                fits, folds = (
+                    validation.validated(candidates, fits, begun, progress),
+                    validation.count,
+                )
         rival, contenders = ranking.contention(candidates, fits)
 
         # No candidate's fit depends on the direction in which an item is keyed.
@@ -97,30 +109,28 @@ class CompareStudy(Study[CompareSettings]):
 
 
 def _fit_all(
-    kinds: list[list[CandidateModel]],
+    pure: list[list[CandidateModel]],
+    mixed: list[list[CandidateModel]],
     table: pd.DataFrame,
     design: Design,
     findings: list[Finding],
     progress: Progress,
 ) -> tuple[list[CandidateModel], Ranking]:
     """The candidates that have a solution, from the lowest BIC to the highest."""
-    skipped, done, total = [], count(), sum(map(len, kinds))
-
-    def solves(candidate: CandidateModel) -> bool:
-        progress("stage-compare", next(done), total)
-        if not (solved := fitted(candidate.model, table, design.weights)):
-            skipped.append(candidate)
-        return solved
-
-    pure = [kind for kind in kinds if kind[0].account != "mixture"]
-    solved = [list(filter(solves, kind)) for kind in pure]
-    candidates = list(chain(*solved))
+    fits, skipped, steps = [], 0, len(pure) + len(mixed)
+    for done, kind in enumerate(pure):
+        progress("stage-compare", done, steps)
+        fits.append(solved(kind, table, design.weights))
+        skipped += len(kind) - len(fits[-1])
+    candidates = list(chain(*fits))
     ranking = Ranking.of(candidates, table, design)
-    for kind in kinds[len(pure) :]:
+    for done, kind in enumerate(mixed, len(pure)):
+        progress("stage-compare", done, steps)
         smaller: list[CandidateModel] = []
         for mixture in kind:
-            if not _past_best(mixture, smaller, candidates, ranking) and solves(mixture):
-                smaller.append(mixture)
+            if not _past_best(mixture, smaller, candidates, ranking):
+                smaller += (found := solved([mixture], table, design.weights))
+                skipped += not found
         candidates += smaller
     progress("stage-compare", 1, 1)
     if not any(candidate.k == 1 and candidate.factors for candidate in candidates):
@@ -128,9 +138,9 @@ def _fit_all(
     if not any(candidate.k > 1 for candidate in candidates):
         raise FitError("compare-no-types")
     if skipped:
-        findings.append(Finding("compare-skipped", {"count": len(skipped)}))
-    for (*_, last), kind in zip(pure, solved, strict=True):
-        if kind[1:] and min(kind, key=ranking.bic) is last:
+        findings.append(Finding("compare-skipped", {"count": skipped}))
+    for (*_, last), kind in zip(pure, fits, strict=True):
+        if kind[1:] and min(kind, key=ranking.bic).key == last.key:
             edge = {"key": "factors" if last.factors else "k", "size": last.factors or last.k}
             findings.append(Finding("compare-edge", edge | {"noun": last.account}))
     return sorted(candidates, key=ranking.bic), ranking

@@ -1,21 +1,21 @@
 """The candidates' log-likelihoods for people who were left out of the fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from latentia.analyses.compare.candidates import (
     CandidateModel,
-    fitted,
     row_logliks,
+    solved,
     standardised_rows,
 )
 from latentia.analyses.compare.results import CandidateFit
+from latentia.engine.compute.parallel import Shared, begun
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
 from latentia.inference.folds import fold_shares
@@ -26,6 +26,8 @@ from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.study.results import Progress
 
 FOLD_STARTS = 10
+
+Folded = dict[tuple[str, int, int], Floats]  # one fold's log-likelihoods, by the models' keys
 
 
 class HeldOutLogliks(NamedTuple):
@@ -48,20 +50,32 @@ class CrossValidation:
         self.design = replace(design.take(self.rows), frequency=frequency)
         self.probes, self.count = probes(table.to_numpy(), design.weights), len(set(self.fold))
 
+    def begun(
+        self, kinds: Sequence[Sequence[CandidateModel]]
+    ) -> AbstractContextManager[Shared[Folded]]:
+        """Set other processes to the folds of models that need not have been fitted yet."""
+        return begun(
+            self.in_fold, [(kind, fold) for kind in kinds for fold in np.unique(self.fold)]
+        )
+
     def validated(
-        self, candidates: Sequence[CandidateModel], fits: Sequence[CandidateFit], progress: Progress
+        self,
+        candidates: Sequence[CandidateModel],
+        fits: Sequence[CandidateFit],
+        pure: Shared[Folded],
+        progress: Progress,
     ) -> list[CandidateFit]:
         """``fits`` with their held-out columns. Of the factor mixtures, only the best has any."""
-        spared = [i for i, fit in enumerate(fits) if fit.account == "mixture"][1:]
-        done, total = count(1), (len(fits) - len(spared)) * self.count
-
-        def tick() -> None:
-            progress("stage-compare-folds", next(done), total)
-
+        mixtures = [[one] for one in candidates if one.account == "mixture"]
+        with self.begun(mixtures[:1]) as mixed:
+            folds = []
+            for part in pure, mixed:
+                total, before = len(pure) + len(mixed), len(folds)
+                folds += part.results(
+                    lambda i, a=before, b=total: progress("stage-compare-folds", a + i, b)
+                )
         scores = {
-            i: logliks
-            for i, candidate in enumerate(candidates)
-            if i not in spared and (logliks := self.logliks(candidate.model, tick))
+            i: logliks for i, one in enumerate(candidates) if (logliks := self.joined(one, folds))
         }
         progress("stage-compare-folds", 1, 1)
         totals = {i: float(self.design.weights @ logliks.heldout) for i, logliks in scores.items()}
@@ -71,28 +85,35 @@ class CrossValidation:
             fits[i] = replace(fits[i], heldout=totals[i], heldout_rank=rank, **columns)
         return fits
 
-    def logliks(self, model: Any, tick: Callable[[], None]) -> HeldOutLogliks | None:
-        """Each entry's log-likelihood under the model fitted without its fold, if all folds fit."""
-        heldout, probed, people = np.zeros(len(self.rows)), [], self.table.iloc[self.rows]
-        options = model.get_params()
+    def in_fold(self, piece: tuple[Sequence[CandidateModel], int]) -> Folded:
+        """Fit one kind of model without a fold, and score its entries and then the probes."""
+        (kind, fold), people = piece, self.table.iloc[self.rows]
+        options, out = kind[0].model.get_params(), self.fold == fold
         quick = (
             {"se": None} if "se" in options else {"n_starts": min(options["n_starts"], FOLD_STARTS)}
         )
-        for fold in np.unique(self.fold):
-            out, trained = self.fold == fold, clone(model).set_params(**quick)
-            train, test = people[~out], self.table.iloc[np.r_[self.rows[out], self.probes]]
-            if self.categories:  # no model can predict an answer that it never saw
-                test = test.where(test.isin({name: train[name].unique() for name in train}))
-            try:
-                if not fitted(trained, train, self.design.weights[~out]):
-                    return None
-            except DataError:  # such as an item that only this fold's people vary on
-                return None
-            if isinstance(trained, LatentClasses):
-                _smooth(trained, train, self.design.weights[~out])
-            heldout[out], some = np.split(row_logliks(trained, test), [out.sum()])
+        train, test = people[~out], self.table.iloc[np.r_[self.rows[out], self.probes]]
+        if self.categories:  # no model can predict an answer that it never saw
+            test = test.where(test.isin({name: train[name].unique() for name in train}))
+        try:
+            trained = solved(kind, train, weights := self.design.weights[~out], **quick)
+        except DataError:  # such as an item that only this fold's people vary on
+            return {}
+        for one in trained:
+            if isinstance(one.model, LatentClasses):
+                _smooth(one.model, train, weights)
+        return {one.key: row_logliks(one.model, test) for one in trained}
+
+    def joined(self, candidate: CandidateModel, folds: Sequence[Folded]) -> HeldOutLogliks | None:
+        """Each entry's log-likelihood under the model fitted without its fold, if all folds fit."""
+        own = [fold[candidate.key] for fold in folds if candidate.key in fold]
+        if len(own) < self.count:
+            return None
+        heldout, probed = np.zeros(len(self.rows)), []
+        for fold, logliks in zip(np.unique(self.fold), own, strict=True):
+            out = self.fold == fold
+            heldout[out], some = np.split(logliks, [out.sum()])
             probed.append(some)
-            tick()
         return HeldOutLogliks(heldout, np.array(probed))
 
     def difference(self, first: HeldOutLogliks, second: HeldOutLogliks) -> dict[str, float]:

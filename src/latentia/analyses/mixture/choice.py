@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.analyses.mixture.results import MixtureFit
 from latentia.engine.protocols import Booleans, Floats
@@ -68,6 +68,6 @@ def _small_share(fit: MixtureFit) -> float:
 
 def _holds(overlap: Floats) -> bool:
     """Whether the people of each row's class are together in a column of their own."""
-    rows, columns = linear_sum_assignment(overlap, maximize=True)
+    rows, columns = scipy.optimize.linear_sum_assignment(overlap, maximize=True)
     kept = overlap[rows, columns] >= KEPT_TOGETHER * overlap[rows].sum(axis=1)
     return len(rows) == len(overlap) and bool(kept.all())

@@ -81,10 +81,13 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
     def means(self, k: int) -> Floats:
         return self.path.components(k).outputs
 
-    def table(self, draws: int) -> Sequence[TestedFit]:
-        """The whole fit table, with a BLRT of so many ``draws``."""
-        tests = self.blrts(draws, self.path.table)
-        return [self._tested(fit, tests.get(fit.k)) for fit in self.fits]
+    @property
+    def levels(self) -> Sequence[int]:
+        return self.path.table
+
+    def table(self) -> Sequence[TestedFit]:
+        """The whole fit table."""
+        return [self._tested(fit, self.blrts.get(fit.k)) for fit in self.fits]
 
     def _tested(self, fit: MixtureFit, blrt: BLRT | None) -> TestedFit:
         k, solution, lmr = fit.k, self.path.solution(fit.k), self.lmr(fit.k)

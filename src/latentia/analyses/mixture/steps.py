@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import cast
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.relations.study import BACKGROUND
@@ -122,4 +122,4 @@ def class_names(
     if np.isnan(stored).all(axis=1).any():
         raise SettingsError("names-unanchored")
     gaps = (means[:, None] - stored) / model.scale.spread[model.owners]
-    return [names[i] for i in linear_sum_assignment(np.nanmean(gaps**2, axis=-1))[1]]
+    return [names[i] for i in scipy.optimize.linear_sum_assignment(np.nanmean(gaps**2, axis=-1))[1]]

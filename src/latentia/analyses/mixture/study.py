@@ -1,9 +1,9 @@
 """A whole study of profiles or classes, from the table to the results."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,11 +13,13 @@ from latentia.analyses.mixture import chunked, solution, steps
 from latentia.analyses.mixture.base import LatentClassStudy, SettingsT
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask
-from latentia.analyses.mixture.rbf_lpa.study import rbf_lpa_study
+from latentia.analyses.mixture.rbf_lpa.results import RBFLPAFindings
+from latentia.analyses.mixture.rbf_lpa.study import folds_begun, rbf_lpa_study
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.cutoffs import cutoffs_of
 from latentia.analyses.mixture.relations.results import Cutoff, Relations
 from latentia.analyses.mixture.relations.study import BACKGROUND, relations_of
+from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.report.model import model_document
 from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
 from latentia.analyses.mixture.results import (
@@ -31,7 +33,6 @@ from latentia.analyses.mixture.strays import is_about, stray_people
 from latentia.analyses.mixture.subsamples import Subsamples
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
-from latentia.inference.blrt import start_workers
 from latentia.inference.design import Design
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import Uncertainty
@@ -56,7 +57,6 @@ class Assessment(NamedTuple):
     record: FullMixtureRecord[TestedFit]
     findings: list[Finding]
     model: Model
-    rbf_lpa_findings: list[Finding]
 
 
 class MixtureStudy(LatentClassStudy[SettingsT]):
@@ -72,6 +72,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             super().__init__(frame, settings)
             self.roles = steps.mixture_roles(self.prepared)
         self._assessed: dict[int, Assessment] = {}
+        self._trained: dict[int, tuple[Model, RBFLPAFindings | None, list[Finding]]] = {}
         self._related: dict[tuple[int, int | None], tuple[Relations, list[Finding]]] = {}
 
     @classmethod
@@ -128,10 +129,12 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         with speaking_of(self.settings.analysis), one_thread():
             path, design = self._checked()
             path = self.selected(path, design, progress)
-            tested = max(self.settings.k) > 1 and not (design.is_complex or path.data.labels)
-            if tested and self.settings.blrt:
-                start_workers(path.mixture(1), path.data.sample)
-            self.enumeration = ProfileEnumeration(path, design, self.settings.k, progress)
+            task, interim = (self.settings.k, progress), InterimTable(self.settings)
+            self.enumeration = ProfileEnumeration(
+                path, design, *task, self.settings.blrt, interim.solved
+            )
+            self._table = self.enumeration.table()
+            interim.tested(self._table)
             self.heldout = self._heldout(progress)
             self.subsamples.fit_to(self.enumeration)
 
@@ -176,16 +179,12 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         finally:
             self.enumeration.progress = silent  # a study outlives the display of its progress
 
-    @cached_property
-    def _table(self) -> Sequence[TestedFit]:
-        return self.enumeration.table(self.settings.blrt)
-
     @property
     def _rbf_lpa_predictors(self) -> Sequence[str]:
         return () if self.settings.skip_rbf_lpa else self.roles["predictors"]
 
     def _assess(self, chosen: MixtureRecord[MixtureFit]) -> Assessment:
-        """Test the solution, and train its RBF-LPA."""
+        """Test the solution."""
         enumeration, settings, k = self.enumeration, self.settings, chosen.chosen
         path, data, prepared = enumeration.path, enumeration.path.data, self.draft(settings)
         findings = [*self.findings, *enumeration.findings, *path.boundaries(k)]
@@ -202,19 +201,26 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         record = self.diagnosed(record, uncertainty, findings)
         if strays := record.chosen_strays:
             findings = [finding for finding in findings if not is_about(finding, strays.classes)]
-        model: Model = self._estimator.from_path(path, k)
-        prepared.findings = []
-        if self._rbf_lpa_predictors and k > 1 and not data.labels:
-            columns = prepared.columns(self._rbf_lpa_predictors)
-            task = PredictionTask(
-                k, columns, self.nominal, settings.direct_effects, settings.frozen
-            )
-            model, rbf_lpa = rbf_lpa_study(
-                path.at(k), task, enumeration.design, prepared, settings, enumeration.progress
-            )
-            record = replace(record, rbf_lpa=rbf_lpa)
+        model = self._estimator.from_path(path, k).set_params(keep_codes=tuple(settings.keep))
+        return Assessment(record, findings, model)
+
+    @contextmanager
+    def _rbf_lpa_begun(self, k: int) -> Generator[None]:
+        """Other processes cross-validate RBF-LPA during the block. After it, it is trained."""
+        enumeration, settings = self.enumeration, self.settings
+        wanted = self._rbf_lpa_predictors and k > 1 and not enumeration.path.data.labels
+        if not wanted or k in self._trained:
+            yield
+            return
+        prepared = replace(self.draft(settings), findings=[])
+        columns = prepared.columns(self._rbf_lpa_predictors)
+        task = PredictionTask(k, columns, self.nominal, settings.direct_effects, settings.frozen)
+        given = enumeration.path.at(k), task, enumeration.design
+        with folds_begun(*given, settings.folds) as folds:
+            yield
+            model, found = rbf_lpa_study(*given, folds, prepared, settings, enumeration.progress)
         model.set_params(keep_codes=tuple(settings.keep))
-        return Assessment(record, findings, model, prepared.findings)
+        self._trained[k] = model, found, prepared.findings
 
     def _relate(self, k: int, settings: SettingsT) -> tuple[Relations, list[Finding]]:
         if not self.background or k == 1:
@@ -244,9 +250,11 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         enumeration, prepared = self.enumeration, self.draft(settings)
         chosen = steps.chosen_record(enumeration, settings, self.heldout)
         k, names, data = chosen.chosen, chosen.class_names, enumeration.path.data
-        if k not in self._assessed:
-            self._assessed[k] = self._assess(chosen)
-        assessed, (relations, doubts) = self._assessed[k], self._relate(k, settings)
+        with self._rbf_lpa_begun(k):
+            if k not in self._assessed:
+                self._assessed[k] = self._assess(chosen)
+            assessed, (relations, doubts) = self._assessed[k], self._relate(k, settings)
+        model, rbf_lpa, rbf_lpa_findings = self._trained.get(k, (assessed.model, None, []))
         cutoffs, cautions = self._cutoffs(k, settings)
         record = replace(
             assessed.record,
@@ -254,16 +262,17 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             class_names=names,
             relations=relations,
             cutoffs=cutoffs,
+            rbf_lpa=rbf_lpa,
         )
         given = {
             role: [self.background[v] for v in self.roles[role]]
             for role in ("predictors", "outcomes")
         }
         record, remarks = self.subsamples.added_to(record, given, settings)
-        model = copy(assessed.model)
+        model = copy(model)
         model.follow_recipe(prepared.recipe(standardize=self.standardisation, class_names=names))
 
-        findings = *assessed.findings, *doubts, *cautions, *remarks, *assessed.rbf_lpa_findings
+        findings = *assessed.findings, *doubts, *cautions, *remarks, *rbf_lpa_findings
         prepared.findings = [finding.about(settings.analysis) for finding in findings]
         sheet = ScoreSheet(prepared.original, prepared.added, prepared.visits)
         columns = ClassColumns(sheet, names, settings.analysis, settings.lang)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from latentia.analyses.rbf.results import (
     AnyPerformance,
@@ -63,6 +62,8 @@ def _errors(y: Floats, predicted: Floats, weights: Floats) -> TargetErrors:
 
 
 def _accuracy(y: Floats, predicted: Floats, weights: Floats) -> ClassAccuracy:
+    from sklearn.metrics import roc_auc_score  # slow to load, and not needed for numbers
+
     counts, recall, _ = _confusion(y, predicted, weights)
     auc = roc_auc_score(y, predicted, sample_weight=weights)
     log_loss = np.average(log_losses(predicted, y), 0, weights)

@@ -43,11 +43,8 @@ class RBFStudy(Study[RBFSettings]):
             numeric = [name for name in (*roles["target"], *inputs) if name not in task.nominal]
             described = numeric or prepared.scales
             description = describe_sample(prepared, numeric, used, design) if described else None
-            progress("stage-rbf-fit", 0, 1)
-            model = task.fit(design.frequency)
-            progress("stage-rbf-fit", 1, 1)
+            model, validation = cross_validate(task, progress)
             x = model.inputs_.encode(task.columns)[0]
-            validation = cross_validate(task, x, progress)
             heldout = performance(validation, bool(task.classes))
             ranked, curves = [inputs[i] for i in heldout.ranked], []
             if len(inputs) > 2:  # or the surface shows everything

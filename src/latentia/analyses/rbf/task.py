@@ -14,6 +14,7 @@ from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.rbf.base import RBFEstimator
 from latentia.models.rbf.classifier import RBFClassifier
+from latentia.models.rbf.inputs import Inputs
 from latentia.models.rbf.regressor import RBFRegressor
 from latentia.study.preparation import Prepared
 
@@ -36,6 +37,11 @@ class Task:
     @cached_property
     def columns(self) -> list[Column]:
         return columns_of(self.inputs)
+
+    def coded(self) -> Floats:
+        """The inputs as numbers, by which the folds are made independent of the rows' order."""
+        coding = Inputs.learn(self.columns, self.design.weights, self.nominal, False)
+        return coding.encode(self.columns)[0]
 
     def fit(self, counts: Floats) -> RBFEstimator:
         """A new network for the people that ``counts`` takes from each row."""

@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from latentia.analyses.rbf.results import ByMethod
 from latentia.analyses.rbf.task import Task
+from latentia.engine.compute.parallel import begun
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.folds import deal
@@ -21,6 +20,7 @@ from latentia.inference.paired import (
     with_limits,
 )
 from latentia.messages import DataError
+from latentia.models.rbf.base import RBFEstimator
 from latentia.models.ridge import ridge
 from latentia.study.results import Progress
 
@@ -63,10 +63,20 @@ class Validation(NamedTuple):
         return with_limits(shares.mean(axis=1), influence * inflation, design)
 
 
-def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
-    """``x`` is any coding of the inputs; it only makes the folds independent of the rows' order."""
+def cross_validate(task: Task, progress: Progress) -> tuple[RBFEstimator, Validation]:
+    """The network of everybody, which this process fits while others begin with the folds."""
     rng, frequency = np.random.default_rng(task.settings.seed), task.design.frequency
-    row, fold = _folds(task, x, rng)
+    row, fold = _folds(task, task.coded(), rng)
+    count = fold.max() + 1
+    trained = [
+        frequency - np.bincount(row[fold == i], minlength=len(frequency)) for i in range(count)
+    ]
+    with begun(task.fit, trained) as fitting:
+        progress("stage-rbf-fit", 0, 1)
+        whole = task.fit(frequency)
+        progress("stage-rbf-fit", 1, 1)
+        progress("stage-rbf-folds", 0, count)
+        models = fitting.results(lambda done: progress("stage-rbf-folds", done, count))
     design = replace(task.design, frequency=np.ones(len(frequency))).take(row)
     y = task.y[row]
     spread = np.ones((len(y), 1)) if task.classes else (y - np.average(y, 0, design.weights)) ** 2
@@ -75,7 +85,7 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
         return log_losses(predicted, y)[:, None] if task.classes else (predicted - y) ** 2
 
     predicted, units = {method: np.empty_like(y) for method in METHODS}, []
-    count, some = fold.max() + 1, probes(y, design.weights)
+    some = probes(y, design.weights)
     probed: dict[str, list[Floats]] = {method: [] for method in METHODS}
     measured = rng.permutation(len(row))[:SHUFFLED_PEOPLE]
     repeats = min(SHUFFLED_PEOPLE // len(measured), MOST_SHUFFLES)
@@ -83,11 +93,8 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
     shifts = rng.integers(1, len(measured), (repeats, 1))
     donors = (np.arange(len(measured)) + shifts) % len(measured)
     rises = np.empty((*donors.shape, len(task.columns), spread.shape[1]))
-    for number in range(count):
-        progress("stage-rbf-folds", number, count)
+    for number, (model, counts) in enumerate(zip(models, trained, strict=True)):
         held = np.flatnonzero(fold == number)
-        counts = frequency - np.bincount(row[held], minlength=len(frequency))
-        model = task.fit(counts)
         coded = model.inputs_.encode(task.columns)[0]
         weights, scored = task.design.weights * counts / frequency, row[np.r_[held, some]]
         network, linear = model.evaluate(coded[scored]), _linear(task, coded, weights)[scored]
@@ -104,13 +111,12 @@ def cross_validate(task: Task, x: Floats, progress: Progress) -> Validation:
             pair = coded[row[takers]], coded[row[lenders]]
             for i, outputs in enumerate(model.network_.exchanged(*pair, model.inputs_.groups)):
                 rises[repeat, places, i] = loss(model.expected(outputs), y[takers]) - before
-    progress("stage-rbf-folds", count, count)
     losses = {method: loss(values, y) for method, values in predicted.items()}
     by_fold = {method: np.array(values) for method, values in probed.items()}
     weights = design.weights[measured]
     lent = donated(rises, weights, donors, len(measured)) / weights[:, None, None]
     importance = measured, rises.mean(axis=0) + lent
-    return Validation(row, design, y, predicted, losses, by_fold, spread, *importance, units)
+    return whole, Validation(row, design, y, predicted, losses, by_fold, spread, *importance, units)
 
 
 def log_losses(predicted: Floats, y: Floats) -> Floats:
@@ -131,9 +137,12 @@ def _linear(task: Task, x: Floats, weights: Floats) -> Floats:
     """Ridge or logistic regression on the rows that have weight, and its predictions for all."""
     train = weights > 0
     if task.settings.raw_units:
-        x = StandardScaler().fit(x[train]).transform(x)
+        spread = x[train].std(axis=0)
+        x = (x - x[train].mean(axis=0)) / np.where(np.ptp(x[train], axis=0) > 0, spread, 1)
     if not task.classes:
         scale = task.y.std(axis=0)
         return ridge(x, task.y / scale, weights).predict(x) * scale
+    from sklearn.linear_model import LogisticRegression  # slow to load
+
     model = LogisticRegression(max_iter=2000)
     return model.fit(x[train], task.y[train].argmax(axis=1), weights[train]).predict_proba(x)

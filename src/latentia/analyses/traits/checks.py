@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import false_discovery_control
+import scipy
 
 from latentia.analyses.traits.results import (
     Q3,
@@ -145,7 +145,7 @@ def with_false_discovery(p_values: list[float]) -> Floats:
     """Benjamini and Hochberg's adjusted p values, among the tests that could be made."""
     adjusted = np.array(p_values, dtype=float)
     if (made := np.isfinite(adjusted)).any():
-        adjusted[made] = false_discovery_control(adjusted[made])
+        adjusted[made] = scipy.stats.false_discovery_control(adjusted[made])
     return adjusted
 
 

@@ -44,9 +44,9 @@ class ChainEnumeration(ClassEnumeration[TransitionPath]):
             wave = replace(wave, weights=weights, design=design)
             own = ProfilePath(wave, path.measurement.structure, path.effort.random, path.seed)
             with suppress(FitError):
-                if (found := ProfileEnumeration(own, design, ks)).ks != [1]:
+                if (found := ProfileEnumeration(own, design, ks, draws=draws)).ks != [1]:
                     suggested = found.choice(None).suggested
-                    yield WaveFits(t + 1, round(design.n), suggested, found.table(draws))
+                    yield WaveFits(t + 1, round(design.n), suggested, found.table())
         progress(len(panel.waves), len(panel.waves))
 
     def _criteria(self, k: int) -> Criteria:

@@ -15,6 +15,7 @@ from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.outcomes import outcome_comparison
 from latentia.analyses.mixture.relations.results import Relations
 from latentia.analyses.mixture.relations.study import BACKGROUND
+from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.results import ClassEstimates, ClassificationQuality, TestedFit
 from latentia.analyses.transitions import paths
 from latentia.analyses.transitions.enumeration import ChainEnumeration
@@ -68,7 +69,9 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
             self._check()
             assert self.panel.design is not None
             path = self._estimator(1).path_of(self.panel)
-            self.enumeration = ChainEnumeration(path, self.panel.design, self.settings.k, progress)
+            solved = InterimTable(self.settings).solved
+            task = path, self.panel.design, self.settings.k, progress
+            self.enumeration = ChainEnumeration(*task, solved=solved)
             stage = partial(progress, "stage-waves")
             self.by_wave: list[WaveFits] = list(
                 self.enumeration.by_wave(self.settings.k, self.settings.blrt, stage)

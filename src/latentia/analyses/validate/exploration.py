@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.analyses.factors.estimator import Extractions, rotating
 from latentia.analyses.factors.evidence import adequacy_of, count_factors
@@ -83,7 +83,7 @@ def explore(
     findings += model.findings_
     members = np.eye(len(scales))[own]
     loadings = model.loadings_[
-        :, linear_sum_assignment(members.T @ model.loadings_**2, maximize=True)[1]
+        :, scipy.optimize.linear_sum_assignment(members.T @ model.loadings_**2, maximize=True)[1]
     ]
     loadings *= np.where((members * loadings).sum(axis=0) < 0, -1, 1)
     sizes = np.abs(loadings).round(3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from htmltools import Tag, TagChild, TagList, tags
+from htmltools import HTML, Tag, TagChild, TagList, tags
 
 from latentia.app.project import Project
 from latentia.app.refusals import ANYWHERE
@@ -69,6 +69,7 @@ def progress(visit: Visit, seconds: float) -> TagList:
     say, stages = PageWords(visit.project.lang), visit.stages or {"app-stage-starting": 0}
     *done, (stage, share) = stages.items()
     return TagList(
+        HTML(visit.interim),
         *(tags.p(worded(code, visit.project.lang), class_="done") for code, _ in done),
         tags.p(worded(stage, visit.project.lang), class_="current"),
         tags.progress(value=share or None),

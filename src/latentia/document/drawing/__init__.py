@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from io import BytesIO
-from typing import Any, Literal
-from weakref import WeakKeyDictionary
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,8 +19,7 @@ from latentia.document.drawing.panels import draw_panels
 from latentia.document.drawing.paths import draw_paths
 from latentia.document.drawing.rbf_lpa import draw_rbf_lpa
 from latentia.document.drawing.stacked import draw_stacked
-
-Format = Literal["png", "svg", "pdf"]
+from latentia.document.figure_files import Format
 
 PAINTERS: dict[type, Callable[[Any, Layout], None]] = {
     charts.BarChart: draw_panels,
@@ -44,8 +42,6 @@ OPTIONS: dict[Format, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
 }
 
-_drawn: WeakKeyDictionary[Chart, tuple[Canvas, dict[str, bytes]]] = WeakKeyDictionary()
-
 
 def draw(chart: Chart) -> Canvas:
     """A new matplotlib figure of the chart, free to be changed and saved."""
@@ -63,15 +59,12 @@ def draw_on(chart: Chart, ax: Axes | Iterable[Axes]) -> Figure:
     return figure
 
 
-def chart_bytes(chart: Chart, format: Format) -> bytes:
-    """The chart as a file. It is drawn once, and each format saved once, while the chart lives."""
+def files_of(chart: Chart, formats: Iterable[Format]) -> dict[Format, bytes]:
+    """The chart is laid out once for all of them."""
     with house_style():
-        if chart not in _drawn:
-            _drawn[chart] = draw(chart), {}
-            _drawn[chart][0].pin_labels()
-        figure, saved = _drawn[chart]
-        if format not in saved:
-            buffer = BytesIO()
-            figure.savefig(buffer, format=format, **OPTIONS[format])
-            saved[format] = buffer.getvalue()
-        return saved[format]
+        (figure := draw(chart)).pin_labels()
+        files: dict[Format, bytes] = {}
+        for format in formats:
+            figure.savefig(buffer := BytesIO(), format=format, **OPTIONS[format])
+            files[format] = buffer.getvalue()
+        return files

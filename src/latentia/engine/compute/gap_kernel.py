@@ -1,15 +1,15 @@
-"""The loops that integrate missing cells out of a normal density; see `families.quadratic`.
+"""The loops that integrate missing cells out of a normal density; see `engine.compute.gaps`.
 
-The innermost loops run along the columns, each of which is one component of one start. Both
-functions first take the fields of `Gaps`, and the place of each product among the features. In
-``means`` and ``covariances`` the first hands to the second each gap's distribution given its row.
+A lane is a column, which is one component of one start.
 """
 
-import numpy as np
+from numpy import uintp as unsigned  # an index that needs no check for a minus sign
 
 from latentia.engine.algebra import LOG_2PI
+from latentia.engine.compute import lanes
 from latentia.engine.compute.compiling import compiled
-from latentia.engine.protocols import Booleans, Floats, Integers
+from latentia.engine.compute.lanes import filled, load, store
+from latentia.engine.protocols import Floats, Integers
 
 
 @compiled
@@ -17,124 +17,107 @@ def integrate(
     rows: Integers,
     y: Floats,
     firsts: Integers,
-    missing: Booleans,
+    items: Integers,
+    sizes: Integers,
+    bounds: Integers,
     index: Integers,
-    means: Floats,
-    covariances: Floats,
-    coefficients: Floats,
-    log_density: Floats,
-) -> None:
-    """Correct the ``log_density`` of the rows that were filled with zeros."""
-    n_items, width = y.shape[1], coefficients.shape[1]
-    work = np.empty((n_items + 2, width), coefficients.dtype)  # a row for each gap, and two more
-    pivots, total = work[n_items], work[n_items + 1]
-    items, constant, cell, block = np.empty(n_items, np.intp), np.empty(width), 0, 0
-    for pattern in range(len(missing)):
-        size = 0
-        for item in range(n_items):
-            items[size] = item
-            size += missing[pattern, item]
-        swept = covariances[block : block + size * size]
-        block += size * size
-        for a in range(size):
-            for b in range(size):
-                own, bends = swept[a * size + b], coefficients[index[items[a], items[b]]]
-                for c in range(width):
-                    own[c] = -bends[c] - (bends[c] if a == b else 0)
-
-        # Gauss and Jordan's inversion in place. The pivots multiply to the determinant.
-        for c in range(width):
-            constant[c] = size * LOG_2PI
-        for j in range(size):
-            own = swept[j * size + j]
-            for c in range(width):
-                constant[c] -= np.log(own[c])
-                pivots[c], own[c] = 1 / own[c], 1
-            for b in range(size):
-                own = swept[j * size + b]
-                for c in range(width):
-                    own[c] *= pivots[c]
-            for a in range(size):
-                if a != j:
-                    own = swept[a * size + j]
-                    for c in range(width):
-                        total[c], own[c] = own[c], 0
-                    for b in range(size):
-                        own, lead = swept[a * size + b], swept[j * size + b]
-                        for c in range(width):
-                            own[c] -= total[c] * lead[c]
-
-        for row in range(firsts[pattern], firsts[pattern + 1]):
-            for a in range(size):
-                for c in range(width):
-                    work[a, c] = coefficients[1 + items[a], c]
-                for item in range(n_items):
-                    if not missing[pattern, item]:
-                        answer, product = y[row, item], index[items[a], item]
-                        for c in range(width):
-                            work[a, c] += answer * coefficients[product, c]
-            for c in range(width):
-                total[c] = constant[c]
-            for a in range(size):
-                for c in range(width):
-                    means[cell, c] = 0
-                for b in range(size):
-                    for c in range(width):
-                        means[cell, c] += swept[a * size + b, c] * work[b, c]
-                for c in range(width):
-                    total[c] += work[a, c] * means[cell, c]
-                cell += 1
-            for c in range(width):
-                log_density[c, rows[row]] += total[c] / 2
-
-
-@compiled
-def complete(
-    rows: Integers,
-    y: Floats,
-    firsts: Integers,
-    missing: Booleans,
-    index: Integers,
-    means: Floats,
-    covariances: Floats,
-    posteriors: Floats,
+    natural: Floats,
+    source: Integers,
+    cells: Floats,
     sums: Floats,
+    room: Floats,
 ) -> None:
-    """Add to the ``sums`` of the features what the gaps hold on average."""
-    n_items, width = y.shape[1], sums.shape[1]
-    work = np.empty((3, width), sums.dtype)
-    weights, weighted, people = work[0], work[1], work[2]
-    items, cell, block = np.empty(n_items, np.intp), 0, 0
-    for pattern in range(len(missing)):
-        size = 0
-        for item in range(n_items):
-            items[size] = item
-            size += missing[pattern, item]
-        for c in range(width):
-            people[c] = 0
-        for row in range(firsts[pattern], firsts[pattern + 1]):
-            for c in range(width):
-                weights[c] = posteriors[c, rows[row]]
-                people[c] += weights[c]
+    """Take the fields of `Gaps`, and each column's coefficients and sample.
+
+    Without ``sums``, correct the log-densities in ``cells``, whose shape is (tiles, columns, rows
+    of a tile). Otherwise those are posteriors, and the sums gain what the gaps hold on average.
+    Working out each gap's distribution both times is quicker than keeping it.
+    """
+    number, width, most = room.dtype.type, natural.shape[1], items.shape[1]
+    zero, flat, length = filled(number(0)), room.reshape(-1), cells.shape[2]
+    # The runs of the room: coefficients, their sums, one to pass through, h, m and C.
+    passing = 2 * width
+    slopes, means, swept = passing + 1, passing + 1 + most, passing + 1 + 2 * most
+    by_row, through, low, high = cells.reshape(-1), room[passing], 0, 0
+    while high < len(source):
+        low = high
+        while high < min(len(source), low + room.shape[1]) and source[high] == source[low]:
+            high += 1
+        for j in range(width):
+            store(flat, j, filled(natural[low, j]))
+            store(flat, width + j, zero)
+            for c in range(1, high - low):
+                room[j, c] = natural[low + c, j]
+
+        for pattern in range(bounds[source[low]], bounds[source[low] + 1]):
+            size, people = sizes[pattern], zero
             for a in range(size):
-                product = 1 + items[a]
-                for c in range(width):
-                    weighted[c] = weights[c] * means[cell + a, c]
-                for c in range(width):
-                    sums[product, c] += weighted[c]
-                for item in range(n_items):
-                    if not missing[pattern, item]:
-                        answer, product = y[row, item], index[items[a], item]
-                        for c in range(width):
-                            sums[product, c] += answer * weighted[c]
+                for b in range(size):
+                    bend = load(flat, index[items[pattern, a], items[pattern, b]])
+                    store(flat, swept + a * size + b, bend * filled(number(-2 if a == b else -1)))
+
+            # Gauss and Jordan's inversion in place. The pivots multiply to the determinant.
+            constant = filled(number(size * LOG_2PI))
+            for j in range(size):
+                lead = swept + j * size
+                pivot = load(flat, lead + j)
+                if not len(sums):  # the last term is NaN unless the pivot is positive
+                    constant = constant - lanes.log(pivot) + zero / lanes.maximum(zero, pivot)
+                pivot = filled(number(1)) / pivot
+                store(flat, lead + j, filled(number(1)))
+                for b in range(size):
+                    store(flat, lead + b, load(flat, lead + b) * pivot)
+                for a in range(size):
+                    if a != j:
+                        own = swept + a * size
+                        factor = load(flat, own + j)
+                        store(flat, own + j, zero)
+                        for b in range(size):
+                            left = load(flat, own + b) - factor * load(flat, lead + b)
+                            store(flat, own + b, left)
+
+            for row in range(firsts[pattern], firsts[pattern + 1]):
+                tile, place = divmod(rows[row], length)
+                first = (tile * cells.shape[1] + low) * length + place
+                for a in range(size):
+                    gap = items[pattern, a]
+                    slope = load(flat, 1 + gap)
+                    for item in range(y.shape[1]):
+                        slope += filled(y[row, item]) * load(flat, index[gap, item])
+                    store(flat, slopes + a, slope)
+                total = constant
+                for a in range(size):
+                    mean = zero
+                    for b in range(size):
+                        mean += load(flat, swept + a * size + b) * load(flat, slopes + b)
+                    store(flat, means + a, mean)
+                    total += mean * load(flat, slopes + a)
+                if not len(sums):
+                    store(flat, passing, total * filled(number(0.5)))
+                    for c in range(high - low):
+                        by_row[unsigned(first + c * length)] += through[c]
+                    continue
+
+                for c in range(high - low):
+                    through[c] = by_row[unsigned(first + c * length)]
+                weight = load(flat, passing)
+                people += weight
+                for a in range(size):
+                    weighted, gap = weight * load(flat, means + a), items[pattern, a]
+                    at = width + 1 + gap
+                    store(flat, at, load(flat, at) + weighted)
+                    for item in range(y.shape[1]):
+                        at = width + index[gap, item]
+                        store(flat, at, load(flat, at) + filled(y[row, item]) * weighted)
+                    for b in range(a, size):
+                        at = width + index[gap, items[pattern, b]]
+                        store(flat, at, load(flat, at) + weighted * load(flat, means + b))
+
+            for a in range(size if len(sums) else 0):
                 for b in range(a, size):
-                    product = index[items[a], items[b]]
-                    for c in range(width):
-                        sums[product, c] += weighted[c] * means[cell + b, c]
-            cell += size
-        for a in range(size):
-            for b in range(a, size):
-                product = index[items[a], items[b]]
-                for c in range(width):
-                    sums[product, c] += people[c] * covariances[block + a * size + b, c]
-        block += size * size
+                    at = width + index[items[pattern, a], items[pattern, b]]
+                    store(flat, at, load(flat, at) + people * load(flat, swept + a * size + b))
+
+        for c in range(high - low if len(sums) else 0):
+            for j in range(width):
+                sums[low + c, j] += room[width + j, c]

@@ -7,6 +7,7 @@ LLVM maps them to whatever vector instructions the processor has, on x86 and on 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from llvmlite import ir
@@ -125,12 +126,25 @@ def drain(_: Any, array: Any, row: Any) -> Any:
         place = _place(context, builder, array, *values, register)
         total = builder.load(place, align=1)
         builder.store(register(None), place, align=1)
-        while half := total.type.count // 2:
-            halves = (_picked(builder, total, range(low, low + half)) for low in (0, half))
-            total = builder.fadd(*halves)
-        return builder.extract_element(total, ir.IntType(32)(0))
+        return _folded(builder, total, builder.fadd)
 
     return array.dtype(array, types.intp), emit
+
+
+@intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _folded(builder, values[0], builder.fadd)
+
+    return lanes.dtype(lanes), emit
+
+
+@intrinsic
+def largest(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _folded(builder, values[0], partial(_larger, builder))
+
+    return lanes.dtype(lanes), emit
 
 
 @intrinsic
@@ -191,6 +205,12 @@ def _place(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector
 def _picked(builder: Any, vector: Any, lanes: Any) -> Any:
     order = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
     return builder.shuffle_vector(vector, vector, order)
+
+
+def _folded(builder: Any, vector: Any, join: Callable[[Any, Any], Any]) -> Any:
+    while half := vector.type.count // 2:
+        vector = join(*(_picked(builder, vector, range(low, low + half)) for low in (0, half)))
+    return builder.extract_element(vector, ir.IntType(32)(0))
 
 
 def _larger(builder: Any, a: Any, b: Any) -> Any:

@@ -8,37 +8,31 @@ no work is done while they start: see "Cores" in docs/performance.md.
 """
 
 import os
-import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from multiprocessing import current_process
-from multiprocessing.util import Finalize
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
+
+from latentia.engine.compute import workers
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 WORTH_A_THREAD = 2**23  # multiplications of four bytes; about as long as three hand-overs take
 PATIENCE = 0.2  # seconds of work after which starting other processes is likely to pay
-IDLE_SECONDS = 60  # after which they end
-ONE_THREAD = {
-    f"{library}_THREADS": "1"
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
-}
 
 # Set to a cluster's executor, pieces go there instead of to this computer's cores.
 cluster_client: ContextVar[Executor | None] = ContextVar("cluster_client", default=None)
 _cores_taken: ContextVar[bool] = ContextVar("cores_taken", default=False)
-_processes: dict[tuple[int, int], ProcessPoolExecutor] = {}
+_in_piece: ContextVar[bool] = ContextVar("in_piece", default=False)
 
 
 def cores() -> int:
@@ -47,9 +41,7 @@ def cores() -> int:
     The environment variables LOKY_MAX_CPU_COUNT and OMP_NUM_THREADS limit them. joblib and Dask set
     the second in their workers, so that a fit inside one takes only that worker's share.
     """
-    if _cores_taken.get():
-        return 1
-    return _allowed(os.environ.get("OMP_NUM_THREADS", ""), os.environ.get("LOKY_MAX_CPU_COUNT"))
+    return max(1, _share() - workers.n_busy())
 
 
 def one_thread() -> AbstractContextManager:
@@ -62,7 +54,7 @@ def on_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list
     if len(pieces) < 2 or (others := min(cores(), len(pieces)) - 1) < 1:
         return [work(piece) for piece in pieces]
     queue = _Queue(pieces)
-    with _taking_cores():
+    with _while(_cores_taken):
         pool = _threads(os.getpid())
         helpers = [pool.submit(copy_context().run, queue.serve, work) for _ in range(others)]
         try:
@@ -99,31 +91,93 @@ def each(
             report(len(results))
         return results
 
-    queue, pool = _Queue(pieces), _Pool()
+    with begun(work, pieces, first_here=True) as shared:
+        return shared.results(report)
+
+
+@contextmanager
+def begun(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], first_here: bool = False
+) -> Generator["Shared[Result]"]:
+    """Let this computer's other processes set about the pieces, while the block does other work."""
+    shared = Shared(work, pieces, min(_n_workers(), len(pieces) - first_here))
     try:
-        helpers = {pool.join_in(queue, work) for _ in range(min(pool.size, len(pieces) - 1))}
-        for i, piece in queue:
-            with _taking_cores(pool.key in _processes):
-                queue.results[i] = work(piece)
-            report(len(queue.results))
-        while len(queue.results) < len(pieces):
-            # A timeout, since Windows does not interrupt an endless wait.
-            finished, helpers = wait(helpers, timeout=0.2, return_when=FIRST_COMPLETED)
-            for helper in finished:
-                helper.result()
-            report(len(queue.results))
-    except BaseException:
-        pool.stop(queue)
+        yield shared
+    except KeyboardInterrupt:
+        shared.close()
+        workers.stop_all()
         raise
-    pool.dismissed.set()
-    return queue.in_order()
+    finally:
+        shared.close()
 
 
-def start_early(rehearsal: Callable[[], object]) -> None:
-    """Start the other processes for work that is sure to come, and have them load its code."""
-    if (pool := _Pool()).size and not cluster_client.get():
-        for _ in range(pool.size):
-            pool.executor().submit(rehearsal)
+def start_early(rehearsal: Callable[[], object], most: int | None = None) -> None:
+    """Start other processes for work that is sure to come, and have them load its code."""
+    if not cluster_client.get():
+        for number in range(_n_workers())[:most]:
+            workers.worker(number).submit(rehearsal)
+
+
+class Shared(Generic[Result]):
+    """Pieces for which a thread here keeps each of so many other processes supplied."""
+
+    def __init__(self, work: Callable[[Any], Result], pieces: Sequence[Any], others: int) -> None:
+        self._work, self._count, self._queue = work, len(pieces), _Queue(pieces)
+        self._closed, self._served = threading.Event(), threading.Event()
+        suppliers = ThreadPoolExecutor(max(others, 1))
+        self._suppliers = {suppliers.submit(self._supply, number) for number in range(others)}
+        suppliers.shutdown(wait=False)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def join_in(self, report: Callable[[int], None] = lambda done: None) -> None:
+        """Do the pieces that nobody has begun."""
+        for i, piece in self._queue:
+            with _while(_in_piece):
+                self._queue.results[i] = self._work(piece)
+            report(len(self._queue.results))
+
+    def results(
+        self, report: Callable[[int], None] = lambda done: None, spare: int = 0
+    ) -> list[Result]:
+        """Join in, unless others are at work and only ``spare`` pieces are left."""
+        queue = self._queue
+        if len(queue.waiting) > spare or not self._served.is_set():
+            self.join_in(report)
+        while len(queue.results) < self._count:
+            # A timeout, since Windows does not interrupt an endless wait.
+            finished, self._suppliers = wait(self._suppliers, 0.2, FIRST_COMPLETED)
+            for supplier in finished:
+                supplier.result()
+            report(len(queue.results))
+        return queue.in_order()
+
+    def close(self) -> None:
+        self._queue.waiting.clear()
+        with workers.lock:
+            self._closed.set()
+
+    def _supply(self, number: int) -> None:
+        if not workers.is_started(number):
+            self._closed.wait(PATIENCE)
+        with workers.lock:
+            if self._closed.is_set() or not self._queue.waiting:
+                return
+            worker = workers.worker(number)
+        worker.submit(callable, self._work).result()  # it has then imported all that the work needs
+        self._served.set()
+        pieces = iter(self._queue)
+        while True:
+            with worker.turn:  # a piece stays free for others until this process can begin it
+                if (numbered := next(pieces, None)) is None:
+                    return
+                try:
+                    result = worker.submit(self._work, numbered[1]).result()
+                except BaseException:
+                    self._queue.waiting.clear()  # the rest would be done in vain
+                    raise
+            self._queue.results[numbered[0]] = result
 
 
 class _Queue:
@@ -152,58 +206,24 @@ class _Queue:
         return [self.results[i] for i in range(len(self.results))]
 
 
-class _Pool:
-    """A process for each core but this one, and a thread here that keeps it supplied."""
+def _share() -> int:
+    if _cores_taken.get():
+        return 1
+    return _allowed(os.environ.get("OMP_NUM_THREADS", ""), os.environ.get("LOKY_MAX_CPU_COUNT"))
 
-    _lock = threading.RLock()
 
-    def __init__(self) -> None:
-        self.size = 0 if current_process().daemon else cores() - 1  # a daemon may start none
-        self.key = os.getpid(), self.size
-        self.dismissed = threading.Event()
-
-    def executor(self) -> ProcessPoolExecutor:
-        with self._lock:
-            if self.key not in _processes:
-                _processes[self.key] = ProcessPoolExecutor(
-                    self.size, timeout=IDLE_SECONDS, initializer=_leave_ctrl_c, env=ONE_THREAD
-                )
-                # A process of `multiprocessing` would wait at its end until these had idled out.
-                # The priority is above that with which the pool's own queues are closed.
-                Finalize(None, _processes[self.key].shutdown, exitpriority=20)
-            return _processes[self.key]
-
-    def join_in(self, queue: _Queue, work: Callable[[Any], Any]) -> Future[None]:
-        suppliers = ThreadPoolExecutor(1)
-        helper = suppliers.submit(self._supply, queue, work)
-        suppliers.shutdown(wait=False)
-        return helper
-
-    def stop(self, queue: _Queue) -> None:
-        queue.waiting.clear()
-        with self._lock:
-            self.dismissed.set()
-            if pool := _processes.pop(self.key, None):
-                pool.shutdown(kill_workers=True)
-
-    def _supply(self, queue: _Queue, work: Callable[[Any], Any]) -> None:
-        if self.key not in _processes:
-            self.dismissed.wait(PATIENCE)
-        with self._lock:
-            if self.dismissed.is_set() or not queue.waiting:
-                return
-            pool = self.executor()
-        pool.submit(callable, work).result()  # it has then imported all that the work needs
-        queue.serve(lambda piece: pool.submit(work, piece).result())
+def _n_workers() -> int:
+    """One for each core but this. A daemon may start none, and nor does a piece."""
+    return 0 if current_process().daemon or _in_piece.get() else _share() - 1
 
 
 @contextmanager
-def _taking_cores(taken: bool = True) -> Generator[None]:
-    token = _cores_taken.set(taken or _cores_taken.get())
+def _while(flag: ContextVar[bool]) -> Generator[None]:
+    token = flag.set(True)
     try:
         yield
     finally:
-        _cores_taken.reset(token)
+        flag.reset(token)
 
 
 @cache
@@ -215,11 +235,6 @@ def _allowed(threads: str, _loky_limit: str | None) -> int:
 def _threads(_process: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork."""
     return ThreadPoolExecutor(os.cpu_count(), "latentia")
-
-
-def _leave_ctrl_c() -> None:
-    """The main process stops the workers; each would otherwise print a traceback of its own."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @cache

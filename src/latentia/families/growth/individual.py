@@ -6,7 +6,7 @@ are the products of [X y] with itself, so the cost does not grow with the number
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,10 +29,10 @@ class IndividualGrowth(GrowthGaussian):
     def common(self) -> Booleans:
         return np.zeros(width_of(self), dtype=bool)
 
-    def matrix(self, features: Floats) -> None:
+    def matrix(self, features: Any) -> None:
         return None
 
-    def prepare(self, rows: Floats) -> Floats:
+    def prepare(self, rows: Floats) -> Any:
         y, times = np.hsplit(rows.astype(float), 2)
         terms = self.shape.at(times.ravel()) @ self.shape.to_terms
         both = np.nan_to_num(np.dstack([terms.reshape(*y.shape, -1), y])) * ~np.isnan(y)[..., None]
@@ -50,7 +50,7 @@ class IndividualGrowth(GrowthGaussian):
         natural[..., :-1, :-1, -1] = np.eye(size - 1)
         return natural.reshape(*lead, -1)
 
-    def forward(self, natural: Floats, features: Floats) -> Pass:
+    def forward(self, natural: Floats, features: Any) -> Pass:
         size, lead = self.shape.n_random + 1, natural.shape[:2]
         by_entry = natural.reshape(-1, size * size, len(features)).swapaxes(0, 1)
         matrix, collect = linear_pass(by_entry, features)

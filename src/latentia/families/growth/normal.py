@@ -6,15 +6,16 @@ variance of zero is an ordinary one, where the gradient vanishes.
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from latentia.engine.algebra import invert
-from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.full_gaussian import FullGaussian, FullParams
 from latentia.families.growth.shape import GrowthShape
 from latentia.families.guard import PEOPLE_PER_PARAMETER, TIGHT
+from latentia.families.quadratic import Quadratic
 
 HALVINGS = 8
 FOOTHOLD = 0.02  # a smaller root that wants to grow is lifted, since at zero it has no gradient
@@ -26,7 +27,7 @@ class GrowthParams(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GrowthGaussian:
+class GrowthGaussian(Quadratic):
     """Each wave comes standardised by its own ``centre`` and ``spread``. The model undoes that,
     since all waves share the curve's parameters and so need one scale."""
 
@@ -38,8 +39,6 @@ class GrowthGaussian:
     spread: tuple[float, ...]
     total: Floats = field(compare=False)
 
-    feature_set: ClassVar[str] = FullGaussian.feature_set
-
     @cached_property
     def n_parameters(self) -> int:
         return self.n_components * self.shape.size + self._tying.shape[1]
@@ -47,15 +46,6 @@ class GrowthGaussian:
     @property
     def common(self) -> Booleans:
         return self._full.common
-
-    def prepare(self, rows: Floats) -> Any:
-        return self._full.prepare(rows)
-
-    def forward(self, natural: Floats, features: Any) -> Pass:
-        return self._full.forward(natural, features)
-
-    def matrix(self, features: Any) -> Floats | None:
-        return self._full.matrix(features)
 
     def natural(self, params: GrowthParams) -> Floats:
         return self._full.natural(self._moments(params))

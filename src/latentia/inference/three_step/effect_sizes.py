@@ -1,13 +1,11 @@
 """How much classes differ: η², Cramér's V, Cohen's d and pseudo-R². What is undefined is NaN."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
-from scipy.optimize import brentq
-from scipy.special import chndtr, xlogy
+import scipy
+from scipy.special import chndtr, ncfdtr, ndtri, stdtrit, xlogy
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
@@ -19,7 +17,7 @@ from latentia.inference.three_step.uncorrected import mid_ranks
 
 MOST_NONCENTRAL = 1e8  # beyond which the distributions' series are too long to sum
 TOLERATED = 1.2  # a variance within this factor of the textbook's leaves its limits as they are
-Z = float(stats.norm.ppf(0.975))
+Z = float(ndtri(np.float64(0.975)))
 
 
 class EffectSize(NamedTuple):
@@ -57,7 +55,9 @@ def eta_squared(
     noise = np.average(variances, weights=sizes.sum() - sizes) * error_df / (people @ within**2)
     error_df = max(float(error_df / _inflation(influence, people, 4 * f2 + 2 * f2**2, noise)), 1.0)
     statistic = float(f2 * error_df)
-    limits = _noncentrality(partial(stats.ncf.cdf, statistic / df, df, error_df), statistic)
+    limits = _noncentrality(
+        lambda centre: ncfdtr(df, error_df, centre, np.array(statistic / df)).item(), statistic
+    )
     return EffectSize(share, *limits / (limits + error_df))
 
 
@@ -152,7 +152,7 @@ def _inflation(influence: Floats, people: Floats, textbook: float, least: float 
     if ratio <= TOLERATED:
         return least if least > TOLERATED else 1.0
     variation = float(people @ (influence**2 / total - 1 / people.sum()) ** 2)
-    return max(ratio * (stats.t.ppf(0.975, 2 / max(variation, 1e-12)) / Z) ** 2, least)
+    return max(ratio * (stdtrit(2 / np.maximum(variation, 1e-12), 0.975) / Z) ** 2, least)
 
 
 def _noncentrality(cdf: Callable[[float], float], statistic: float) -> Floats:
@@ -165,7 +165,7 @@ def _noncentrality(cdf: Callable[[float], float], statistic: float) -> Floats:
         def excess(shift: float) -> float:
             return np.fmax(cdf(shift), 0) - tail
 
-        return brentq(excess, 0.0, 8 * statistic + 100) if excess(0) > 0 else 0.0
+        return scipy.optimize.brentq(excess, 0.0, 8 * statistic + 100) if excess(0) > 0 else 0.0
 
     # Far below chance the upper limit would shrink to 0. Yet even a single contrast that is
     # estimated as exactly 0 may be Z standard errors from it.

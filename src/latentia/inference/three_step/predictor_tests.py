@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
-from scipy.optimize import brentq
+import scipy
+from scipy.special import fdtrc, fdtri
 
 from latentia.engine.protocols import Floats
 from latentia.inference.three_step.membership import Regression
@@ -71,7 +71,7 @@ def likelihood_profile(
     effect, df = _design_effect(regression), min(df, MANY)
     estimate, critical = (
         float(contrast @ regression.information.theta[0]),
-        2 * stats.f.ppf(0.95, 2, df),
+        2 * fdtri(2, np.float64(df), 0.95),
     )
     ratios = {estimate: 0.0}
 
@@ -92,9 +92,11 @@ def likelihood_profile(
         outer, inner = next(
             pair for pair in pairwise([*marks, estimate]) if not excess(pair[1]) > 0
         )
-        return float(brentq(excess, inner, outer, xtol=1e-3 / reach))
+        return float(scipy.optimize.brentq(excess, inner, outer, xtol=1e-3 / reach))
 
-    return Profile(ratio(0.0), float(stats.f.sf(ratio(0.0) / 2, 2, df)), limit(-1), limit(1))
+    return Profile(
+        ratio(0.0), float(fdtrc(2, df, np.maximum(ratio(0.0), 0) / 2)), limit(-1), limit(1)
+    )
 
 
 def _stacked(regression: Regression, columns: list[int]) -> Floats:

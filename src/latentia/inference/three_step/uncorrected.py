@@ -10,8 +10,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
-from scipy.special import gammaln
+import scipy
+from scipy.special import gammaln, ndtr, stdtr
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.descriptives import Description, complete_covariance, describe, standardised
@@ -168,7 +168,7 @@ def _anova(n: Floats, means: Floats, sd: Floats) -> tuple[Test, list[PairwiseOrd
     df = (k - 1, int(n.sum()) - k)
     variance = within / df[1]
     f = float(_between(n, means) / df[0] / variance)
-    compare = _contrast(n, means, variance, lambda t: stats.t.sf(t, df[1]))
+    compare = _contrast(n, means, variance, lambda t: stdtr(df[1], np.negative(t)))
     return Test.of_f("anova", f * df[0], df[0], f, *df), _pairs(n, compare)
 
 
@@ -177,7 +177,7 @@ def _kruskal(n: Floats, mean_ranks: Floats, variance: float) -> tuple[Test, list
     if df < 1:
         return Test("kruskal", np.nan, 0, np.nan), _pairs(n, None)
     h = _between(n, mean_ranks) / variance
-    compare = _contrast(n, mean_ranks, variance, stats.norm.sf)
+    compare = _contrast(n, mean_ranks, variance, lambda z: ndtr(np.negative(z)))
     return Test.of_chi_square("kruskal", h, df), _pairs(n, compare)
 
 
@@ -219,7 +219,11 @@ def independence(counts: Integers) -> Test:
         return Test("chi-square", np.nan, df, np.nan)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     if expected.min() < 1 or 5 * (expected < 5).sum() > expected.size:
-        p = stats.fisher_exact(table).pvalue if table.shape == (2, 2) else _freeman_halton(table)
+        p = (
+            scipy.stats.fisher_exact(table).pvalue
+            if table.shape == (2, 2)
+            else _freeman_halton(table)
+        )
         return Test("fisher", np.nan, df, float(p))
     return Test.of_chi_square("chi-square", np.sum((table - expected) ** 2 / expected), df)
 

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 from scipy.special import chdtrc, chndtr
 
 from latentia.engine.protocols import Floats
@@ -76,7 +76,7 @@ def rmsea(chi_square: float, df: float, n: float) -> list[float]:
         def surplus(at: float) -> float:
             return float(chndtr(chi_square, df, at)) - share  # ty: ignore
 
-        return brentq(surplus, 0, 2 * chi_square + 50) if surplus(0) > 0 else 0.0
+        return scipy.optimize.brentq(surplus, 0, 2 * chi_square + 50) if surplus(0) > 0 else 0.0
 
     excess = max(chi_square - df, 0), noncentrality(0.95), noncentrality(0.05)
     return [math.sqrt(value / (df * n)) for value in excess]

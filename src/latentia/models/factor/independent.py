@@ -3,8 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy.stats import jarque_bera
-from sklearn.decomposition import FastICA
+import scipy
 from sklearn.exceptions import ConvergenceWarning
 
 from latentia.engine.protocols import Floats
@@ -23,6 +22,8 @@ def independent_rotation(
 
     Also return how many factors still look normal. Two or more such cannot be told apart.
     """
+    from sklearn.decomposition import FastICA  # slow to load, and seldom asked for
+
     count, rng = loadings.shape[1], np.random.default_rng(seed)
     if (weights % 1).any() or weights.sum() > MOST_ROWS:  # FastICA takes no weights
         repeats = rng.multinomial(MOST_ROWS, weights / weights.sum())
@@ -43,6 +44,10 @@ def independent_rotation(
     # Noise in the scores leaves the mixing matrix slightly oblique; the factors are not.
     left, _, right = np.linalg.svd(ica.mixing_)
     turn = left @ right
-    statistics = jarque_bera(ica.transform(scores), axis=0).statistic * weights.sum() / len(scores)
+    statistics = (
+        scipy.stats.jarque_bera(ica.transform(scores), axis=0).statistic
+        * weights.sum()
+        / len(scores)
+    )
     rotated = Rotated(loadings @ turn, np.eye(count), turn, converged=ica.n_iter_ < 500)
     return arranged(rotated), int((np.exp(-statistics / 2) > NORMAL_P).sum())

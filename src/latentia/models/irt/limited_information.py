@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-from scipy.stats import chi2
+from scipy.special import chdtrc
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
@@ -67,7 +67,9 @@ def overall_fit(family: ItemResponse, table: Floats, sample: Sample) -> OverallF
 
     srmsr = np.sqrt(np.mean((correlations(observed) - correlations(expected)) ** 2))
     error, lower, upper = rmsea(m2, df, sample.n - 1)
-    return OverallFit(m2, df, float(chi2.sf(m2, df)), error, lower, upper, float(srmsr))
+    return OverallFit(
+        m2, df, float(chdtrc(df, np.maximum(m2, 0))), error, lower, upper, float(srmsr)
+    )
 
 
 def _moments(family: ItemResponse, table: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,7 +1,7 @@
 """Loadings from correlations of which some are known poorly, or not at all."""
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+import scipy
 
 from latentia.engine.protocols import Floats
 
@@ -18,12 +18,12 @@ def weighted_loadings(correlations: Floats, weights: Floats, start: Floats) -> t
         pulls = weights * errors
         return float(np.vdot(pulls, errors)), (-4 * pulls @ loadings).ravel()
 
-    end = minimize(
+    end = scipy.optimize.minimize(
         misfit,
         start.ravel(),
         jac=True,
         method="L-BFGS-B",
-        bounds=Bounds(-1.0, 1.0),
+        bounds=scipy.optimize.Bounds(-1.0, 1.0),
         options={"ftol": 1e-12, "gtol": 1e-7, "maxiter": 300},
     )
     return end.x.reshape(start.shape), float(end.fun)

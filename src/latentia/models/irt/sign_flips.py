@@ -12,8 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.special import stdtr
-from scipy.stats import chi2
+from scipy.special import chdtrc, chdtri, stdtr
 
 from latentia.engine.protocols import Floats
 from latentia.inference.design import Design
@@ -141,8 +140,8 @@ def flip_test(statistic: float, root: Floats, alike: Floats, df: int) -> Test:
     third = 8 * (np.vdot(gram @ gram, gram) - 3 * squares @ through + 2 * squares**2 @ lengths)
     shape = 8 / max(float(third / variance**1.5), 1e-2) ** 2
     matched = shape + float((statistic - mean) * np.sqrt(2 * shape / variance))
-    p = float(chi2.sf(matched, shape))
-    chi_square = chi2.isf(max(p, SMALLEST_P), df)
+    p = float(chdtrc(shape, np.maximum(matched, 0)))
+    chi_square = chdtri(df, np.maximum(p, SMALLEST_P))
     if p < SMALLEST_P:
         chi_square = max(chi_square, statistic * df / mean)
     return Test("score", float(chi_square), df, p)

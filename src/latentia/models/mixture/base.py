@@ -1,6 +1,8 @@
 """What latent profiles and latent classes share: a mixture with the same shares for everyone."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self, get_args
 
@@ -72,6 +74,17 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
         """
         warn(self._fit(X, None, sample_weight, Survey(weights, cluster, strata)))
         return self
+
+    def fitted_copies(self, ks: Sequence[int], X: Any, sample_weight: Any) -> dict[int, Self]:
+        """A model for each of ``ks`` that has a solution, from one search."""
+        models = {}
+        with speaking_of(self.analysis), one_thread():
+            path, findings = self.path(self._columns(X, fitting=True), sample_weight)
+            for k in ks:
+                with suppress(FitError):
+                    (model := copy(self).set_params(n_components=k))._adopt(path.at(k), k, findings)
+                    models[k] = model
+        return models
 
     def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
         """The mean log-density of the rows that have an answer."""

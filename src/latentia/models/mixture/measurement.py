@@ -9,6 +9,7 @@ import numpy as np
 
 from latentia.data.arrays import Column, numbers
 from latentia.data.predictors import Nominal
+from latentia.engine.categories import Categories
 from latentia.engine.protocols import Family, Floats
 from latentia.families import graph
 from latentia.families.categorical import Categorical
@@ -245,11 +246,9 @@ class Measurement:
 
     def observed(self, values: Floats) -> Floats:
         """Answers in the columns of `outputs`."""
-        dummies = [
-            np.where(np.isnan(values[:, [i]]), np.nan, values[:, [i]] == np.arange(len(levels)))
-            for i, levels in zip(self.categorical, self.levels.values(), strict=True)
-        ]
-        return np.hstack([values[:, self.numeric], *dummies])
+        categories = Categories([len(levels) for levels in self.levels.values()])
+        answers = categories.repeated(values[:, self.categorical])
+        return np.hstack([values[:, self.numeric], (answers == categories.code) + 0 * answers])
 
     def spreads(self, values: Floats, weights: Floats) -> Floats:
         """The standard deviations of the `outputs`."""

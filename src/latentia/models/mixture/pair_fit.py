@@ -30,7 +30,7 @@ class ClassMoments(NamedTuple):
 class _Linked(NamedTuple):
     """The rows that lack equally many of the columns that go together within a class."""
 
-    rows: Integers
+    rows: Integers  # among those with any gap
     pattern: Integers  # of each row
     columns: Integers  # that each pattern lacks
     covariances: Floats  # of those, given the others: shape (classes, patterns, columns, columns)
@@ -61,25 +61,30 @@ class PairTables:
         within = (products - means[:, None] * means[..., None]) / np.outer(spread, spread)
         means = (means - centre) / spread
         self.expected = (means.T * shares) @ means + np.tensordot(shares, within, 1)
-        self.posteriors = np.ones((len(observed), 1)) if posteriors is None else posteriors
+        self.lacking, scores = gaps.any(axis=1), (observed - centre) / spread
+        self.complete, some = scores[~self.lacking], gaps[self.lacking]
+        self.posteriors = np.ones((0, 1)) if posteriors is None else posteriors[self.lacking]
         self.items = np.eye(max(owners) + 1)[list(owners)]
-        self.filled = np.where(gaps, means[:, None], (observed - centre) / spread)
-        self.linked = list(self._regressed(gaps, is_category, means, within)) if gaps.any() else []
+        self.filled = np.where(some, means[:, None], scores[self.lacking])
+        self.linked = list(self._regressed(some, is_category, means, within)) if len(some) else []
 
         seen = ~gaps * weights[:, None]
-        n, share = seen.T @ ~gaps, np.where(is_category, whole.means[0], 1)
+        n, share = seen.T @ (1.0 - gaps), np.where(is_category, whole.means[0], 1)
         both = np.outer(is_category, is_category)
         variance = np.maximum(np.where(both, self.expected, np.outer(share, share)), 1e-12)
         self.variance = np.where(n > 0, n * variance, np.inf)
         # A filter has only one answer among those who got its follow-up, so that pair has no test.
-        given = np.where(is_category[:, None], np.nan_to_num(observed).T @ seen > 0, 2 * (n > 0))
+        given = np.where(
+            is_category[:, None], np.where(gaps, 0, observed).T @ seen > 0, 2 * (n > 0)
+        )
         varies = self.items.T @ given @ self.items >= 2 * self.items.sum(axis=0)
         self.testable = varies & varies.T & ~np.eye(len(varies), dtype=bool)
 
     def residuals(self, weights: Floats) -> Floats:
         """Each pair's X² over its degrees of freedom, from the rows' departures so weighted."""
-        members = self.posteriors.T * weights
-        excess = -weights.sum() * self.expected
+        members = self.posteriors.T * weights[self.lacking]
+        excess = (self.complete.T * weights[~self.lacking]) @ self.complete
+        excess -= weights.sum() * self.expected
         for weighted, filled in zip(members, self.filled, strict=True):
             excess += (filled.T * weighted) @ filled
         for rows, pattern, columns, covariances in self.linked:
@@ -98,7 +103,8 @@ class PairTables:
         """
         same = self.items @ self.items.T > 0
         tied = (np.abs(within) * ~same > 1e-9).any(axis=(0, 1))
-        linked = np.flatnonzero(tied @ same)
+        if not len(linked := np.flatnonzero(tied @ same)):
+            return
         # An item's categories add up to 1. Giving that sum a variance makes the matrix invertible.
         multinomial = means[:, None] * (np.eye(len(same)) - means[..., None]) + 1
         covariance = np.where(same & is_category, multinomial, within)[:, linked][..., linked]

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.engine.groups import KnownGroups
 from latentia.engine.latent import LatentModel
@@ -41,7 +41,9 @@ def group_path(path: ProfilePath, design: Design, rows: Booleans) -> ProfilePath
 def in_order_of(posteriors: Floats, mixture: LatentModel, theta: Floats, rows: Sample) -> Floats:
     """``theta`` with its classes in the order of those that have most of the same people."""
     overlap = (posteriors.T * rows.weights) @ mixture.posteriors(theta, rows)[0]
-    return mixture.relabelled(theta, linear_sum_assignment(overlap, maximize=True)[1])
+    return mixture.relabelled(
+        theta, scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
+    )
 
 
 class Similarity:

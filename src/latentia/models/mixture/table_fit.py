@@ -13,7 +13,7 @@ import numpy as np
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.inference.gaps import row_keys
+from latentia.inference.gaps import key_units, row_keys
 
 # Cochran's rule: chi-square holds if no more than a fifth of the cells expect under five people.
 FEW, SPARSE_SHARE = 5, 0.2
@@ -43,23 +43,40 @@ def chi_squares(
 def _completed(
     mixture: Mixture, theta: Floats, sample: Sample, logliks: Floats, levels: Sequence[int]
 ) -> tuple[Floats, Floats]:
-    """The count of each cell that somebody may be in, and the log of its ratio to the expected."""
-    gaps = np.isnan(sample.y)
-    if not gaps.any():
-        return sample.weights, np.log(sample.weights / sample.n) - logliks
-    choices = np.where(gaps, levels, 1)
-    strides = choices.cumprod(axis=1)
-    sizes = strides[:, -1]
-    row = np.arange(len(sample)).repeat(sizes)
-    number = np.arange(len(row)) - (sizes.cumsum() - sizes)[row]
-    cells = np.nan_to_num(sample.y).astype(np.int32)[row]
-    at, item = gaps[row].nonzero()
-    cells[at, item] = number[at] // (strides // choices)[row[at], item] % np.array(levels)[item]
+    """The count of each cell that somebody may be in, and the log of its ratio to the expected.
 
-    _, first, cell = np.unique(row_keys(cells), return_index=True, return_inverse=True)
-    ratios = np.bincount(cell, (sample.weights / sample.n * np.exp(-logliks))[row])
-    chances = np.exp(mixture.posteriors(theta, Sample(cells[first].astype(float)))[1])
-    return sample.n * chances * ratios, np.log(ratios)
+    The cells that a row has to itself all have the same ratio, and are taken together.
+    """
+    gaps, alone = np.isnan(sample.y), np.log(sample.weights / sample.n) - logliks
+    if not gaps.any():
+        return sample.weights, alone
+    known, units = np.where(gaps, 0, sample.y).astype(np.intp), key_units(len(levels))
+    keys, row, steps = known @ units, np.arange(len(known)), []
+    # The cells branch at each row's first gap, then at its second, and so on.
+    for items in np.argsort(~gaps, axis=1, kind="stable").T[: gaps.sum(axis=1).max()]:
+        sizes = np.where(gaps[np.arange(len(gaps)), items], np.take(levels, items), 1)[row]
+        parent = np.arange(len(row)).repeat(sizes)
+        answer, row = np.arange(len(parent)) - (sizes.cumsum() - sizes)[parent], row[parent]
+        keys = keys[parent] + answer * units[items][row]
+        steps.append((items, parent, answer))
+
+    order = np.argsort(keys)
+    repeats = np.r_[False, np.diff(keys[order]) == 0, False]
+    is_shared = repeats[1:] | repeats[:-1]
+    shared, is_first = order[is_shared], ~repeats[:-1][is_shared]
+    if not len(shared):
+        return sample.weights, alone
+    places, cell, sharers = shared[is_first], is_first.cumsum() - 1, row[shared]
+    cells = known[owners := row[places]].astype(float)
+    for items, parent, answer in reversed(steps):
+        cells[np.arange(len(cells)), items[owners]] += answer[places]
+        places = parent[places]
+    expected = sample.n * np.exp(mixture.posteriors(theta, Sample(cells))[1])
+    parts = expected[cell] * (ratios := np.exp(alone[sharers]))
+    left = sample.weights - np.bincount(sharers, parts, len(known))
+    logs = alone, np.log(np.bincount(cell, ratios))
+    has_own = np.bincount(row) > np.bincount(sharers, minlength=len(known))
+    return np.r_[has_own * left.clip(0), np.bincount(cell, parts)], np.concatenate(logs)
 
 
 def is_sparse(mixture: Mixture, theta: Floats, n: float, levels: Sequence[int]) -> bool:

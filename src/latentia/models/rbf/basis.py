@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from latentia.engine.protocols import Booleans, Floats
 
@@ -54,7 +54,7 @@ def unit_gradients(
 
 def squared_distances(x: Floats, centres: Floats) -> Floats:
     """From differences, which keeps the digits that interpolation needs."""
-    return cdist(x, centres, "sqeuclidean")
+    return scipy.spatial.distance.cdist(x, centres, "sqeuclidean")
 
 
 def gaussian(squares: Floats, widths: Floats | float) -> Floats:

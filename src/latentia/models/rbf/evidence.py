@@ -57,11 +57,11 @@ class Evidence:
         log_det = -2 * np.log(np.diag(root)).sum() - len(eye) * np.log(lam)
         loss = (n * np.log(squares / n) + log_det + gap) / 2
 
-        inner = whiten.T @ (lam * inverse - eye + tau / lam * gram) @ whiten
-        slopes = (beta * lam * weights @ weights.T + inner) * kernel
+        inner = _times(_times(lam * inverse - eye + tau / lam * gram, whiten).T, whiten)
+        slopes = (np.dot(beta * lam * weights, weights.T) + inner) * kernel
         moves, spreads = at_centres.pulls(centres, precision, slopes)
         spreads /= 2  # a pair of centres moves twice, but has one distance
-        back = (inverse - tau / lam * eye) @ whiten
+        back = _times(inverse - tau / lam * eye, whiten)
         for block, (hidden, v, _), r in zip(self.blocks, layers, residuals, strict=True):
             slopes = v @ back
             slopes -= np.dot(r, beta * weights.T)
@@ -92,6 +92,11 @@ class Evidence:
         hidden = powers.activations(shape.centres, shape.scales**2)
         hidden *= root
         return hidden, dtrmm(1.0, whiten, hidden.T, lower=1).T, y
+
+
+def _times(matrix: Floats, lower: Floats) -> Floats:
+    """``matrix @ lower``, in half the time since that is triangular."""
+    return dtrmm(1.0, lower, matrix.T, lower=1, trans_a=1).T
 
 
 def _solved(

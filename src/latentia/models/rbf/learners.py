@@ -1,7 +1,7 @@
 """From options to a learner, and the checks that follow any of them."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from latentia.data.limits import MAX_ROWS
 from latentia.engine.protocols import Floats
@@ -61,4 +61,6 @@ def learn(
 
 def holds_a_row(centres: Floats, x: Floats) -> bool:
     """Whether some centre is the inputs of a training row, or as good as."""
-    return bool(np.isfinite(KDTree(centres).query(x, distance_upper_bound=1e-3)[0]).any())
+    return bool(
+        np.isfinite(scipy.spatial.KDTree(centres).query(x, distance_upper_bound=1e-3)[0]).any()
+    )

@@ -5,8 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.spatial.distance import cdist
+import scipy
 from scipy.special import softmax
 
 from latentia.data.predictors import Coding, Nominal
@@ -102,7 +101,7 @@ def _blended(coding: Coding, real: Floats, places: Floats, rng: np.random.Genera
         order = column.argsort(kind="stable")[: np.count_nonzero(~np.isnan(column))]
         for group in np.array_split(order, max(len(order) // NEIGHBOURS, 1)):
             column[group] = column[group].sum() / max(len(group), 1)
-    nearest = cdist(places, places).argsort(axis=1, kind="stable")[:, :count]
+    nearest = scipy.spatial.distance.cdist(places, places).argsort(axis=1, kind="stable")[:, :count]
     columns = np.arange(real.shape[1])
     return blurred[rng.permuted(nearest, axis=1)[:, columns % count], columns]
 
@@ -115,7 +114,11 @@ def _representatives(
 ) -> Integers:
     """Add candidates one by one, each to lower the energy distance from the real rows most."""
     ours, theirs = (np.hstack([of(x) for of in coordinates]) for x in (candidates, real))
-    to_real, to_chosen, chosen = cdist(ours, theirs) @ shares, np.zeros(len(ours)), []
+    to_real, to_chosen, chosen = (
+        scipy.spatial.distance.cdist(ours, theirs) @ shares,
+        np.zeros(len(ours)),
+        [],
+    )
     for count in range(1, SIZE + 1):
         chosen.append((to_real - to_chosen / count).round(9).argmin())
         to_chosen += np.linalg.norm(ours - ours[chosen[-1]], axis=1)
@@ -125,5 +128,7 @@ def _representatives(
 def _calibrated(deviations: Floats) -> Floats:
     """Nearly equal weights under which each column of ``deviations`` averages nearly 0."""
     matrix = np.vstack([deviations.T, EVENNESS * np.eye(SIZE)])
-    weights = nnls(matrix, np.r_[np.zeros(deviations.shape[1]), np.full(SIZE, EVENNESS / SIZE)])[0]
+    weights = scipy.optimize.nnls(
+        matrix, np.r_[np.zeros(deviations.shape[1]), np.full(SIZE, EVENNESS / SIZE)]
+    )[0]
     return weights / weights.sum()

@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 
 from latentia.data.arrays import Column
 from latentia.engine.protocols import Floats, Integers
@@ -51,6 +49,8 @@ def of_splines(
 
 def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Prediction]:
     """Cluster first and classify afterwards; also no predictors at all, and the ceiling."""
+    from sklearn.linear_model import LogisticRegression  # slow to load, like the forest
+
     path, k = training.path, training.k
     fit, scale = path.solution(k), path.data.scale
     fit = replace(fit, theta=smoothed(fit.mixture, fit.theta, path.data.sample))
@@ -82,6 +82,8 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
 
 def forest_priors(training: Training, x: Floats) -> Floats:
     """Each profile's probability, by a random forest on the profiles assigned in stage 1."""
+    from sklearn.ensemble import RandomForestClassifier
+
     data, coding, count = training.path.data, training.coding, len(training.coding.numeric)
 
     def features(x: Floats) -> Floats:

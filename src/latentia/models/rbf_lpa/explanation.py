@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
-from scipy.stats import t as student
+from scipy.special import expit, logit, stdtrit
 
 from latentia.data.predictors import Coding, Nominal
 from latentia.engine.protocols import Floats
@@ -109,5 +108,5 @@ def _estimate(values: Floats) -> Estimate:
     value, draws = values[0], values[1:]
     if len(draws) < 2:
         return Estimate(value, *np.full((3, *value.shape), np.nan))
-    se, t = np.sqrt(((draws - value) ** 2).mean(axis=0)), student.ppf(0.975, len(draws))
+    se, t = np.sqrt(((draws - value) ** 2).mean(axis=0)), stdtrit(np.array(len(draws)), 0.975)
     return Estimate(value, se, value - t * se, value + t * se)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from sklearn.preprocessing import SplineTransformer
 
 from latentia.data.arrays import Column, numbers
 from latentia.data.limits import MOST_INPUTS
@@ -59,6 +58,8 @@ def basis(values: Floats, weights: Floats, period: float | None = None) -> Float
 
     It is level beyond the values that have weight, and a gap gets their mean.
     """
+    from sklearn.preprocessing import SplineTransformer  # slow to load
+
     values = values % period if period else values
     seen = ~np.isnan(values)
     known = seen & (weights > 0)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.analyses.mixture.rbf_lpa.results import CalibrationGroups, ProfileAccuracy
 from latentia.engine.protocols import Floats, Integers
@@ -74,7 +74,7 @@ def accuracy(
     for fold in whole:
         overlap = np.zeros((k, k))
         np.add.at(overlap, (study.assigned, fold.assigned), study.weights)
-        order = linear_sum_assignment(overlap, maximize=True)[1]
+        order = scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
         sizes = overlap.sum(axis=1) + overlap.sum(axis=0)[order]
         agreed += 2 * overlap[np.arange(k), order] / sizes / len(whole)
         parts.append(np.stack([fold.predicted, fold.ranks, fold.members])[..., order])

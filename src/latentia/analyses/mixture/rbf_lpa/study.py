@@ -1,13 +1,19 @@
 """RBF-LPA in a study: train it on the chosen profiles, test it, and say what it has learned."""
 
 from collections import Counter
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from latentia.analyses.mixture.rbf_lpa.accuracy import accuracy, classified
-from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask, held_out, summarised
+from latentia.analyses.mixture.rbf_lpa.comparison import (
+    HeldOut,
+    PredictionTask,
+    held_out,
+    summarised,
+)
 from latentia.analyses.mixture.rbf_lpa.contributions import contribution_sizes
 from latentia.analyses.mixture.rbf_lpa.results import (
     CurvedTerm,
@@ -20,7 +26,7 @@ from latentia.analyses.mixture.rbf_lpa.results import (
 )
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.data.predictors import Nominal
-from latentia.engine.compute.parallel import each
+from latentia.engine.compute.parallel import Shared, begun
 from latentia.engine.sample import Sample
 from latentia.inference.bootstrap import in_batches
 from latentia.inference.design import Design
@@ -42,10 +48,18 @@ CURVES = 12  # predictors at most, the most important first
 LARGE_MOVE = 0.5  # standard deviations
 
 
+def folds_begun(
+    path: ProfilePath, task: PredictionTask, design: Design, count: int
+) -> AbstractContextManager[Shared[HeldOut]]:
+    parts = list(folds(path, design, count)) if count else []
+    return begun(partial(held_out, task, people=path.data), parts)
+
+
 def rbf_lpa_study(
     path: ProfilePath,
     task: PredictionTask,
     design: Design,
+    validation: Shared[HeldOut],
     prepared: Prepared,
     settings: MixtureSettings,
     progress: Progress,
@@ -56,12 +70,13 @@ def rbf_lpa_study(
     model, candidate = RBFLPA.from_training(training, task.direct_effects, task.frozen)
     prepared.findings += model.findings_
 
+    explainer = _explainer(training, candidate, design, settings.bands, progress)
+    contributions = contribution_sizes(model, training.sample, path.seed)
+
     comparison, profiles = None, []
     if settings.folds:
-        work = partial(held_out, task, people=path.data)
-        parts = list(folds(path, design, settings.folds))
-        results = each(
-            work, parts, lambda done: progress("stage-network", 1 + done, 1 + len(parts))
+        results = validation.results(
+            lambda done: progress("stage-network", 1 + done, 1 + settings.folds)
         )
         comparison = summarised(results, path, design)
         x, values = training.x[path.data.used], path.data.values[path.data.used]
@@ -74,7 +89,6 @@ def rbf_lpa_study(
     drift = _drift(model, training)
     if drift.largest > LARGE_MOVE and not task.direct_effects:
         prepared.findings.append(Finding("profiles-moved", drift._asdict() | {"means": None}))
-    explainer = _explainer(training, candidate, design, settings.bands, progress)
     slopes = replace(explainer, people=_people(training, SLOPE_PEOPLE))
     ranking = [v.variable for v in comparison.importance] if comparison else model.kept_
     ranking = [name for name in ranking if name in model.kept_]
@@ -95,7 +109,7 @@ def rbf_lpa_study(
         curves=curves,
         marginal_effects=effects,
         surface=surface,
-        contributions=contribution_sizes(model, training.sample, path.seed),
+        contributions=contributions,
         curved=_curved_terms(model.network_.gate),
         curved_direct=_curved_terms(model.network_.curves),
         informative_gaps=[

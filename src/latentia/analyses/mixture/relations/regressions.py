@@ -8,7 +8,7 @@ from itertools import product
 from typing import TypeVar
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr
 
 from latentia.analyses.mixture.relations.background import (
     Variable,
@@ -260,7 +260,7 @@ def _by_wald(
         b_limits=(lower, upper),
         wald=(b / se) ** 2,
         df=df,
-        p=2 * stats.t.sf(abs(b / se), df),
+        p=2 * float(stdtr(df, -abs(b / se))),
         mplus_se=mplus_se,
     )
 

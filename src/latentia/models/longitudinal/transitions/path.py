@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from latentia.engine.algebra import reorder
 from latentia.engine.chain import Chain
@@ -179,7 +179,7 @@ class TransitionPath(MixturePath[Panel, Chain[Transitions]]):
         typical = centres[0]
         for _ in range(3):
             distances = ((typical[:, None] - centres[:, None]) ** 2).sum(axis=-1)
-            orders = np.array([linear_sum_assignment(wave)[1] for wave in distances])
+            orders = np.array([scipy.optimize.linear_sum_assignment(wave)[1] for wave in distances])
             typical = np.take_along_axis(centres, orders[..., None], axis=1).mean(axis=0)
         waves = [reorder(params, order[None]) for params, order in zip(waves, orders, strict=True)]
         theta = chain.pack(chain.gate.relabelled(moves, orders), waves)

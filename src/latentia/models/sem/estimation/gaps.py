@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from latentia.engine.algebra import LOG_2PI, invert
+from latentia.engine.compute.gaps import product_index
 from latentia.engine.protocols import Floats, Integers
-from latentia.families.quadratic import product_index
 
 CELLS_AT_ONCE = 2**19
 

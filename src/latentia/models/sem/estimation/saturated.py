@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
 from scipy.sparse import csc_array
 
+from latentia.engine.compute.gaps import product_index
 from latentia.engine.protocols import Floats, Integers
-from latentia.families.quadratic import product_index
 from latentia.inference.design import Design
 from latentia.messages import DataError
 from latentia.models.sem.estimation.gaps import GappedRows, coefficients

@@ -1,0 +1,56 @@
+"""Charts as files. Other processes draw them, while this one goes on with the documents."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Literal, get_args
+from weakref import WeakKeyDictionary
+
+from latentia.document.charts import Chart, LineChart, Series
+from latentia.engine.compute.parallel import begun, start_early
+
+Format = Literal["png", "svg", "pdf"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+LOADING = 3  # matplotlib takes as long to load as so many charts take to draw
+PAINTERS = 2  # processes that are started for the figures alone
+
+_saved: WeakKeyDictionary[Chart, dict[Format, bytes]] = WeakKeyDictionary()
+
+
+def chart_bytes(chart: Chart, format: Format) -> bytes:
+    """The chart as a file, which is made once while the chart lives."""
+    if format not in (files := _saved.setdefault(chart, {})):
+        files |= _drawn([format], chart)
+    return files[format]
+
+
+@contextmanager
+def drawn_meanwhile(
+    charts: Iterable[Chart],
+    formats: Sequence[Format] = FORMATS,
+    report: Callable[[int], None] = lambda done: None,
+) -> Generator[None]:
+    """After the block, `chart_bytes` has these files at hand."""
+    charts = list(charts)
+    with begun(partial(_drawn, formats), charts) as drawing:
+        yield
+        spare = 0 if "matplotlib.figure" in sys.modules else LOADING
+        for chart, files in zip(charts, drawing.results(report, spare), strict=True):
+            _saved.setdefault(chart, {}).update(files)
+
+
+def start_painters() -> None:
+    """Have other processes load matplotlib and its fonts, for figures that are sure to come."""
+    start_early(_rehearse, PAINTERS)
+
+
+def _rehearse() -> None:
+    _drawn(FORMATS, LineChart([1, 2], [Series("y", [1, 2])], "x", "y"))
+
+
+def _drawn(formats: Sequence[Format], chart: Chart) -> dict[Format, bytes]:
+    from latentia.document.drawing import files_of
+
+    return files_of(chart, formats)

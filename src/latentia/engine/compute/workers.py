@@ -1,0 +1,76 @@
+"""The other processes. Each starts when it is first needed, and ends when it has long been idle."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from multiprocessing.util import Finalize
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+from latentia.engine.compute.own_process import settle_in
+
+IDLE_SECONDS = 60
+ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
+}
+
+lock = threading.RLock()
+_started: dict[tuple[int, int], "WorkerProcess"] = {}  # by parent, since a fork inherits them
+
+
+class WorkerProcess:
+    """Has a queue of its own, so that what it has loaded is known."""
+
+    def __init__(self) -> None:
+        self.tasks: set[Future[Any]] = set()
+        self.turn = threading.Lock()
+        self._executor = ProcessPoolExecutor(
+            1, timeout=IDLE_SECONDS, initializer=_begin, env=ONE_THREAD
+        )
+        # A process of `multiprocessing` would wait at its end until this one had idled out.
+        # The priority is above that with which the executor's own queues are closed.
+        Finalize(None, self.stop, exitpriority=20)
+
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        self.tasks.add(task := self._executor.submit(work, *arguments))
+        task.add_done_callback(self.tasks.discard)
+        return task
+
+    def stop(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+def worker(number: int) -> WorkerProcess:
+    with lock:
+        if not is_started(number):
+            _started[os.getpid(), number] = WorkerProcess()
+        return _started[os.getpid(), number]
+
+
+def is_started(number: int) -> bool:
+    return (os.getpid(), number) in _started
+
+
+def n_busy() -> int:
+    return sum(bool(one.tasks) for one in _ours().values())
+
+
+def stop_all() -> None:
+    """At once, whatever they are doing. Left to themselves, they take most of a second to end."""
+    with lock:
+        for key in _ours():
+            _started.pop(key).stop()
+
+
+def _ours() -> dict[tuple[int, int], WorkerProcess]:
+    return {key: one for key, one in _started.copy().items() if key[0] == os.getpid()}
+
+
+def _begin() -> None:
+    # The main process stops the workers; each would otherwise print a traceback of its own.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    settle_in()

@@ -98,7 +98,8 @@ def test_files_are_joined_and_the_unmatched_counted(visits, expected, latentia):
     assert json.loads(Path("again/results.json").read_bytes())["models"] == found["models"]
 
 
-def test_files_may_have_headers_of_their_own(visits, expected):
+def test_files_may_have_headers_of_their_own(visits, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     waves = [[f"{item}_{month}" for item in ITEMS] for month in MONTHS]
     for names, (month, wave) in zip(waves, visits.groupby("month"), strict=True):
         own = wave.rename(columns=dict(zip(ITEMS, names, strict=True)))

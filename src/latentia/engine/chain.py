@@ -13,7 +13,7 @@ from latentia.engine.categories import draw_codes
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import LOOSENED, Expectation, LatentModel
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Booleans, Floats, Integers, Part, Pass
+from latentia.engine.protocols import Floats, Integers, Part, Pass
 from latentia.engine.sample import BLOCK_ROWS, Block, Sample
 
 CACHE_BYTES = 2**20  # of the posteriors that are worked on together
@@ -28,8 +28,6 @@ class ChainGate(Part, Protocol):
 
     @property
     def n_waves(self) -> int: ...
-
-    def pinned(self, params: Any, /) -> Booleans: ...
 
 
 @runtime_checkable

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from latentia.engine.algebra import linear_pass, softmax_in_place
-from latentia.engine.protocols import Booleans, Floats, Integers, Pass
+from latentia.engine.protocols import Floats, Integers, Pass
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,6 @@ class TiedLogits(ABC):
         scores = np.zeros((self.n_parameters + 1, len(statistics)))
         np.add.at(scores, self.places.ravel(), statistics.reshape(len(statistics), -1).T)
         return scores[:-1].T
-
-    def pinned(self, theta: Floats) -> Booleans:
-        """None: a chance that is zero for everyone shows as a flat direction."""
-        return np.zeros(self.n_parameters, dtype=bool)
 
     def without_slopes(self, base: Floats) -> Floats:
         """From the packed intercepts, which come first."""

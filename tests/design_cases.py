@@ -102,7 +102,7 @@ def in_two_levels(case, stored):
     (path, table), k, m = path_of(case, stored), stored["n_classes"], stored["n_cluster_classes"]
     levels, given = TwoLevelPath(path, path.data.design), stored["estimates"]
     model, fit = levels.information(k, m), levels.solution(k, m)
-    loglik, entropy, centre, spread = fit.loglik, levels.entropies(fit).people, [], []
+    loglik, entropy, centre, spread = fit.loglik, levels.classes(k, m).entropy, [], []
     if names := stored.get("class_covariates"):
         x = table[names].to_numpy(float)[levels.order]
         found = levels.regression(k, m, levels.rows.y, x, 0, levels.design)

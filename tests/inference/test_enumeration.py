@@ -8,6 +8,7 @@ from scipy.special import entr, expit
 
 from latentia import FactorMixture
 from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.relations.study import relations_of
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.inference.design import Design
@@ -51,7 +52,10 @@ def relations(enumeration, people):
     x, _, outcome = people
     roles = {"predictors": [Variable("x", x)], "outcomes": [Variable("z", outcome)]}
     settings = MixtureSettings.model_construct()
-    return relations_of(enumeration.information(2), roles | {"covariates": []}, settings, (), [])
+    filled = PeoplesPredictors.of(
+        model := enumeration.information(2), roles["predictors"], settings, ()
+    )
+    return relations_of(model, roles | {"covariates": []}, settings, (), [], filled)
 
 
 def assignments(joint):

@@ -4,6 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +18,7 @@ from latentia.analyses.mixture.rbf_lpa.results import RBFLPAFindings
 from latentia.analyses.mixture.rbf_lpa.study import folds_begun, rbf_lpa_study
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.cutoffs import cutoffs_of
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.relations.results import Cutoff, Relations
 from latentia.analyses.mixture.relations.study import BACKGROUND, relations_of
 from latentia.analyses.mixture.report.interim import InterimTable
@@ -30,7 +32,7 @@ from latentia.analyses.mixture.results import (
 )
 from latentia.analyses.mixture.scoring import ClassColumns, score_classes
 from latentia.analyses.mixture.strays import is_about, stray_people
-from latentia.analyses.mixture.subsamples import Subsamples
+from latentia.analyses.mixture.subsamples import Imputing, Subsamples, checked_partitions
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
 from latentia.inference.design import Design
@@ -136,7 +138,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             self._table = self.enumeration.table()
             interim.tested(self._table)
             self.heldout = self._heldout(progress)
-            self.subsamples.fit_to(self.enumeration)
+            self.subsamples = Subsamples(self._partitions, self.enumeration, self.settings)
 
     def _checked(self) -> tuple[ProfilePath, Design]:
         """Check everything before any fit, so that a refusal comes at once."""
@@ -152,7 +154,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             require_numbers([*self.roles["mediators"], *self.roles["outcomes"]], self.nominal)
             require_own_items([*self.roles["mediators"], *self.roles["outcomes"]], prepared.scales)
         self._drop_circular(data)
-        self.subsamples = Subsamples(prepared, settings, data, design)
+        self._partitions = checked_partitions(prepared, settings, data, design)
         self.cutoff_scores = self._cutoff_scores(data, others)
         self.circular_scores = set(self._circular(self.cutoff_scores, data))
         numeric = [data.names[i] for i in path.measurement.numeric]
@@ -222,7 +224,15 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         model.set_params(keep_codes=tuple(settings.keep))
         self._trained[k] = model, found, prepared.findings
 
-    def _relate(self, k: int, settings: SettingsT) -> tuple[Relations, list[Finding]]:
+    def _filled(self, k: int, settings: SettingsT) -> PeoplesPredictors | None:
+        if k == 1 or not (predictors := [self.background[v] for v in self.roles["predictors"]]):
+            return None
+        model = self.enumeration.information(k)
+        return PeoplesPredictors.of(model, predictors, settings, self._untested(k))
+
+    def _relate(
+        self, k: int, settings: SettingsT, filled: Imputing
+    ) -> tuple[Relations, list[Finding]]:
         if not self.background or k == 1:
             return Relations(), [Finding("one-profile")] if self.background else []
         if (key := (k, settings.reference)) not in self._related:
@@ -230,7 +240,8 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             given = {role: [self.background[v] for v in self.roles[role]] for role in BACKGROUND}
             enumeration.progress("stage-relations", 0, 1)
             model = enumeration.information(k)
-            self._related[key] = relations_of(model, given, settings, untested, findings), findings
+            found = relations_of(model, given, settings, untested, findings, filled())
+            self._related[key] = found, findings
             enumeration.progress("stage-relations", 1, 1)
         return self._related[key]
 
@@ -250,10 +261,11 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         enumeration, prepared = self.enumeration, self.draft(settings)
         chosen = steps.chosen_record(enumeration, settings, self.heldout)
         k, names, data = chosen.chosen, chosen.class_names, enumeration.path.data
+        filled = cache(partial(self._filled, k, settings))  # too large for the study to keep
         with self._rbf_lpa_begun(k):
             if k not in self._assessed:
                 self._assessed[k] = self._assess(chosen)
-            assessed, (relations, doubts) = self._assessed[k], self._relate(k, settings)
+            assessed, (relations, doubts) = self._assessed[k], self._relate(k, settings, filled)
         model, rbf_lpa, rbf_lpa_findings = self._trained.get(k, (assessed.model, None, []))
         cutoffs, cautions = self._cutoffs(k, settings)
         record = replace(
@@ -268,7 +280,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             role: [self.background[v] for v in self.roles[role]]
             for role in ("predictors", "outcomes")
         }
-        record, remarks = self.subsamples.added_to(record, given, settings)
+        record, remarks = self.subsamples.added_to(record, given, filled, settings)
         model = copy(model)
         model.follow_recipe(prepared.recipe(standardize=self.standardisation, class_names=names))
 

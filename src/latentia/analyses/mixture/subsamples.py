@@ -1,7 +1,8 @@
 """What a study adds where its people come in known groups, or in clusters that have classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from latentia.analyses.mixture.clusters.results import ClusterClasses
 from latentia.analyses.mixture.clusters.study import ClusterStudy, check_two_levels
@@ -9,40 +10,53 @@ from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.groups.results import GroupSimilarity
 from latentia.analyses.mixture.groups.study import GroupStudy, checked_groups
 from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.inference.design import Design
 from latentia.messages import Finding, Language
 from latentia.models.indicators import Indicators
 from latentia.study.preparation import Prepared
+from latentia.study.roles import Groups
 from latentia.study.scoring import ScoreSheet
 
 StudyRecord = FullMixtureRecord[TestedFit]
+Imputing = Callable[[], PeoplesPredictors | None]
+
+
+class Partitions(NamedTuple):
+    """The known groups, and the column of the clusters that are to have classes."""
+
+    groups: Groups | None
+    cluster: str | None
+
+
+def checked_partitions(
+    prepared: Prepared, settings: MixtureSettings, data: Indicators, design: Design
+) -> Partitions:
+    """Needs no fit, so that a refusal comes at once."""
+    groups = checked_groups(prepared, settings.group, data, design) if settings.group else None
+    if not (settings.cluster and settings.cluster_classes):
+        return Partitions(groups, None)
+    check_two_levels(design, settings.cluster_classes, cluster := prepared.one(settings.cluster))
+    return Partitions(groups, cluster)
 
 
 class Subsamples:
-    """Making it checks the data, before any fit."""
-
     def __init__(
-        self, prepared: Prepared, settings: MixtureSettings, data: Indicators, design: Design
+        self, partitions: Partitions, whole: ProfileEnumeration, settings: MixtureSettings
     ) -> None:
-        self.settings, self.used, self.known, self.cluster = settings, data.used, None, None
-        if settings.group:
-            self.known = checked_groups(prepared, settings.group, data, design)
-        if settings.cluster and settings.cluster_classes:
-            self.cluster = prepared.one(settings.cluster)
-            check_two_levels(design, settings.cluster_classes, self.cluster)
+        (groups, cluster), self.used = partitions, whole.path.data.used
+        self.groups = GroupStudy(groups, whole, settings) if groups else None
+        self.clusters = ClusterStudy(cluster, whole, settings) if cluster else None
         self._compared: dict[int, tuple[GroupSimilarity, list[Finding]]] = {}
         self._chosen: dict[tuple[int, int | None], tuple[ClusterClasses, list[Finding]]] = {}
-
-    def fit_to(self, whole: ProfileEnumeration) -> None:
-        self.groups = GroupStudy(self.known, whole, self.settings) if self.known else None
-        self.clusters = ClusterStudy(self.cluster, whole, self.settings) if self.cluster else None
 
     def added_to(
         self,
         record: StudyRecord,
         background: Mapping[str, Sequence[Variable]],
+        filled: Imputing,
         settings: MixtureSettings,
     ) -> tuple[StudyRecord, list[Finding]]:
         k, findings = record.chosen, []
@@ -53,7 +67,7 @@ class Subsamples:
             findings += self._compared[k][1]
         if self.clusters:
             if (key := (k, settings.reference)) not in self._chosen:
-                chosen = self.clusters.chosen(k, background["predictors"], settings, own := [])
+                chosen = self.clusters.chosen(k, filled(), settings, own := [])
                 self._chosen[key] = chosen, own
             record = replace(
                 record,

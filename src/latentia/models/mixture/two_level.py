@@ -10,7 +10,7 @@ from scipy.special import entr
 from latentia.engine.em import run_em
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import maximise
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.engine.search.fit import SAME_PEAK, Fit, distinct_maxima
 from latentia.engine.search.multistart import RACE_ROWS, Effort, merged, polish, search
@@ -29,9 +29,17 @@ KEPT, FINALISTS = 4, 4
 IMAGINED = 3.0  # people with the average mix, who are added to each cluster for a start
 
 
-class Entropies(NamedTuple):
-    people: float
-    clusters: float  # weighted by their sizes, as in Mplus
+class TwoLevelClasses(NamedTuple):
+    """Who is where, under one solution."""
+
+    assigned: Integers  # each row's class
+    clusters: Floats  # each cluster's posteriors
+    entropy: float
+    cluster_entropy: float  # weighted by the clusters' sizes, as in Mplus
+
+    @property
+    def cluster_counts(self) -> list[int]:
+        return np.bincount(self.clusters.argmax(axis=1), minlength=self.clusters.shape[1]).tolist()
 
 
 class TwoLevelPath:
@@ -47,6 +55,7 @@ class TwoLevelPath:
         rows = path.data.rows.y, cluster[:, None] * 1.0, design.frequency
         self.rows = Clustered(*rows).take(self.order)
         self._fits: dict[tuple[int, int], Fit[TwoLevel]] = {}
+        self._classes: dict[tuple[int, int], TwoLevelClasses] = {}
 
     @cached_property
     def sample(self) -> Clustered:
@@ -62,13 +71,18 @@ class TwoLevelPath:
         fit = self.solution(k, m)
         return Information(fit.mixture, fit.theta, self.rows, self.design)
 
-    def entropies(self, fit: Fit[TwoLevel]) -> Entropies:
-        sample = self.sample
-        joint, clusters, _ = fit.mixture.both_levels(fit.theta, sample)
-        levels = joint.sum(axis=1), clusters.repeat(sample.lengths, axis=0)
-        return Entropies(
-            *(entropy(sample.n, p.shape[1], sample.weights @ entr(p).sum(axis=1)) for p in levels)
-        )
+    def classes(self, k: int, m: int) -> TwoLevelClasses:
+        if (k, m) not in self._classes:
+            fit, rows = self.solution(k, m), self.rows
+            joint, clusters, _ = fit.mixture.both_levels(fit.theta, rows)
+            people = joint.sum(axis=1)
+            entropies = (
+                entropy(rows.n, p.shape[1], rows.weights @ entr(p).sum(axis=1))
+                for p in (people, clusters.repeat(rows.lengths, axis=0))
+            )
+            assigned = people.argmax(axis=1)[self.order.argsort()]
+            self._classes[k, m] = TwoLevelClasses(assigned, clusters, *entropies)
+        return self._classes[k, m]
 
     def regression(
         self, k: int, m: int, y: Floats, x: Floats, n_cluster: int, design: Design

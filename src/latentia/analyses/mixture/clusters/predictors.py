@@ -8,7 +8,6 @@ from scipy.special import stdtr, stdtrit
 
 from latentia.analyses.mixture.clusters.results import LevelCoefficient, LevelRegression
 from latentia.analyses.mixture.relations.background import (
-    Variable,
     complete_rows,
     matrices,
     regressors,
@@ -17,35 +16,28 @@ from latentia.analyses.mixture.relations.cluster_level import (
     is_cluster_level,
     is_nearly_cluster_level,
 )
-from latentia.analyses.mixture.relations.imputation import as_people, completed
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.engine.protocols import Floats
-from latentia.inference.classification import Classification
-from latentia.inference.information import Information
 from latentia.inference.three_step.membership import Regression, refitted
 from latentia.inference.three_step.pooling import pooled
-from latentia.inference.three_step.third_step import ThirdStep
 from latentia.messages import Finding
 from latentia.models.mixture.two_level import TwoLevelPath
 
 
 def level_regression(
     path: TwoLevelPath,
-    one_level: Information,
     m: int,
-    predictors: Sequence[Variable],
+    filled: PeoplesPredictors,
     settings: MixtureSettings,
     findings: list[Finding],
 ) -> LevelRegression | None:
-    one_level, people = as_people(one_level, predictors, settings)
+    one_level, _, predictors, (copies, imputed, _) = filled
     design, k = one_level.design, one_level.mixture.n_components
-    predictors = [variable.in_rows(people) for variable in predictors]
     upper = {variable.name for variable in predictors if is_cluster_level(variable, design)}
     if slips := [v.name for v in predictors if is_nearly_cluster_level(v, design)]:
         findings.append(Finding("two-level-nearly", {"columns": slips}))
-    step = ThirdStep.certain(Classification.of(one_level).assigned, k, design)
-    ordered = sorted(predictors, key=lambda variable: variable.name in upper)
-    copies, imputed, _ = completed(ordered, one_level, step, settings)
+    copies = [sorted(copy, key=lambda variable: variable.name in upper) for copy in copies]
     rows = np.argsort(np.asarray(design.cluster), kind="stable")
     rows = rows[complete_rows(copies[0])[rows]]
     used, design = [variable.among(rows) for variable in copies[0]], design.take(rows)

@@ -15,7 +15,7 @@ from latentia.analyses.mixture.clusters.results import (
     cluster_bic,
 )
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
-from latentia.analyses.mixture.relations.background import Variable
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.criteria import information_criteria
@@ -62,12 +62,12 @@ class ClusterStudy:
     def chosen(
         self,
         k: int,
-        predictors: Sequence[Variable],
+        filled: PeoplesPredictors | None,
         settings: MixtureSettings,
         findings: list[Finding],
     ) -> ClusterClasses:
         fits = {fit.cluster_classes: fit for fit in self.fits if fit.k == k}
-        members = {m: self._members(k, m) for m in fits}
+        members = {m: self.path.classes(k, m).cluster_counts for m in fits}
         bics = {m: fit.cluster_bic for m, fit in fits.items() if min(members[m])}
         single = cluster_bic(self.whole.loglik(k), self.whole.n_parameters(k), self.n_clusters)
         m = min(bics, key=bics.__getitem__, default=1)
@@ -76,7 +76,6 @@ class ClusterStudy:
         elif m == 1 or single < bics[m]:
             return ClusterClasses(self.name, self.n_clusters, 1, None)
         model, fit, counts = self.path.information(k, m), fits[m], members[m]
-        joint = model.mixture.both_levels(model.theta, self.path.rows)[0]
         if min(counts) < FEW_IN_CLASS:
             findings.append(Finding("two-level-rare", {"count": min(counts)}))
         if fit.replicated < 2 or not fit.converged:
@@ -88,11 +87,7 @@ class ClusterStudy:
             return np.exp(model.mixture.unpack(theta)[0])
 
         both = estimate_shares(model.robust, chances)
-        same = (
-            joint.sum(axis=1).argmax(axis=1)
-            == self.whole.classification(k).assigned[self.path.order]
-        )
-        given = self.path, self.whole.information(k), m, predictors, settings, findings
+        same = self.path.classes(k, m).assigned == self.whole.classification(k).assigned
         solution = ClusterSolution(
             clusters=counts,
             shares=Estimate(*(part[:, -1] for part in both)),
@@ -100,15 +95,14 @@ class ClusterStudy:
             means=self.whole.path.at(k)
             .measurement.describe(model.mixture.unpack(model.theta)[1])
             .outputs,
-            assignments_kept=float(np.average(same, weights=model.sample.weights)),
-            predictors=level_regression(*given) if predictors else None,
+            assignments_kept=float(np.average(same, weights=self.whole.design.frequency)),
+            predictors=filled and level_regression(self.path, m, filled, settings, findings),
         )
         return ClusterClasses(self.name, self.n_clusters, m, solution)
 
     def add_scores(self, sheet: ScoreSheet, k: int, m: int, used: Booleans, lang: Language) -> None:
         """The class of each analysed person's cluster, and its probability."""
-        fit = self.path.solution(k, m)
-        clusters = fit.mixture.both_levels(fit.theta, self.path.sample)[1][self.path.cluster]
+        clusters = self.path.classes(k, m).clusters[self.path.cluster]
         index, every = np.flatnonzero(used), range(len(used))
         assigned = pd.Series(clusters.argmax(axis=1) + 1, index, dtype="Int64").reindex(every)
         sheet.add("cluster_class", assigned, say("score-cluster-class", lang))
@@ -116,16 +110,11 @@ class ClusterStudy:
             label = say("score-cluster-probability", lang, number=c)
             sheet.add(f"cluster_p_{c}", pd.Series(values, index).reindex(every).to_numpy(), label)
 
-    def _members(self, k: int, m: int) -> list[int]:
-        fit = self.path.solution(k, m)
-        clusters = fit.mixture.both_levels(fit.theta, self.path.sample)[1]
-        return np.bincount(clusters.argmax(axis=1), minlength=m).tolist()
-
     def _fit(self, k: int, m: int) -> TwoLevelFit:
         fit = self.path.solution(k, m)
         loglik, count = fit.loglik + self.whole.path.data.log_jacobian, fit.mixture.n_parameters
         aic, bic, sabic = information_criteria(loglik, count, self.whole.design.n)
-        entropies = self.path.entropies(fit)
+        classes = self.path.classes(k, m)
         return TwoLevelFit(
             k=k,
             loglik=loglik,
@@ -135,8 +124,8 @@ class ClusterStudy:
             sabic=sabic,
             cluster_classes=m,
             cluster_bic=cluster_bic(loglik, count, self.n_clusters),
-            entropy=entropies.people,
-            cluster_entropy=entropies.clusters,
+            entropy=classes.entropy,
+            cluster_entropy=classes.cluster_entropy,
             proportions=fit.mixture.shares(fit.theta)[0],
             cluster_proportions=np.exp(fit.mixture.unpack(fit.theta)[0][0, :, -1]),
             converged=fit.converged,

@@ -45,6 +45,30 @@ class FilledPredictors(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
+class PeoplesPredictors(NamedTuple):
+    """What the regressions of one solution share. All have the rows of `as_people`."""
+
+    model: Information
+    step: ThirdStep
+    given: Sequence[Variable]
+    filled: FilledPredictors
+
+    @classmethod
+    def of(
+        cls,
+        model: Information,
+        predictors: Sequence[Variable],
+        settings: MixtureSettings,
+        untested: Sequence[int],
+    ) -> "PeoplesPredictors":
+        model, people = as_people(model, predictors, settings)
+        step, given = (
+            ThirdStep.of(model, Classification.of(model)),
+            [v.in_rows(people) for v in predictors],
+        )
+        return cls(model, step, given, completed(given, model, step, settings, untested))
+
+
 def completed(
     predictors: Sequence[Variable],
     model: Information,

@@ -8,8 +8,7 @@ import numpy as np
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.cycles import in_parts
 from latentia.analyses.mixture.relations.imputation import (
-    as_people,
-    completed,
+    PeoplesPredictors,
 )
 from latentia.analyses.mixture.relations.mediation import class_mediation
 from latentia.analyses.mixture.relations.outcomes import assigned_comparison, outcome_comparison
@@ -30,17 +29,21 @@ def relations_of(
     settings: MixtureSettings,
     untested: Sequence[int],
     findings: list[Finding],
+    filled: PeoplesPredictors | None,
 ) -> Relations:
     """``background`` has the variables of each role, and ``model`` two classes or more."""
     predictors, outcomes, covariates, mediators = (background.get(role, ()) for role in BACKGROUND)
-    classes, regressions = Classification.of(model), None
-    step = ThirdStep.of(model, classes)
+    regressions = None
+    if filled and filled.model is model:
+        step = filled.step
+    else:
+        step = ThirdStep.of(model, Classification.of(model))
     if untested:
         findings.append(Finding("strays-untested", {"profiles": [c + 1 for c in untested]}))
     if not step.correctable:
         findings.append(Finding("not-correctable"))
-    if predictors:
-        regressions = _regressions(model, step, predictors, settings, untested, findings)
+    if filled:
+        regressions = _regressions(filled, settings, untested, findings)
     equal_slopes, compared = settings.slopes == "equal", []
     for y in outcomes if step.correctable else ():
         if y.levels is not None and not equal_slopes:
@@ -59,18 +62,12 @@ def relations_of(
 
 
 def _regressions(
-    model: Information,
-    step: ThirdStep,
-    predictors: Sequence[Variable],
+    filled: PeoplesPredictors,
     settings: MixtureSettings,
     untested: Sequence[int],
     findings: list[Finding],
 ) -> MembershipRegressions | None:
-    each, people = as_people(model, predictors, settings)
-    if each is not model:
-        model, step = each, ThirdStep.of(each, Classification.of(each))
-    predictors = [variable.in_rows(people) for variable in predictors]
-    copies, imputed, remarks = completed(predictors, model, step, settings, untested)
+    model, step, _, (copies, imputed, remarks) = filled
     findings += remarks
     reference, correctable = (settings.reference or 1) - 1, step.correctable
     fitted = membership_regressions(

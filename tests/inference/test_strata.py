@@ -12,6 +12,8 @@ from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import AsymptoticCovariance
 from latentia.models.sampling import Survey, read_design
 from latentia.models.sem.estimation.discrepancy import ScoreSums
+from latentia.study.preparation import prepare
+from latentia.study.settings import Settings
 
 from support import REFERENCE
 
@@ -125,6 +127,41 @@ def test_strata_that_are_the_clusters_or_have_gaps_are_refused(table):
         model.fit(table[["a", "b"]], cluster=table.stratum, strata=table.school)
     with pytest.raises(lt.LatentiaError, match="row 1 has no stratum"):
         model.fit(table[["a", "b"]], strata=table.stratum.shift())
+
+
+def design_of(table, **options):
+    prepared = prepare(table, Settings.checked({"analysis": "any", **options}))
+    return prepared.design(prepared.included)[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "count", "code"),
+    [("strata", 4, -99), ("strata", 4, 9), ("cluster", 200, -99), ("cluster", 40, 999)],
+)
+def test_an_undeclared_code_is_no_stratum_or_cluster(key, count, code):
+    table = pd.DataFrame({"unit": np.r_[np.arange(600) % count + 1, [code] * 8]})
+
+    with pytest.raises(lt.LatentiaError, match=f"8 cell.* hold {code}, ") as refusal:
+        design_of(table, **{key: "unit"})
+
+    assert refusal.value.finding.code == "missing-code"
+    assert design_of(table, **{key: "unit"}, keep=[code]).n == 608
+    assert design_of(table, **{key: "unit"}, exclude=[f"unit == {code}"]).n == 600
+
+
+def test_clusters_that_are_drawn_from_a_longer_list_hold_no_code(rng):
+    for _ in range(20):
+        schools = np.r_[rng.choice(np.arange(1, 90), 30, replace=False), 99]
+        assert design_of(pd.DataFrame({"school": schools.repeat(25)}), cluster="school").df == 30
+
+
+def test_an_estimator_and_a_study_count_a_cluster_without_weight_alike():
+    table = pd.DataFrame({"school": np.arange(200) // 5, "weight": 1.5 * (np.arange(200) >= 10)})
+    designs = (
+        design_of(table, cluster="school", weights="weight"),
+        read_design(200, None, Survey(table.weight, table.school)),
+    )
+    assert [design.strata.sampled.tolist() for design in designs] == [[40], [40]]
 
 
 def test_small_strata_that_mean_nothing_leave_a_structural_test_alone():

@@ -87,13 +87,7 @@ def undeclared_codes(
     known = {code for name, mark in marks.items() for code in columns[name].levels[mark].tolist()}
     if known := known | _shared_by_ratings(list(columns.values()), keep):
         marks = {name: codes_in(counts, keep, known) for name, counts in columns.items()}
-    coded = []
-    for name, mark in marks.items():
-        if mark.any():
-            codes, (low, high) = columns[name].take(mark), columns[name].levels[~mark][[0, -1]]
-            rows = round(codes.people.sum())
-            coded.append(FoundCodes(name, codes.levels.tolist(), rows, float(low), float(high)))
-    return coded
+    return [_found(name, columns[name], mark) for name, mark in marks.items() if mark.any()]
 
 
 def codes_in(
@@ -118,6 +112,24 @@ def are_further_categories(coded: Sequence[FoundCodes], columns: Mapping[str, Co
     (_, values, rows, _, high), people = coded[0], columns[coded[0].column].people
     goes_on = values == [high + 2 + step for step in range(len(values))]
     return goes_on and high < SHORT and rows / len(values) >= people.mean() / 4
+
+
+def codes_among_labels(
+    name: str, counts: Counts, keep: Collection[float], are_categories: bool
+) -> list[FoundCodes]:
+    """In a column that numbers strata, which ``are_categories``, or clusters.
+
+    Clusters are drawn from a longer list, so the many people beyond a hole are one piece of
+    evidence. And nobody numbers either of them from below zero.
+    """
+    levels = counts.levels
+    mark = codes_in(counts if are_categories else Counts(levels, np.ones(len(levels))), keep)
+    if are_customary(levels[levels < 0]).all():
+        mark |= (levels < 0) & ~np.isin(levels, list(keep))
+    if mark.all() or not mark.any():
+        return []
+    coded = [_found(name, counts, mark)]
+    return [] if are_further_categories(coded, {name: counts}) else coded
 
 
 def code_stop(
@@ -161,6 +173,13 @@ def declaration(coded: Sequence[FoundCodes], header: Sequence[str] = ()) -> list
         + f"={_typed({value for one in run for value in one.values}, ',')}"
         for run in runs
     ]
+
+
+def _found(name: str, counts: Counts, mark: Booleans) -> FoundCodes:
+    codes, (low, high) = counts.take(mark), counts.levels[~mark][[0, -1]]
+    return FoundCodes(
+        name, codes.levels.tolist(), round(codes.people.sum()), float(low), float(high)
+    )
 
 
 def _can_share(first: FoundCodes, second: FoundCodes) -> bool:

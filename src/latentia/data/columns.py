@@ -10,7 +10,7 @@ import pandas as pd
 
 from latentia.data.keyboard import folded
 from latentia.data.source import source_of
-from latentia.messages import DataError
+from latentia.messages import DataError, SettingsError
 
 NAMES_SHOWN = 8
 
@@ -28,6 +28,14 @@ def select_columns(frame: pd.DataFrame, selectors: Sequence[str]) -> list[str]:
         if columns.counts[name] > 1:
             raise DataError("column-repeated", column=name, count=columns.counts[name])
     return list(chosen)
+
+
+def select_one(frame: pd.DataFrame, selector: str) -> str:
+    """For a setting that takes a single column."""
+    names = select_columns(frame, [selector])
+    if len(names) > 1:
+        raise SettingsError("one-column", selector=selector, names=names[:NAMES_SHOWN])
+    return names[0]
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str | None:

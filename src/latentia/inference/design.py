@@ -204,14 +204,28 @@ def check_clusters(cluster: Integers, rows: Booleans, name: str) -> list[Finding
     return [few] if count < FEW_CLUSTERS else []
 
 
-def nested(cluster: Integers, stratum: Integers) -> Integers:
-    """Surveys often number the clusters of each stratum from 1. These are told apart."""
-    known = (cluster >= 0) & (stratum >= 0)
-    return np.where(known, cluster * (stratum.max() + 1) + stratum, -1)
+def sampled_units(
+    cluster: Integers | None, stratum: Integers | None, people: Floats, rows: Booleans, name: str
+) -> tuple[Integers | None, Strata | None]:
+    """The clusters and strata of all sampled ``people``, of whom ``rows`` are analysed.
+
+    Surveys often number the clusters of each stratum from 1, and these are told apart. Without
+    strata, a cluster of whom nobody is analysed still counts in the one stratum of all.
+    """
+    if stratum is None:
+        if cluster is None or np.isin(cluster[(cluster >= 0) & (people > 0)], cluster[rows]).all():
+            return cluster, None
+        stratum = np.zeros(len(rows), np.intp)
+    if (unknown := rows & (stratum < 0)).any():
+        raise DataError("no-stratum", column=name, row=int(unknown.argmax()) + 1)
+    if cluster is not None:
+        known = (cluster >= 0) & (stratum >= 0)
+        cluster = np.where(known, cluster * (stratum.max() + 1) + stratum, -1)
+    return cluster, Strata.of(stratum, cluster, people)
 
 
 def check_strata(design: Design, labels: Integers | None, name: str) -> list[Finding]:
-    """``labels`` are the clusters before they were `nested`."""
+    """``labels`` are the clusters before those of different strata were told apart."""
     assert design.strata
     sampled, findings = design.strata.sampled[np.unique(design.strata.of_row)], []
     if (lone := int((sampled <= 1).sum())) == len(sampled) or design.df < 1:
@@ -222,8 +236,3 @@ def check_strata(design: Design, labels: Integers | None, name: str) -> list[Fin
         evidence = {"column": name, "labels": count, "count": int(design.n_clusters)}
         findings.append(Finding("clusters-nested", evidence))
     return findings
-
-
-def require_strata(stratum: Integers, rows: Booleans, name: str) -> None:
-    if (unknown := rows & (stratum < 0)).any():
-        raise DataError("no-stratum", column=name, row=int(unknown.argmax()) + 1)

@@ -10,11 +10,9 @@ from latentia.data.arrays import frequency_weights, has_answer
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import (
     Design,
-    Strata,
     check_clusters,
     check_strata,
-    nested,
-    require_strata,
+    sampled_units,
 )
 from latentia.messages import DataError, Finding
 
@@ -52,12 +50,8 @@ def read_design(n_rows: int, sample_weight: Any, survey: Survey = SIMPLE) -> Des
     if (weights := survey.weights) is not None:
         weights = frequency_weights(weights, n_rows, "weights")
         frequency = frequency_weights(frequency * (weights > 0), n_rows, "weights")
-    cluster, strata = _codes(survey.cluster, n_rows, "cluster"), None
-    if (stratum := _codes(survey.strata, n_rows, "strata")) is not None:
-        require_strata(stratum, frequency > 0, "strata")
-        cluster = None if cluster is None else nested(cluster, stratum)
-        strata = Strata.of(stratum, cluster, people)
-    return Design(frequency, weights, cluster, strata)
+    codes = _codes(survey.cluster, n_rows, "cluster"), _codes(survey.strata, n_rows, "strata")
+    return Design(frequency, weights, *sampled_units(*codes, people, frequency > 0, "strata"))
 
 
 def _codes(labels: Any, n_rows: int, name: str) -> Integers | None:

@@ -46,7 +46,8 @@ class Option:
     choices
         What the page's menu offers, if the type does not say.
     typed_as, metavar
-        Its name, if that is not its key, and its value's name in the help.
+        Its name on the command line, if that is not its key; the settings take either. And its
+        value's name in the help.
     """
 
     group: str | None

@@ -7,32 +7,26 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from latentia.data.arrays import Column, columns_of, frequency_weights, has_answer, numbers
+from latentia.data.arrays import Column, columns_of, has_answer, numbers
 from latentia.data.codebook.book import Codebook, Frequency
 from latentia.data.codebook.entry import Entry
-from latentia.data.codes import CUSTOMARY_CODES, Counts, refuse_coded, undeclared_codes
-from latentia.data.columns import find_column, select_columns
+from latentia.data.codes import CUSTOMARY_CODES, Counts
+from latentia.data.columns import find_column, select_columns, select_one
 from latentia.data.cycles import screen_cycle
 from latentia.data.io.previews import previews
 from latentia.data.keys import refuse_forgotten_keys, refuse_unreached_limits
-from latentia.data.limits import MAX_ROWS
 from latentia.data.predictors import category_name, refuse_coded_categories, screen_predictors
 from latentia.data.scales import Scale, score_scale
 from latentia.data.screening import raise_refusals, screen_together
 from latentia.data.source import Source, source_of, with_source
 from latentia.data.visits import Gathered, Visits, people_of
-from latentia.engine.protocols import Booleans, Floats, Integers
+from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import (
     Design,
-    Strata,
-    check_clusters,
-    check_strata,
-    nested,
-    require_strata,
 )
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.models.recipe import CODED, FactorScoreRecipe, Recipe, ScaleRecipe, VisitRecipe
-from latentia.study.exclusions import apply_rules, check_repeats
+from latentia.models.recipe import CODED, FactorScoreRecipe, Recipe, ScaleRecipe
+from latentia.study.exclusions import apply_rules
 from latentia.study.factor_scores import fit_factor_scores, with_factor_scores
 from latentia.study.records import (
     Analysed,
@@ -40,10 +34,11 @@ from latentia.study.records import (
     Record,
     Screening,
     SkippedItems,
-    VisitCounts,
     plain,
 )
 from latentia.study.results import Results
+from latentia.study.sample.design import DesignColumns
+from latentia.study.sample.visits import WaveColumns
 from latentia.study.settings import TYPES, ScaleSettings, Settings, words_of
 from latentia.study.study_file import stated_entries
 from latentia.study.variables import Variables
@@ -66,8 +61,7 @@ class Prepared:
     findings: list[Finding] = field(default_factory=list)
     factor_scores: list[FactorScoreRecipe] = field(default_factory=list)
     declared: set[str] = field(default_factory=set)  # categories by a setting, label or column type
-    visits: Visits | None = None  # if the rows are visits, and not people
-    visit_recipe: VisitRecipe | None = None
+    waves: WaveColumns | None = None  # if the rows are visits, and not people
     unexcluded: dict[str, pd.Series] = field(default_factory=dict)  # clusters and strata
 
     @property
@@ -101,32 +95,20 @@ class Prepared:
         return {name: period for selector, period in given for name in self.select([selector])}
 
     @property
+    def visits(self) -> Visits | None:
+        return self.waves.visits if self.waves else None
+
+    @property
     def spread_variables(self) -> Sequence[str]:
-        return self.visit_recipe.spread if self.visit_recipe else ()
+        return self.waves.recipe.spread if self.waves else ()
 
     def spread(self, name: str) -> list[str]:
-        """Give a variable of visits a column for each wave, and return their names."""
-        assert self.visits
-        assert self.visit_recipe
-        self.variables.use([name])
-        columns = self.visits.spread(self.table[name])
-        if taken := [new for new in columns if new in self.table]:
-            raise DataError("visit-name-taken", column=taken[0])
-        self.variables.table = with_source(self.table.assign(**columns), source_of(self.table))
-        self.visit_recipe = replace(self.visit_recipe, spread=[*self.spread_variables, name])
-        return list(columns)
+        assert self.waves
+        return self.waves.spread(name)
 
     def gather(self, name: str, latest: bool = False) -> Gathered:
-        """Leave a person one value of a variable of visits."""
-        assert self.visits
-        assert self.visit_recipe
-        self.variables.use([name])
-        found = self.visits.gathered(self.table[name], latest)
-        self.table[name] = found.values
-        if not latest:
-            gathered = [*self.visit_recipe.gathered, name]
-            self.visit_recipe = replace(self.visit_recipe, gathered=gathered)
-        return found
+        assert self.waves
+        return self.waves.gather(name, latest)
 
     def rows_of(self, people: Booleans) -> Booleans:
         """All the rows of those whose first rows are ``people``."""
@@ -143,10 +125,7 @@ class Prepared:
         return names
 
     def one(self, selector: str) -> str:
-        names = self.select([selector])
-        if len(names) > 1:
-            raise SettingsError("one-column", selector=selector, names=names[:8])
-        return names[0]
+        return select_one(self.table, selector)
 
     def columns(self, names: Sequence[str]) -> list[Column]:
         self.variables.use(names)
@@ -159,25 +138,7 @@ class Prepared:
 
     def design(self, rows: Booleans) -> tuple[Design, Booleans]:
         """The design of ``rows``, and those of the rows that have any weight."""
-        settings = self.settings
-        frequency, sampling = self._weights(settings.frequency, rows), None
-        if (frequency % 1).any():
-            row = int((frequency % 1 != 0).argmax()) + 1
-            raise DataError("fractional-frequency", column=settings.frequency, row=row)
-        if frequency.sum() > MAX_ROWS:
-            raise DataError("too-many-people", column=settings.frequency, most=MAX_ROWS)
-        present = frequency > 0
-        if settings.weights:
-            sampling = self._weights(settings.weights, present)
-            present &= sampling > 0
-        cluster, strata = self._units(present)
-        if not (settings.frequency or self.visits):
-            self.findings += check_repeats(self.variables, present, cluster)
-        design = Design(frequency, sampling, cluster, strata).take(present)
-        if settings.strata:
-            labels = self._codes(settings.cluster)[present] if settings.cluster else None
-            self.findings += check_strata(design, labels, self.one(settings.strata))
-        return design, present
+        return self._sampling.design(rows, self.findings)
 
     def weighed(self, answered: Booleans, rows: Booleans | None = None) -> tuple[Design, Floats]:
         """The design of ``rows``, by default those with an answer, and the weights of all rows.
@@ -268,7 +229,7 @@ class Prepared:
         variables, scales = self.variables, self.scale_settings
         names = [name for name in variables.used if name not in self.design_columns]
         entries = [variables.stored(name) for name in names]
-        more |= {"visits": self.visit_recipe} if self.visits else {}
+        more |= {"visits": self.waves.recipe} if self.waves else {}
         return Recipe().stating(
             missing=list(variables.codebook.declared.everywhere),
             keep=self.settings.keep,
@@ -298,7 +259,7 @@ class Prepared:
             for column, (name, wave) in self._by_wave.items()
         }
         return Analysed(
-            visits=self._visit_counts(),
+            visits=self.waves.counts() if self.waves else None,
             source=replace(source, findings=(), file_missing=declared),
             labels=labels,
             codebook=codebook,
@@ -307,7 +268,7 @@ class Prepared:
             factor_scores=self.factor_scores,
             categorical=sorted(self.declared),
             rows_used=int(used.sum()),
-            rows_weightless=self._weightless(used),
+            rows_weightless=self._sampling.weightless(used),
             skipped_items=self._skipped_items(self.rows_of(used)),
             rows_incomplete=int(gaps.any(axis=1).sum()),
             missing_share=float(gaps.sum() / max(gaps.size, 1)),
@@ -335,29 +296,18 @@ class Prepared:
 
     @property
     def design_columns(self) -> list[str]:
-        settings = self.settings
-        selectors = settings.frequency, settings.weights, settings.cluster, settings.strata
-        return [self.one(selector) for selector in selectors if selector]
+        return self._sampling.names
+
+    def refuse_coded_weights(self, name: str, counts: Counts) -> None:
+        self._sampling.refuse_coded_weights(name, counts)
+
+    @property
+    def _sampling(self) -> DesignColumns:
+        return DesignColumns(self.variables, self.settings, self.visits, self.unexcluded)
 
     @property
     def _by_wave(self) -> dict[str, tuple[str, str]]:
-        """The variable and the wave behind each column that `spread` made."""
-        return {
-            column: (name, wave)
-            for name in self.spread_variables
-            if self.visits
-            for column, wave in zip(self.visits.names(name), self.visits.labels, strict=True)
-        }
-
-    def _visit_counts(self) -> VisitCounts | None:
-        if not self.visits:
-            return None
-        present = self.visits.rows >= 0
-        once, late = int((present.sum(axis=1) == 1).sum()), int((~present[:, 0]).sum())
-        counts = present.sum(axis=0).tolist()
-        return VisitCounts(
-            self.visits.labels, counts, len(present), once, late, self.spread_variables
-        )
+        return self.waves.origins if self.waves else {}
 
     @property
     def _items(self) -> list[str]:
@@ -377,58 +327,12 @@ class Prepared:
             ]
         return _pooled(findings, "unscored")
 
-    def _weightless(self, used: Booleans) -> int:
-        """How many rows were left out with a weight or frequency of zero."""
-        names = list(map(self.one, filter(None, (self.settings.frequency, self.settings.weights))))
-        # The weights of rows without answers were never checked, and may be anything.
-        weights = self.table[names].apply(pd.to_numeric, errors="coerce")
-        return int(((weights == 0).any(axis=1).to_numpy() & ~used).sum())
-
     def _skipped_items(self, used: Booleans) -> SkippedItems | None:
         if not (items := self._items):
             return None
         gaps = self.table[items].isna().to_numpy()[used]
         people = self.visits.person[used] if self.visits else np.arange(len(gaps))
         return SkippedItems(len(items), len(set(people[gaps.any(axis=1)])), float(gaps.mean()))
-
-    def _weights(self, selector: str | None, rows: Booleans) -> Floats:
-        if selector is None:
-            return rows.astype(float)
-        name = self.one(selector)
-        values = self.numbers([name])[:, 0]
-        self.refuse_coded_weights(name, Counts.of(values[rows]))
-        return frequency_weights(np.where(rows, values, 0), len(rows), name)
-
-    def refuse_coded_weights(self, name: str, counts: Counts) -> None:
-        """Weights jump and cells differ in size, so a short code among them is nothing strange."""
-        frequency = self.settings.frequency
-        least = 1000 if frequency and name == self.one(frequency) else 90
-        real = [*self.settings.keep, *(code for code in CUSTOMARY_CODES if 0 < code < least)]
-        refuse_coded(undeclared_codes({name: counts}, real))
-
-    def _units(self, rows: Booleans) -> tuple[Integers | None, Strata | None]:
-        """The clusters and strata of all who were sampled, of whom ``rows`` are analysed."""
-        settings, cluster, stratum = self.settings, None, np.zeros(len(rows), np.intp)
-        if settings.strata:
-            require_strata(stratum := self._codes(settings.strata), rows, self.one(settings.strata))
-        if settings.cluster:
-            cluster = nested(self._codes(settings.cluster), stratum)
-            self.findings += check_clusters(cluster, rows, self.one(settings.cluster))
-        lost = cluster is not None and np.isin(cluster[cluster >= 0], cluster[rows], invert=True)
-        if not (settings.strata or np.any(lost)):
-            return cluster, None
-        frequency = self.variables.frequency
-        people = np.ones(len(rows)) if frequency is None else frequency.to_numpy(float)
-        people = people * self.visits.is_first if self.visits else people
-        return cluster, Strata.of(stratum, cluster, np.maximum(people, rows))
-
-    def _codes(self, selector: str) -> Integers:
-        """With those of the excluded rows, whose cells the table no longer has."""
-        self.variables.use([name := self.one(selector)])
-        labels = self.table[name]
-        if name in self.unexcluded and not self.visits:
-            labels = self.unexcluded[name]
-        return pd.factorize(labels, sort=True)[0]
 
 
 def prepare(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None) -> Prepared:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from latentia.data.codebook.entry import LISTED, Code, Entry, Names, Strict, listed
 from latentia.data.keyboard import in_plain_digits
@@ -122,6 +122,13 @@ class Settings(Strict):
     variables: list[Entry] = option([], None, chunks=True)
     scales: list[ScaleSettings] = option([], "preparation", "scales", typed_as="scale")
     factor_scores: list[FactorScoreSettings] = option([], None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """An option may also go by the name that it has on the command line."""
+        keys = {one.name: key for key, one in options_of(cls).items() if key not in values}
+        return {keys.get(name, name): value for name, value in values.items()}
 
     @classmethod
     def options(cls) -> dict[str, Option]:

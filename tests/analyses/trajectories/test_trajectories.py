@@ -168,7 +168,9 @@ def test_the_structure_is_credited_to_the_k_at_which_it_won(cohort):
 
 def test_more_classes_need_strong_evidence():
     def fit(effects, k, bic):
-        return StructureFit(GrowthOptions(random_effects=effects), k, 0, 0, bic)
+        return StructureFit(
+            GrowthOptions.given_to(lt.GrowthMixture(random_effects=effects)), k, 0, 0, bic
+        )
 
     one, poor = fit("all", 1, 105), fit("none", 1, 400)
 

@@ -11,7 +11,8 @@ from latentia.engine.protocols import Floats
 from latentia.inference.parameters import Parameter
 from latentia.inference.uncertainty import Estimate
 from latentia.models.longitudinal.estimates import GrowthEstimates
-from latentia.models.longitudinal.specification import GrowthOptions, WaveKind
+from latentia.models.longitudinal.options import WaveKind
+from latentia.models.longitudinal.specification import GrowthOptions
 
 
 class StructureFit(NamedTuple):

@@ -1,11 +1,10 @@
 """The options of an analysis of trajectories."""
 
-from typing import Any, Literal
-
-from pydantic import model_validator
+from typing import Literal
 
 from latentia.analyses.waves.settings import WaveSettings
 from latentia.messages import Finding
+from latentia.models.longitudinal.options import RandomEffects, Residuals, WaveKind
 from latentia.study.options import option
 from latentia.study.settings import Names, Numbers
 
@@ -26,18 +25,11 @@ class TrajectorySettings(WaveSettings):
     time_columns: Names = option([], "model", "scores")
     degree: int | None = option(None, "model", ge=1, le=3)
     knots: Numbers = option([], "model", "codes", metavar="TIME")
-    random_effects: Literal["none", "intercept", "slope", "all"] | None = option(None, "model")
+    random_effects: RandomEffects | None = option(None, "model")
     variances: Sharing | None = option(None, "model")  # ty: ignore[incompatible-attribute-override]
     growth_variances: Sharing | None = option(None, "model")
-    residuals: Literal["wave", "constant"] | None = option(None, "model")
-    treat_as: Literal["scores", "binary", "counts"] | None = option(None, "model")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _waves_are_indicators(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if "indicators" in values:
-            return values
-        return {"indicators" if key == "waves" else key: value for key, value in values.items()}
+    residuals: Residuals | None = option(None, "model")
+    treat_as: WaveKind | None = option(None, "model")
 
     def conflicts(self) -> list[Finding]:
         is_twice = self.time_columns and self.times

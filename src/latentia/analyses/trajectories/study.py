@@ -69,7 +69,7 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
         times = prepared.select(self.settings.time_columns)
         take_visits(prepared, self.roles | {"indicators": [*names, *times]}, MOST_WAVES, not times)
         prepared.variables.use_as_numbers([*names, *times])
-        if prepared.visit_recipe and prepared.visit_recipe.ranked:
+        if prepared.waves and prepared.waves.recipe.ranked:
             times = [prepared.one(self.settings.time or "")]
         names, times = (
             [name for (name,) in wave_columns(prepared, [[name] for name in listed])]
@@ -96,7 +96,7 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
 
     def path_of(self, data: Indicators) -> ProfilePath:
         """With the most random effects that the waves identify, unless the settings say which."""
-        options = GrowthOptions(**self._stated)
+        options = GrowthOptions.given_to(GrowthMixture(**self._stated))
         try:
             return self._path(options, data)
         except SettingsError as refusal:
@@ -129,7 +129,7 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
             findings += misfits(self.enumeration.information(k), data, curves, posteriors)
         if structures and k not in (structures[0].k, record.choice.suggested):
             findings.append(Finding("structure-of-other-k", {"k": k, "best": structures[0].k}))
-        is_ranked = self.prepared.visit_recipe and self.prepared.visit_recipe.ranked
+        is_ranked = self.prepared.waves and self.prepared.waves.recipe.ranked
         is_testable = not (data.types or self.time_columns or design.is_complex)
         return TrajectoryRecord(
             **vars(replace(record, items=items)),

@@ -1,12 +1,11 @@
 """The options of an analysis of transitions."""
 
-from typing import Annotated, Any, Literal
-
-from pydantic import model_validator
+from typing import Annotated, Literal
 
 from latentia.analyses.waves.settings import WaveSettings
 from latentia.data.codebook.entry import LISTED
 from latentia.messages import Finding
+from latentia.models.longitudinal.options import Invariance
 from latentia.study.options import option
 from latentia.study.settings import Draws, Names
 
@@ -27,17 +26,10 @@ class TransitionSettings(WaveSettings):
     )
     treat_as: Literal["scores", "categories", "ordered", "counts"] | None = option(None, "model")
     stationary: bool = option(False, "model")
-    invariance: Literal["full", "means", "none"] = option("full", "model")
+    invariance: Invariance = option("full", "model")
     random_intercept: bool = option(False, "model")
     effects: Literal["shared", "origin"] | None = option(None, "relations")
     blrt: Draws = option(0, "search", metavar="DRAWS")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _each_wave(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if "waves" in values:
-            return values
-        return {"waves" if key == "wave" else key: value for key, value in values.items()}
 
     def conflicts(self) -> list[Finding]:
         problems = super().conflicts() + self.lacking({"effects": "predictors"})

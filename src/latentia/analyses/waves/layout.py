@@ -20,6 +20,7 @@ from latentia.messages import DataError, Finding, SettingsError
 from latentia.messages.stops import is_accepted
 from latentia.models.recipe import VisitRecipe
 from latentia.study.preparation import Prepared
+from latentia.study.sample.visits import WaveColumns
 from latentia.study.settings import TYPES
 
 FEWEST_MATCHED, USUALLY_MATCHED = 0.2, 0.85  # of a wave's people, who are also at some other wave
@@ -81,10 +82,8 @@ def take_visits(
     visits = Visits.of(ids, when, rows, row_name=partial(row_name, prepared.original))
     prepared.findings += _unmatched(visits, identifier)
     _require_whole_scales(prepared, visits)
-    prepared.visits = visits
-    prepared.visit_recipe = VisitRecipe(
-        str(ids.name), str(when.name), visits.labels, bool(files), bool(ranked)
-    )
+    recipe = VisitRecipe(str(ids.name), str(when.name), visits.labels, bool(files), bool(ranked))
+    prepared.waves = WaveColumns(prepared.variables, visits, recipe)
     background = {name: role for role in roles if role != "indicators" for name in roles[role]}
     for name in dict.fromkeys([*background, *prepared.design_columns]):
         _, count, wave = prepared.gather(name, latest=background.get(name) == "outcomes")

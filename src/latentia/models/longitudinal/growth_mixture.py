@@ -23,11 +23,9 @@ from latentia.models.longitudinal.estimates import (
     growth_estimates,
 )
 from latentia.models.longitudinal.growth_path import GrowthPath
+from latentia.models.longitudinal.options import RandomEffects, Residuals, WaveKind
 from latentia.models.longitudinal.specification import (
     GrowthOptions,
-    RandomEffects,
-    Residuals,
-    WaveKind,
     kind_of,
     waves_of,
 )
@@ -157,7 +155,7 @@ class GrowthMixture(LatentMixture):
         self._require_choice("residuals", (None, *get_args(Residuals)))
         for option in ("variances", "growth_variances"):
             self._require_choice(option, get_args(Variances))
-        options = GrowthOptions(*(getattr(self, name) for name in GrowthOptions._fields))
+        options = GrowthOptions.given_to(self)
         return GrowthPath(data, options.structure(data), int(self.n_starts), self._seed())
 
     @classmethod

@@ -1,7 +1,7 @@
 """From the options of a growth model to its structure, and from columns to waves."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,10 @@ from latentia.engine.protocols import Floats
 from latentia.families.growth.shape import GrowthShape
 from latentia.messages import DataError, SettingsError
 from latentia.models.indicators import Indicators, Kind
+from latentia.models.longitudinal.options import RandomEffects, Residuals, WaveKind
 from latentia.models.longitudinal.timed_waves import TimedWaves
 from latentia.models.mixture.measurement import Structure, Variances, encode
 
-RandomEffects = Literal["none", "intercept", "slope", "all"]
-Residuals = Literal["wave", "constant"]
-WaveKind = Literal["scores", "binary", "counts"]
 FEWEST_WAVES = 3
 STRAY_SHARE = 0.02  # of the answers
 
@@ -25,13 +23,17 @@ STRAY_SHARE = 0.02  # of the answers
 class GrowthOptions(NamedTuple):
     """Those of `GrowthMixture`."""
 
-    times: Sequence[float] | Sequence[str] | None = None
-    degree: int | Sequence[int] = 1
-    knots: Sequence[float] = ()
-    random_effects: RandomEffects | None = None
-    variances: Variances = "equal"
-    growth_variances: Variances = "equal"
-    residuals: Residuals | None = None
+    times: Sequence[float] | Sequence[str] | None
+    degree: int | Sequence[int]
+    knots: Sequence[float]
+    random_effects: RandomEffects | None
+    variances: Variances
+    growth_variances: Variances
+    residuals: Residuals | None
+
+    @classmethod
+    def given_to(cls, estimator: Any) -> "GrowthOptions":
+        return cls(*(getattr(estimator, name) for name in cls._fields))
 
     @classmethod
     def of(cls, structure: Structure) -> "GrowthOptions":

@@ -20,6 +20,7 @@ from latentia.inference.uncertainty import Estimate, Resampled
 from latentia.messages import DataError, Finding, FitError, SettingsError, speaking_of
 from latentia.models.base import named, warn
 from latentia.models.likelihood import DeferredErrors, Errors, LikelihoodModel
+from latentia.models.longitudinal.options import Invariance
 from latentia.models.longitudinal.transitions.estimates import (
     EVERYONE,
     chance_estimate,
@@ -38,7 +39,7 @@ from latentia.models.longitudinal.transitions.path import TransitionPath
 from latentia.models.longitudinal.transitions.predictors import Predictors
 from latentia.models.longitudinal.transitions.regression import one_step
 from latentia.models.longitudinal.transitions.solution import ChainSolution
-from latentia.models.longitudinal.transitions.specification import ChainOptions, Invariance
+from latentia.models.longitudinal.transitions.specification import ChainOptions
 from latentia.models.mixture.measurement import Structure, Variances
 from latentia.models.sampling import Survey, Unsaved, read_design, weighed
 

@@ -1,6 +1,6 @@
 """From the options of a transition model to its chain."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,8 @@ from latentia.families.waves.random_intercept import (
 from latentia.gates.constant import ConstantGate
 from latentia.gates.transitions import Moves, Transitions
 from latentia.messages import SettingsError
+from latentia.models.longitudinal.options import Invariance
 from latentia.models.mixture.measurement import Measurement
-
-# What is equal at all waves: all of the measurement, the means of scores, or nothing.
-Invariance = Literal["full", "means", "none"]
 
 
 class ChainOptions(NamedTuple):

@@ -42,6 +42,12 @@ def is_accepted(finding: Finding) -> bool:
     return finding.code in codes
 
 
+def stop(refusal: LatentiaError) -> None:
+    """Raise it, unless the user has accepted its code."""
+    if not is_accepted(refusal.finding):
+        raise refusal
+
+
 def recorded(codes: Collection[str], passed: list[Finding]) -> list[Finding]:
     """What was passed, once for each column, and the codes that met nothing."""
     met = {finding.code.removesuffix(ACCEPTED) for finding in passed}

@@ -28,12 +28,16 @@ class Groups(NamedTuple):
     members: Integers
 
 
+def use_as_groups(prepared: Prepared, name: str, rows: Booleans) -> None:
+    """An undeclared 99 among the ``rows`` would pass for a group."""
+    prepared.variables.use_as_categories([name], rows)
+    columns = columns_of(prepared.table.loc[rows, [name]])
+    refuse_coded_categories(columns, prepared.settings.keep, prepared.people[rows])
+
+
 def known_groups(prepared: Prepared, name: str, used: Booleans, design: Design) -> Groups:
     """The categories of a column among the ``used`` rows."""
-    prepared.variables.use_as_categories([name], used)
-    refuse_coded_categories(
-        columns_of(prepared.table.loc[used, [name]]), prepared.settings.keep, design.frequency
-    )
+    use_as_groups(prepared, name, used)
     given = prepared.table[name][used].astype(object).map(category_name, na_action="ignore")
     sizes = pd.Series(design.frequency).groupby(given.to_numpy()).sum()
     sizes = sizes.sort_values(ascending=False, kind="stable")

@@ -182,6 +182,14 @@ class Settings(Strict):
             if self.changes(key) and not getattr(self, other)
         ]
 
+    def zero_or(self, least: Mapping[str, int]) -> list[Finding]:
+        """Refuse each number of draws or folds that is too small, but for the 0 that skips them."""
+        return [
+            Finding("setting-zero-or", {"key": key, "least": fewest})
+            for key, fewest in least.items()
+            if 0 < (getattr(self, key) or 0) < fewest
+        ]
+
     @property
     def is_complex(self) -> bool:
         """Whether the sample has sampling weights, clusters or strata."""
@@ -223,6 +231,15 @@ def reversal_of(items: list[str], limits: tuple[float, float] | None) -> Entry |
         return None
     entry = Entry(columns=items, reverse=True)
     return entry.having(limits=limits) if limits else entry
+
+
+def reversal_conflicts(items: list[str], limits: tuple[float, float] | None) -> list[Finding]:
+    problems = []
+    if limits and not items:
+        problems.append(Finding("setting-needs", {"key": "limits", "other": "reverse"}))
+    if limits and not limits[0] < limits[1]:
+        problems.append(Finding("item-limits-form", {"value": limits}))
+    return problems
 
 
 def _key(location: tuple[int | str, ...]) -> str:

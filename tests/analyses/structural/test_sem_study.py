@@ -69,6 +69,13 @@ def test_a_predictors_categories_become_dummies(export):
         lt.analyze(export, "sem", model="mood ~ a*arm")
 
 
+def test_an_undeclared_code_is_no_group(export):
+    table = export.assign(ward=np.resize([1, 2, 1, 2, -99], len(export)))
+
+    with pytest.raises(lt.LatentiaError, match=r"ward.* hold -99"):
+        lt.analyze(table, "sem", model="sleep =~ Q5:Q8", group="ward")
+
+
 def test_the_reported_model_is_the_one_that_holds(export):
     results = lt.analyze(export, "sem", model=FOUR, group="sex", **KEYED)
 

@@ -14,7 +14,15 @@ from latentia.models.factor.options import (
     Sparsity,
 )
 from latentia.study.options import option
-from latentia.study.settings import TYPES, Count, Counts, Names, Settings, reversal_of
+from latentia.study.settings import (
+    TYPES,
+    Count,
+    Counts,
+    Names,
+    Settings,
+    reversal_conflicts,
+    reversal_of,
+)
 
 ITERATED = (*NORMALIZED, "oblimin", "geomin", "target")
 
@@ -77,9 +85,8 @@ class FactorSettings(Settings):
         ]
         if chosen and self.k and chosen not in self.k:
             problems.append(Finding("setting-choose", {"choose": chosen, "k": self.k}))
-        problems += self.lacking({"strength": "sparsity", "limits": "reverse"})
-        if self.limits and not self.limits[0] < self.limits[1]:
-            problems.append(Finding("item-limits-form", {"value": self.limits}))
+        problems += self.lacking({"strength": "sparsity"})
+        problems += reversal_conflicts(self.reverse, self.limits)
         clashes = {
             "factors-same-names": len(set(names) - {""}) < len(names) - names.count(""),
             "factors-target": bool(self.target) != (self.turn == "target"),

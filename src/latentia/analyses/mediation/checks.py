@@ -3,8 +3,18 @@
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
+from latentia.data.limits import MOST_IN_SERIES, MOST_MEDIATORS
 from latentia.data.scales import Scale
 from latentia.messages import SettingsError
+
+
+def mediator_limit(serial: bool) -> dict[str, int]:
+    return {"mediators": MOST_IN_SERIES if serial else MOST_MEDIATORS}
+
+
+def require_series(mediators: Sequence[str], serial: bool) -> None:
+    if serial and len(mediators) < 2:
+        raise SettingsError("mediation-one-in-series")
 
 
 def require_numbers(names: Sequence[str], nominal: Collection[str]) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from latentia.analyses.sem.settings import FEWEST_DRAWS
 from latentia.data.limits import MOST_DRAWS
 from latentia.study.options import option
 from latentia.study.settings import Names, Settings
@@ -17,4 +18,4 @@ class MediationSettings(Settings):
     latent: bool = option(False, "model", main=True)
     listwise: bool = option(False, "model")
     baselines: dict[str, str | float] = option({}, "types", "levels")
-    bootstrap: int = option(5000, "search", ge=200, le=MOST_DRAWS, metavar="DRAWS")
+    bootstrap: int = option(5000, "search", ge=FEWEST_DRAWS, le=MOST_DRAWS, metavar="DRAWS")

@@ -4,7 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations, pairwise, product
 
-from latentia.analyses.mediation.checks import require_numbers, require_own_items
+from latentia.analyses.mediation.checks import (
+    mediator_limit,
+    require_numbers,
+    require_own_items,
+    require_series,
+)
 from latentia.analyses.mediation.report import (
     mediation_document,
     mediation_draft,
@@ -15,13 +20,11 @@ from latentia.analyses.mediation.routes import EffectKind, MediatedEffect, effec
 from latentia.analyses.mediation.settings import MediationSettings
 from latentia.analyses.sem.results import SEMSolution
 from latentia.analyses.sem.variables import SEMVariables
-from latentia.data.limits import MOST_IN_SERIES, MOST_MEDIATORS
 from latentia.engine.compute.parallel import one_thread
 from latentia.messages import SettingsError, speaking_of
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.specification.syntax import parse, quoted
 from latentia.study.base import Study
-from latentia.study.description import describe_sample
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, Results
 from latentia.study.roles import resolved
@@ -41,10 +44,9 @@ class MediationStudy(Study[MediationSettings]):
 
 
 def _results(prepared: Prepared, settings: MediationSettings, progress: Progress) -> Results:
-    limits = MOST | {"mediators": MOST_IN_SERIES if settings.serial else MOST_MEDIATORS}
+    limits = MOST | mediator_limit(settings.serial)
     roles = resolved(prepared, ROLES, combinations(ROLES, 2), limits)
-    if settings.serial and len(roles["mediators"]) < 2:
-        raise SettingsError("mediation-one-in-series")
+    require_series(roles["mediators"], settings.serial)
     named, explained = (
         [name for role in ROLES for name in roles[role]],
         roles["mediators"] + roles["outcomes"],
@@ -88,12 +90,9 @@ def _results(prepared: Prepared, settings: MediationSettings, progress: Progress
     )
     variables.equip(model)
 
-    categories = {term.variable for term in variables.terms.values()}
     record = MediationRecord(
         n=round(variables.design.n),
-        description=describe_sample(
-            prepared, [n for n in named if n not in categories], variables.used, variables.design
-        ),
+        description=variables.described(named),
         solution=solution,
         syntax=model.model,
         effects=[

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from latentia.analyses.mixture.clusters.results import ClusterClasses, TwoLevelFit
 from latentia.analyses.mixture.groups.results import GroupSimilarity
 from latentia.analyses.mixture.rbf_lpa.results import RBFLPAFindings
@@ -145,6 +147,20 @@ class ClassIndicator(NamedTuple):
     levels: Sequence[str]
     counts: Sequence[int]
     weighted: Sequence[float] | None = None  # the counts, with any sampling weights
+
+    @classmethod
+    def counted(
+        cls,
+        name: str,
+        kind: str,
+        stated: bool,
+        levels: Sequence[str],
+        answers: Floats,
+        people: Floats,
+    ) -> "ClassIndicator":
+        """Each of the coded ``answers`` stands for so many ``people``."""
+        counts = [round(people[answers == code].sum()) for code in range(len(levels))]
+        return cls(name, kind, stated, round(people[~np.isnan(answers)].sum()), levels, counts)
 
 
 class ClassifierAccuracy(NamedTuple):

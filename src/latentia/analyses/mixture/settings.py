@@ -123,9 +123,7 @@ class MixtureSettings(Settings):
             problems.append(Finding("setting-same-names"))
         if self.se == "observed" and self.is_complex:
             problems.append(Finding("setting-observed"))
-        for key, least in {"folds": 2, "bootstrap": 20, "bands": 20}.items():
-            if 0 < getattr(self, key) < least:
-                problems.append(Finding("setting-zero-or", {"key": key, "least": least}))
+        problems += self.zero_or({"folds": 2, "bootstrap": 20, "bands": 20})
         if self.se == "observed" and self.bootstrap:
             problems.append(Finding("setting-two-methods"))
         rbf_lpa_only = ["direct_effects", "frozen", "bands"]

@@ -7,16 +7,18 @@ from typing import cast
 import numpy as np
 import scipy
 
+from latentia.analyses.mediation.checks import mediator_limit, require_series
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.relations.study import BACKGROUND
 from latentia.analyses.mixture.results import (
+    Choice,
     FullMixtureRecord,
     MixtureFit,
     MixtureRecord,
     TestedFit,
 )
 from latentia.analyses.mixture.settings import ClassSettings, MixtureSettings
-from latentia.data.limits import MOST_COVARYING, MOST_IN_SERIES, MOST_MEDIATORS
+from latentia.data.limits import MOST_COVARYING
 from latentia.engine.protocols import Floats
 from latentia.messages import SettingsError
 from latentia.models.mixture.base import LatentMixture
@@ -31,12 +33,11 @@ def mixture_roles(prepared: Prepared) -> dict[str, list[str]]:
     settings = cast(MixtureSettings, prepared.settings)
     covarying = settings.covariances != "zero" or settings.has_links
     clashes = [*(("indicators", role) for role in BACKGROUND), *combinations(BACKGROUND[1:], 2)]
-    limits = {"mediators": MOST_IN_SERIES if settings.serial else MOST_MEDIATORS}
+    limits = mediator_limit(settings.serial)
     roles = resolved(
         prepared, ROLES, clashes, limits | ({"indicators": MOST_COVARYING} if covarying else {})
     )
-    if settings.serial and len(roles["mediators"]) < 2:
-        raise SettingsError("mediation-one-in-series")
+    require_series(roles["mediators"], settings.serial)
     for name in prepared.periods:
         if name not in roles["predictors"]:
             raise SettingsError("cyclic-not-predictor", column=name)
@@ -70,9 +71,7 @@ def chosen_record(
 ) -> MixtureRecord[MixtureFit]:
     """Choose K, and name its classes."""
     path, choice = enumeration.path, enumeration.choice(settings.chosen, heldout)
-    k, outputs = settings.chosen or choice.suggested, path.measurement.outputs
-    if (settings.reference or 1) > k:
-        raise SettingsError("reference-too-high", reference=settings.reference, k=k)
+    k, outputs = chosen_k(settings, choice), path.measurement.outputs
     return MixtureRecord(
         n=round(enumeration.design.n),
         chosen=k,
@@ -82,6 +81,13 @@ def chosen_record(
         choice=choice,
         class_names=class_names(settings.classes, outputs, path.measurement, enumeration.means(k)),
     )
+
+
+def chosen_k(settings: MixtureSettings, choice: Choice) -> int:
+    k = settings.chosen or choice.suggested
+    if (settings.reference or 1) > k:
+        raise SettingsError("reference-too-high", reference=settings.reference, k=k)
+    return k
 
 
 def anchors(record: MixtureRecord[MixtureFit]) -> list[ClassSettings]:

@@ -6,7 +6,7 @@ from latentia.data.codebook.entry import Entry
 from latentia.messages import Finding
 from latentia.models.sem.options import Estimator, Parameterization
 from latentia.study.options import option
-from latentia.study.settings import Draws, Names, Settings, reversal_of
+from latentia.study.settings import Draws, Names, Settings, reversal_conflicts, reversal_of
 
 FEWEST_DRAWS = 200
 
@@ -49,13 +49,10 @@ class SEMSettings(Settings):
         return [names.split() for names in sets if names.strip()]
 
     def conflicts(self) -> list[Finding]:
-        problems = super().conflicts() + self.lacking({"limits": "reverse"})
+        problems = super().conflicts() + reversal_conflicts(self.reverse, self.limits)
         if not self.repeated:
             problems += self.lacking({"invariance": "group", "partial": "group"})
-        if self.limits and not self.limits[0] < self.limits[1]:
-            problems.append(Finding("item-limits-form", {"value": self.limits}))
-        if 0 < (self.bootstrap or 0) < FEWEST_DRAWS:
-            problems.append(Finding("setting-zero-or", {"key": "bootstrap", "least": FEWEST_DRAWS}))
+        problems += self.zero_or({"bootstrap": FEWEST_DRAWS})
         if self.scoring == "bartlett" and self.estimator == "wlsmv":
             problems.append(Finding("sem-ordered-bartlett"))
         return problems

@@ -20,7 +20,6 @@ from latentia.models.sem.specification.constraints import places_of, with_lagged
 from latentia.models.sem.specification.syntax import MEAN, Syntax, quoted
 from latentia.models.sem.specification.table import Place
 from latentia.study.base import Study
-from latentia.study.description import describe_sample
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, Results
 from latentia.study.settings import TYPES
@@ -99,11 +98,9 @@ class _Run:
         solution = SEMSolution.examined(model, fit, **about)
         variables.equip(model, self.settings.scoring)
 
-        categories = {term.variable for term in variables.terms.values()}
-        numeric = [name for name in (*self.explained, *self.predictors) if name not in categories]
         record = SEMRecord(
             n=round(variables.design.n),
-            description=describe_sample(prepared, numeric, variables.used, variables.design),
+            description=variables.described([*self.explained, *self.predictors]),
             solution=solution,
             rivals=rivals,
             invariance=search.record if search else None,

@@ -17,8 +17,11 @@ from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.problem import MOST_GROUPS, GroupCodes, SEMProblem
 from latentia.models.sem.specification.syntax import Syntax
+from latentia.study.description import describe_sample
 from latentia.study.preparation import Prepared, RecordT
+from latentia.study.records import SampleDescription
 from latentia.study.results import Results
+from latentia.study.roles import use_as_groups
 from latentia.study.scoring import ScoreSheet, real_codes
 
 
@@ -56,7 +59,7 @@ class SEMVariables:
         self.dummies: dict[str, tuple[str, list[str], str]] = {}
         nominal = prepared.categorical(predictors, rows) if predictors else set()
         if self.group:
-            prepared.variables.use_as_categories([self.group], rows)
+            use_as_groups(prepared, self.group, rows)
             if (count := prepared.table[self.group][rows].nunique()) not in range(
                 2, MOST_GROUPS + 1
             ):
@@ -112,6 +115,12 @@ class SEMVariables:
             else None
         )
         return model.problem_of(syntax, self.values(syntax.observed)[rows], design, grouping)
+
+    def described(self, names: Sequence[str]) -> SampleDescription:
+        """Those of ``names`` that are no categories, among the rows that are used."""
+        categories = {term.variable for term in self.terms.values()}
+        numeric = [name for name in names if name not in categories]
+        return describe_sample(self.prepared, numeric, self.used, self.design)
 
     def equip(self, model: SEM, scoring: str = "regression") -> None:
         """With all that it takes to score new people."""

@@ -7,7 +7,7 @@ from latentia.analyses.mixture.manuscript.portraits import portraits
 from latentia.analyses.mixture.report.choice import criterion
 from latentia.analyses.trajectories.view import TrajectoryView
 from latentia.analyses.waves.attrition import attrition_sentences
-from latentia.document.blocks import fixed
+from latentia.document.blocks import bounded, fixed
 from latentia.document.cells import p_in_text, stated
 from latentia.study.manuscript.draft import Draft, Section, Sentences
 
@@ -23,7 +23,7 @@ def trajectories_draft(view: TrajectoryView) -> Draft:
         figures = view.say.figures(
             stated(f"χ²({fit.df})", fixed(fit.chi_square)),
             p_in_text(fit.p),
-            *(stated(name, fixed(v, 3)) for name, v in (("CFI", fit.cfi), ("RMSEA", fit.rmsea))),
+            *(stated(name, bounded(v, 3)) for name, v in (("CFI", fit.cfi), ("RMSEA", fit.rmsea))),
         )
         described.append(own("results-curve-fit", figures=figures))
     compared = own("methods-compared", criterion=criterion(view)) if record.structures else None

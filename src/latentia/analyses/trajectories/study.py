@@ -166,6 +166,5 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
     def _item(self, data: Indicators, wave: int, answers: np.ndarray) -> ClassIndicator:
         name, people = data.names[wave], self.enumeration.design.frequency
         levels = self.prepared.level_labels(name, data.levels.get(name, ()))
-        counts = [round(people[answers == code].sum()) for code in range(len(levels))]
-        about = data.kinds[0], bool(self.settings.treat_as), round(people[~np.isnan(answers)].sum())
-        return ClassIndicator(name, *about, levels, counts)
+        is_stated = bool(self.settings.treat_as)
+        return ClassIndicator.counted(name, data.kinds[0], is_stated, levels, answers, people)

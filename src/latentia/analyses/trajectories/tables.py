@@ -9,7 +9,7 @@ from latentia.analyses.mixture.report.choice import criterion
 from latentia.analyses.mixture.report.estimates import class_headings, errors_sentence
 from latentia.analyses.trajectories.absolute_fit import CurveFit
 from latentia.analyses.trajectories.view import TrajectoryView
-from latentia.document.blocks import Cell, Compound, Table, fixed, p_value
+from latentia.document.blocks import Cell, Compound, Table, bounded, fixed, p_value
 from latentia.document.cells import count_and_share, headers, paired, suited, suited_to_errors
 from latentia.inference.uncertainty import Estimate
 from latentia.messages.marks import symbols
@@ -30,7 +30,8 @@ def waves_table(view: TrajectoryView) -> Table:
 
 
 def curve_fit_table(view: TrajectoryView, fit: CurveFit) -> Table:
-    row = [fixed(fit.chi_square), fit.df, p_value(fit.p), *(fixed(index, 3) for index in fit[3:])]
+    indices = bounded(fit.cfi, 3), fixed(fit.tli, 3), bounded(fit.rmsea, 3)
+    row = [fixed(fit.chi_square), fit.df, p_value(fit.p), *indices]
     header, note = headers("χ²", "df", "P", "CFI", "TLI", "RMSEA"), view.own("curve-fit-note")
     return Table(
         "curve-fit", view.own("curve-fit-title"), header, [row], view.note(note), text_columns=0

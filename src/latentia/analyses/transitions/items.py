@@ -87,9 +87,8 @@ def described_items(prepared: Prepared, panel: Panel, is_stated: bool) -> list[C
     sources = prepared.spread_variables or stacked.names
     for i, name in enumerate(item_names(prepared, panel)):
         levels = prepared.level_labels(sources[i], stacked.levels.get(stacked.names[i], ()))
-        counts = [round(people[answers[:, i] == code].sum()) for code in range(len(levels))]
-        n = round(people[~np.isnan(answers[:, i])].sum())
-        items.append(ClassIndicator(name, stacked.kinds[i], is_stated, n, levels, counts))
+        about = name, stacked.kinds[i], is_stated, levels
+        items.append(ClassIndicator.counted(*about, answers[:, i], people))
     return items
 
 

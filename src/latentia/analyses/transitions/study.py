@@ -125,9 +125,7 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
     def _results(self, settings: TransitionSettings) -> Results:
         enumeration, prepared, panel = self.enumeration, self.draft(settings), self.panel
         path, choice = enumeration.path, enumeration.choice(settings.chosen)
-        k = settings.chosen or choice.suggested
-        if (settings.reference or 1) > k:
-            raise SettingsError("reference-too-high", reference=settings.reference, k=k)
+        k = steps.chosen_k(settings, choice)
         if k not in self._assessed:
             self._assessed[k] = self._assess(k, settings)
         if (key := (k, settings.reference)) not in self._related:

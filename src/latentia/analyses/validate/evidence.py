@@ -2,14 +2,15 @@
 
 from math import isfinite
 
+from latentia.analyses.factors.number import LOW_KMO
 from latentia.analyses.sem.report import fit
 from latentia.analyses.sem.report.estimates import span
 from latentia.analyses.sem.report.presenter import Presenter
 from latentia.analyses.validate.tables import ValidationView, adequacy_figures, scale_name
 from latentia.document.blocks import bounded, fixed, percent
-from latentia.document.cells import ALPHA, stated
+from latentia.document.cells import ALPHA
 
-LEAST_RATIO, LEAST_ITEM_TOTAL, LEAST_RELIABILITY, LOW_KMO = 3, 0.3, 0.7, 0.6
+LEAST_RATIO, LEAST_ITEM_TOTAL, LEAST_RELIABILITY = 3, 0.3, 0.7
 LEAST_I_CVI, LEAST_S_CVI = 0.78, 0.9
 
 
@@ -107,41 +108,15 @@ class ScaleEvidence:
         return self.own("the-correlated" if count > 1 else "the-single", k=count)
 
     def rivals(self) -> list[str | None]:
-        own, shared, main = self.own, self.show.own, self.show.solution.fit
+        own, show, rivals = self.own, self.show, self.record.rivals
         sentences: list[str | None] = []
-        for rival in self.record.rivals:
-            name, test = own(f"the-{rival.name}"), rival.difference
-            if not (rival.fit and rival.admissible):
-                sentences.append(
-                    shared("rival-improper" if rival.fit else "rival-unfitted", name=name)
-                )
-            elif test:
-                code = (
-                    "rival-alike"
-                    if test.p >= ALPHA
-                    else "rival-worse"
-                    if rival.fit.df > main.df
-                    else "rival-better"
-                )
-                cited = (
-                    ""
-                    if any(one.difference for one in self.record.rivals[: len(sentences)])
-                    else self._see("comparison")
-                )
-                sentences.append(
-                    shared(
-                        code,
-                        name=name,
-                        cited=cited,
-                        figures=fit.difference_figures(self.show, test),
-                    )
-                )
-            else:
-                judged = rival.fit.of(main.version)
-                figures = self.view.say.figures(
-                    stated("CFI", bounded(judged.cfi, 3)), stated("RMSEA", bounded(judged.rmsea, 3))
-                )
-                sentences.append(own("rival-had", name=name, figures=figures))
+        for i, rival in enumerate(rivals):
+            name, is_cited = own(f"the-{rival.name}"), any(one.difference for one in rivals[:i])
+            told = fit.rival_verdict(show, rival, name, "" if is_cited else self._see("comparison"))
+            if rival.fit and not told:
+                figures = fit.brief_figures(show, rival.fit, show.solution.fit.version)
+                told = own("rival-had", name=name, figures=figures)
+            sentences.append(told)
         proper = {rival.name: rival for rival in self.record.rivals if rival.admissible}
         single = proper.get("one-factor")
         return [
@@ -230,4 +205,4 @@ class ScaleEvidence:
         return sentences
 
     def _see(self, key: str) -> str:
-        return self.show.own("see", table=key) if self._cite else ""
+        return self.show.see(key, self._cite)

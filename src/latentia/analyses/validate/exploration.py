@@ -8,6 +8,7 @@ import scipy
 
 from latentia.analyses.factors.estimator import Extractions, rotating
 from latentia.analyses.factors.evidence import adequacy_of, count_factors
+from latentia.analyses.factors.number import PEOPLE_PER_ITEM
 from latentia.analyses.factors.settings import FactorSettings
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
@@ -15,7 +16,7 @@ from latentia.messages import Finding, FitError
 from latentia.models.factor.adequacy import Adequacy
 from latentia.models.factor.items import Items
 
-FEWEST_IN_HALF, PEOPLE_PER_ITEM = 150, 5
+FEWEST_IN_HALF = 150
 SALIENT = 0.4
 
 

@@ -28,7 +28,6 @@ from latentia.models.sem.invariance import Invariance
 from latentia.models.sem.problem import FEW_ANSWERS, SEMProblem
 from latentia.models.sem.specification.syntax import parse, quoted
 from latentia.study.base import Study
-from latentia.study.description import describe_sample
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress, Results
 from latentia.study.roles import resolved
@@ -120,9 +119,7 @@ class _Validation:
         }
         record = ValidationRecord(
             n=round(design.n),
-            description=describe_sample(
-                prepared, [*self.scales, *self.roles["criteria"]], variables.used, design
-            ),
+            description=variables.described([*self.scales, *self.roles["criteria"]]),
             solution=solution,
             rivals=rivals,
             invariance=invariance,

@@ -17,7 +17,7 @@ from latentia.data.predictors import refuse_coded_categories
 from latentia.data.screening import screen_together
 from latentia.data.visits import Visits, in_turn
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.messages.stops import is_accepted
+from latentia.messages.stops import stop
 from latentia.models.recipe import VisitRecipe
 from latentia.study.preparation import Prepared
 from latentia.study.sample.visits import WaveColumns
@@ -46,8 +46,7 @@ def require_order(names: Sequence[str], has_times: bool) -> None:
     if (steps < 0).any():
         wanted = [name for _, name in sorted(zip(numbers, names, strict=True))]
         evidence = {"column": names[int(np.argmax(steps < 0)) + 1], "columns": wanted}
-        if not is_accepted(Finding("wave-order", evidence)):
-            raise SettingsError("wave-order", **evidence)
+        stop(SettingsError("wave-order", **evidence))
     elif len(set(steps)) > 1 and not has_times:
         typed = " ".join(str(number - numbers[0]) for number in numbers)
         raise SettingsError("wave-spacing", columns=list(names), typed=typed)
@@ -136,8 +135,7 @@ def _unmatched(visits: Visits, identifier: str) -> Iterator[Finding]:
             "people": people,
         }
         if count < FEWEST_MATCHED * people:
-            if not is_accepted(Finding("visit-unmatched", evidence)):
-                raise DataError("visit-unmatched", **evidence)
+            stop(DataError("visit-unmatched", **evidence))
         elif t and count < USUALLY_MATCHED * people:  # at the first, they may have dropped out
             yield Finding("visit-strangers", evidence)
 

@@ -16,7 +16,7 @@ from latentia.data.io.cells import as_text, is_number, parse
 from latentia.data.limits import FEW_VALUES
 from latentia.data.overview import ADDRESS
 from latentia.messages import DataError, Finding
-from latentia.messages.stops import is_accepted
+from latentia.messages.stops import stop
 
 SMALLEST_POOL = 5  # people; a smaller "Other" would tell as much of them as their own words
 SERIAL_DIGITS = 4  # a longer number is one that others know its owner by
@@ -57,9 +57,8 @@ def refuse_real_answers(
         apart = [column for column in tallies if place[column] == "apart"]
         # A 6 just above 1 to 5 is a code in every item, unless it stands apart in some.
         if where == "among" or apart:
-            stop = real_answer(name, code, round(tallies[name][code]), apart, list(tallies))
-            if not is_accepted(stop):
-                raise DataError(stop.code, **stop.values)
+            found = real_answer(name, code, round(tallies[name][code]), apart, list(tallies))
+            stop(DataError(found.code, **found.values))
 
 
 def refuse_outside(entry: Entry, values: pd.Series) -> None:

@@ -79,6 +79,19 @@ def value_labels(entry: Entry) -> dict[float | str, str]:
     return labels
 
 
+def answer_names(entry: Entry, as_scores: bool) -> list[str]:
+    """For a reader: the bands, the scores with their words, or else the categories."""
+    if entry.bands:
+        return band_labels(entry.bands)
+    if as_scores:
+        scored = sorted(
+            pair for pair in value_labels(entry).items() if not isinstance(pair[0], str)
+        )
+        return [f"{as_text(score)} = {label}" for score, label in scored]
+    answers = [] if entry.is_scored else answers_of(entry)
+    return list(dict.fromkeys(answer.label or as_text(answer.value) for answer in answers))
+
+
 def band_labels(cuts: list[float]) -> list[str]:
     texts = [f"{cut:.10g}" for cut in cuts]
     return [

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from latentia.data.codebook.coding import answers_of, band_labels, value_labels
+from latentia.data.codebook.coding import answer_names
 from latentia.data.codes import FoundCodes, code_stop
 from latentia.data.io.cells import as_text
 from latentia.data.overview import InspectedColumn
@@ -80,16 +80,9 @@ def kind_text(column: InspectedColumn, lang: Language) -> str:
 
 def values_text(column: InspectedColumn, lang: Language, with_missing: bool = True) -> str:
     entry = column.entry
-    if entry.bands:
-        named = band_labels(entry.bands)
-    elif column.type == "number":
-        scored = sorted(
-            pair for pair in value_labels(entry).items() if not isinstance(pair[0], str)
-        )
-        named = [f"{as_text(score)} = {label}" for score, label in scored]
-    else:
-        named = [] if entry.is_scored else [a.label or as_text(a.value) for a in answers_of(entry)]
-        named = list(dict.fromkeys(named)) or [as_text(level.value) for level in column.categories]
+    named = answer_names(entry, column.type == "number")
+    if column.type != "number":
+        named = named or [as_text(level.value) for level in column.categories]
     parts = [*named[:VALUES_SHOWN], "…"] if len(named) > VALUES_SHOWN else named
     if column.range and not (entry.bands or entry.is_worded):
         low, high = (end if isinstance(end, str) else f"{end:.10g}" for end in column.range)

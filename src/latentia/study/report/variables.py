@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from latentia.data.codebook.coding import answers_of, band_labels, value_labels
+from latentia.data.codebook.coding import answer_names
 from latentia.data.io.cells import as_text
 from latentia.document.blocks import Block, Cell, Paragraph, Table
 from latentia.study.records import CodedVariable
@@ -60,12 +60,9 @@ def may_be_codes(view: View, variable: CodedVariable) -> bool:
 
 def _answers(view: View, variable: CodedVariable) -> list[str]:
     entry = variable.entry
-    if entry.bands:
-        return band_labels(entry.bands)
-    if not entry.is_scored:
-        return list(dict.fromkeys(a.label or as_text(a.value) for a in answers_of(entry)))
-    scored = sorted(pair for pair in value_labels(entry).items() if isinstance(pair[0], float))
-    shown = [f"{as_text(score)} = {label}" for score, label in scored]
+    shown = answer_names(entry, entry.is_scored)
+    if entry.bands or not entry.is_scored:
+        return shown
     if entry.unit:
         shown.append(view.say("codebook-unit", unit=entry.unit))
     if entry.reverse and entry.limits:

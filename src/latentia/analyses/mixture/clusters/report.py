@@ -7,23 +7,22 @@ import numpy as np
 from latentia.analyses.mixture.clusters.results import (
     ClusterClasses,
     ClusterSolution,
-    LevelCoefficient,
     LevelRegression,
     cluster_bic,
 )
+from latentia.analyses.mixture.report.predictors import coefficient, odds_ratios
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import (
     Block,
     Cell,
     Figure,
-    Number,
     Table,
     bounded,
     fixed,
     p_value,
     percent,
 )
-from latentia.document.cells import ALPHA, headers, p_in_text, scientific, stated, suited_to_errors
+from latentia.document.cells import ALPHA, headers, p_in_text, stated
 from latentia.document.charts import StackedBars
 from latentia.study.manuscript.draft import Section, Sentences
 from latentia.study.report.view import Words
@@ -93,7 +92,7 @@ def _findings(view: MixtureView, found: ClusterClasses) -> list[str]:
         if names := dict.fromkeys(row.term.variable or "" for row in rows if row.level == level):
             sentences.append(say(f"level-{level}", names=view.named(names)))
     for row in (row for row in rows if row.level == "cluster" and row.p < ALPHA):
-        ratio, *limits = _odds(row)
+        ratio, *limits = odds_ratios(row.b, row.se, row.lower, row.upper)
         figures = say.figures(stated("OR", ratio), view.say.confidence(*limits), p_in_text(row.p))
         about = {"term": view.term(row.term), "number": row.number, "figures": figures}
         sentences.append(say("odds-higher" if row.b > 0 else "odds-lower", **about))
@@ -147,14 +146,6 @@ def _mixes(view: MixtureView, solution: ClusterSolution) -> Table:
     return Table("cluster-mixes", say("mixes-title"), header, rows, note)
 
 
-@np.errstate(over="ignore")
-def _odds(row: LevelCoefficient) -> list[Number]:
-    ratios = [
-        ratio if 0 < ratio < np.inf else None for ratio in np.exp([row.b, row.lower, row.upper])
-    ]
-    return [fixed(r, 3) if r and 0.001 <= r < 1e5 else scientific(r) for r in ratios]
-
-
 def _coefficients(view: MixtureView, fitted: LevelRegression) -> Table:
     say, last = _words(view), None
     rows: list[list[Cell]] = []
@@ -164,11 +155,10 @@ def _coefficients(view: MixtureView, fitted: LevelRegression) -> Table:
             for c in (row.number, row.reference)
         )
         contrast = view.say("versus-stacked", first=first, second=second)
-        ratio, *limits = _odds(row)
-        estimate = map(suited_to_errors([row.b], [row.se], 3), (row.b, row.se))
+        ratio, *limits = odds_ratios(row.b, row.se, row.lower, row.upper)
         odds = [None, None] if row.term.is_wave else [ratio, view.say.interval(*limits)]
         labels = "" if contrast == last else contrast, view.term(row.term, stack=True)
-        rows.append([*labels, *estimate, p_value(row.p), *odds])
+        rows.append([*labels, *coefficient(row.b, row.se), p_value(row.p), *odds])
         last = contrast
     note = view.note(
         say("predictors-note"),

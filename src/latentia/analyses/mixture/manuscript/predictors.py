@@ -222,8 +222,8 @@ def _contrasts(view: MixtureView, rows: Sequence[LogitCoefficient]) -> list[str]
 def _size(view: MixtureView, row: LogitCoefficient) -> list[str | None]:
     say, p = view.say, p_in_text(row.p)
     if overflows(row):
-        return [stated(say("slope"), coefficient(row)[0]), p]
-    ratio, lower, upper = odds_ratios(row)
+        return [stated(say("slope"), coefficient(row.b, row.se)[0]), p]
+    ratio, lower, upper = odds_ratios(row.b, row.se, *row.b_limits)
     has_lower, has_upper = is_proper(row.lower), is_proper(row.upper)
     if has_lower and has_upper and row.finite:
         return [stated("OR", ratio), say.confidence(lower, upper), p]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from math import inf, isfinite
 
+import numpy as np
+
 from latentia.analyses.mixture.relations.results import (
     CyclePeak,
     LogitCoefficient,
@@ -126,17 +128,18 @@ def is_proper(odds: float) -> bool:
     return bool(0 < odds < inf)
 
 
-def coefficient(row: LogitCoefficient) -> list[Number]:
+def coefficient(b: float, se: float) -> list[Number]:
     """With its standard error."""
-    return list(map(suited_to_errors([row.b], [row.se], 3), (row.b, row.se)))
+    return list(map(suited_to_errors([b], [se], 3), (b, se)))
 
 
-def odds_ratios(row: LogitCoefficient) -> list[Number]:
-    """The odds ratio and its limits, with the decimals that tell them from 1 and from 0."""
-    show = suited(10 * row.se if 0 < row.se < 0.1 else 1, 3)
+@np.errstate(over="ignore")
+def odds_ratios(b: float, se: float, lower: float, upper: float) -> list[Number]:
+    """From log odds: the ratio and its limits, with the decimals that tell them from 1 and 0."""
+    show = suited(10 * se if 0 < se < 0.1 else 1, 3)
     if show is scientific:
         show = suited(1e-7)
-    values = (v if is_proper(v) else None for v in (row.odds_ratio, row.lower, row.upper))
+    values = (v if is_proper(v) else None for v in np.exp([b, lower, upper]).tolist())
     return [show(v) if v and 0.001 <= v < 1e5 else scientific(v) for v in values]
 
 
@@ -158,10 +161,10 @@ def _lacks_clusters(row: LogitCoefficient) -> bool:
 
 
 def _statistics(view: MixtureView, row: LogitCoefficient) -> list[Cell]:
-    tested = [*coefficient(row), fixed(row.wald), marked_p(row.p, row.changed)]
+    tested = [*coefficient(row.b, row.se), fixed(row.wald), marked_p(row.p, row.changed)]
     if row.term.variable is None or row.term.is_wave:  # whose exponentials compare no two people
         return [*tested, None, None]
-    ratio, lower, upper = odds_ratios(row)
+    ratio, lower, upper = odds_ratios(row.b, row.se, *row.b_limits)
     if row.method != "likelihood" or is_proper(row.lower) == is_proper(row.upper):
         return [*tested, ratio, view.say.interval(lower, upper)]
     # The likelihood sets a limit on one side only.

@@ -91,29 +91,15 @@ def step_sentence(view: SEMView, show: Presenter) -> str | None:
 def rival_sentence(view: SEMView, show: Presenter, cite: bool = True) -> str | None:
     if not view.record.rivals:
         return None
-    (rival,), own = view.record.rivals, show.own
-    see = own("see", table="comparison") if cite else ""
-    if not (rival.fit and rival.admissible):
-        return own("rival-improper" if rival.fit else "rival-unfitted", name=own("the-rival"))
-    if not (test := rival.difference):
-        return own("rival-unnested", cited=see)
-    code = (
-        "rival-alike"
-        if test.p >= ALPHA
-        else "rival-worse"
-        if rival.fit.df > show.solution.fit.df
-        else "rival-better"
-    )
-    return own(code, name=own("the-rival"), cited=see, figures=fit.difference_figures(show, test))
+    (rival,), see = view.record.rivals, show.see("comparison", cite)
+    verdict = fit.rival_verdict(show, rival, show.own("the-rival"), see)
+    return verdict or show.own("rival-unnested", cited=see)
 
 
 def equal_paths_sentence(view: SEMView, show: Presenter, cite: bool = True) -> str | None:
     if not (test := view.record.equal_paths):
         return None
-    see, figures = (
-        show.own("see", table="equal-paths") if cite else "",
-        fit.difference_figures(show, test),
-    )
+    see, figures = show.see("equal-paths", cite), fit.difference_figures(show, test)
     return show.own("paths-differ" if test.p < ALPHA else "paths-alike", figures=figures, cited=see)
 
 

@@ -226,7 +226,7 @@ def loading_sentences(show: Presenter, cite: bool = True) -> list[str | None]:
         item for item in show.items if item not in strong and item in {row.rhs for row in loadings}
     ]
     is_certain = all(row.standardised_p < ALPHA for row in loadings)
-    see = own("see", table="loadings") if cite else ""
+    see = show.see("loadings", cite)
     return [
         own(
             "loadings-significant" if is_certain else "loadings-range",
@@ -265,14 +265,14 @@ def validity_sentences(show: Presenter, cite: bool = True) -> list[str | None]:
                 f"{code}-was",
                 values=span(show, values),
                 verdict=verdict,
-                cited=own("see", table="loadings") if cite else "",
+                cited=show.see("loadings", cite),
             )
         )
     if all(map(has_distinct_factors, validities)):
         ratios = [
             v.htmt[pair] for v in validities for pair in combinations(range(len(v.factors)), 2)
         ]
-        see, close = own("see", table="discriminant") if cite else "", close_pairs(show)
+        see, close = show.see("discriminant", cite), close_pairs(show)
         pairs = {
             test: [own("and", names=list(pair)) for pair in found] for test, found in close.items()
         }

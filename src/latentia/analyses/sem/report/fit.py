@@ -44,7 +44,7 @@ def is_supported(fit: SEMIndices, admissible: bool) -> bool:
 def fit_sentence(show: Presenter, model: str, table: str | None = None) -> str:
     """``model`` is its subject. With the key of a ``table``, the sentence cites that."""
     fit, own = show.solution.fit, show.own
-    see = own("see", table=table) if table else ""
+    see = show.see(table) if table else ""
     return own(
         f"fit-{verdict(fit, show.solution.admissible)}",
         model=model,
@@ -70,6 +70,24 @@ def figures(show: Presenter, fit: SEMIndices) -> str:
 
 def difference_figures(show: Presenter, test: ModelTest) -> str:
     return show.say.figures(stated(f"Δχ²({test.df})", fixed(test.scaled)), p_in_text(test.p))
+
+
+def brief_figures(show: Presenter, fit: SEMIndices, version: Version) -> str:
+    own = fit.of(version)
+    return show.say.figures(
+        stated("CFI", bounded(own.cfi, 3)), stated("RMSEA", bounded(own.rmsea, 3))
+    )
+
+
+def rival_verdict(show: Presenter, rival: RivalModel, name: str, cited: str) -> str | None:
+    """None for a proper rival that no test compares with the model."""
+    if not (rival.fit and rival.admissible):
+        return show.own("rival-improper" if rival.fit else "rival-unfitted", name=name)
+    if not (test := rival.difference):
+        return None
+    differing = "rival-worse" if rival.fit.df > show.solution.fit.df else "rival-better"
+    code = "rival-alike" if test.p >= ALPHA else differing
+    return show.own(code, name=name, cited=cited, figures=difference_figures(show, test))
 
 
 def difference_cells(test: ModelTest | None) -> list[Cell]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from latentia.analyses.sem.report.fit import (
+    brief_figures,
     difference_cells,
     difference_figures,
     missed,
@@ -52,11 +53,8 @@ class InvarianceReport:
 
     def sentences(self, cite: bool = True) -> Sentences:
         own, (first, *steps) = self.own, self.invariance.steps
-        see = own("see", table="invariance") if cite else ""
-        indices = first.indices.of(self.invariance.version)
-        figures = self.show.say.figures(
-            stated("CFI", bounded(indices.cfi, 3)), stated("RMSEA", bounded(indices.rmsea, 3))
-        )
+        see = self.show.see("invariance", cite)
+        figures = brief_figures(self.show, first.indices, self.invariance.version)
         names = [own("group-size", name=name, n=size) for name, size in self.groups]
         sentences: Sentences = [
             own("compared", groups=names, cited=see) if names else own("compared-time", cited=see),
@@ -234,7 +232,7 @@ class InvarianceReport:
             return []
         found = [mean for mean in means if mean.p < ALPHA]
         against = own("than-group", group=self.groups[0][0]) if self.groups else own("than-first")
-        see = own("see", table="latent-means") if cite else ""
+        see = self.show.see("latent-means", cite)
         if not found or found[MOST_TOLD:]:
             return [own("means-many" if found else "means-none", count=len(found), cited=see)]
         told = [

@@ -67,6 +67,10 @@ class Presenter:
             op, f"{first} ↔ {second}"
         )
 
+    def see(self, table: str, cite: bool = True) -> str:
+        """Such as " (Table 2)". Only a manuscript can ``cite``."""
+        return self.own("see", table=table) if cite else ""
+
     def note(self, *sentences: str | None) -> str:
         return self.say.prose(self.size, *sentences)
 

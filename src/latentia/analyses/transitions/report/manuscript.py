@@ -85,7 +85,7 @@ def _methods(view: TransitionView) -> list[Sentences]:
 
 def _selection(view: TransitionView) -> Sentences:
     say, own, record = view.say, view.own, view.record
-    sentences: Sentences = [own("results-fit-both" if record.by_wave else "results-fit")]
+    sentences: Sentences = [own("results-fit-both") if record.by_wave else say("results-fit")]
     sentences += [*reasons(view), findings.wave_agreement(view)]
     if record.choice.suggested != view.k:
         sentences += [say("results-preferred", k=view.k), Advice(say("advice-preferred", k=view.k))]

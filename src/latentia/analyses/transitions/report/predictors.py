@@ -6,11 +6,12 @@ from math import isfinite
 import numpy as np
 
 from latentia.analyses.mixture.report.outcomes import methods_note
+from latentia.analyses.mixture.report.predictors import coefficient, odds_ratios
 from latentia.analyses.mixture.report.significance import TEST_HEADERS, cells_of_test, in_text
 from latentia.analyses.transitions.report.view import TransitionView
 from latentia.analyses.transitions.results import MoveEffect, MovePredictors, MoveRegression
-from latentia.document.blocks import Block, Cell, Number, Table, bounded, p_value
-from latentia.document.cells import ALPHA, headers, stated, suited, suited_to_errors
+from latentia.document.blocks import Block, Cell, Table, bounded, p_value
+from latentia.document.cells import ALPHA, headers, stated
 from latentia.study.manuscript.draft import Sentences
 
 MOST_CHANCES = 150  # rows
@@ -64,7 +65,7 @@ def associations(view: TransitionView) -> list[Sentences]:
 
 def _effect(view: TransitionView, effect: MoveEffect) -> str:
     own, say, term = view.own, view.say, effect.term
-    ratio, *limits = _odds(effect)
+    ratio, *limits = odds_ratios(*_log_odds(effect))
     classes = {"to": view.in_text(effect.destination), "other": view.in_text(effect.reference)}
     when = own("at", wave=view.waves[effect.wave - 1]) if effect.wave else own("at-next")
     event = own("event-move" if effect.origin else "event-class", **classes, when=when)
@@ -77,11 +78,9 @@ def _effect(view: TransitionView, effect: MoveEffect) -> str:
     )
 
 
-def _odds(effect: MoveEffect) -> list[Number]:
-    """The odds ratio and its limits, in as many decimals as tell them apart."""
-    b, se, *limits = effect.log_odds
-    show = suited(min(float(se) * 10, 1) if isfinite(se) else None)
-    return [show(float(np.exp(value)) if isfinite(se) else None) for value in (b, *limits)]
+def _log_odds(effect: MoveEffect) -> list[float]:
+    """With its error and limits. Without an error, the estimate is as good as infinite."""
+    return [float(part) if isfinite(effect.log_odds.se) else np.nan for part in effect.log_odds]
 
 
 def _odds_table(
@@ -93,12 +92,12 @@ def _odds_table(
         wave = effect.wave
         when = view.waves[0] if wave == 1 else view.steps[(wave or 2) - 2]
         first, second = view.names[effect.destination - 1], view.names[effect.reference - 1]
-        b, se, *_ = map(float, effect.log_odds)
-        show, (ratio, *limits) = suited_to_errors([b], [se], 3), _odds(effect)
+        b, se, *ends = _log_odds(effect)
+        ratio, *limits = odds_ratios(b, se, *ends)
         row: list[Cell] = [view.term(effect.term, stack=True) if is_new else ""]
         row += [when if is_new or before.wave != wave else ""]
         row += [f"{second}→{first}" if effect.origin else say("versus", first=first, second=second)]
-        row += [show(b if isfinite(se) else None), show(se), ratio, say.interval(*limits)]
+        row += [*coefficient(b, se), ratio, say.interval(*limits)]
         rows.append([*row, p_value(effect.p)])
     header = [
         own("predictor"),

@@ -20,7 +20,7 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
-from latentia.messages.stops import is_accepted
+from latentia.messages.stops import stop
 from latentia.models.indicators import Indicators, Kind
 from latentia.models.mixture.kinds import indicators_of
 from latentia.models.mixture.measurement import encode
@@ -245,5 +245,4 @@ def _require_one_coding(panel: Panel) -> None:
             pair = np.argwhere(apart | apart.T)
         if pair is not None and len(pair):
             first, second = (panel.waves[t][i] for t in pair[0])
-            if not is_accepted(Finding("panel-recoded", {"column": second, "first": first})):
-                raise DataError("panel-recoded", column=second, first=first)
+            stop(DataError("panel-recoded", column=second, first=first))

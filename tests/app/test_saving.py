@@ -100,6 +100,25 @@ def test_a_stored_project_opens_and_is_saved_again(tab):
     assert results["models"][-1]["loglik"] == pytest.approx(then["models"][-1]["loglik"])
 
 
+def test_a_stored_project_keeps_a_structural_model_and_a_form_of_waves(tab):
+    file = Upload("waves.latentia", (ROOT / "tests/stored/format-2/waves.latentia").read_bytes())
+    other = opened(file)
+    then = json.loads(other.project.files["results.json"])
+
+    assert (other.refusals, other.project.analysis, other.project.step) == ([], "sem", "report")
+    assert other.project.files["report.docx"] == unzipped(*file)["results/sem/report.docx"]
+
+    press(other, "run")
+    results = other.project.conclusion.results
+    assert results["fit"]["chi_square"] == pytest.approx(then["fit"]["chi_square"], abs=1e-3)
+    assert results["data"]["labels"] == {"support": "Social support"}
+
+    press(other, "analysis", "transitions")
+    press(other, "run")
+    results = other.project.conclusion.results
+    assert (results["waves"], results["chosen"]) == ([["x1", "y1"], ["x2", "y2"]], 2)
+
+
 def test_present_work_is_replaced_only_on_the_users_word(tab):
     before = tab.project.inputs
 

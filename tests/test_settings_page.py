@@ -1,5 +1,7 @@
 import runpy
 
+from latentia.messages.stops import acceptable
+
 from support import ROOT
 
 
@@ -7,3 +9,9 @@ def test_the_page_of_settings_is_what_they_declare():
     script = runpy.run_path(str(ROOT / "scripts/settings_page.py"))
 
     assert script["PAGE"].read_text(encoding="utf-8") == script["text"]()
+
+
+def test_the_table_of_stops_has_every_code_that_can_be_accepted():
+    page = (ROOT / "docs/study-file.md").read_text(encoding="utf-8")
+
+    assert [code for code in acceptable() if f"`{code}`" not in page] == []

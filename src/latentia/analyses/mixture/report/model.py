@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from latentia.analyses.mixture.report.charts import (
 )
 from latentia.analyses.mixture.report.links import link_figure
 from latentia.data.codebook.coding import value_labels
-from latentia.document.blocks import Block, Cell, Document, Figure, Paragraph, Table, fixed
+from latentia.document.blocks import Block, Cell, Document, Figure, Paragraph, Table, bounded, fixed
 from latentia.document.cells import suited
 from latentia.messages import Language
 from latentia.messages.marks import symbols
@@ -23,6 +24,9 @@ from latentia.models.mixture.base import LatentMixture
 from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.study.preparation import level_labels
 from latentia.study.report.view import Words
+
+if TYPE_CHECKING:
+    from latentia.models.longitudinal.transitions.latent_transitions import LatentTransitions
 
 Fitted = LatentMixture | RBFLPA
 Rows = Sequence[Sequence[Cell]]
@@ -73,13 +77,16 @@ def _counts(model: Fitted) -> list[str]:
     )
 
 
-def _fit(model: LatentMixture, say: Words) -> Table:
+def fit_table(model: "LatentMixture | LatentTransitions", say: Words, note: str) -> Table:
     criteria = model.loglik_, model.aic_, model.bic_, model.sabic_
-    row = [len(model.weights_), model.n_parameters_, *map(fixed, criteria)]
+    row = [model.weights_.shape[-1], model.n_parameters_, *map(fixed, criteria)]
     header = [symbols("K"), say("parameters"), "LL", "AIC", "BIC", "aBIC", say("entropy")]
+    return Table("fit", say("model-fit-title"), header, [[*row, bounded(model.entropy_, 3)]], note)
+
+
+def _fit(model: LatentMixture, say: Words) -> Table:
     starts = {key: getattr(model, f"n_{key}_") for key in ("starts", "replicated")}
-    note = say.prose(_size(model, say), say("model-starts", **starts))
-    return Table("fit", say("model-fit-title"), header, [[*row, fixed(model.entropy_, 3)]], note)
+    return fit_table(model, say, say.prose(_size(model, say), say("model-starts", **starts)))
 
 
 def _rbf_lpa_fit(model: RBFLPA, say: Words) -> list[Block]:

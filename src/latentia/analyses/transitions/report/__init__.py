@@ -7,6 +7,7 @@ from latentia.analyses.classes.report.manuscript import kinds
 from latentia.analyses.mixture.manuscript.outcomes import differences
 from latentia.analyses.mixture.report.choice import doubts, reasons
 from latentia.analyses.mixture.report.fit import elbow_figure, search_table
+from latentia.analyses.mixture.report.model import fit_table
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.transitions.report import findings, models, moves
 from latentia.analyses.transitions.report.predictors import associations, predictor_blocks
@@ -25,7 +26,6 @@ from latentia.document.blocks import (
 )
 from latentia.document.charts import Flows
 from latentia.messages import Language
-from latentia.messages.marks import symbols
 from latentia.models.longitudinal.transitions.latent_transitions import LatentTransitions
 from latentia.study.report.sample import main_figure_first, opening_blocks
 from latentia.study.report.view import Words
@@ -82,9 +82,6 @@ def model_document(model: LatentTransitions, lang: Language = "en") -> Document:
     own, (count, k) = say.under("report-transitions"), model.weights_.shape
     names = say.class_names(model.recipe_.class_names or [""] * k)
     waves = [f"T{t}" for t in range(1, count + 1)]
-    criteria = map(fixed, (model.loglik_, model.aic_, model.bic_, model.sabic_))
-    header = [symbols("K"), say("parameters"), "LL", "AIC", "BIC", "aBIC", say("entropy")]
-    fit = [[k, model.n_parameters_, *criteria, bounded(model.entropy_, 3)]]
     sets = 1 if solution.options.invariance == "full" else count
     means: list[list[Cell]] = [
         [name, wave if sets > 1 else say("all"), *(fixed(value, 3) for value in row)]
@@ -96,7 +93,7 @@ def model_document(model: LatentTransitions, lang: Language = "en") -> Document:
         for s, c in np.ndindex(count - 1, k)
     ]
     blocks: list[Block] = [
-        Table("fit", say("model-fit-title"), header, fit, say("n", n=round(model.n_samples_))),
+        fit_table(model, say, say("n", n=round(model.n_samples_))),
         Table(
             "classes",
             own("model-means"),

@@ -120,7 +120,7 @@ def test_a_codebook_is_downloaded_edited_and_uploaded(open_tab, survey, latentia
     with tab.answered(), tab.page.expect_file_chooser() as chooser:
         tab.page.click("[data-browse=codebook]")
         chooser.value.set_files("book.xlsx")
-    assert "changes 2 variable(s)" in tab.text
+    assert "changes 2 variables" in tab.text
     assert "≥ 15" in tab.text
     tab.press("go", "analyse")
     tab.tick("indicators", "a [calm]", *"bcd")

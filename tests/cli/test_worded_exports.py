@@ -121,5 +121,5 @@ def test_na_beside_a_scale_is_a_gap_and_is_not_called_an_answer(latentia, codes)
     codes.iloc[:9, 0] = np.nan
     worded(codes.fillna(1)).mask(codes.isna(), "NA").to_csv("from_r.csv", index=False)
     results = latentia("factors from_r.csv --indicators q1:q4 --k 1 --json").json
-    assert "9 answer(s) were 'NA', and count as missing" in warned(results)
+    assert "9 answers were 'NA', and count as missing" in warned(results)
     assert "kept as an answer" not in warned(results)

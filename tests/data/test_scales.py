@@ -59,7 +59,7 @@ def test_min_answered(least, scored):
 def test_a_code_is_refused_unless_it_is_kept_or_within_the_limits():
     frame = pd.DataFrame({"a": [1, 2, 3, 4, 5] * 6 + [99], "b": [1, 2, 3] * 10 + [2]})
 
-    with pytest.raises(DataError, match=r"'a', 1 cell\(s\) hold 99"):
+    with pytest.raises(DataError, match=r"'a', 1 cell holds 99"):
         score_scale(frame, "calm", ["a", "b"])
     with pytest.raises(DataError, match=r"'a' contains 99 in data row 31.*\(1 to 5\)"):
         score_scale(frame, "calm", ["a", "b"], limits=(1, 5))

@@ -141,7 +141,7 @@ def design_of(table, **options):
 def test_an_undeclared_code_is_no_stratum_or_cluster(key, count, code):
     table = pd.DataFrame({"unit": np.r_[np.arange(600) % count + 1, [code] * 8]})
 
-    with pytest.raises(lt.LatentiaError, match=f"8 cell.* hold {code}, ") as refusal:
+    with pytest.raises(lt.LatentiaError, match=f"8 cells hold {code}, ") as refusal:
         design_of(table, **{key: "unit"})
 
     assert refusal.value.finding.code == "missing-code"

@@ -107,4 +107,4 @@ def test_a_predictors_codes_are_counted_on_all_rows_in_chunks(coded, latentia):
 
     refusal = latentia("profiles d.csv --indicators b:d --k 2 --predictors a --chunked").refusal
 
-    assert "30 cell(s) hold 99" in refusal
+    assert "30 cells hold 99" in refusal

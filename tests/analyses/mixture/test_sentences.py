@@ -102,7 +102,7 @@ def test_a_pair_that_hardly_anyone_answered_neither_passes_nor_fails(together):
     assert r is None if together < 3 else abs(r) > 0.3
     assert "residual-correlation" not in codes(results)
     assert "residual correlation" not in checklist(results, "ok")
-    assert "For 1 pair(s)" in checklist(results, "note")
+    assert "For 1 pair of" in checklist(results, "note")
 
 
 def test_dependent_indicators_fail_the_checklist():

@@ -160,7 +160,7 @@ def test_enough_cells_do_not_make_three_classes_of_four_items_identified():
         ({"ordinal": ["cough"]}, "'cough' is declared ordinal"),
         ({"counts": ["stress"]}, "'stress' should hold counts"),
         ({"counts": ["visits"], "ordinal": ["visits"]}, "both ordinal and counts"),
-        ({"n_components": 30}, r"30 class\(es\)"),
+        ({"n_components": 30}, "30 classes"),
     ],
 )
 def test_refusals(options, words):

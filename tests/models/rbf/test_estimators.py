@@ -225,7 +225,7 @@ def test_text_gaps_and_frames(rng):
     skipped = rng.random(300) < 0.2
     y = np.where(skipped, 3, np.where(group == "甲", a, -a))
     table = {"group": group.tolist(), "a": np.where(skipped, np.nan, a)}
-    with pytest.warns(LatentiaWarning, match="1 row.s. lack a target"):
+    with pytest.warns(LatentiaWarning, match="1 row lacks a target"):
         model = RBFRegressor().fit(pd.DataFrame(table), np.r_[np.nan, y[1:]])
 
     assert model.score(pl.DataFrame(table), y) > 0.99

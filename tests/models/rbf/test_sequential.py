@@ -182,7 +182,7 @@ def test_a_batch_without_targets_changes_nothing(kind, rng):
     model = kind("ran").partial_fit(x, 1.0 * (x["a"] > 0))
     before = model.predict(x)
 
-    with pytest.warns(LatentiaWarning, match="3 row.s. lack a target"):
+    with pytest.warns(LatentiaWarning, match="3 rows lack a target"):
         model.partial_fit(x[:3], np.full(3, np.nan))
 
     assert np.array_equal(model.predict(x), before)

@@ -6,11 +6,13 @@ and a drawn chart can be remembered: never change one after making it.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 Values = Sequence[float | None] | np.ndarray
 Positions = Sequence[str] | Sequence[float] | np.ndarray
+Format = Literal["png", "svg", "pdf"]  # of a chart's file
 
 
 @dataclass(frozen=True, eq=False)

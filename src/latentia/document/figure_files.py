@@ -4,13 +4,12 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Literal, get_args
+from typing import get_args
 from weakref import WeakKeyDictionary
 
-from latentia.document.charts import Chart, LineChart, Series
+from latentia.document.charts import Chart, Format, LineChart, Series
 from latentia.engine.compute.parallel import begun, start_early
 
-Format = Literal["png", "svg", "pdf"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 LOADING = 3  # matplotlib takes as long to load as so many charts take to draw

@@ -26,7 +26,7 @@ class Categories:
 
     def sums(self, values: Floats) -> Floats:
         """Sum the last axis within each variable."""
-        if self._owners is None:
+        if self._owners is None or not values.size:
             return np.add.reduceat(values, self.first, axis=-1)
         return (values.reshape(-1, len(self.item)) @ self._owners).reshape(
             *values.shape[:-1], len(self.first)

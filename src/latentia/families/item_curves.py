@@ -28,14 +28,17 @@ def graded(z: Floats, intercepts: Floats) -> Curves:
     """P(y ≥ c) = expit(z + d_c). With two categories this is the 2PL."""
     count = intercepts.shape[2]
     logits = z + intercepts
-    log_above = np.minimum(logits, 0) - np.log1p(np.exp(-np.abs(logits)))
+    log_above = np.abs(logits)
+    np.log1p(np.exp(np.negative(log_above, out=log_above), out=log_above), out=log_above)
+    np.subtract(logits.clip(max=0), log_above, out=log_above)
     above, gaps = np.exp(log_above), -np.diff(intercepts, axis=2)
     # A difference of two expits is a product of three factors, none of which cancels.
-    logs, by_z = np.zeros((2, *z.shape[:2], count + 1, z.shape[3]))
-    logs[:, :, 1:] = log_above
-    logs[:, :, :-1] += log_above - logits
+    logs, by_z = np.empty((2, *z.shape[:2], count + 1, z.shape[3]))
+    np.subtract(log_above, logits, out=logs[:, :, :-1])
+    logs[:, :, -1], by_z[:, :, 0] = 0, 0
+    logs[:, :, 1:] += log_above
     logs[:, :, 1:-1] += np.log(-np.expm1(-gaps))
-    by_z[:, :, 1:] = 1 - above
+    np.subtract(1, above, out=by_z[:, :, 1:])
     by_z[:, :, :-1] -= above
 
     def by_others() -> Floats:

@@ -16,6 +16,7 @@ GUESS_MEAN, GUESS_SD = -1.4, 0.5
 # An item that others predict perfectly has its maximum at an infinite slope. It stops here.
 STEEPEST = 12.0
 LONGEST_STEP, HALVINGS = 2.0, 12
+MANY_NODES = 256  # of more, the thinly peopled ones are left out of a step's curvature
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +105,13 @@ class ItemResponse:
 
         return Curves(logs, by_z, by_others)
 
-    def derivatives(self, table: Floats) -> tuple[Floats, Floats]:
-        """The probabilities at the nodes, and their logs' derivatives by each item's row.
+    def derivatives(self, table: Floats, some: Any = slice(None)) -> tuple[Floats, Floats]:
+        """The probabilities at ``some`` nodes, and their logs' derivatives by each item's row.
 
         The shapes are (starts, items, categories, nodes) and that with the width third.
         """
-        curves = self.curves(table, self.nodes)
-        by_slopes = curves.by_z[:, :, None] * self.nodes.T[:, None]
+        curves = self.curves(table, nodes := self.nodes[some])
+        by_slopes = curves.by_z[:, :, None] * nodes.T[:, None]
         return np.exp(curves.logs), np.concatenate([by_slopes, curves.by_others()], axis=2)
 
     def collect(self, cells: Floats) -> Floats:
@@ -153,7 +154,7 @@ class ItemResponse:
         logs = self.curves(table, self.nodes).logs[:, self.categories.item, self.categories.code]
         natural = np.empty((len(table), self.n_components, logs.shape[1] + 1))
         natural[..., :-1] = logs.swapaxes(1, 2)
-        natural[..., -1] = -self.prior_share * (self._surprise(table) ** 2).sum(axis=1)[:, None] / 2
+        natural[..., -1] = self.prior_share * self._log_prior(table)[:, None]
         return natural
 
     def forward(self, natural: Floats, features: Floats) -> Pass:
@@ -162,20 +163,17 @@ class ItemResponse:
     def score(self, table: Floats, statistics: Floats) -> Floats:
         return self.collect(self.item_scores(table, statistics))
 
-    def item_scores(self, table: Floats, statistics: Floats, by_row: Any = None) -> Floats:
+    def item_scores(self, table: Floats, statistics: Floats) -> Floats:
         """The expected log-likelihood's derivative by each cell of the table."""
-        by_row = self.derivatives(table)[1] if by_row is None else by_row
-        counts, priors = self._counts(statistics)
-        scores = np.vecdot(_flat(by_row), _flat(counts)[:, :, None])
-        if self.guesses.any():
-            scores[:, self.guesses, self.n_traits + 1] -= priors * self._surprise(table) / GUESS_SD
-        return scores
+        return self._scores(table, self.curves(table, self.nodes), *self._counts(statistics))
 
     def improve(self, table: Floats, statistics: Floats) -> Floats:
         """One step of Fisher scoring, halved until it gains."""
-        (shares, by_row), (counts, priors) = self.derivatives(table), self._counts(statistics)
-        scores = self.item_scores(table, statistics, by_row)
-        expected = _flat(shares * counts.sum(axis=2, keepdims=True))[:, :, None]
+        curves, (counts, priors) = self.curves(table, self.nodes), self._counts(statistics)
+        scores, people = self._scores(table, curves, counts, priors), counts.sum(axis=2)
+        some = _peopled(people) if self.n_components > MANY_NODES else slice(None)
+        shares, by_row = self.derivatives(table, some)
+        expected = _flat(shares * people[:, :, None, some])[:, :, None]
         blocks = (_flat(by_row) * expected) @ _flat(by_row).swapaxes(2, 3)
         if self.guesses.any():
             blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
@@ -184,13 +182,17 @@ class ItemResponse:
         if held.any():
             step = self._solve(blocks, scores, (self.index >= 0) & ~held)
 
-        def height(trial: Floats) -> Floats:
-            return np.vecdot(_flat(self.natural(trial)), _flat(statistics))
+        def height(trial: Floats, logs: Floats) -> Floats:
+            if min(self.levels) < max(self.levels):
+                logs = np.where(counts > 0, logs, 0)  # which the padding's are not
+            fit = np.vecdot(_flat(logs), _flat(counts)).sum(axis=1)
+            return fit + priors[:, 0] * self._log_prior(trial)
 
-        floor = height(table)
+        floor = height(table, curves.logs)
         floor -= 1e-13 * np.abs(floor)
         for _ in range(HALVINGS):
-            if not (lost := ~(height(table + step) >= floor)).any():
+            heights = height(trial := table + step, self.curves(trial, self.nodes).logs)
+            if not (lost := ~(heights >= floor) | ~self._is_ordered(trial)).any():
                 break
             step[lost] /= 2
         else:
@@ -200,11 +202,7 @@ class ItemResponse:
     def valid(self, table: Floats) -> Booleans:
         valid = np.isfinite(table).all(axis=(1, 2))
         valid &= np.abs(table[..., : self.n_traits]).max(axis=(1, 2)) < 2 * STEEPEST
-        for (curve, _, width), items in self._kinds.items():
-            if curve is graded:
-                intercepts = table[:, items, self.n_traits : self.n_traits + width]
-                valid &= (np.diff(intercepts) < 0).all(axis=(1, 2))
-        return valid
+        return valid & self._is_ordered(table)
 
     def spurious(self, table: Floats, sizes: Floats) -> Booleans:
         return np.zeros(len(table), dtype=bool)  # the likelihood is bounded
@@ -233,6 +231,25 @@ class ItemResponse:
         counts[:, self.categories.item, self.categories.code] = statistics[..., :-1].swapaxes(1, 2)
         return counts, self.prior_share * statistics[..., -1].sum(axis=1, keepdims=True)
 
+    def _is_ordered(self, table: Floats) -> Booleans:
+        ordered = np.ones(len(table), dtype=bool)
+        for (curve, _, width), items in self._kinds.items():
+            if curve is graded:
+                intercepts = table[:, items, self.n_traits : self.n_traits + width]
+                ordered &= (np.diff(intercepts) < 0).all(axis=(1, 2))
+        return ordered
+
+    def _log_prior(self, table: Floats) -> Floats:
+        return -(self._surprise(table) ** 2).sum(axis=1) / 2
+
+    def _scores(self, table: Floats, curves: Curves, counts: Floats, priors: Floats) -> Floats:
+        by_slopes = np.einsum("sicn,sicn->sin", curves.by_z, counts) @ self.nodes
+        by_others = np.vecdot(_flat(curves.by_others()), _flat(counts)[:, :, None])
+        scores = np.concatenate([by_slopes, by_others], axis=2)
+        if self.guesses.any():
+            scores[:, self.guesses, self.n_traits + 1] -= priors * self._surprise(table) / GUESS_SD
+        return scores
+
     def _surprise(self, table: Floats) -> Floats:
         """The guessing parameters as z-scores of their prior."""
         odds = _flat(table[:, self.guesses, self.n_traits + 1 : self.n_traits + 2])
@@ -257,6 +274,11 @@ class ItemResponse:
         matrices = np.array([self.assemble(start) for start in blocks])
         step = np.linalg.solve(matrices, self.collect(scores)[..., None])[..., 0]
         return self.unpack(step / np.maximum(np.abs(step).max(axis=1) / LONGEST_STEP, 1)[:, None])
+
+
+def _peopled(people: Floats) -> Booleans:
+    """The nodes that hold nearly all who answered each item, from shape (starts, items, nodes)."""
+    return np.asarray((people > people.max(axis=2, keepdims=True) / 200).any(axis=(0, 1)))
 
 
 def _flat(array: Floats) -> Floats:

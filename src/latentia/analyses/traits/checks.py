@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from latentia.analyses.traits.results import (
     Q3,
@@ -144,8 +143,9 @@ def misfit_findings(record: TraitRecord) -> list[Finding]:
 def with_false_discovery(p_values: list[float]) -> Floats:
     """Benjamini and Hochberg's adjusted p values, among the tests that could be made."""
     adjusted = np.array(p_values, dtype=float)
-    if (made := np.isfinite(adjusted)).any():
-        adjusted[made] = scipy.stats.false_discovery_control(adjusted[made])
+    order = np.argsort(adjusted)[: (count := np.isfinite(adjusted).sum())][::-1]
+    scaled = adjusted[order] * count / np.arange(count, 0, -1)
+    adjusted[order] = np.minimum.accumulate(scaled)
     return adjusted
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latentia.document import charts
-from latentia.document.charts import Chart
+from latentia.document.charts import Chart, Format
 from latentia.document.drawing.biplot import draw_biplot
 from latentia.document.drawing.canvas import Canvas, house_style
 from latentia.document.drawing.flows import draw_flows
@@ -19,7 +19,6 @@ from latentia.document.drawing.panels import draw_panels
 from latentia.document.drawing.paths import draw_paths
 from latentia.document.drawing.rbf_lpa import draw_rbf_lpa
 from latentia.document.drawing.stacked import draw_stacked
-from latentia.document.figure_files import Format
 
 PAINTERS: dict[type, Callable[[Any, Layout], None]] = {
     charts.BarChart: draw_panels,

@@ -1,5 +1,6 @@
 """Numba compiles a function on first use, and keeps the result on disk."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -8,6 +9,7 @@ from numba import config, njit
 from platformdirs import user_cache_dir
 
 from latentia import __version__
+from latentia.engine.algebra import TILE_BYTES
 
 
 def compiled(function: Callable[..., None]) -> Any:
@@ -19,7 +21,9 @@ def compiled(function: Callable[..., None]) -> Any:
     dispatcher = njit(nogil=True, error_model="numpy")(function)
     settings = vars(config)  # which other users of Numba in this process share
     stated = settings["CACHE_DIR"]
-    settings["CACHE_DIR"] = stated or user_cache_dir("latentia", False, __version__)
+    # Numba does not notice that a constant has changed, and this one follows NumPy's build.
+    folder = stated or user_cache_dir("latentia", False, __version__)
+    settings["CACHE_DIR"] = os.path.join(folder, f"tiles-{TILE_BYTES}")
     with suppress(RuntimeError):  # with no folder to write to, every run compiles anew
         dispatcher.enable_caching()
     settings["CACHE_DIR"] = stated

@@ -6,14 +6,17 @@ parameters and up to thousands of nodes, so here the same matrix comes from one 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from latentia.engine.compute.parallel import in_stretches, on_threads
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import STEP
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
-from latentia.families.item_response import GUESS_SD, ItemResponse
+from latentia.families.item_response import GUESS_SD, MANY_NODES, ItemResponse
 from latentia.gates.quadrature import QuadratureGate
 from latentia.inference.design import Design
 from latentia.inference.information import inverse_information
@@ -21,6 +24,7 @@ from latentia.inference.uncertainty import AsymptoticCovariance
 
 CELLS = 2**22  # posteriors held at once
 NEGLIGIBLE = 1e-9
+SHARES = 4  # of a sum, for the cores; a fixed number, so that they cannot change it
 
 
 def trait_mixture(family: ItemResponse, n_groups: int = 1) -> Mixture[QuadratureGate]:
@@ -49,13 +53,25 @@ def answer_means(family: ItemResponse, values: Floats, codes: Floats, posteriors
     The shape is (rows, items, width), with zeros for a skipped item.
     """
     means = np.zeros((*codes.shape, values.shape[2]))
-    posteriors = np.ascontiguousarray(posteriors)
-    for by_node, item, code in zip(
-        values, family.categories.item, family.categories.code, strict=True
-    ):
-        who = np.flatnonzero(codes[:, item] == code)
-        means[who, item] = posteriors[who] @ by_node
+    held = (
+        likely(posteriors) if posteriors.shape[1] > MANY_NODES else np.ascontiguousarray(posteriors)
+    )
+    items, answers = family.categories.item, family.categories.code
+
+    def work(some: slice) -> None:
+        for by_node, item, code in zip(values[some], items[some], answers[some], strict=True):
+            who = np.flatnonzero(codes[:, item] == code)
+            means[who, item] = held[who] @ by_node
+
+    in_stretches(work, len(values), cost=posteriors.size)
     return means
+
+
+def likely(posteriors: Floats, least: float = 1e-12) -> csr_array:
+    """Without the nodes where a person as good as cannot be, which with several traits are most."""
+    rows, nodes = np.nonzero(kept := posteriors > least)
+    bounds = np.r_[0, np.count_nonzero(kept, axis=1).cumsum()]
+    return csr_array((posteriors[rows, nodes], nodes, bounds), shape=posteriors.shape)
 
 
 def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tuple[Floats, Floats]:
@@ -73,11 +89,10 @@ def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tup
         weights, answers = sample.weights[rows], chosen[rows]
         statistics[0] += (family.prepare(sample.y[rows]) * weights @ posteriors).T
         scores[rows] = answer_means(family, by_row, sample.y[rows], posteriors)
-        for node, shares in enumerate(posteriors.T):
-            if len(who := np.flatnonzero(shares > NEGLIGIBLE)):
-                complete = by_node[node].take(answers[who], axis=0).reshape(len(who), -1)
-                complete *= np.sqrt(shares[who] * weights[who])[:, None]
-                squares += complete.T @ complete
+        entries = likely(posteriors, NEGLIGIBLE).tocsc().tocoo()  # node by node
+        roots = np.sqrt(entries.data * weights[entries.row])
+        work = partial(_squares, by_node, answers, *np.array(entries.coords, np.intp), roots)
+        squares += sum(on_threads(work, np.array_split(np.arange(len(roots)), SHARES)))
 
     # Items are separate once the traits are known, so all of them can be nudged together.
     blocks = np.stack(
@@ -94,6 +109,26 @@ def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tup
     lost -= scores.T * sample.weights @ scores
     matrix = family.assemble(blocks / (2 * STEP)) - lost
     return (matrix + matrix.T) / 2, scores
+
+
+def _squares(
+    by_node: Floats,
+    answers: Integers,
+    rows: Integers,
+    nodes: Integers,
+    roots: Floats,
+    some: Integers,
+) -> Floats:
+    """The sum of squares and products of the complete scores of ``some`` rows at their nodes."""
+    flat, size = by_node.reshape(-1, by_node.shape[2]), answers.shape[1] * by_node.shape[2]
+    total, step = np.zeros((size, size)), max(2**16 // size, 256)
+    for low in range(0, len(some), step):
+        own = some[low : low + step]
+        places = answers[rows[own]] + by_node.shape[1] * nodes[own, None]
+        complete = flat.take(places, axis=0).reshape(len(own), size)
+        complete *= roots[own, None]
+        total += complete.T @ complete
+    return total
 
 
 def item_uncertainty(

@@ -6,7 +6,7 @@ over each person's posterior, which uses every answer given and needs no estimat
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.polynomial.legendre import legvander
 from scipy.special import ndtr
 
 from latentia.engine.categories import draw_codes
+from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
@@ -286,14 +287,29 @@ class ScoreChecks:
         family = self.family
         errors = np.vstack([self._curves[0], np.zeros(family.n_components)]).astype(np.float32)
         chosen = np.nan_to_num(self.y + family.categories.first, nan=-1).astype(np.intp)
-        step = max(CACHED // (len(family.levels) * family.n_components), 1)
         most = max(2**22 // len(first), 1)
         for rows, posteriors, _ in posterior_blocks(family, self.table, self.y, most):
-            # Tiny weights would be subnormal in float32, which is many times slower.
-            roots = np.sqrt(posteriors * (posteriors > 1e-14)).astype(np.float32, order="C")
-            products = np.empty((len(roots), len(first)))
-            for low in range(0, len(roots), step):
-                some = slice(low, low + step)
-                residuals = errors[chosen[rows][some]] * roots[some, None]
-                products[some] = (residuals @ residuals.mT)[:, first, second]
+            products = np.empty((len(posteriors), len(first)))
+            work = partial(
+                _fill_products, errors, chosen[rows], posteriors, (first, second), products
+            )
+            in_stretches(work, len(products), cost=errors.shape[1] * len(first))
             yield rows, products
+
+
+def _fill_products(
+    errors: Floats,
+    chosen: Integers,
+    posteriors: Floats,
+    pairs: tuple[Integers, Integers],
+    products: Floats,
+    rows: slice,
+) -> None:
+    step = max(CACHED // (chosen.shape[1] * errors.shape[1]), 1)
+    for low in range(rows.start, rows.stop, step):
+        shares = posteriors[some := slice(low, min(low + step, rows.stop))]
+        # Tiny weights would be subnormal in float32, which is many times slower.
+        roots = np.sqrt((shares * (shares > 1e-14)).astype(np.float32, order="C"))
+        residuals = errors[chosen[some]]
+        residuals *= roots[:, None]
+        products[some] = (residuals @ residuals.mT)[:, *pairs]

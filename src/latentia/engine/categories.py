@@ -24,6 +24,10 @@ class Categories:
         answers = np.ascontiguousarray(codes.T)[self.item]
         return np.equal(answers, self.code[:, None].astype(codes.dtype), out=answers)
 
+    def places(self, codes: Floats) -> Integers:
+        """Which category each answer is. A missing one points past the last."""
+        return np.fmin(codes + self.first, len(self.item)).astype(np.intp)
+
     def sums(self, values: Floats) -> Floats:
         """Sum the last axis within each variable."""
         if self._owners is None or not values.size:

@@ -133,9 +133,8 @@ class ItemResponse:
 
     def chosen(self, rows: Floats) -> Integers:
         """Which of those features each row has. A skipped item points past the last."""
-        prior = len(self.categories.item)
-        answers = np.fmin(rows + self.categories.first, prior + 1)
-        return np.column_stack([answers, np.full(len(rows), prior)]).astype(np.intp)
+        answers, prior = self.categories.places(rows), len(self.categories.item)
+        return np.column_stack([answers + (answers == prior), np.full(len(rows), prior)])
 
     def neutral(self) -> Floats:
         table = np.zeros((1, *self.index.shape))

@@ -13,6 +13,7 @@ from latentia.analyses.mixture.choice import substantive
 from latentia.data.arrays import columns_of
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
+from latentia.engine.search.multistart import Effort
 from latentia.messages import FitError, LatentiaWarning
 from latentia.models.factor.factor_analysis import FactorAnalysis
 from latentia.models.factor.factor_mixture import FactorMixture
@@ -22,6 +23,8 @@ from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.mixture.latent_profiles import LatentProfiles
 
 MOST_MIXED = 3  # classes of a factor mixture, whose starts cost many times a profile model's
+# For the folds. One broad race finds more maxima than several narrow ones, and in less time.
+QUICK_EFFORT, QUICK_STARTS = Effort(30, 30, detours=0, retries=0, finalists=3), 10
 
 
 @dataclass(frozen=True)
@@ -87,15 +90,20 @@ def fitted(model: Any, table: pd.DataFrame, weights: Floats) -> bool:
 
 
 def solved(
-    kind: Sequence[CandidateModel], table: pd.DataFrame, weights: Floats, **options: Any
+    kind: Sequence[CandidateModel], table: pd.DataFrame, weights: Floats, quickly: bool = False
 ) -> list[CandidateModel]:
     """Fitted copies of those of one kind that have a solution. Classes share one search."""
-    if isinstance(first := kind[0].model, LatentMixture):
+    copies = [replace(one, model=clone(one.model)) for one in kind]
+    if isinstance(first := copies[0].model, LatentMixture):
+        effort = QUICK_EFFORT if quickly and first.n_starts >= QUICK_EFFORT.random else None
         with warnings.catch_warnings(action="ignore", category=LatentiaWarning):
-            template = clone(first).set_params(**options)
-            models = template.fitted_copies([one.k for one in kind], table, weights)
+            models = first.fitted_copies([one.k for one in kind], table, weights, effort)
         return [replace(one, model=models[one.k]) for one in kind if one.k in models]
-    copies = (replace(one, model=clone(one.model).set_params(**options)) for one in kind)
+    for model in (one.model for one in copies if quickly):
+        has_errors = hasattr(model, "se")
+        model.set_params(
+            **{"se": None} if has_errors else {"n_starts": min(model.n_starts, QUICK_STARTS)}
+        )
     return [one for one in copies if fitted(one.model, table, weights)]
 
 

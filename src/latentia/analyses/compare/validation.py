@@ -25,8 +25,6 @@ from latentia.messages import DataError
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.study.results import Progress
 
-FOLD_STARTS = 10
-
 Folded = dict[tuple[str, int, int], Floats]  # one fold's log-likelihoods, by the models' keys
 
 
@@ -88,15 +86,12 @@ class CrossValidation:
     def in_fold(self, piece: tuple[Sequence[CandidateModel], int]) -> Folded:
         """Fit one kind of model without a fold, and score its entries and then the probes."""
         (kind, fold), people = piece, self.table.iloc[self.rows]
-        options, out = kind[0].model.get_params(), self.fold == fold
-        quick = (
-            {"se": None} if "se" in options else {"n_starts": min(options["n_starts"], FOLD_STARTS)}
-        )
+        out = self.fold == fold
         train, test = people[~out], self.table.iloc[np.r_[self.rows[out], self.probes]]
         if self.categories:  # no model can predict an answer that it never saw
             test = test.where(test.isin({name: train[name].unique() for name in train}))
         try:
-            trained = solved(kind, train, weights := self.design.weights[~out], **quick)
+            trained = solved(kind, train, weights := self.design.weights[~out], quickly=True)
         except DataError:  # such as an item that only this fold's people vary on
             return {}
         for one in trained:

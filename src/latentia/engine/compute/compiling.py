@@ -1,8 +1,8 @@
 """Numba compiles a function on first use, and keeps the result on disk."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from numba import config, njit
@@ -23,7 +23,7 @@ def compiled(function: Callable[..., None]) -> Any:
     stated = settings["CACHE_DIR"]
     # Numba does not notice that a constant has changed, and this one follows NumPy's build.
     folder = stated or user_cache_dir("latentia", False, __version__)
-    settings["CACHE_DIR"] = os.path.join(folder, f"tiles-{TILE_BYTES}")
+    settings["CACHE_DIR"] = str(Path(folder, f"tiles-{TILE_BYTES}"))
     with suppress(RuntimeError):  # with no folder to write to, every run compiles anew
         dispatcher.enable_caching()
     settings["CACHE_DIR"] = stated

@@ -70,9 +70,7 @@ def filled(_: Any, value: Any) -> Any:
     lanes = Lanes(value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
-        first = builder.insert_element(empty, values[0], ir.IntType(32)(0))
-        return _picked(builder, first, [0] * lanes.count)
+        return _repeated(builder, values[0], context.get_value_type(lanes))
 
     return lanes(value), emit
 
@@ -114,6 +112,21 @@ def add_products(_: Any, array: Any, row: Any, a: Any, b: Any) -> Any:
         builder.store(total, place, align=1)
 
     return types.none(array, types.intp, a, b), emit
+
+
+@intrinsic
+def add_multiple(_: Any, array: Any, row: Any, factor: Any, other: Any, source: Any) -> Any:
+    """Add to a row of `REGISTER_BYTES` a multiple of the ``source`` row of an ``other`` array."""
+    width = REGISTER_BYTES * 8 // array.dtype.bitwidth
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        register = ir.VectorType(values[2].type, width)
+        place = _place(context, builder, array, *values[:2], register)
+        added = builder.load(_place(context, builder, other, *values[3:], register), align=1)
+        factors = _repeated(builder, values[2], register)
+        builder.store(_times_plus(builder, factors, added, builder.load(place, align=1)), place, 1)
+
+    return types.none(array, types.intp, array.dtype, other, types.intp), emit
 
 
 @intrinsic
@@ -205,6 +218,11 @@ def _place(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector
 def _picked(builder: Any, vector: Any, lanes: Any) -> Any:
     order = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
     return builder.shuffle_vector(vector, vector, order)
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, ir.Undefined), value, ir.IntType(32)(0))
+    return _picked(builder, first, [0] * vector.count)
 
 
 def _folded(builder: Any, vector: Any, join: Callable[[Any, Any], Any]) -> Any:

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from latentia.engine.algebra import REGISTER_BYTES
 from latentia.engine.compute import lanes
 from latentia.engine.compute.compiling import compiled
-from latentia.engine.compute.lanes import filled, load, store
+from latentia.engine.compute.lanes import add_multiple, filled, load, store
 from latentia.engine.protocols import Floats, Integers
+
+ROWS = 128  # whose means stay in the cache while all nodes pass
 
 
 @compiled
@@ -60,3 +63,24 @@ def over_nodes(
                     for slot in range(chosen.shape[1] if len(sums) else 0):
                         at = run * width + chosen[low + row, slot]
                         store(sums, at, load(sums, at) + value)
+
+
+@compiled
+def add_means(
+    values: Floats, chosen: Integers, posteriors: Floats, least: float, means: Floats
+) -> None:
+    """Average each row's chosen ``values``, of shape (nodes, features, width), over its posterior.
+
+    ``means`` has shape (rows, slots, width). The width is a whole number of registers.
+    """
+    _, features, width = values.shape
+    count, slots = width * values.itemsize // REGISTER_BYTES, chosen.shape[1]
+    for low in range(0, len(chosen), ROWS):
+        for node in range(len(values)):
+            for row in range(low, min(low + ROWS, len(chosen))):
+                share = posteriors[row, node]
+                if share > least:
+                    for slot in range(slots):
+                        to, at = row * slots + slot, node * features + chosen[row, slot]
+                        for i in range(count):
+                            add_multiple(means, to * count + i, share, values, at * count + i)

@@ -9,12 +9,13 @@ from operator import add
 
 import numpy as np
 
-from latentia.engine.algebra import TILE_BYTES, aligned_zeros
-from latentia.engine.compute.parallel import WORTH_A_THREAD, on_threads
+from latentia.engine.algebra import REGISTER_BYTES, TILE_BYTES, aligned_zeros
+from latentia.engine.compute.parallel import WORTH_A_THREAD, in_stretches, on_threads
 from latentia.engine.protocols import Floats, Integers
 
 WORTH_COMPILING = 2**24  # multiplications in a matrix product; smaller fits never repay Numba
 NEGLIGIBLE = {4: -18.0, 8: -34.0}  # by the bytes of a float: log posteriors below the highest
+LEAST_SHARE = 1e-12  # of a posterior, that counts towards a mean
 JOINT_BYTES = 2**19
 NOWHERE = -1e30  # the log prior of the nodes that fill the last run
 
@@ -54,6 +55,23 @@ def node_posteriors(natural: Floats, chosen: Integers) -> tuple[Floats, Floats]:
     table = _table(natural, np.float64)
     joint, logliks = _passed(table, chosen, np.ones(len(chosen)), len(chosen), table[:0])
     return joint.reshape(len(chosen), -1)[:, : len(natural)], logliks
+
+
+def node_means(values: Floats, chosen: Integers, posteriors: Floats) -> Floats:
+    """The posterior means of the ``values`` (features, nodes, width) that each row has chosen."""
+    from latentia.engine.compute.node_kernel import add_means
+
+    (features, nodes, width), length = values.shape, REGISTER_BYTES // 8
+    padded = aligned_zeros((nodes, features + 1, -(-width // length) * length), float)
+    padded[:, :features, :width] = values.swapaxes(0, 1)
+    means = aligned_zeros((*chosen.shape, padded.shape[2]), float)
+    chosen, posteriors = np.ascontiguousarray(chosen), np.ascontiguousarray(posteriors)
+
+    def work(rows: slice) -> None:
+        add_means(padded, chosen[rows], posteriors[rows], LEAST_SHARE, means[rows])
+
+    in_stretches(work, len(chosen), cost=nodes * chosen.shape[1] * width)
+    return means[..., :width]
 
 
 def _passed(

@@ -9,14 +9,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from latentia.engine.compute.parallel import in_stretches, on_threads
+from latentia.engine.compute.nodes import WORTH_COMPILING, node_means
+from latentia.engine.compute.parallel import on_threads
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import STEP
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
-from latentia.families.item_response import GUESS_SD, MANY_NODES, ItemResponse
+from latentia.families.item_response import GUESS_SD, ItemResponse
 from latentia.gates.quadrature import QuadratureGate
 from latentia.inference.design import Design
 from latentia.inference.information import inverse_information
@@ -52,26 +52,16 @@ def answer_means(family: ItemResponse, values: Floats, codes: Floats, posteriors
 
     The shape is (rows, items, width), with zeros for a skipped item.
     """
+    if posteriors.size * len(values) > WORTH_COMPILING:
+        return node_means(values, family.categories.places(codes), posteriors)
     means = np.zeros((*codes.shape, values.shape[2]))
-    held = (
-        likely(posteriors) if posteriors.shape[1] > MANY_NODES else np.ascontiguousarray(posteriors)
-    )
-    items, answers = family.categories.item, family.categories.code
-
-    def work(some: slice) -> None:
-        for by_node, item, code in zip(values[some], items[some], answers[some], strict=True):
-            who = np.flatnonzero(codes[:, item] == code)
-            means[who, item] = held[who] @ by_node
-
-    in_stretches(work, len(values), cost=posteriors.size)
+    posteriors = np.ascontiguousarray(posteriors)
+    for by_node, item, code in zip(
+        values, family.categories.item, family.categories.code, strict=True
+    ):
+        who = np.flatnonzero(codes[:, item] == code)
+        means[who, item] = posteriors[who] @ by_node
     return means
-
-
-def likely(posteriors: Floats, least: float = 1e-12) -> csr_array:
-    """Without the nodes where a person as good as cannot be, which with several traits are most."""
-    rows, nodes = np.nonzero(kept := posteriors > least)
-    bounds = np.r_[0, np.count_nonzero(kept, axis=1).cumsum()]
-    return csr_array((posteriors[rows, nodes], nodes, bounds), shape=posteriors.shape)
 
 
 def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tuple[Floats, Floats]:
@@ -79,7 +69,7 @@ def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tup
     item, by_row = family.categories.item, log_derivatives(family, table)
     width, first = by_row.shape[2], family.categories.first
     # A skipped item points to a row of zeros after the last category.
-    chosen = np.nan_to_num(sample.y + first, nan=len(item)).astype(np.intp)
+    chosen = family.categories.places(sample.y)
     by_node = np.concatenate([by_row, np.zeros_like(by_row[:1])]).swapaxes(0, 1).copy()
 
     scores = np.zeros((len(sample), len(first), width))
@@ -89,9 +79,9 @@ def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tup
         weights, answers = sample.weights[rows], chosen[rows]
         statistics[0] += (family.prepare(sample.y[rows]) * weights @ posteriors).T
         scores[rows] = answer_means(family, by_row, sample.y[rows], posteriors)
-        entries = likely(posteriors, NEGLIGIBLE).tocsc().tocoo()  # node by node
-        roots = np.sqrt(entries.data * weights[entries.row])
-        work = partial(_squares, by_node, answers, *np.array(entries.coords, np.intp), roots)
+        nodes, who = np.nonzero(np.ascontiguousarray((posteriors > NEGLIGIBLE).T))
+        roots = np.sqrt(posteriors[who, nodes] * weights[who])
+        work = partial(_squares, by_node, answers, who, nodes, roots)
         squares += sum(on_threads(work, np.array_split(np.arange(len(roots)), SHARES)))
 
     # Items are separate once the traits are known, so all of them can be nudged together.

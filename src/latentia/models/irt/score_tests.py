@@ -286,7 +286,7 @@ class ScoreChecks:
         """The posterior mean of the product of each pair's residuals; zero if one was skipped."""
         family = self.family
         errors = np.vstack([self._curves[0], np.zeros(family.n_components)]).astype(np.float32)
-        chosen = np.nan_to_num(self.y + family.categories.first, nan=-1).astype(np.intp)
+        chosen = family.categories.places(self.y)
         most = max(2**22 // len(first), 1)
         for rows, posteriors, _ in posterior_blocks(family, self.table, self.y, most):
             products = np.empty((len(posteriors), len(first)))

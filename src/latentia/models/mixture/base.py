@@ -18,6 +18,7 @@ from latentia.engine.compute.parallel import one_thread
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.search.fit import Fit
+from latentia.engine.search.multistart import Effort
 from latentia.gates.constant import ConstantGate
 from latentia.inference.criteria import Assignment
 from latentia.inference.design import Design
@@ -75,11 +76,14 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
         warn(self._fit(X, None, sample_weight, Survey(weights, cluster, strata)))
         return self
 
-    def fitted_copies(self, ks: Sequence[int], X: Any, sample_weight: Any) -> dict[int, Self]:
+    def fitted_copies(
+        self, ks: Sequence[int], X: Any, sample_weight: Any, effort: Effort | None = None
+    ) -> dict[int, Self]:
         """A model for each of ``ks`` that has a solution, from one search."""
         models = {}
         with speaking_of(self.analysis), one_thread():
             path, findings = self.path(self._columns(X, fitting=True), sample_weight)
+            path.effort = effort or path.effort
             for k in ks:
                 with suppress(FitError):
                     (model := copy(self).set_params(n_components=k))._adopt(path.at(k), k, findings)

@@ -17,14 +17,9 @@ REACH = 6.0  # in standard deviations
 
 
 def grid(n_traits: int, points: int, reach: float = REACH) -> Floats:
-    """``points`` nodes along each axis, less the corners, where nobody is.
-
-    They come in Morton's order, which keeps neighbours together, so that a posterior is zero
-    over long runs.
-    """
-    steps = np.indices([points] * n_traits).reshape(n_traits, -1)
-    bits = [axis >> bit & 1 for bit in range(points.bit_length()) for axis in steps]
-    nodes = np.linspace(-reach, reach, points)[steps.T[np.lexsort(bits)]]
+    """``points`` nodes along each axis, less the corners, where nobody is."""
+    axes = np.meshgrid(*[np.linspace(-reach, reach, points)] * n_traits, indexing="ij")
+    nodes = np.column_stack([axis.ravel() for axis in axes])
     return nodes[np.linalg.norm(nodes, axis=1) <= reach + 1e-9]
 
 

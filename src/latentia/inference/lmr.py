@@ -53,12 +53,18 @@ def tail(weights: Floats, x: float) -> float:
     bound = float(np.exp(-0.4 * x - 0.5 * np.log1p(-0.8 * weights).sum()))
     if bound < 1e-9:
         return bound
-    step, total = min(0.01, 1 / (abs(x) + np.abs(weights).sum())), 0.0
+    # The grid confuses x with values 4π / step away, which have a chance of 1e-10 at most
+    # (Davies, 1973; Laurent and Massart, 2000).
+    reach = abs(x - weights.sum()) + 10 * np.linalg.norm(weights) + 46
+    step, total = 4 * np.pi / reach, 0.0
     for low, high in pairwise(BLOCKS):
         u = (np.arange(low, high) + 0.5) * step
         angles = np.outer(u, weights)
         envelope = np.exp(-0.25 * np.log1p(angles**2).sum(axis=1)) / u
         total += step * np.sin((np.arctan(angles).sum(axis=1) - x * u) / 2) @ envelope
-        if envelope[-1] * u[-1] < 1e-9:
+        # Once x alone turns the phase, each wave all but cancels the one before.
+        waves = abs(x) > 2 * np.abs(weights) @ (1 / (1 + angles[-1] ** 2))
+        turn = abs(np.sin(x * step / 4))
+        if envelope[-1] * (min(u[-1], 2 * step / turn) if waves and turn else u[-1]) < 1e-9:
             break
     return float(np.clip(0.5 + total / np.pi, 1e-9, 1))

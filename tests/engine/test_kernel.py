@@ -74,7 +74,7 @@ def test_it_equals_the_step_in_numpy(name, n, monkeypatch):
     assert sample.tiles(mixture.family, np.float64, False) is not None
     fused = mixture.expect(mixture.unpack(theta), [sample])
 
-    monkeypatch.setattr(tiles, "WIDEST", 0)
+    monkeypatch.setattr(Sample, "tiles", lambda *_: None)
     plain = mixture.expect(mixture.unpack(theta), [sample.take(slice(None))])
 
     for ours, theirs in zip(fused, plain, strict=True):
@@ -161,7 +161,7 @@ def test_the_compiled_code_is_kept_outside_the_installed_package(is_stated, tmp_
     out = subprocess.check_output([sys.executable, "-c", script], env=environment, encoding="utf-8")
 
     kept, afterwards = out.splitlines()
-    assert Path(kept).parent == Path(stated or user_cache_dir("latentia", False, __version__))
+    assert Path(kept).parents[1] == Path(stated or user_cache_dir("latentia", False, __version__))
     assert afterwards == stated
 
 

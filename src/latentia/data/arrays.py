@@ -52,7 +52,7 @@ def columns_of(table: Any, prefix: str = "x") -> list[Column]:
     if is_frame(table):
         frame = as_pandas(table)
     else:
-        frame = pd.DataFrame(table).rename(columns=lambda i: f"{prefix}{i + 1}")
+        frame = pd.DataFrame(table, copy=False).rename(columns=lambda i: f"{prefix}{i + 1}")
     require_distinct(frame.columns)
     return [_column(str(name), series.infer_objects()) for name, series in frame.items()]
 

@@ -116,7 +116,7 @@ def screen_dependence(
             pair = divmod(int(together.argmin()), len(names))
             raise DataError("never-together", columns=[names[i] for i in pair])
 
-    complete = values[seen.all(axis=1)]
+    complete = values if seen.all() else values[seen.all(axis=1)]
     if len(names) < 2 or len(complete) <= 2 * len(names) or not np.ptp(complete, axis=0).all():
         return []
     eigenvalues, eigenvectors = np.linalg.eigh(np.corrcoef(complete.T))

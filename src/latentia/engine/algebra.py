@@ -117,9 +117,11 @@ def is_positive_definite(matrices: Floats) -> Booleans:
     try:
         return np.isfinite(np.linalg.cholesky(matrices)[..., -1, -1])
     except np.linalg.LinAlgError:
-        if matrices.shape[-1] <= SWEPT or len(matrices) == 1:
+        if matrices.shape[-1] <= SWEPT:
             return np.isfinite(invert(matrices)[1])
-        return np.concatenate(list(map(is_positive_definite, np.array_split(matrices, 2))))
+        if matrices.ndim == 2:
+            return np.array(False)
+        return np.array(list(map(is_positive_definite, matrices)))
 
 
 def reorder(params: Any, order: Integers) -> Any:

@@ -63,8 +63,15 @@ def run_em(
     for _ in range(cycles):
         here, origin = end.theta[live], source[live]
         first = step(here, origin)
-        second = step(_where(first.valid, first.theta, here), origin)
-        alive = first.valid & second.valid
+        if not first.valid.all():  # many a start collapses at once, and is spared the other steps
+            lost, live = live[~first.valid], live[first.valid]
+            end.theta[lost], end.discarded[lost] = first.theta[~first.valid], True
+            if not len(live):
+                break
+            here, origin = here[first.valid], origin[first.valid]
+            first = _Step(*(values[first.valid] for values in first))
+        second = step(first.theta, origin)
+        alive = second.valid.copy()
 
         velocity = first.theta - here
         bend = second.theta - first.theta - velocity
@@ -80,10 +87,9 @@ def run_em(
             gained & landed, np.maximum(reach[live], 4 * length[:, 0]), length[:, 0] / 4 + 1
         )
 
-        plain = _where(first.valid, second.theta, first.theta)
         loglik = np.where(gained, third.loglik, second.loglik)
         settled = alive & (loglik - np.maximum(end.loglik[live], -1e300) < tolerance)
-        end.theta[live] = _where(alive & gained, third.theta, plain)
+        end.theta[live] = _where(alive & gained, third.theta, second.theta)
         end.loglik[live] = loglik
         if settled.any():
             family = mixture.unpack(end.theta[live[settled]])[1]

@@ -16,6 +16,7 @@ from latentia.engine.protocols import Family, Floats, Integers, Part
 BLOCK_ROWS = 4096
 PART_ROWS = 8 * BLOCK_ROWS
 BLOCK_POSTERIORS = 2**18  # thousands of quadrature nodes leave room for fewer rows
+BLOCK_FEATURES = 2**20
 # Features can grow as the square of the columns. Past this many, they are rebuilt on every pass.
 CACHED_FEATURES = 2**25
 
@@ -143,6 +144,8 @@ class Sample:
     def fresh_blocks(self, gate: Part, family: Part, dtype: type) -> Iterator[Block]:
         """For a single pass, which would not repay keeping the features."""
         most = min(BLOCK_ROWS, max(BLOCK_POSTERIORS // family.n_components, 128))
+        if getattr(family, "is_quadratic", False):
+            most = min(most, max(2 * BLOCK_FEATURES // (self.y.shape[1] + 1) ** 2, 128))
         count = -(-len(self) // most)
         for i in range(count):
             rows = slice(i * len(self) // count, (i + 1) * len(self) // count)
@@ -162,7 +165,7 @@ class Sample:
         if key in cache:
             return cache[key]
         tiles = Tiles.of([(self.y, self.weights)], family, *key)
-        if tiles is None or self._rows_in_all * len(tiles.tiled) <= CACHED_FEATURES:
+        if tiles is None or self._rows_in_all * tiles.features.shape[1] <= CACHED_FEATURES:
             cache[key] = tiles
         return tiles
 

@@ -21,7 +21,7 @@ class Quadratic:
     """What a family inherits whose natural parameters are those of `normal_natural`."""
 
     feature_set: ClassVar[str] = "full moments"
-    integrates_gaps: ClassVar[bool] = True  # which the compiled E-step then does too
+    is_quadratic: ClassVar[bool] = True  # so the compiled E-step needs no features but the rows
 
     def prepare(self, rows: Floats) -> QuadraticFeatures:
         y, low = np.where(np.isnan(rows.T), 0, rows.T), 1 + rows.shape[1]

@@ -28,7 +28,9 @@ class Standardisation:
     spread: Floats
 
     def standardise(self, values: Floats) -> Floats:
-        return (values - self.centre) / self.spread
+        z = values - self.centre
+        z /= self.spread
+        return z
 
     def restore(self, z: Floats) -> Floats:
         return z * self.spread + self.centre
@@ -67,20 +69,14 @@ class Indicators:
     @cached_property
     def scale(self) -> Standardisation:
         """Codes and counts stay as they are, as does a column without variance in a subsample."""
-        y, weights = self._distinct.y, self._distinct.weights
-        answered = np.maximum(weights @ ~np.isnan(y), 1e-300)
-        centre = weights @ np.nan_to_num(y) / answered
-        spread = np.sqrt(weights @ np.nan_to_num(y - centre) ** 2 / answered)
-        return Standardisation(
-            centre * self._continuous, np.where(self._continuous & (spread > 0), spread, 1)
-        )
+        return self._standardised[0]
 
     @cached_property
     def sample(self) -> Sample:
         """The distinct rows, standardised. Any labels follow the indicators."""
         if self.known is not None:
             return self.rows.collapsed()
-        return Sample(self.scale.standardise(self._distinct.y), weights=self._distinct.weights)
+        return self._standardised[1]
 
     @cached_property
     def rows(self) -> Sample:
@@ -92,11 +88,12 @@ class Indicators:
 
     @cached_property
     def log_jacobian(self) -> float:
-        return float(self._distinct.weights @ self.scale.log_jacobian(self._distinct.y))
+        scale, distinct = self._standardised
+        return float(sum(p.weights @ scale.log_jacobian(p.y) for p in distinct.parts))
 
     @property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(self._distinct.y).any())
+        return bool(np.isnan(self._standardised[1].y).any())
 
     def reweighted(self, weights: Floats) -> "Indicators":
         return replace(self, weights=weights, design=None)
@@ -106,11 +103,11 @@ class Indicators:
         present = self.weights > 0
         if present.sum() < 2:
             raise DataError("one-row", rows=int(present.sum()))
-        values, names = self.values.T.compress(present, axis=1), np.array(self.names, dtype=object)
+        values, names = _some(self.values, present).T, np.array(self.names, dtype=object)
         numeric, weights = [name not in self.levels for name in self.names], self.weights[present]
-        findings = screen_columns(values[numeric].T, list(names[numeric]), keep, weights)
+        findings = screen_columns(_some(values, numeric).T, list(names[numeric]), keep, weights)
         if (normal := self._continuous).any():
-            findings += screen_dependence(values[normal].T, list(names[normal]), covariances)
+            findings += screen_dependence(_some(values, normal).T, list(names[normal]), covariances)
         if empty := int((present & ~self.used).sum()):
             findings.append(Finding("empty-rows", {"count": empty}))
         return findings
@@ -120,5 +117,22 @@ class Indicators:
         return np.array(self.kinds) == "continuous"
 
     @cached_property
-    def _distinct(self) -> Sample:
-        return Sample(self.values, weights=self.weights).take(self.used).collapsed()
+    def _standardised(self) -> tuple[Standardisation, Sample]:
+        """Column by column and in place, since there may be millions of rows."""
+        distinct = Sample(self.values, weights=self.weights * self.used).collapsed()
+        centre, spread = np.zeros(len(self.names)), np.ones(len(self.names))
+        for i in np.flatnonzero(self._continuous):
+            gaps = np.isnan(column := distinct.y[:, i].copy())
+            weights, column[gaps] = distinct.weights * ~gaps, 0
+            answered = max(weights.sum(), 1e-300)
+            centre[i] = weights @ column / answered
+            spread[i] = np.sqrt(weights @ (column - centre[i]) ** 2 / answered) or 1
+        distinct.y = distinct.y.astype(float, copy=False)
+        distinct.y -= centre
+        distinct.y /= spread
+        return Standardisation(centre, spread), distinct
+
+
+def _some(values: Floats, wanted: Booleans | Sequence[bool]) -> Floats:
+    """Without a copy, if all are wanted."""
+    return values if np.all(wanted) else values[wanted]

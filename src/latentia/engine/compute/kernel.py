@@ -2,6 +2,9 @@
 
 It computes what `linear_pass` and `softmax_in_place` do, but a tile's posteriors never leave the
 processor's first cache. Numba compiles it on first use and keeps the result on disk.
+
+A quadratic family's features are the upper triangle of ff′, with f = [1, y]. Only f is stored, and
+the loops go through ``depth`` lines of that triangle. A linear family has just the first line.
 """
 
 import numpy as np
@@ -23,6 +26,7 @@ def add_sums(
     widths: Integers,
     bounds: Integers,
     longest: int,
+    depth: int,
     stretch: int,
     joint: Floats,
     running: Floats,
@@ -35,40 +39,42 @@ def add_sums(
     Those move on to float64 after each ``stretch`` of tiles. ``cells`` hold corrections to the
     log-densities in each sample's first tiles, and are left holding their weighted posteriors.
     """
-    count, width, number = natural.shape[1], features.shape[1], features.dtype.type
-    last, paired = sums.shape[1] - 1, count - count % 2
+    (_, count, size), width, number = natural.shape, features.shape[1], features.dtype.type
+    last, zero, one = sums.shape[1] - 1, filled(number(0)), filled(number(1))
     for low in range(0, longest, stretch):
         for start in range(len(natural)):
             first = bounds[source[start]] + low
             for tile in range(first, min(first + stretch, bounds[source[start] + 1])):
-                at, used, top = tile * width, widths[tile], filled(number(-np.inf))
+                at, used, place = tile * width, widths[tile], tile - bounds[source[start]]
+                own, top = place * cells.shape[1] + start * count, filled(number(-np.inf))
                 # Two components at a time, so that each feature that is read serves both.
-                for k in range(1, count, 2):
-                    value, other = filled(log_shares[start, k]), filled(log_shares[start, k - 1])
-                    for j in range(used):
-                        feature = load(features, at + j)
-                        value += filled(natural[start, k, j]) * feature
-                        other += filled(natural[start, k - 1, j]) * feature
+                for k in range(0, count, 2):
+                    m, line = min(k + 1, count - 1), 0
+                    value, other = filled(log_shares[start, k]), filled(log_shares[start, m])
+                    for i in range(depth):
+                        part = others = zero
+                        if m > k:
+                            for j in range(i, used):
+                                feature, own_term = load(features, at + j), np.uintp(line + j)
+                                part += filled(natural[start, k, own_term]) * feature
+                                others += filled(natural[start, m, own_term]) * feature
+                        else:
+                            for j in range(i, used):
+                                coefficient = natural[start, k, np.uintp(line + j)]
+                                part += filled(coefficient) * load(features, at + j)
+                            others = part
+                        factor = load(features, at + i) if i else one
+                        value += part * factor
+                        other += others * factor
+                        line += width - i - 1
+                    if place < len(cells):
+                        value += load(cells, own + k)
+                        other += load(cells, own + m)
                     store(joint, k, value)
-                    store(joint, k - 1, other)
+                    store(joint, m, other)
                     top = lanes.maximum(lanes.maximum(top, other), value)
-                for k in range(paired, count):
-                    value = filled(log_shares[start, k])
-                    for j in range(used):
-                        value += filled(natural[start, k, j]) * load(features, at + j)
-                    store(joint, k, value)
-                    top = lanes.maximum(top, value)
 
-                place = tile - bounds[source[start]]
-                own = place * cells.shape[1] + start * count
-                if place < len(cells):
-                    top = filled(number(-np.inf))
-                    for k in range(count):
-                        value = load(joint, k) + load(cells, own + k)
-                        store(joint, k, value)
-                        top = lanes.maximum(top, value)
-
-                total = filled(number(0))
+                total = zero
                 for k in range(count):
                     value = lanes.exp(load(joint, k) - top)
                     store(joint, k, value)
@@ -80,19 +86,24 @@ def add_sums(
                 for k in range(count):
                     value = load(joint, k) * weight
                     store(joint, k, value)
-                    add_products(running, k * (width + 1) + width, value, filled(number(1)))
+                    add_products(running, k * (size + 1) + size, value, one)
                     if place < len(cells):
                         store(cells, own + k, value)
-                for k in range(1, count, 2):
-                    value, other, offset = load(joint, k), load(joint, k - 1), k * (width + 1)
-                    for j in range(used):
-                        feature = load(features, at + j)
-                        add_products(running, offset + j, value, feature)
-                        add_products(running, offset + j - width - 1, other, feature)
-                for k in range(paired, count):
-                    value, offset = load(joint, k), k * (width + 1)
-                    for j in range(used):
-                        add_products(running, offset + j, value, load(features, at + j))
+                for k in range(0, count, 2):
+                    line = k * (size + 1)
+                    for i in range(depth):
+                        factor = load(features, at + i) if i else one
+                        value = load(joint, k) * factor
+                        if k + 1 < count:
+                            other = load(joint, k + 1) * factor
+                            for j in range(i, used):
+                                feature = load(features, at + j)
+                                add_products(running, line + j, value, feature)
+                                add_products(running, line + j + size + 1, other, feature)
+                        else:
+                            for j in range(i, used):
+                                add_products(running, line + j, value, load(features, at + j))
+                        line += width - i - 1
 
             for j in range(last + 1):
                 sums[start, j] += lanes.drain(running, j)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from latentia.engine.algebra import REGISTER_BYTES, TILE_BYTES, aligned_zeros, common_of, matrix_of
 from latentia.engine.compute.gaps import Gaps
 from latentia.engine.compute.parallel import in_stretches
-from latentia.engine.protocols import Family, Floats, Integers
+from latentia.engine.protocols import Booleans, Family, Floats, Integers
 
-WIDEST = 400  # features; wider tiles outgrow the second cache, and matrix products are faster
+WIDEST = 1000  # features; wider tiles outgrow the second cache, and matrix products are faster
 PREPARED_CELLS = 2**18  # features that are built at once
 STRETCH_BYTES = 2**19  # of the tiles that all starts go through before the next are read
 CORRECTED_BYTES = 2**21  # of the log-densities that await the integrals over their gaps
@@ -30,10 +31,11 @@ class Tiles:
     widths: Integers  # past these, a tile's features are all zero
     bounds: Integers  # sample i has the tiles from bounds[i] up to bounds[i + 1]
     longest: int  # the most tiles of any sample
+    depth: int  # 1, or the number of features if all their products count too
     tiled: Integers  # where the tiled features stand among the family's
     common: Integers
     totals: Floats  # (samples, common features)
-    gaps: Gaps | None  # if they are integrated out; others are features like any
+    gaps: Gaps | None  # of a quadratic family; those of any other are features like the rest
     gapped: int  # the most tiles of any sample that hold those
 
     @classmethod
@@ -41,40 +43,27 @@ class Tiles:
         cls, samples: Sequence[tuple[Floats, Floats]], family: Family, dtype: type, pooled: bool
     ) -> Self | None:
         """From each sample's rows and weights; None if the compiled step cannot do the family."""
-        is_common = common_of(family) & pooled
+        is_common, is_quadratic = common_of(family) & pooled, getattr(family, "is_quadratic", False)
         tiled, common = np.flatnonzero(~is_common), np.flatnonzero(is_common)
-        if not hasattr(family, "matrix") or len(tiled) > WIDEST:
+        if not hasattr(family, "matrix") or (len(tiled) > WIDEST and not is_quadratic):
             return None
         rows = TILE_BYTES // np.dtype(dtype).itemsize
         bounds = np.cumsum([0, *(-(-len(y) // rows) for y, _ in samples)])
         answers, weights, incomplete = _laid_out(samples, bounds * rows, dtype)
-        gaps = Gaps.of(incomplete) if hasattr(family, "integrates_gaps") else None
-        if gaps:
-            answers[np.isnan(answers)] = 0
-
-        weights, totals = weights.reshape(-1, rows), np.zeros((bounds[-1], len(common)))
-        features, widths = np.zeros((0, 0, 0), dtype), np.zeros(bounds[-1], np.intp)
-        step = max(1, PREPARED_CELLS // (len(is_common) * rows))
-        for low in range(0, bounds[-1], step):
-            some = slice(low, low + step)
-            part = answers.reshape(bounds[-1], rows, -1)[some].reshape(-1, answers.shape[1])
-            if (matrix := matrix_of(family, family.prepare(part))) is None:
-                return None
-            matrix = matrix.reshape(len(matrix), -1, rows)
-            if len(common):
-                totals[some] = np.vecdot(matrix[common], weights[some]).T
-                matrix = matrix[~is_common[: len(matrix)]]
-            if len(matrix) > features.shape[1]:
-                narrower = features[:low]
-                features = aligned_zeros((bounds[-1], len(matrix), rows), dtype)
-                features[: len(narrower), : narrower.shape[1], : narrower.shape[2]] = narrower
-            features[some, : len(matrix)] = matrix.swapaxes(0, 1)
-            widths[some] = len(matrix) - np.argmax(matrix[::-1].any(axis=2), axis=0)
-
+        answers, weights = answers.reshape(bounds[-1], rows, -1), weights.reshape(-1, rows)
+        gaps = Gaps.of(incomplete) if is_quadratic else None
+        if is_quadratic:
+            features, widths, totals = _factors(answers, weights, bounds, len(common) > 0)
+        elif made := _features(answers, weights, bounds, family, is_common):
+            features, widths, totals = made
+            tiled = tiled[: features.shape[1]]
+        else:
+            return None
         (held := aligned_zeros(weights.shape, dtype))[:] = weights
-        layout = widths, bounds, int(np.diff(bounds).max()), tiled[: features.shape[1]], common
+        depth = features.shape[1] if len(tiled) > features.shape[1] else 1
+        layout = widths, bounds, int(np.diff(bounds).max()), depth
         gapped = int(gaps.rows.max()) // rows + 1 if gaps else 0
-        return cls(features, held, *layout, np.add.reduceat(totals, bounds[:-1]), gaps, gapped)
+        return cls(features, held, *layout, tiled, common, totals, gaps, gapped)
 
     def sums(self, gate: Floats, family: Floats, source: Integers) -> tuple[Floats, Floats, Floats]:
         """The E-step, from the natural parameters of a constant gate and of the family.
@@ -83,14 +72,14 @@ class Tiles:
         """
         from latentia.engine.compute.kernel import add_sums  # Numba is slow to import
 
-        (starts, count, every), (_, width, rows) = family.shape, self.features.shape
+        (starts, count, every), width, rows = family.shape, len(self.tiled), self.weights.shape[1]
         sums, dtype = np.zeros((starts, count * (width + 1) + 1)), self.weights.dtype
         statistics, gaps = np.zeros(family.shape), self.gaps
         shares = np.ascontiguousarray(gate[..., 0], dtype)
         tiled = self.tiled if len(self.common) else slice(width)
         natural = np.ascontiguousarray(family[..., tiled], dtype)
-        stretch = min(max(STRETCH_BYTES // (width * TILE_BYTES), 16), 4096 // rows)
-        tiles = self.features, self.weights, self.widths, self.bounds, self.longest, stretch
+        stretch = min(max(STRETCH_BYTES * self.depth // (width * TILE_BYTES), 16), 4096 // rows)
+        tiles = self.features, self.weights, self.widths, self.bounds, self.longest, self.depth
         # The components of so many starts fill whole runs of lanes, or nearly.
         runs = max(CORRECTED_BYTES // (max(self.gapped, 1) * TILE_BYTES * rows), 1)
         step = max(runs * rows // count, 1) if gaps else starts
@@ -105,7 +94,9 @@ class Tiles:
                     columns = family[some].reshape(-1, every), source[some].repeat(count)
                     gaps.correct(*columns, cells)
                 given = shares[some], natural[some], source[some], cells
-                add_sums(*given, *tiles, room[: count * rows], room[count * rows :], sums[some])
+                add_sums(
+                    *given, *tiles, stretch, room[: count * rows], room[count * rows :], sums[some]
+                )
                 if gaps:
                     statistics[some] = gaps.expected(*columns, cells).reshape(-1, count, every)
 
@@ -119,6 +110,47 @@ class Tiles:
             loglik += np.vecdot(family[:, 0, self.common], totals)
             statistics[..., self.common] += sizes * (totals / np.einsum("ski->si", sizes))[:, None]
         return loglik, sizes, statistics
+
+
+def _features(
+    answers: Floats, weights: Floats, bounds: Integers, family: Family, is_common: Booleans
+) -> tuple[Floats, Integers, Floats] | None:
+    """A linear family's tiles, their widths, and each sample's totals of the common features."""
+    count, rows, items = answers.shape
+    features, widths = np.zeros((0, 0, 0), answers.dtype), np.zeros(count, np.intp)
+    totals = np.zeros((count, is_common.sum()))
+    step = max(1, PREPARED_CELLS // (len(is_common) * rows))
+    for low in range(0, count, step):
+        some = slice(low, low + step)
+        if (matrix := matrix_of(family, family.prepare(answers[some].reshape(-1, items)))) is None:
+            return None
+        matrix = matrix.reshape(len(matrix), -1, rows)
+        if is_common.any():
+            totals[some] = np.vecdot(matrix[is_common[: len(matrix)]], weights[some]).T
+            matrix = matrix[~is_common[: len(matrix)]]
+        if len(matrix) > features.shape[1]:
+            narrower = features[:low]
+            features = aligned_zeros((count, len(matrix), rows), answers.dtype)
+            features[: len(narrower), : narrower.shape[1], : narrower.shape[2]] = narrower
+        features[some, : len(matrix)] = matrix.swapaxes(0, 1)
+        widths[some] = len(matrix) - np.argmax(matrix[::-1].any(axis=2), axis=0)
+    return features, widths, np.add.reduceat(totals, bounds[:-1])
+
+
+def _factors(
+    answers: Floats, weights: Floats, bounds: Integers, pooled: bool
+) -> tuple[Floats, Integers, Floats]:
+    """The same for a quadratic family. Its products are common all together, or not at all."""
+    count, rows, items = answers.shape
+    answers[np.isnan(answers)] = 0
+    features = aligned_zeros((count, 1 + items, rows), answers.dtype)
+    features[:, 0], features[:, 1:] = 1, answers.mT
+    upper = np.triu_indices(items if pooled else 0)
+    totals = np.zeros((len(bounds) - 1, len(upper[0])))
+    for i, (low, high) in enumerate(pairwise(bounds) if pooled else ()):
+        y = answers[low:high].reshape(-1, items)
+        totals[i] = (y.T * weights[low:high].ravel() @ y)[upper]
+    return features, np.full(count, 1 + items), totals
 
 
 def _laid_out(

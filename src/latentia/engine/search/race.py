@@ -17,6 +17,8 @@ from latentia.engine.search.fit import CLOSE, SAME_MAXIMUM, SAME_PEAK, Fit, dist
 HEATS = ((7, 1.0), (12, 0.4), (40, 0.12))
 FINAL_CYCLES = 25
 STARTS_PER_TASK = 25  # on a cluster
+# Parameters of the starts that climb together. More would only fill memory and empty the caches.
+AT_ONCE, FEWEST_AT_ONCE = 2**17, 16
 
 
 class Race:
@@ -92,12 +94,15 @@ class Race:
 
 
 def _spread(climb: partial[Optima], theta: Floats, source: Integers) -> Optima:
-    """No start's climb depends on another's, so a cluster can share them out."""
-    if cluster_client.get() is None or len(theta) <= STARTS_PER_TASK:
+    """No start's climb depends on another's, so they can go in groups, and to a cluster."""
+    is_away = cluster_client.get() is not None and len(theta) > STARTS_PER_TASK
+    step = STARTS_PER_TASK if is_away else max(AT_ONCE // max(theta.shape[1], 1), FEWEST_AT_ONCE)
+    if len(theta) <= step:
         return climb(theta, source)
-    lows = range(0, len(theta), STARTS_PER_TASK)
-    tasks = [(theta[i : i + STARTS_PER_TASK], source[i : i + STARTS_PER_TASK]) for i in lows]
-    ends = each(partial(_climbed, climb), tasks, lambda done: None)
+    count = -(-len(theta) // step)
+    tasks = list(zip(np.array_split(theta, count), np.array_split(source, count), strict=True))
+    work = partial(_climbed, climb)
+    ends = each(work, tasks, lambda done: None) if is_away else map(work, tasks)
     return Optima(*map(np.concatenate, zip(*ends, strict=True)))
 
 

@@ -24,6 +24,7 @@ class IndividualGrowth(GrowthGaussian):
     """
 
     feature_set: ClassVar[str] = "products at own times"
+    is_quadratic: ClassVar[bool] = False
 
     @property
     def common(self) -> Booleans:

@@ -60,7 +60,7 @@ def test_a_file_past_the_limits_is_analysed_in_chunks(files, latentia, monkeypat
     assert outcome.status == 0, outcome.err
     said = " ".join(outcome.out.split())
     assert "4,000 rows were read in chunks" in said
-    assert "three-step regressions" in said
+    assert "missing predictors are not imputed" in said
     model, scores = lt.load("out/model.json"), lt.scan_table("out/scores.csv")
     scores = pd.concat(scores.frames(scores.columns), ignore_index=True)
     assert scores["id"].tolist() == files["id"].tolist()
@@ -73,7 +73,13 @@ def test_a_file_past_the_limits_is_analysed_in_chunks(files, latentia, monkeypat
 
 @pytest.mark.parametrize(
     "option",
-    ["--blrt 99", "--outcomes age", "--bootstrap 50", "--dependence tree", "--scale s a b"],
+    [
+        "--blrt 99",
+        "--bootstrap 50",
+        "--dependence tree",
+        "--covariates sex --outcomes age",
+        "--missing-predictors impute --predictors age",
+    ],
 )
 def test_what_needs_all_rows_is_refused_by_name(option, files, latentia):
     refusal = latentia("profiles data.csv --indicators a:e --chunked", option).refusal

@@ -28,14 +28,14 @@ from latentia.engine.compute.parallel import cluster_client
 from latentia.messages import FileError, Finding, SettingsError, say
 from latentia.messages.stops import accepting, recorded
 from latentia.models.storage import load
-from latentia.study import chunked, registry
+from latentia.study import registry
+from latentia.study.chunked import run as chunked
 from latentia.study.inspection import drafted_workbook, inspected
 from latentia.study.outputs import check_outputs, save_outputs, summary_of
 from latentia.study.preparation import variables_of
 from latentia.study.records import plain
 from latentia.study.report.chunked import (
     check_chunked_outputs,
-    chunked_document,
     chunked_summary,
     save_chunked_outputs,
 )
@@ -261,18 +261,14 @@ def _in_chunks(
     inputs: Sequence[Path],
 ) -> tuple[Results, list[Block], Saved | None]:
     """The results, what the terminal shows of them, and where they went."""
-    if refused := settings.beyond_chunks(typed):
-        raise SettingsError("large-option", options=refused)
+    chunked.require_chunkable(settings, typed)
     if folder:
         check_chunked_outputs(table, folder, inputs)
     with progress_display(settings.lang) as table.progress:
-        with accepting(settings.accept) as passed:
-            results = chunked.run(table, settings, table.progress).accepting(passed)
-        document = chunked_document(results, table.source.summary(settings.lang))
-        saved = None
+        results, saved = chunked.run(table, settings, table.progress), None
         if folder:
-            saved = save_chunked_outputs(results, document, table, folder, inputs, table.progress)
-    return results, chunked_summary(results, document), saved
+            saved = save_chunked_outputs(results, table, folder, inputs, table.progress)
+    return results, chunked_summary(results), saved
 
 
 def _announced(saved: Saved, settings: Settings) -> Path:

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -90,13 +91,21 @@ class _Answers:
     def __init__(self, frame: pd.DataFrame, name: str, rule: str) -> None:
         self.evidence = {"rule": rule, "column": name}
         self.codes, distinct = pd.factorize(frame.iloc[:, list(map(str, frame)).index(name)])
-        cells = distinct.tolist()
-        self.texts = [as_text(cell) for cell in cells]
-        self.numbers = np.array([_number(cell) for cell in cells], dtype=float)
-        self.answered = np.array([text != "" for text in self.texts], dtype=bool)
+        self.cells, self._named = distinct.tolist(), source_of(frame).value_labels.get(name, {})
+        if distinct.dtype == float and np.isfinite(distinct).all():  # perhaps one for every row
+            self.numbers, self.answered = distinct.to_numpy(), np.ones(len(distinct), dtype=bool)
+        else:
+            self.numbers = np.array([_number(cell) for cell in self.cells], dtype=float)
+            self.answered = np.array([text != "" for text in self.texts], dtype=bool)
         self.is_text = self.answered & np.isnan(self.numbers)
-        labels = source_of(frame).value_labels.get(name, {})
-        self.labels = [labels.get(cell, text) for cell, text in zip(cells, self.texts, strict=True)]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [as_text(cell) for cell in self.cells]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(map(self._named.get, self.cells, self.texts))
 
     def rows(self, chosen: Mask) -> Mask:
         """The rows that gave one of the chosen answers. A gap has code -1 and picks the False."""

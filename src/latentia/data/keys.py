@@ -8,6 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from latentia.data.chunked.arrays import (
+    each,
+    extremes,
+    kept,
+    total,
+)
 from latentia.data.scales import Scale
 from latentia.messages import DataError, Finding
 from latentia.messages.stops import is_accepted
@@ -48,17 +54,19 @@ def opposed_items(scale: Scale, people: Floats) -> Opposed:
 def reads_items(scales: Sequence[Scale]) -> Booleans:
     """The rows but those with one answer throughout each scale, who make opposite items agree."""
     names = {scale.name for scale in scales}
-    varies, answered = np.zeros((2, len(scales[0].values)))
+    varies, answered = 0, 0
     for answers in (scale.given for scale in scales if names.isdisjoint(scale.items)):
-        varies += np.fmax.reduce(answers, axis=1) - np.fmin.reduce(answers, axis=1) > 1e-9
-        answered += (~np.isnan(answers)).sum(axis=1)
-    return (varies > 0) | (answered < STRAIGHT_LINE)
+        varies = varies + (
+            each(np.fmax.reduce, answers, 1) - each(np.fmin.reduce, answers, 1) > 1e-9
+        )
+        answered = answered + each(np.sum, ~np.isnan(answers), 1)
+    return np.greater(varies, 0) | np.less(answered, STRAIGHT_LINE)
 
 
 def refuse_forgotten_keys(scales: Sequence[Scale], people: Floats) -> None:
     """One stop for all scales, with the whole list of reversed items as it should be."""
     problems, keys, is_lacking = [], [], False
-    people = people * reads_items(scales)
+    people = kept(people * reads_items(scales))
     for scale in scales:
         items, is_sure = opposed_items(scale, people)
         evidence = {"column": scale.name, "columns": items}
@@ -97,19 +105,25 @@ def refuse_unreached_limits(scales: Sequence[Scale], people: Floats) -> None:
 
 def _correlations(answers: Floats, people: Floats) -> tuple[Floats, Floats]:
     """Of each pair of items, 0 where there is none, and the people who answered both."""
-    seen = (~np.isnan(answers)).astype(float)
-    weighted = seen.T * people
-    n = weighted @ seen
-    centred = np.nan_to_num(answers)
-    centred = (centred - people @ centred / np.maximum(n.diagonal(), 1e-9)) * seen
+    n, sums, *_ = total(_pair_sums, answers, people)
+    centre = sums.diagonal() / np.maximum(n.diagonal(), 1e-9)
     # Filter questions can leave a pair to people whose means are not everyone's.
-    sums, pairs = weighted @ centred, np.maximum(n, 1e-9)
-    squares = weighted @ centred**2 - sums**2 / pairs
-    products = (centred.T * people) @ centred - sums * sums.T / pairs
+    (_, sums, squares, products), pairs = (
+        total(_pair_sums, answers - centre, people),
+        np.maximum(n, 1e-9),
+    )
+    squares, products = squares - sums**2 / pairs, products - sums * sums.T / pairs
     varies = (squares > 1e-9 * n) & (n > 3)
     r = varies * varies.T * products / np.sqrt(np.maximum(squares * squares.T, 1e-18))
     np.fill_diagonal(r, 1)
     return r, n
+
+
+def _pair_sums(answers: Floats, people: Floats) -> tuple[Floats, ...]:
+    """Over those who answered both of each pair of items a, b: Σ 1, Σ b, Σ b² and Σ ab."""
+    seen, values = (~np.isnan(answers)).astype(float), np.nan_to_num(answers)
+    weighted = seen.T * people
+    return weighted @ seen, weighted @ values, weighted @ values**2, (values.T * people) @ values
 
 
 def _directions(r: Floats) -> Floats:
@@ -160,10 +174,11 @@ def _likely_limits(
     if not scale.turned:
         return limits
     turned = np.isin(scale.items, scale.turned)
-    answers, people = np.where(turned, scale.given, scale.keyed)[people > 0], people[people > 0]
-    if np.nansum(answers % 1) or np.isnan(answers).all():
+    answers = each(np.where, turned, scale.given, scale.keyed)[counted := people > 0]
+    people, (lowest, highest) = people[counted], extremes(answers)
+    low, high = float(lowest.min()), float(highest.max())
+    if low > high or (low, high) == limits or total(np.nansum, answers % 1):
         return limits
-    low, high = float(np.nanmin(answers)), float(np.nanmax(answers))
     lacks_low = low > limits[0] and _breaks_off(-answers, -limits[1], turned, people)
     lacks_high = high < limits[1] and _breaks_off(answers, limits[0], turned, people)
     return low if lacks_low else limits[0], high if lacks_high else limits[1]
@@ -176,11 +191,11 @@ def _breaks_off(answers: Floats, floor: float, turned: Booleans, people: Floats)
     They are too if many chose the ``floor``, which is the top of an item worded the other way.
     People are counted, not answers, since one person gives the same answer to several items.
     """
-    top = np.nanmax(answers)
-    third, second, last = (people @ (answers == top - below).sum(axis=1) for below in (2, 1, 0))
+    top = extremes(answers)[1].max()
+    third, second, last = ((people @ (answers == top - below)).sum() for below in (2, 1, 0))
     ratio = min(last / second, 1) if second else 0
     bend = min(ratio * third / second, 1) if second and third else ratio
-    continued = people @ (answers == top).any(axis=1) * ratio * bend
+    continued = people @ each(np.any, answers == top, 1) * ratio * bend
     on_floor, mirrored = people @ (answers == floor), 0.0
     if not turned.all():
         for side in (turned, ~turned):

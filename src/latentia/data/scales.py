@@ -10,6 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from latentia.data.arrays import columns_of, numbers
+from latentia.data.chunked.arrays import (
+    each,
+)
 from latentia.data.codes import CUSTOMARY_CODES
 from latentia.data.columns import select_columns
 from latentia.data.screening import raise_refusals, screen_together
@@ -42,7 +45,7 @@ class Scale:
     def given(self) -> NDArray[np.float64]:
         """The answers before reverse keying."""
         is_reversed = np.isin(self.items, self.reversed)
-        return np.where(is_reversed, np.array(self.ends) - self.keyed, self.keyed)
+        return each(np.where, is_reversed, np.array(self.ends) - self.keyed, self.keyed)
 
 
 def score_scale(
@@ -59,6 +62,7 @@ def score_scale(
     keep: Collection[float] = (),
     excluded: int = 0,
     screen: bool = True,
+    people: Mapping[str, NDArray[np.float64]] | None = None,
 ) -> Scale:
     """Score the columns that ``items`` selects, after reversing those that ``reverse`` selects.
 
@@ -69,6 +73,7 @@ def score_scale(
     The codebook has reversed the ``keyed`` items already, and knows some ``item_limits``.
     ``excluded`` rows were blanked on purpose and are not reported as unscored. A few new people are
     scored without the ``screen`` of each item's distribution, which they are too few to have.
+    If the cells only stand in for the answers, the screen is told how many ``people`` gave each.
     """
     headers = [str(column) for column in frame.columns]
     if name in headers:
@@ -96,7 +101,7 @@ def score_scale(
     if CHUNK in frame.attrs:  # an item may have one answer, or none, in a stretch of a sorted file
         screened &= np.fmin.reduce(responses) < np.fmax.reduce(responses)
     answers = compress(zip(names, responses.T, strict=True), screened)
-    findings = _screen(name, answers, keep, bounded=limits is not None)
+    findings = _screen(name, answers, keep, limits is not None, people)
     if limits and (own := [column for column in turned if ends[column] != tuple(limits)]):
         findings.append(Finding("scale-own-limits", {"scale": name, "columns": own}))
     # By the form's limits, since the observed ones shift whenever nobody chose an end.
@@ -144,11 +149,15 @@ def _check_limits(
 
 
 def _screen(
-    scale: str, answers: Iterable[tuple[str, NDArray]], keep: Collection[float], bounded: bool
+    scale: str,
+    answers: Iterable[tuple[str, NDArray]],
+    keep: Collection[float],
+    bounded: bool,
+    people: Mapping[str, NDArray[np.float64]] | None,
 ) -> list[Finding]:
     findings = []
     # Within the stated limits every value is a real answer.
-    for finding in screen_together(dict(answers), CUSTOMARY_CODES if bounded else keep):
+    for finding in screen_together(dict(answers), CUSTOMARY_CODES if bounded else keep, people):
         if finding.code == "constant-column":
             # Useless as an indicator, but a published scale is scored with all of its items.
             findings.append(Finding("scale-constant-item", finding.values | {"scale": scale}))

@@ -32,13 +32,14 @@ def screen_columns(
 def screen_together(
     columns: Mapping[str, NDArray[np.float64]],
     keep: Collection[float] = (),
-    weights: NDArray[np.float64] | None = None,
+    weights: NDArray[np.float64] | Mapping[str, NDArray[np.float64]] | None = None,
 ) -> list[Finding]:
     """Stop at the undeclared codes of all ``columns`` at once, and find what else is suspicious.
 
     ``keep`` lists codes known to be real scores.
     """
-    counts = {name: Counts.of(values, weights) for name, values in columns.items()}
+    own = weights if isinstance(weights, Mapping) else dict.fromkeys(columns, weights)
+    counts = {name: Counts.of(values, own[name]) for name, values in columns.items()}
     refuse_coded(coded := undeclared_codes(counts, keep))
     for one in coded:  # an accepted code is no outlier as well
         counts[one.column] = counts[one.column].take(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from latentia.data.chunked.arrays import ChunkedArray, is_chunked, total
 from latentia.data.chunked.lazy import Parts
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Rows, Sample
@@ -38,6 +39,29 @@ class Chunks:
 
     def summed(self, work: Callable[[Sample], Sums]) -> Sums:
         return self.parts.reduce(partial(_sums, self.read, work, np.geterr()), _added)
+
+
+class ChunkedSample(ChunkedArray):
+    """A `Sample` of each piece of some chunked arrays, which are its attributes too."""
+
+    def __init__(self, y: Any, x: Any, weights: Any, members: Any) -> None:
+        super().__init__(Sample, (y, x, weights, members))
+        self.y, self.x, self.weights, self.members = y, x, weights, members
+
+    @property
+    def n(self) -> float:
+        return float(self.weights.sum())
+
+    def summed(self, work: Callable[[Sample], Sums]) -> Sums:
+        return total(lambda sample: tuple(work(sample)), self)
+
+
+def sample_of(
+    y: Floats, x: Floats | None, weights: Floats, members: Floats | None = None
+) -> Sample:
+    """Of arrays in memory or in chunks."""
+    kind: Any = ChunkedSample if is_chunked(y) else Sample
+    return kind(y, x, weights, members)
 
 
 class Finisher:

@@ -13,13 +13,13 @@ from latentia.engine.compute.nodes import WORTH_COMPILING, node_posteriors, node
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, GateT, LatentModel
 from latentia.engine.protocols import Floats, Integers
-from latentia.engine.sample import Block, Draws, Rows, Sample
+from latentia.engine.row_scores import RowScores
+from latentia.engine.sample import BLOCK_ROWS, Block, Draws, Rows, Sample
 
 CACHE_BYTES = 2**18  # posteriors of this size stay in the processor's cache between operations
 # Under a constant gate, the families that the compiled step leaves have large features, and reading
 # those once for more starts matters more.
 WIDE_FACTOR = 8
-SCORE_ROWS = 96
 
 
 @dataclass(frozen=True)
@@ -63,20 +63,14 @@ class Mixture(LatentModel[GateT]):
     def row_scores(self, theta: Floats, sample: Sample) -> Floats:
         """Return each row's own gradient, unweighted, shape (rows, n_parameters)."""
         members = self.posteriors(theta, sample)[0] if sample.members is None else sample.members
-        params = self.unpack(theta)
-        parts = (self.gate, params[0], sample.x), (self.family, params[1], sample.y)
-        naturals = [part.natural(values) for part, values, _ in parts]
-        scores = []
-        for low in range(0, len(sample), SCORE_ROWS):
-            # Each row becomes a start that gives weight to that row alone.
-            rows = slice(low, low + SCORE_ROWS)
-            alone = np.eye(len(members[rows]))[:, None] * members[rows].T
-            sums = [
-                part.forward(natural.repeat(len(alone), axis=0), part.prepare(data[rows]))
-                for (part, _, data), natural in zip(parts, naturals, strict=True)
-            ]
-            scores.append(self.score(params, *(back.statistics(alone) for back in sums)))
-        return np.concatenate(scores)
+        gate, family = self.unpack(theta)
+        of_gate, of_family = RowScores(self.gate, gate), RowScores(self.family, family)
+        scores, split = np.empty((self.n_parameters, len(sample))), self.gate.n_parameters
+        for low in range(0, len(sample), BLOCK_ROWS):
+            rows = slice(low, low + BLOCK_ROWS)
+            scores[:split, rows] = of_gate(sample.x[rows], members[rows].T)
+            scores[split:, rows] = of_family(sample.y[rows], members[rows].T)
+        return scores.T
 
     def priors(self, theta: Floats, x: Floats) -> Floats:
         """Return the gate's probabilities from predictors alone, shape (rows, components)."""

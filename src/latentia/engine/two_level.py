@@ -11,8 +11,9 @@ import numpy as np
 from latentia.engine.algebra import reorder, softmax_in_place, width_of
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, LatentModel
-from latentia.engine.mixture import SCORE_ROWS, Mixture
+from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers, Pass
+from latentia.engine.row_scores import SCORE_ROWS
 from latentia.engine.sample import PART_ROWS, Block, Sample
 
 CELLS = 2**16  # of the posteriors of the starts that are worked on at once

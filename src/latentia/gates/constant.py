@@ -41,6 +41,10 @@ class ConstantGate:
         """The statistics are the components' sizes."""
         return Pass(natural, lambda posteriors: posteriors @ ones)
 
+    def row_statistics(self, natural: Floats, rows: Floats, members: Floats) -> Floats:
+        """Each row's own, as a batch of starts."""
+        return members.T[..., None]
+
     def improve(self, log_shares: Floats, statistics: Floats) -> Floats:
         sizes = statistics[..., 0]
         return np.log(sizes / np.einsum("ski->si", statistics))

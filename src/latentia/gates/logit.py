@@ -40,6 +40,12 @@ class LogitGate:
         logs -= softmax_in_place(priors)[:, None]
         return Pass(logs, lambda r: collect(r - priors * r.sum(axis=1, keepdims=True)))
 
+    def row_statistics(self, natural: Floats, rows: Floats, members: Floats) -> Floats:
+        """Each row's own, as a batch of starts."""
+        features = self.prepare(rows)
+        priors = np.exp(self.forward(natural, features).log_density[0])
+        return (members - priors * members.sum(axis=0)).T[..., None] * features.T[:, None]
+
     def score(self, coefficients: Floats, statistics: Floats) -> Floats:
         return statistics[:, :-1].reshape(len(statistics), -1)
 

@@ -5,6 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from latentia.data.chunked.arrays import (
+    each,
+    kept,
+    total,
+)
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.information import Information
 
@@ -18,24 +23,25 @@ class Classification:
 
     @classmethod
     def of(cls, model: Information) -> "Classification":
-        return cls(model.mixture.posteriors(model.theta, model.sample)[0], model.sample.weights)
+        posteriors = each(model.mixture.posteriors, model.theta, model.sample)[0]
+        return cls(posteriors, model.sample.weights)
 
     @cached_property
     def assigned(self) -> Integers:
-        return self.posteriors.argmax(axis=1)
+        return kept(each(np.argmax, self.posteriors, 1))
 
     @cached_property
     def joint(self) -> Floats:
         """Expected counts, with latent classes in rows and assigned classes in columns."""
-        return (self.posteriors.T * self.weights) @ np.eye(self.posteriors.shape[1])[self.assigned]
+        return total(_joint, self.posteriors, self.weights, self.assigned)
 
     @property
     def estimated_shares(self) -> Floats:
-        return self.joint.sum(axis=1) / self.weights.sum()
+        return self.joint.sum(axis=1) / self.joint.sum()
 
     @property
     def assigned_shares(self) -> Floats:
-        return self.joint.sum(axis=0) / self.weights.sum()
+        return self.joint.sum(axis=0) / self.joint.sum()
 
     @property
     def errors(self) -> Floats:
@@ -58,6 +64,10 @@ class Classification:
     @property
     def correctable(self) -> bool:
         return are_correctable(self.errors)
+
+
+def _joint(posteriors: Floats, weights: Floats, assigned: Integers) -> Floats:
+    return (posteriors.T * weights) @ np.eye(posteriors.shape[1])[assigned]
 
 
 def are_correctable(errors: Floats) -> bool:

@@ -5,6 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
+from latentia.data.chunked.arrays import (
+    each,
+    merged,
+)
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 
@@ -85,18 +89,19 @@ def correlations(matrix: Floats, weights: Floats) -> Correlations:
 def centred_columns(matrix: Floats, weights: Floats) -> Floats:
     """With 0 in the gaps. Uncentred sums would lose the spread of large values such as dates."""
     seen = ~np.isnan(matrix) & (weights > 0)[:, None]
-    return np.where(seen, matrix - ratio(weights @ np.where(seen, matrix, 0.0), weights @ seen), 0)
+    means = ratio(weights @ each(np.where, seen, matrix, 0.0), weights @ seen)
+    return each(np.where, seen, matrix - means, 0)
 
 
 def complete_covariance(matrix: Floats, weights: Floats) -> tuple[Floats, int]:
     """The covariances (divided by n) among complete rows, and n. Constant columns get zeros."""
-    used = ~np.isnan(matrix).any(axis=1) & (weights > 0)
+    used = ~each(np.any, np.isnan(matrix), 1) & (weights > 0)
     if not used.any():
         return np.zeros((matrix.shape[1],) * 2), 0
     rows, n = matrix[used], float(weights[used].sum())
     shares = weights[used] / n
     # Measured from the first row a constant column is exactly zero, which its mean cannot promise.
-    shifted = rows - rows[0]
+    shifted = rows - merged(lambda some: some[0], lambda first, _: first, rows)
     centred = shifted - shares @ shifted
     return (centred.T * shares) @ centred, round(n)
 

@@ -1,6 +1,7 @@
 """How the rows were sampled, which decides how their scores add up to a variance."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -47,7 +48,7 @@ class Strata(NamedTuple):
 class Design:
     """Each row stands for ``frequency`` people, each with a ``sampling`` weight and a cluster.
 
-    No cluster lies in two ``strata``.
+    No cluster lies in two ``strata``. Without clusters and strata, the rows may be in chunks.
     """
 
     frequency: Floats
@@ -63,7 +64,7 @@ class Design:
     def is_complex(self) -> bool:
         return self.sampling is not None or self.cluster is not None or self.strata is not None
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """The likelihood's weights. As in Mplus, sampling weights are scaled to add up to N."""
         if self.sampling is None:
@@ -102,8 +103,8 @@ class Design:
     @property
     def weight_powers(self) -> tuple[Floats, Floats]:
         """The sums of the second and of the fourth powers of each row's people's weights."""
-        each = self.weights / self.frequency
-        return self.frequency * each**2, self.frequency * each**4
+        squares = (self.weights / self.frequency) ** 2
+        return self.frequency * squares, self.frequency * squares**2
 
     def take(self, rows: Any) -> "Design":
         optional = (None if a is None else a[rows] for a in (self.sampling, self.cluster))

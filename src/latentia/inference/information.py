@@ -1,15 +1,18 @@
 """The likelihood's curvature at a maximum, and the covariances that follow from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
 
 import numpy as np
 
+from latentia.data.chunked.arrays import (
+    each,
+)
 from latentia.engine.latent import ModelT
 from latentia.engine.newton import observed_information
 from latentia.engine.protocols import Booleans, Floats
-from latentia.engine.sample import Sample
+from latentia.engine.sample import Rows, Sample
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import AsymptoticCovariance, Test
 
@@ -26,6 +29,8 @@ class Information(Generic[ModelT]):
     theta: Floats
     sample: Sample
     design: Design
+    # The same people, where the engine has a quicker form of them.
+    rows: Rows | None = field(default=None, kw_only=True)
 
     @cached_property
     def pinned(self) -> Booleans:
@@ -33,12 +38,26 @@ class Information(Generic[ModelT]):
 
     @cached_property
     def scores(self) -> Floats:
-        return self.mixture.row_scores(self.theta, self.sample) * ~self.pinned
+        return each(self.mixture.row_scores, self.theta, self.sample) * ~self.pinned
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """The variance of the weighted sum of the scores."""
+        root = self.design.root(self.scores)
+        return root.T @ root
+
+    @cached_property
+    def simple_scatter(self) -> Floats:
+        """The same, if the weights counted independent people."""
+        if not self.design.is_complex:
+            return self.scatter
+        return (self.scores.T * self.sample.weights) @ self.scores
 
     @cached_property
     def observed(self) -> AsymptoticCovariance:
         """From the inverse of the observed information."""
-        matrix = observed_information(self.mixture, self.theta, self.sample)
+        rows = self.sample if self.rows is None else self.rows
+        matrix = observed_information(self.mixture, self.theta, rows)
         return inverse_information(self.theta, matrix, self.pinned)
 
     @cached_property
@@ -50,18 +69,16 @@ class Information(Generic[ModelT]):
     @np.errstate(all="ignore")
     def design_effect(self) -> float:
         """The scores' variance over that of a simple sample (Rao and Scott), at least Kish's."""
-        simple = self.scores * np.sqrt(self.sample.weights)[:, None]
-        mean = self._trace(self.design.root(self.scores)) / self._trace(simple)
+        mean = self._trace(self.scatter) / self._trace(self.simple_scatter)
         return float(np.fmax(mean, self.design.weight_effect))
 
     @property
     def scaling_factor(self) -> float:
         """Mplus's scaling correction factor for MLR; about 1 if the model holds exactly."""
-        trace = self._trace(self.design.root(self.scores))
-        return float(trace + self.pinned.sum()) / len(self.pinned)
+        return float(self._trace(self.scatter) + self.pinned.sum()) / len(self.pinned)
 
-    def _trace(self, root: Floats) -> np.float64:
-        return np.vecdot(root @ self.observed.covariance, root).sum()
+    def _trace(self, scatter: Floats) -> np.float64:
+        return (scatter * self.observed.covariance).sum()
 
 
 def scaled_difference(smaller: Information, larger: Information, gain: float) -> Test:

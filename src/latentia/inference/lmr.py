@@ -28,16 +28,15 @@ def lmr_test(smaller: Information, larger: Information, statistic: float) -> LMR
     """Test with ``statistic`` = 2 (LL of the larger - LL of the smaller model)."""
     added = larger.mixture.n_parameters - smaller.mixture.n_parameters
     adjusted = float(statistic / (1 + 1 / (added * np.log(larger.design.n))))
-    halves, roots = [], []
-    for model in (larger, smaller):
-        # Mplus puts the sandwich where Vuong has the inverse information. Here it is the sandwich
-        # of independent people, so that weights and clusters count once, through the roots.
-        independent = (
-            model.scores * np.sqrt(model.sample.weights)[:, None] @ model.observed.covariance
-        )
-        roots.append(model.design.root(model.scores))
-        halves.append(roots[-1] @ (independent.T @ independent))
-    matrix = np.hstack([roots[0], -roots[1]]).T @ np.hstack(halves)
+    # Mplus puts the sandwich where Vuong has the inverse information. Here it is the sandwich of
+    # independent people, so that weights and clusters count once, through the scatters.
+    first, second = (
+        model.observed.robust_summed(model.simple_scatter).covariance for model in (larger, smaller)
+    )
+    cross = larger.design.root(larger.scores).T @ smaller.design.root(smaller.scores)
+    matrix = np.block(
+        [[larger.scatter @ first, cross @ second], [-cross.T @ first, -smaller.scatter @ second]]
+    )
     if larger.observed.flat.size or smaller.observed.flat.size or not np.isfinite(matrix).all():
         return LMR(statistic, np.nan, np.nan, np.nan, adjusted, np.nan)
     weights = np.linalg.eigvals(matrix).real

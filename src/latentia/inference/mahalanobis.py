@@ -2,8 +2,12 @@
 
 import numpy as np
 
+from latentia.data.chunked.arrays import (
+    each,
+    extremes,
+)
+from latentia.engine.chunks import sample_of
 from latentia.engine.protocols import Floats, Integers
-from latentia.engine.sample import Sample
 from latentia.inference.descriptives import (
     centred_columns,
     complete_covariance,
@@ -24,29 +28,31 @@ def mahalanobis(values: Floats, frequency: Floats) -> tuple[Floats, Integers] | 
     """
     seen, centred = ~np.isnan(values), centred_columns(values, frequency)
     sd = np.sqrt(ratio(frequency @ centred**2, frequency @ seen))
-    varies = np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf)
-    z = np.where(seen, centred, np.nan)[:, varies] / sd[varies]
-    n = frequency @ seen[:, varies].any(axis=1)
-    if not varies.any() or n <= z.shape[1] + 1:
+    low, high = extremes(values)
+    varies = high > low
+    z = each(np.where, seen, centred, np.nan)[:, varies] / sd[varies]
+    n = frequency @ each(np.any, seen[:, varies], 1)
+    if not varies.any() or n <= varies.sum() + 1:
         return None
-    z = z[:, _independent(z, frequency)]
+    z = z[:, columns := _independent(z, frequency)]
     gaps = np.isnan(z)
-    if not gaps.any():
+    df = len(columns) - each(np.sum, gaps, 1)
+    if not np.any(gaps.any()):
         means, covariance = 0.0, complete_covariance(z, frequency)[0]
     elif moments := normal_moments(
-        Sample(z, None, frequency).take(~gaps.all(axis=1)), np.eye(z.shape[1]), 1e-8
+        sample_of(z[answered := df > 0], None, frequency[answered]), np.eye(len(columns)), 1e-8
     ):
         means, covariance, _ = moments
     else:
         return None
     precision = np.linalg.inv(covariance) * (n - 1) / n  # as R and SPSS divide by n - 1
-    return _distances(np.where(gaps, 0, z - means), gaps, precision), (~gaps).sum(axis=1)
+    return each(_distances, each(np.where, gaps, 0, z - means), gaps, precision), df
 
 
 def _independent(z: Floats, frequency: Floats) -> list[int]:
     """The columns that add something to those before them, among complete rows if enough are."""
     left, complete = complete_covariance(z, frequency)
-    if np.isnan(z).any() and complete <= 2 * len(left):
+    if np.any(np.isnan(z).any()) and complete <= 2 * len(left):
         left = np.nan_to_num(correlations(z, frequency).r)
     kept = []
     for j in range(len(left)):

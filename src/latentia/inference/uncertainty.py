@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.special import chdtrc, expit, fdtrc, logit, ndtr, ndtri, stdtr, stdtrit
 
+from latentia.data.chunked.arrays import (
+    total,
+)
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
 
@@ -59,10 +63,14 @@ class Influence:
     most_df: float = np.inf  # where only some of the clusters have the variables
     people: "tuple[Floats, Design] | None" = None  # each row's own influence, within the clusters
 
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.root.T @ self.root
+
     def df(self, slopes: Floats) -> Floats:
         """Satterthwaite's degrees of freedom for each row of ``slopes``, at most the design's."""
-        squares = (self.root @ slopes.T) ** 2
-        df = self._df(squares / np.maximum(squares.sum(axis=0), 1e-300), 1)
+        second, fourth, units = self._powers((self.root @ slopes.T) ** 2)
+        df = self._df(fourth / np.maximum(second, 1e-150) ** 2, units, 1)
         return np.minimum(df, self.cluster_df(slopes))
 
     def cluster_df(self, slopes: Floats) -> Floats:
@@ -74,14 +82,21 @@ class Influence:
 
     def joint_df(self, slopes: Floats) -> float:
         """Those of the Wishart matrix that varies as much as the rows' covariance matrix does."""
-        leverage = (np.linalg.svd(self.root @ slopes.T, full_matrices=False)[0] ** 2).sum(axis=1)
-        df = self._df(leverage[:, None], len(slopes))
-        return float(np.r_[df, self.cluster_df(slopes)].min())
+        covariance = slopes @ self.covariance @ slopes.T
+        sd = np.sqrt(np.maximum(np.diag(covariance), 1e-150))
+        values, vectors = np.linalg.eigh(covariance / np.outer(sd, sd))
+        whitening = slopes.T / sd @ vectors / np.sqrt(np.maximum(values, 1e-12))
+        _, squares, units = self._powers((self.root @ whitening) ** 2 @ np.ones((len(sd), 1)))
+        return float(np.r_[self._df(squares, units, len(slopes)), self.cluster_df(slopes)].min())
 
-    def _df(self, leverage: Floats, q: int) -> Floats:
+    def _powers(self, leverage: Floats) -> tuple[Floats, Floats, float]:
+        """The sums of the units' leverages and of their squares, and how many the units are."""
         design = self.design
         alike = design.frequency if design.cluster is None else np.ones(len(leverage))
-        variation = (1 / alike) @ leverage**2 - q / alike.sum()
+        return total(lambda h, n: (h.sum(axis=0), (1 / n) @ h**2, n.sum()), leverage, alike)
+
+    def _df(self, squares: Floats, units: float, q: int) -> Floats:
+        design, variation = self.design, squares - q / units
         return np.minimum(
             q * (q + 1) / np.maximum(variation, 1e-9), np.minimum(design.df, self.most_df)
         )
@@ -108,7 +123,8 @@ class AsymptoticCovariance:
         """The sandwich of the ``rows``' influences on the parameters."""
         root, is_nested = design.root(rows), design.cluster is not None or design.strata
         people = (rows, design) if is_nested else None
-        return cls(theta, root.T @ root, flat, Influence(root, design, people=people))
+        influence = Influence(root, design, people=people)
+        return cls(theta, influence.covariance, flat, influence)
 
     def robust(self, scores: Floats, design: Design) -> Self:
         """The sandwich with this covariance as its bread. ``scores`` are the design's rows'."""
@@ -229,7 +245,11 @@ def estimate_in_range(
     inverse: Callable[[Floats], Floats],
 ) -> Estimate:
     """Estimate a share or a variance, with limits found on the ``link`` scale to stay in range."""
-    plain = uncertainty.estimate(quantity)
+    # Only the limits need degrees of freedom, which take a pass over the rows.
+    is_sandwich = isinstance(uncertainty, AsymptoticCovariance)
+    plain = (replace(uncertainty, influence=None) if is_sandwich else uncertainty).estimate(
+        quantity
+    )
     with np.errstate(all="ignore"):
         linked = uncertainty.estimate(lambda theta: link(quantity(theta)))
         return plain._replace(lower=inverse(linked.lower), upper=inverse(linked.upper))

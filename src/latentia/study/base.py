@@ -147,7 +147,7 @@ class Study(Generic[SettingsT]):
     def treat(cls, prepared: Prepared, roles: Roles, rows: Booleans) -> None:
         """Take up the variables as numbers or categories, before the chunks are coded."""
         prepared.variables.use_as_numbers(roles.indicators)
-        prepared.categorical(roles.predictors, rows)
+        prepared.categorical(roles.background, rows)
 
     @classmethod
     def in_chunks(

@@ -9,6 +9,9 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from latentia.data.careless import Screen, longest_runs, median_of, screen_of, seconds_of
+from latentia.data.chunked.arrays import (
+    each,
+)
 from latentia.data.chunked.scanning import Scan
 from latentia.data.codebook.book import Codebook
 from latentia.data.codebook.coding import coded, is_plain
@@ -47,13 +50,12 @@ def apply_rules(
     exclusions: list[Exclusion | Screening] = []
     for rule in rules:
         if screen := screen_of(variables.table, rule):
-            people = _people(variables)
+            people = _people(variables, screen.columns[0])
             rows, median = _screened(variables, screen, rule, people)
             rows = rows & variables.included
             exclusions.append(Screening(rule, int(rows.sum()), *screen, median))
-            if screen.method != "repeated" and people @ rows > MANY * people.sum():
-                evidence = {"rule": rule, "share": float(people @ rows / people.sum())}
-                findings.append(Finding("screen-many", evidence))
+            if screen.method != "repeated":
+                findings += too_many(rule, people @ rows, people.sum())
         else:
             rows = variables.excluded_by(rule)
             if person is not None:
@@ -66,6 +68,12 @@ def apply_rules(
         if not variables.included.any():
             raise DataError("all-excluded", rules=list(rules))
     return exclusions
+
+
+def too_many(rule: str, failed: float, people: float) -> list[Finding]:
+    if failed > MANY * people:
+        return [Finding("screen-many", {"rule": rule, "share": float(failed / people)})]
+    return []
 
 
 def _by_person(rows: Booleans, column: pd.Series, person: Integers) -> Booleans:
@@ -102,7 +110,9 @@ def check_repeats(variables: Variables, rows: Booleans, cluster: Integers | None
     return findings
 
 
-def check_first_chunk(scan: Scan, book: Codebook, indicators: Sequence[str]) -> None:
+def check_first_chunk(
+    scan: Scan, book: Codebook, indicators: Sequence[str], included: Booleans | None = None
+) -> None:
     """`check_repeats` for a file in chunks. It finds people whose rows lie near each other."""
     kinds = {column: entry.kind for column, entry in book.stated.items() if entry.kind}
     if not (telling := telling_columns(scan.header, kinds)):
@@ -111,9 +121,9 @@ def check_first_chunk(scan: Scan, book: Codebook, indicators: Sequence[str]) -> 
     scan = copy(scan)  # whose doubts about these columns are nobody's concern
     scan.findings, scan.copied = {}, list(dict.fromkeys([*telling, *analysed]))
     chunk = next(scan.frames(scan.copied))
-    for repeats in repeated_people(
-        chunk, chunk[analysed].notna().any(axis=1).to_numpy(), kinds, analysed
-    ):
+    rows = chunk[analysed].notna().any(axis=1).to_numpy()
+    rows = rows if included is None else rows & included[: len(rows)]
+    for repeats in repeated_people(chunk, rows, kinds, analysed):
         evidence = {"column": repeats.key[-1], "people": repeats.people, "rows": repeats.rows}
         if not (repeats.are_slips or is_accepted(Finding("repeated-in-chunks", evidence))):
             raise DataError("repeated-in-chunks", **evidence)
@@ -128,9 +138,12 @@ def _one_row_each(table: pd.DataFrame, repeats: Repeats) -> str:
     return f"repeated({', '.join(repeats.key)})"
 
 
-def _people(variables: Variables) -> Floats:
-    frequency = 1.0 if variables.frequency is None else variables.frequency.to_numpy(float)
-    return np.where(variables.included, frequency, 0.0)
+def _people(variables: Variables, name: str) -> Floats:
+    """How many each cell of a variable stands for, and 0 if it is excluded."""
+    frequency = variables.people(name)
+    return np.where(
+        variables.included, 1.0 if frequency is None else frequency.to_numpy(float), 0.0
+    )
 
 
 def _screened(
@@ -139,22 +152,35 @@ def _screened(
     """The rows that fail, and the median duration if they were judged by it."""
     (method, names, threshold), failed = screen, np.zeros(len(people), bool)
     if method == "longstring":
-        answers = np.column_stack([_as_given(variables, name) for name in names])
-        return longest_runs(answers) >= threshold, None
+        return careless_rows(variables, screen), None
     if method == "repeated":
         entries, table = variables.codebook.entries, variables.table[list(names)]
         unbanded = {name: _as_given(variables, name) for name in names if entries[name].bands}
         failed[variables.included] = later_rows(table.assign(**unbanded)[variables.included])
         return failed, None
     if method == "outlier":
-        failed[people > 0] = _outlier_p(variables, names, rule, people) < threshold
+        check_outlier_columns(variables, names, rule)
+        values = variables.table.loc[people > 0, list(names)].to_numpy(float, na_value=np.nan)
+        failed[people > 0] = outlier_p(values, people[people > 0], len(names), rule) < threshold
         return failed, None
-    seconds = seconds_of(_cells(variables, names[0]).rename(names[0]), variables.codebook.mark)
-    if math.isnan(median := median_of(seconds, people)):
+    if math.isnan(median := median_of(durations(variables, names[0]), people)):
         raise DataError("empty-column", column=names[0])
-    if method == "speeding":
-        return seconds < threshold * median, median
-    return seconds < threshold * variables.table[names[1:]].notna().to_numpy().sum(axis=1), None
+    return careless_rows(variables, screen, median), median if method == "speeding" else None
+
+
+def careless_rows(variables: Variables, screen: Screen, median: float | None = None) -> Booleans:
+    """Those with a long string, or too quick for their answers or for the ``median`` duration."""
+    method, names, threshold = screen
+    if method == "longstring":
+        answers = np.column_stack([_as_given(variables, name) for name in names])
+        return longest_runs(answers) >= threshold
+    usual = median if method == "speeding" else variables.table[names[1:]].count(axis=1)
+    return durations(variables, names[0]) < threshold * np.asarray(usual)
+
+
+def durations(variables: Variables, name: str) -> Floats:
+    """In seconds, of those who are still included."""
+    return seconds_of(_cells(variables, name).rename(name), variables.codebook.mark)
 
 
 def _cells(variables: Variables, name: str) -> pd.Series:
@@ -171,19 +197,21 @@ def _as_given(variables: Variables, name: str) -> np.ndarray:
     return cells.to_numpy(float if cells.dtype.kind in "iufb" else object, na_value=np.nan)
 
 
-def _outlier_p(variables: Variables, names: Sequence[str], rule: str, people: Floats) -> Floats:
-    columns = []
+def check_outlier_columns(variables: Variables, names: Sequence[str], rule: str) -> None:
+    counts = {}
     for name in names:
+        people = _people(variables, name)
         column = variables.table[name].where(people > 0).infer_objects()
         if column.dtype.kind not in "iufb":
             raise DataError("rule-outlier-words", rule=rule, column=name)
-        columns.append(column.to_numpy(float, na_value=np.nan))
+        counts[name] = Counts.of(column.to_numpy(float, na_value=np.nan), people)
     # Otherwise everyone with an undeclared 99 would silently go as an outlier.
-    counts = {name: Counts.of(values, people) for name, values in zip(names, columns, strict=True)}
     refuse_coded(undeclared_codes(counts, variables.keep), list(variables.table.columns))
-    values = np.column_stack(columns)[people > 0]
-    found = len(names) <= MOST_VARIABLES and mahalanobis(values, people[people > 0])
+
+
+def outlier_p(values: Floats, people: Floats, columns: int, rule: str) -> Floats:
+    found = columns <= MOST_VARIABLES and mahalanobis(values, people)
     if not found:
-        raise DataError("rule-outlier-few", rule=rule, count=len(names), people=round(people.sum()))
+        raise DataError("rule-outlier-few", rule=rule, count=columns, people=round(people.sum()))
     distances, df = found
-    return np.where(df > 0, chdtrc(np.maximum(df, 1), distances.clip(0)), 1.0)
+    return each(np.where, df > 0, chdtrc(np.maximum(df, 1), np.maximum(distances, 0)), 1.0)

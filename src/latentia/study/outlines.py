@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from latentia.document.blocks import Block
 from latentia.models.base import Model
 
 if TYPE_CHECKING:
@@ -61,9 +62,11 @@ class WhatIf(Protocol):
 class ChunkedOutline(NamedTuple):
     """``basis`` and ``left_out`` end wording codes: what chose K, and what a full run adds."""
 
-    basis: str
+    basis: str | None
     left_out: Sequence[str]
     # Columns for the table of every K, by their headings.
     indices: Mapping[str, Sequence[float]] = {}
-    shares: Mapping[str, Sequence[float]] = {}
     scorer: Model | None = None  # of the rows that were analysed, if not the saved model
+    # In place of that table and the model's own summary, if there is no ``basis``.
+    sections: Sequence[Block] = ()
+    brief: Sequence[Block] = ()  # for the terminal

@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import pandas as pd
 
 from latentia import __version__
+from latentia.engine.protocols import Booleans
 from latentia.inference.parameters import parameter_table
 from latentia.messages import Finding, Language, speaking_to
 from latentia.messages.stops import recorded
@@ -47,6 +48,8 @@ class Results(Mapping[str, Any], Generic[RecordT, SettingsT]):
         The predictors and outcomes that hold whole numbers only.
     settings
         Settings that reproduce the analysis.
+    included
+        In chunks, the rows that the rules of exclusion left, if there were any rules.
     """
 
     record: RecordT
@@ -59,6 +62,7 @@ class Results(Mapping[str, Any], Generic[RecordT, SettingsT]):
     scores: pd.DataFrame = field(default_factory=pd.DataFrame)
     variables: pd.DataFrame = field(default_factory=pd.DataFrame)
     whole: Sequence[str] = ()
+    included: Booleans | None = None
 
     def parameters(self) -> pd.DataFrame:
         """A row for each estimate, with the columns estimate, se, lower and upper."""

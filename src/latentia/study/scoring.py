@@ -32,7 +32,7 @@ from latentia.data.io.joining import row_name
 from latentia.data.io.previews import without_previews
 from latentia.data.source import CHUNK, source_of, with_labels, with_source
 from latentia.data.visits import Visits, in_turn
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding, Language, SettingsError
 from latentia.models.base import Model
 from latentia.models.recipe import Recipe, VisitRecipe
@@ -83,7 +83,7 @@ class NewPeople:
 
     The analysis adds its columns to ``sheet`` and its doubts to ``findings``. ``keep`` lists the
     codes that are real answers. ``contributions`` of predictors are wanted, or not, or with None
-    only if they are quick.
+    only if they are quick. Rows that are not ``included`` get no scores.
     """
 
     def __init__(
@@ -92,12 +92,16 @@ class NewPeople:
         frame: pd.DataFrame,
         keep: Sequence[float],
         contributions: bool | None = None,
+        included: Booleans | None = None,
     ) -> None:
         self.contributions = contributions
         codes, recipe = getattr(model, "keep_codes", ()), model.recipe_
         codes = codes if isinstance(codes, Iterable) else [codes]
         self.keep = [*keep, *recipe.keep, *codes]
-        self.variables = as_stored(without_previews(frame), recipe, self.keep)
+        answers = without_previews(frame)
+        if included is not None and not included.all():
+            answers = with_source(answers[included].reindex(frame.index), source_of(frame))
+        self.variables = as_stored(answers, recipe, self.keep)
         self.findings = self.variables.codebook.remarks
         self.notes: list[str] = []
         self._follow(recipe)
@@ -240,9 +244,10 @@ def score_new(
     keep: Sequence[float],
     lang: Language,
     contributions: bool | None = None,
+    included: Booleans | None = None,
 ) -> Scored:
     """Score new people on the scale of those that the model was fitted on."""
-    new, counts = NewPeople(model, frame, keep, contributions), []
+    new, counts = NewPeople(model, frame, keep, contributions, included), []
     used, names, probabilities = study_class(model.analysis).score(model, new, lang)
     if contributions and "predictors" not in used:
         raise SettingsError("contributions-no-predictors")

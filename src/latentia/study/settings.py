@@ -104,7 +104,7 @@ class Settings(Strict):
     )
     codebook: str | None = option(None, "reading", chunks=True, on_page=False, metavar="FILE")
     accept: Names = option([], "reading", "codes", chunks=True)
-    exclude: Names = option([], "preparation", "rules")
+    exclude: Names = option([], "preparation", "rules", chunks=True)
     frequency: str | None = option(None, "sample", "column", chunks=True)
     weights: str | None = option(None, "sample", "column", chunks=True)
     cluster: str | None = option(None, "sample", "column")
@@ -120,7 +120,7 @@ class Settings(Strict):
     out: str | None = option(None, "output", chunks=True, on_page=False, metavar="DIR")
     scores_as: Annotated[list[Literal["xlsx", "sav"]], LISTED] = option([], "output", on_page=False)
     variables: list[Entry] = option([], None, chunks=True)
-    scales: list[ScaleSettings] = option([], "preparation", "scales", typed_as="scale")
+    scales: list[ScaleSettings] = option([], "preparation", "scales", chunks=True, typed_as="scale")
     factor_scores: list[FactorScoreSettings] = option([], None)
 
     @model_validator(mode="before")

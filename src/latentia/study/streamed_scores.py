@@ -19,6 +19,7 @@ from latentia.data.chunked.scanning import ParquetScan, Scan
 from latentia.data.chunked.tallied import Tallies
 from latentia.data.io.writing import csv_rows
 from latentia.document.folder import Saved, check_folder, save_file
+from latentia.engine.protocols import Booleans
 from latentia.messages import DataError, FileError, Language, SettingsError
 from latentia.models.base import Model, warn
 from latentia.models.chunked.scoring import merged
@@ -72,7 +73,7 @@ def save_scores(
 ) -> tuple[Scored, Saved]:
     """`write_scores`, without warnings. The result's table has the length, and no columns."""
     kind = path.suffix.lower()
-    if isinstance(table, Scan):
+    if isinstance(table, Scan) and table.path:
         inputs = [*inputs, table.path]
     if kind not in (".csv", scores_suffix(table)):
         raise SettingsError("large-scores-format", file=path.name)
@@ -91,7 +92,7 @@ def scores_suffix(table: LazyTable) -> str:
 
 
 def require_outside(table: LazyTable, path: Path) -> None:
-    if isinstance(table, Scan) and table.path.resolve() in path.resolve().parents:
+    if isinstance(table, Scan) and table.path and table.path.resolve() in path.resolve().parents:
         raise SettingsError("large-scores-inside", path=str(path))
 
 
@@ -104,12 +105,16 @@ def scores_file(
     lang: Language,
     is_new: bool = True,
     contributions: bool | None = False,
+    included: Booleans | None = None,
 ) -> Generator[tuple[Any, Scored]]:
     """The contents of the file, in a temporary one, and a summary of the scores.
 
-    A table that is not new is the one whose rows were checked when the model was fitted.
+    A table that is not new is the one whose rows were checked when the model was fitted. Of
+    those, only the ``included`` are scored.
     """
     score = partial(score_new, model, keep=list(keep), lang=lang, contributions=contributions)
+    if included is not None:
+        score = _Excluding(score, included)
     checking = nullcontext()
     if isinstance(table, Scan):
         table = (watch := _Watch(model, table, keep)).table
@@ -141,6 +146,17 @@ def _together(earlier: Scored | None, chunk: Scored) -> Scored:
         counts=np.add(earlier.counts, chunk.counts).tolist(),
         findings=merged([*earlier.findings, *chunk.findings]),
     )
+
+
+class _Excluding:
+    """Scores the chunks of a file in their order."""
+
+    def __init__(self, score: Callable[..., Scored], included: Booleans) -> None:
+        self.score, self.left = score, included
+
+    def __call__(self, frame: pd.DataFrame) -> Scored:
+        included, self.left = np.split(self.left, [len(frame)])
+        return self.score(frame, included=included)
 
 
 class _Watch:
@@ -176,7 +192,7 @@ class _Watch:
 
     def _check(self) -> None:
         if self.tallies.counts:
-            cells, people, _ = self.tallies.stand_in()
+            cells, people, *_ = self.tallies.stand_in()
             with self.tallies.locating(self.book):
                 variables = as_stored(cells, self.recipe, self.keep, people)
                 check_answers(variables, self.recipe)

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from latentia.analyses.classes.absolute_fit import AbsoluteFit, classifier
-from latentia.analyses.classes.report import classes_document, classes_summary
+from latentia.analyses.classes.report import classes_document, classes_outline, classes_summary
 from latentia.analyses.classes.report.manuscript import classes_draft
 from latentia.analyses.classes.results import ClassFit, ClassRecord
 from latentia.analyses.classes.settings import LatentClassSettings
+from latentia.analyses.mixture.items import class_indicators
 from latentia.analyses.mixture.results import (
-    ClassIndicator,
     FullMixtureRecord,
     KnownClasses,
     TestedFit,
@@ -21,14 +21,17 @@ from latentia.analyses.mixture.settings import ClassSettings
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.data.arrays import Column
 from latentia.data.chunked.chunk import Roles
+from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.protocols import Booleans
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Uncertainty
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.models.base import Model
 from latentia.models.indicators import Indicators, Kind
 from latentia.models.mixture.kinds import OPTIONS, indicators_of, stated_kinds
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.study.preparation import Prepared
+from latentia.study.results import Progress
 from latentia.study.settings import Settings
 
 
@@ -36,6 +39,7 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
     document = staticmethod(classes_document)
     manuscript = staticmethod(classes_draft)
     summary = staticmethod(classes_summary)
+    chunked_outline = staticmethod(classes_outline)
 
     @classmethod
     def estimator(
@@ -50,7 +54,19 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
     @classmethod
     def treat(cls, prepared: Prepared, roles: Roles, rows: Booleans) -> None:
         _kinds(prepared, stated_kinds(_listed(prepared, prepared.settings)), roles.indicators, rows)
-        prepared.categorical(roles.predictors, rows)
+        prepared.categorical(roles.background, rows)
+
+    @classmethod
+    def in_chunks(
+        cls,
+        summary: ColumnSummary,
+        prepared: Prepared,
+        settings: LatentClassSettings,
+        progress: Progress,
+    ) -> tuple[Model, ClassRecord]:
+        model, record = super().in_chunks(summary, prepared, settings, progress)
+        fits = [ClassFit(**vars(fit), table=None) for fit in record.models]
+        return model, ClassRecord(**vars(replace(record, models=fits)), residuals=None)
 
     def indicators(self, names: Sequence[str]) -> tuple[Indicators, Design]:
         prepared, settings = self.prepared, self.settings
@@ -92,18 +108,10 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
     ) -> ClassRecord:
         enumeration, settings, prepared = self.enumeration, self.settings, self.prepared
         data, frequency = enumeration.path.data, enumeration.design.frequency
-        values, items, known = data.values[data.used], [], None
+        known = None
         tests, residuals = self._absolute_fit.judged(record.chosen, findings)
         fits = [ClassFit(**vars(fit), table=tests[fit.k]) for fit in record.models]
-        for name, kind, answers in zip(data.names, data.kinds, values.T, strict=True):
-            levels = prepared.level_labels(name, data.levels.get(name, ()))
-            counts = [round(frequency @ (answers == c)) for c in range(len(levels))]
-            n = round(frequency @ ~np.isnan(answers))
-            totals = enumeration.design.weights @ (answers[:, None] == np.arange(len(levels)))
-            weighted = totals.tolist() if settings.weights else None
-            items.append(
-                ClassIndicator(name, kind, name in self.stated, n, levels, counts, weighted)
-            )
+        items = class_indicators(prepared, data, data.values[data.used], enumeration.design)
         if settings.known:
             labelled = int(frequency[~np.isnan(data.rows.y[:, -1])].sum())
             accuracy = classifier(enumeration, settings.folds)

@@ -1,30 +1,31 @@
-"""What differs in chunks: criteria from sums, and RBF-LPA without its comparison."""
+"""Profiles and classes in chunks: the fit table, the solution and its relations, from sums."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 
-import numpy as np
-
+from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
-from latentia.analyses.mixture.results import MixtureFit, MixtureRecord
+from latentia.analyses.mixture.items import class_indicators
+from latentia.analyses.mixture.relations.chunked import Background
+from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.analyses.mixture.steps import anchors, chosen_record
+from latentia.analyses.mixture.strays import is_about, stray_people
 from latentia.data.chunked.summary import ColumnSummary
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Booleans
+from latentia.inference.classification import Classification
 from latentia.inference.criteria import Assignment, Criteria, summed_criteria
-from latentia.inference.design import Design
-from latentia.messages import Finding, Language, say
+from latentia.inference.information import Information
+from latentia.messages import Finding
 from latentia.models.base import Model
+from latentia.models.chunked.people import People
 from latentia.models.mixture.base import LatentMixture
+from latentia.models.mixture.chunked import ChunkedPath
 from latentia.models.mixture.latent_classes import LatentClasses
-from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
 from latentia.models.rbf_lpa.estimator import RBFLPA
-from latentia.study.outlines import ChunkedOutline
 from latentia.study.preparation import Prepared
-from latentia.study.report.view import Words
-from latentia.study.results import Progress, Results
+from latentia.study.results import Progress
 
 TREATMENTS = {
     "categories": "categorical",
@@ -35,19 +36,40 @@ TREATMENTS = {
 
 
 class SummedEnumeration(ProfileEnumeration):
-    def __init__(
-        self, path: ProfilePath, summary: ColumnSummary, ks: Sequence[int], progress: Progress
-    ) -> None:
-        super().__init__(path, Design(np.array([summary.n])), ks, progress)
-        self.design_effect, rows = 1 / summary.efficiency, path.data.sample
-        fits = zip(self.ks, map(path.solution, self.ks), strict=True)
-        self._sums = {k: Assignment.of(fit.mixture, fit.theta, rows) for k, fit in fits}
+    """What takes a pass over the ``people`` is worked out once."""
 
-    def shares(self, k: int) -> Floats:
-        return self._sums[k].sizes / self._sums[k].sizes.sum()
+    def __init__(
+        self, path: ChunkedPath, people: People, ks: Sequence[int], progress: Progress
+    ) -> None:
+        super().__init__(path, people.design, ks, progress)
+        self.people, self.sample = people, people.sample(path.everyone.coders)
+        self._classifications: dict[int, Classification] = {}
+
+    def information(self, k: int) -> Information:
+        if k not in self._information:
+            fit, rows = self.path.solution(k), self.path.data.sample
+            self._information[k] = Information(
+                fit.mixture, fit.theta, self.sample, self.design, rows=rows
+            )
+        return self._information[k]
+
+    def classification(self, k: int) -> Classification:
+        if k not in self._classifications:
+            self._classifications[k] = super().classification(k)
+        return self._classifications[k]
+
+    def file_rows(self, chosen: Booleans) -> list[int]:
+        return self.people.file_rows(chosen)
+
+    def independent(self, k: int) -> "SummedEnumeration":
+        path = self.path.independent
+        assert isinstance(path, ChunkedPath)
+        return SummedEnumeration(path, self.people, [k], self.progress)
 
     def _criteria(self, k: int) -> Criteria:
-        entropy = float(self._sums[k].classification_entropy)
+        fit = self.path.solution(k)
+        sums = Assignment.of(fit.mixture, fit.theta, self.path.data.sample)
+        entropy = float(sums.classification_entropy)
         return summed_criteria(self.loglik(k), self.n_parameters(k), self.design.n, k, entropy)
 
 
@@ -57,24 +79,37 @@ def analyse(
     prepared: Prepared,
     settings: MixtureSettings,
     progress: Progress,
-) -> tuple[Model, MixtureRecord[MixtureFit]]:
-    if isinstance(estimator, LatentClasses):
+) -> tuple[Model, FullMixtureRecord[TestedFit]]:
+    if has_kinds := isinstance(estimator, LatentClasses):
         estimator.set_params(**_by_treatment(prepared, summary.roles.indicators))
     path, findings = estimator.chunked_path(summary)
     path.measurement.require_continuous(settings.direct_effects)
-    kinds = _by_treatment(prepared, summary.roles.predictors)
-    coding, doubts = coding_of(
-        summary, kinds["categorical"], settings.keep, kinds["continuous"], prepared.periods
-    )
+    background = Background(summary, path.data, prepared, settings, findings)
+    coding = None
+    if summary.roles.predictors and not settings.skip_rbf_lpa:
+        kinds = _by_treatment(prepared, summary.roles.predictors)
+        coding, doubts = coding_of(
+            summary, kinds["categorical"], settings.keep, kinds["continuous"], prepared.periods
+        )
+        findings += doubts
 
-    enumeration = SummedEnumeration(path, summary, settings.k, progress)
-    record = chosen_record(enumeration, settings)
-    k, choice = record.chosen, record.choice
+    people = People(summary.parts, has_sampling=bool(settings.weights))
+    enumeration = SummedEnumeration(path, people, settings.k, progress)
+    record = _assessed(enumeration, settings, findings)
+    k, strays = record.chosen, record.chosen_strays
+    if has_kinds:
+        items = class_indicators(prepared, path.data, enumeration.sample.y, people.design)
+        record = replace(record, items=items)
     model: Model = estimator.from_path(path, k)
-    findings += [*doubts, *enumeration.findings]
-    if summary.roles.predictors and k == 1:
+    if summary.roles.background and k == 1:
         findings.append(Finding("one-profile"))
-    elif summary.roles.predictors:
+    elif summary.roles.background:
+        progress("stage-relations", 0, 1)
+        untested = [c - 1 for c in strays.untested] if strays else []
+        given = enumeration.information(k), enumeration.classification(k), untested
+        record = replace(record, relations=background.relations(people, *given, findings))
+        progress("stage-relations", 1, 1)
+    if coding and k > 1:
         progress("stage-large-network", 0, 1)
         training = ChunkedTraining(path, k, coding, None, settings.frozen)
         model = RBFLPA.from_training(training, settings.direct_effects, settings.frozen)[0]
@@ -83,24 +118,34 @@ def analyse(
     model.follow_recipe(prepared.recipe(class_names=record.class_names))
     prepared.findings += [f.about(settings.analysis) for f in (*findings, *model.findings_)]
 
-    draws = {key: 0 for key in ("blrt", "fit_draws") if hasattr(settings, key)}
-    prepared.settings = settings.model_copy(update={"classes": anchors(record), **draws})
-    if choice.by != "user":
-        choice = choice._replace(by="sizeable" if choice.passed_over else "bic")
-    return model, replace(record, choice=choice)
+    # So that the study file says what was done, and does the same in memory.
+    done: dict[str, int | str] = {key: 0 for key in ("blrt", "fit_draws") if hasattr(settings, key)}
+    done |= {"missing_predictors": "drop"} if background.lacks_predictors else {}
+    prepared.settings = settings.model_copy(update={"classes": anchors(record), **done})
+    return model, record
 
 
-def outline(
-    results: Results[MixtureRecord[MixtureFit], MixtureSettings], lang: Language
-) -> ChunkedOutline:
-    fits, analysis = results.record.models, results.settings.analysis
-    entropy = {Words(lang, analysis)("entropy"): [fit.entropy for fit in fits]}
-    smallest = {say("large-smallest", lang, noun=analysis): [min(fit.proportions) for fit in fits]}
-    model, scorer, left_out = results.model, None, ["mixtures"]
-    if isinstance(model, RBFLPA):  # as in memory, the scores are from the indicators alone
-        scorer, left_out = copy(model.profiles_), ["mixtures", "network"]
-        scorer.recipe_ = model.recipe_
-    return ChunkedOutline(results.record.choice.by, left_out, entropy, smallest, scorer)
+def _assessed(
+    enumeration: SummedEnumeration, settings: MixtureSettings, findings: list[Finding]
+) -> FullMixtureRecord[TestedFit]:
+    """The chosen solution with its errors, and the tests of every K."""
+    chosen, path = chosen_record(enumeration, settings), enumeration.path
+    k, measurement = chosen.chosen, path.measurement
+    findings += [*enumeration.findings, *path.boundaries(k)]
+    enumeration.progress("stage-large-errors", 0, 1)
+    table = enumeration.table(draws=0)
+    fit, uncertainty = table[chosen.chosen_row], getattr(enumeration.information(k), settings.se)
+    scores = enumeration.people.values[:, measurement.continuous]
+    record = FullMixtureRecord(
+        **vars(replace(chosen, models=table)),
+        strays=stray_people(enumeration, fit, table, scores, findings),
+        classification=solution.quality(enumeration.classification(k), fit, findings),
+        solution=solution.estimates(enumeration, k, settings, uncertainty, findings),
+    )
+    enumeration.progress("stage-large-errors", 1, 1)
+    if strays := record.chosen_strays:
+        findings[:] = [finding for finding in findings if not is_about(finding, strays.classes)]
+    return record
 
 
 def _by_treatment(prepared: Prepared, names: Sequence[str]) -> dict[str, list[str]]:

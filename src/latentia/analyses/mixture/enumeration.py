@@ -16,7 +16,10 @@ from latentia.analyses.mixture.results import (
     MixtureFit,
     TestedFit,
 )
-from latentia.engine.protocols import Floats
+from latentia.data.chunked.arrays import (
+    total,
+)
+from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.blrt import BLRT
 from latentia.inference.enumeration import Enumeration, PathT
 from latentia.messages import FitError
@@ -89,9 +92,17 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
         """The whole fit table."""
         return [self._tested(fit, self.blrts.get(fit.k)) for fit in self.fits]
 
+    def file_rows(self, chosen: Booleans) -> list[int]:
+        """The numbers, from 1, of the ``chosen`` among the analysed rows."""
+        return (np.flatnonzero(self.path.data.used)[chosen] + 1).tolist()
+
+    def independent(self, k: int) -> Enumeration:
+        """Of the same K without links."""
+        return Enumeration(self.path.independent, self.design, [k])
+
     def _tested(self, fit: MixtureFit, blrt: BLRT | None) -> TestedFit:
         k, solution, lmr = fit.k, self.path.solution(fit.k), self.lmr(fit.k)
-        counts = np.bincount(self.classification(k).assigned, self.design.frequency, k)
+        counts = total(np.bincount, self.classification(k).assigned, self.design.frequency, k)
         return TestedFit(
             **vars(fit),
             counts=counts.astype(int).tolist(),
@@ -109,7 +120,7 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
     def _graph(self, k: int) -> Graph:
         independent = None
         with suppress(FitError):
-            plain = Enumeration(self.path.independent, self.design, [k])
+            plain = self.independent(k)
             bic = plain.criteria[k].bic
             independent = IndependentFit(plain.loglik(k), plain.n_parameters(k), bic)
         return Graph(self.path.at(k).measurement.edges, independent)

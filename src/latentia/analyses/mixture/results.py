@@ -183,7 +183,7 @@ TestedT = TypeVar("TestedT", bound=TestedFit, covariant=True)
 
 @dataclass(frozen=True, kw_only=True)
 class MixtureRecord(EnumerationRecord[FitT]):
-    """All that a run in chunks finds."""
+    """The fit of each K, and the choice among them."""
 
     indicators: Sequence[str]
     outputs: Sequence[str]  # what a class has a mean of: scores and counts, then each category

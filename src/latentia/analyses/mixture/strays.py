@@ -7,6 +7,10 @@ import numpy as np
 from latentia.analyses.mixture.choice import SMALL_COUNT, substantive
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.results import Strays, TestedFit
+from latentia.data.chunked.arrays import (
+    each,
+    total,
+)
 from latentia.data.screening import straight_liners
 from latentia.engine.protocols import Floats
 from latentia.messages import Finding
@@ -27,23 +31,25 @@ def stray_people(
 
     ``scores`` are the analysed rows' continuous indicators. Rows are numbered as in the file.
     """
-    straight, people = straight_liners(scores), enumeration.design.frequency
+    straight, people = each(straight_liners, scores), enumeration.design.frequency
     for fit in (chosen, min(fits, key=lambda fit: fit.design_bic)):
         assigned = enumeration.classification(fit.k).assigned
         counts, shares = np.array(fit.counts), fit.proportions
         small = ~substantive(shares) & (counts > 0)
-        careless = np.bincount(assigned, people * straight, fit.k) > counts / 2
+        if not small.any():
+            continue
+        careless = total(np.bincount, assigned, people * straight, fit.k) > counts / 2
         few = (counts < SMALL_COUNT) & (shares < STRAY_SHARE)
         classes = np.flatnonzero(small & (few | careless)).tolist()
         if not classes or enumeration.path.data.labels:
             continue
-        members = np.isin(assigned, classes)
-        rows = (np.flatnonzero(enumeration.path.data.used)[members] + 1).tolist()
-        count = round(people[members].sum())
+        members = each(np.isin, assigned, classes)
+        rows = enumeration.file_rows(members)
+        count = round(people @ members)
         shown = [*rows[:MOST_NAMED], "…"] if len(rows) > MOST_NAMED else rows
         code = "stray-class" if fit is chosen else "stray-absorbed"
         findings.append(Finding(code, {"k": fit.k, "count": count, "rows": shown}))
-        if alike := round(people[members & straight].sum()):
+        if alike := round(people @ (members & straight)):
             findings.append(Finding("stray-straight", {"count": alike}))
         # They would pass for a difference between the real classes, if there are two of those.
         untested = [c + 1 for c in classes if careless[c] or counts[c] < FEWEST_TESTED]

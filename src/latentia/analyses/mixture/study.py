@@ -21,6 +21,7 @@ from latentia.analyses.mixture.relations.cutoffs import cutoffs_of
 from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.relations.results import Cutoff, Relations
 from latentia.analyses.mixture.relations.study import BACKGROUND, relations_of
+from latentia.analyses.mixture.report.chunked import profiles_outline
 from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.report.model import model_document
 from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
@@ -67,7 +68,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
     model_document = staticmethod(model_document)
     score = staticmethod(score_classes)
     roles_of = staticmethod(steps.mixture_roles)
-    chunked_outline = staticmethod(chunked.outline)
+    chunked_outline = staticmethod(profiles_outline)
 
     def __init__(self, frame: pd.DataFrame, settings: SettingsT) -> None:
         with speaking_of(settings.analysis), one_thread():
@@ -80,7 +81,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
     @classmethod
     def in_chunks(
         cls, summary: ColumnSummary, prepared: Prepared, settings: SettingsT, progress: Progress
-    ) -> tuple[Model, MixtureRecord[MixtureFit]]:
+    ) -> tuple[Model, FullMixtureRecord[TestedFit]]:
         estimator = cls.estimator(prepared, settings, summary.roles.indicators)
         steps.configured(estimator, prepared, settings)
         return chunked.analyse(estimator, summary, prepared, settings, progress)

@@ -23,10 +23,15 @@ class Roles(NamedTuple):
     frequency: str | None = None
     sampling: str | None = None
     whole_people: bool = False  # whether a frequency must be a whole number
+    outcomes: Sequence[str] = ()
+
+    @property
+    def background(self) -> list[str]:
+        return list(dict.fromkeys([*self.predictors, *self.outcomes]))
 
     @property
     def variables(self) -> list[str]:
-        return [*self.indicators, *self.predictors]
+        return [*self.indicators, *self.background]
 
     @property
     def weights(self) -> list[str]:

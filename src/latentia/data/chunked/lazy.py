@@ -3,12 +3,13 @@
 import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import reduce
 from itertools import islice
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any, Protocol, Self, TypeVar
+from weakref import finalize
 
 import pandas as pd
 
@@ -28,9 +29,16 @@ class Parts(Protocol):
     """What was made of each chunk of a table, kept for many passes."""
 
     def reduce(
-        self, work: Callable[[Any], Result], merge: Callable[[Result, Result], Result]
+        self, work: Callable[..., Result], merge: Callable[[Result, Result], Result], *beside: Any
     ) -> Result:
-        """Apply ``work`` to each part, and merge the results in the table's order."""
+        """Apply ``work`` to each part, and merge the results in the table's order.
+
+        It is also given the same chunk's part of each of those ``beside``, which these have `kept`.
+        """
+        ...
+
+    def kept(self, work: Callable[..., Any], *beside: Any) -> "Parts":
+        """What ``work`` makes of each part, for as long as the result is in use."""
         ...
 
 
@@ -83,21 +91,32 @@ class Spool:
             self.count += 1
 
     def reduce(
-        self, work: Callable[[Any], Result], merge: Callable[[Result, Result], Result]
+        self, work: Callable[..., Result], merge: Callable[[Result, Result], Result], *beside: Any
     ) -> Result:
-        return reduce(merge, self._results(work))
+        return reduce(merge, self._results(work, beside))
+
+    def kept(self, work: Callable[..., Any], *beside: Any) -> "Spool":
+        with ExitStack() as stack:
+            file = stack.enter_context(TemporaryFile())
+            spool = Spool(file, self._results(work, beside), self.mapper, self.progress)
+            finalize(spool, stack.pop_all().close)
+        return spool
 
     def __iter__(self) -> Iterator[Any]:
-        self.file.seek(0)
-        for done in range(self.count):
+        for done, part in enumerate(self._read()):
             self.progress("stage-pass", done, self.count)
-            yield pickle.load(self.file)
+            yield part
         self.progress("stage-pass", self.count, self.count)
 
-    def _results(self, work: Callable[[Any], Result]) -> Iterator[Result]:
-        parts = iter(self)
+    def _read(self) -> Iterator[Any]:
+        self.file.seek(0)
+        return (pickle.load(self.file) for _ in range(self.count))
+
+    def _results(self, work: Callable[..., Result], beside: Sequence["Spool"]) -> Iterator[Result]:
+        parts = zip(self, *(other._read() for other in beside), strict=True)
         while together := list(islice(parts, SIDE_BY_SIDE)):
-            yield from self.mapper(work, together)
+            yield from self.mapper(lambda same_rows: work(*same_rows), together)
+            together.clear()  # before the next ones are read
 
 
 def chunk_rows(columns: int) -> int:

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial, reduce
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from narwhals.dependencies import is_dask_dataframe
 
@@ -20,6 +21,8 @@ from latentia.data.chunked.lazy import (
     chunk_rows,
     in_order,
 )
+from latentia.data.chunked.scanning import Chunks, Scan, typed_chunk
+from latentia.data.source import Source
 from latentia.messages import DataError
 
 AT_ONCE = 64  # results that are fetched together
@@ -68,18 +71,45 @@ class Partitioned(LazyTable):
             with super().kept(work, columns, mapper) as parts:
                 yield parts
             return
-        # The scheduler knows how each part was made, and makes it anew if its worker dies.
-        held = WorkerParts(client, client.compute(self._tasks(work, columns)), self.progress)
-        try:
-            yield held
-        finally:
-            held.futures.clear()
+        with _held(client, self._tasks(work, columns), self.progress) as parts:
+            yield parts
 
     def _tasks(self, work: Callable[[pd.DataFrame], Any], columns: Sequence[str]) -> list[Any]:
         from dask import delayed
 
         task = delayed(partial(_each, work), name="latentia-read")
         return [task(partition) for partition in self.frame[list(columns)].to_delayed()]
+
+
+class PartitionScan(Scan):
+    """A Dask DataFrame as a whole analysis takes it. Its cells are counted on this computer."""
+
+    def __init__(self, table: Partitioned, missing: Sequence[float | str]) -> None:
+        super().__init__(None, table.header, Source(missing=tuple(missing)))
+        self.frame, self._lengths = table.frame, {}
+
+    def on_workers(
+        self, work: Callable[[pd.DataFrame, Any], Any], columns: Sequence[str], marks: np.ndarray
+    ) -> AbstractContextManager[Parts] | None:
+        if not (client := _client()):
+            return None
+        from dask import delayed
+
+        partitions = self.frame[list(columns)].to_delayed()
+        own = np.split(
+            marks, np.cumsum([self._lengths[i] for i in range(len(partitions) - 1)], dtype=int)
+        )
+        task = delayed(partial(_each_marked, work), name="latentia-read")
+        tasks = map(task, partitions, map(np.packbits, own))
+        return _held(client, list(tasks), self.progress)
+
+    def _chunks(self, columns: Sequence[str]) -> Chunks:
+        partitions = self.frame[list(columns)].to_delayed()
+        for done, partition in enumerate(partitions):
+            rows = partition.compute()
+            self._lengths[done] = len(rows)
+            self.progress("stage-scanning", done + 1, len(partitions))
+            yield from (typed_chunk(chunk.reset_index(drop=True)) for chunk in _chunks(rows))
 
 
 class WorkerParts:
@@ -89,21 +119,38 @@ class WorkerParts:
         self.client, self.futures, self.progress = client, futures, progress
 
     def reduce(
-        self, work: Callable[[Any], Result], merge: Callable[[Result, Result], Result]
+        self, work: Callable[..., Result], merge: Callable[[Result, Result], Result], *beside: Any
     ) -> Result:
-        results = self._results(partial(_reduced, work, merge))
+        results = self._results(self._submitted(partial(_reduced, work, merge), beside))
         if (first := next(results, None)) is None:
             raise DataError("read-no-rows")
         return reduce(merge, results, first)
 
-    def _results(self, task: Callable[[list[Any]], Any]) -> Iterator[Any]:
+    def kept(self, work: Callable[..., Any], *beside: Any) -> "WorkerParts":
+        futures = self._submitted(partial(_mapped, work), beside)
+        return WorkerParts(self.client, futures, self.progress)
+
+    def _submitted(self, task: Callable[..., Any], beside: Sequence["WorkerParts"]) -> list[Any]:
+        futures = (parts.futures for parts in (self, *beside))
+        return self.client.map(task, *futures, key="latentia-pass", pure=False)
+
+    def _results(self, futures: list[Any]) -> Iterator[Any]:
         """In the partitions' order, so that no sum depends on which worker finished first."""
-        futures = self.client.map(task, self.futures, key="latentia-pass", pure=False)
         for low in range(0, len(futures), AT_ONCE):
             self.progress("stage-pass", low, len(futures))
             results = self.client.gather(futures[low : low + AT_ONCE])
             yield from (result for result in results if result is not None)
         self.progress("stage-pass", len(futures), len(futures))
+
+
+@contextmanager
+def _held(client: Any, tasks: list[Any], progress: Progress) -> Generator[Parts]:
+    # The scheduler knows how each part was made, and makes it anew if its worker dies.
+    held = WorkerParts(client, client.compute(tasks), progress)
+    try:
+        yield held
+    finally:
+        held.futures.clear()
 
 
 def _client() -> Any:
@@ -124,5 +171,17 @@ def _each(work: Callable[[pd.DataFrame], Any], partition: pd.DataFrame) -> list[
     return [work(chunk) for chunk in _chunks(partition)]
 
 
-def _reduced(work: Callable[[Any], Any], merge: Callable[[Any, Any], Any], parts: list[Any]) -> Any:
-    return reduce(merge, map(work, parts)) if parts else None
+def _each_marked(work: Callable[..., Any], partition: pd.DataFrame, bits: np.ndarray) -> list[Any]:
+    marks = np.unpackbits(bits, count=len(partition)).astype(bool)
+    return [
+        work(typed_chunk(chunk.reset_index(drop=True))[0], marks[chunk.index])
+        for chunk in _chunks(partition.reset_index(drop=True))
+    ]
+
+
+def _mapped(work: Callable[..., Any], *parts: list[Any]) -> list[Any]:
+    return list(map(work, *parts))
+
+
+def _reduced(work: Callable[..., Any], merge: Callable[[Any, Any], Any], *parts: list[Any]) -> Any:
+    return reduce(merge, map(work, *parts)) if parts[0] else None

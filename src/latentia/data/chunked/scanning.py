@@ -2,8 +2,8 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from copy import copy
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
-from latentia.data.chunked.lazy import LazyTable, chunk_rows
+from latentia.data.chunked.lazy import LazyTable, Parts, chunk_rows
 from latentia.data.codebook.missing import Declared
 from latentia.data.io import cells
 from latentia.data.io.cells import NA_WORDS, MissingCodes, decimal_mark, is_filled, text_column
@@ -94,6 +94,7 @@ def scan_cells(
     given = set(declared.everywhere).union(*declared.by_selector.values())
     if {*WENJUANXING_CODES} - given and is_wenjuanxing(scan.header, source_of(scan.header)):
         raise DataError("large-wenjuanxing", file=path.name)
+    scan.reading = options | {"missing": list(codes)}
     return scan
 
 
@@ -105,8 +106,9 @@ class Scan(LazyTable):
 
     copied: Collection[str] = ()
     blanks = False  # whether its chunks come without the codes that mean "no answer"
+    reading: Mapping[str, Any] = {}  # the options that it was opened with
 
-    def __init__(self, path: Path, header: pd.DataFrame, source: Source) -> None:
+    def __init__(self, path: Any, header: pd.DataFrame, source: Source) -> None:
         super().__init__(with_source(header, source))
         self.path, self.source, self.words = path, source, Declared.of(source.missing).words
         self.findings: dict[tuple[str, Any], Finding] = {}
@@ -126,7 +128,7 @@ class Scan(LazyTable):
 
     def frames(self, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
         na_words, empty = _NAWords(self.copied, self.words), True
-        with explaining_failures(self.path):
+        with explaining_failures(self.path) if self.path else nullcontext():
             for frame, raw, findings in self._chunks(columns):
                 for name, texts in raw.items():
                     frame[name] = na_words.read(name, texts, frame[name])
@@ -139,6 +141,12 @@ class Scan(LazyTable):
                 empty = False
         if empty:
             raise DataError("read-no-rows")
+
+    def on_workers(
+        self, work: Callable[[pd.DataFrame, Any], Any], columns: Sequence[str], marks: np.ndarray
+    ) -> AbstractContextManager[Parts] | None:
+        """`kept`, if the rows lie on a cluster. ``work`` is given its rows' ``marks`` too."""
+        return None
 
     @abstractmethod
     def _chunks(self, columns: Sequence[str]) -> Chunks:
@@ -230,13 +238,18 @@ class ParquetScan(Scan):
     def _chunks(self, columns: Sequence[str]) -> Chunks:
         done = 0
         for batch in self.batches(columns):
-            stated = from_arrow(batch)
-            frame, source = from_typed(stated, Source(format=self.source.format))
-            texts = [name for name, dtype in stated.dtypes.items() if dtype.kind == "O"]
-            raw = {str(name): stated[name].to_numpy(object) for name in texts}
-            done += len(frame)
+            done += len(batch)
             self.progress("stage-scanning", done, self.length)
-            yield frame, raw, source.findings
+            yield typed_chunk(from_arrow(batch), self.source.format)
+
+
+def typed_chunk(
+    stated: pd.DataFrame, kind: str | None = None
+) -> tuple[pd.DataFrame, dict[str, np.ndarray], Sequence[Finding]]:
+    """One of `Chunks`, from a table whose columns state their types."""
+    frame, source = from_typed(stated, Source(format=kind))
+    texts = [name for name, dtype in stated.dtypes.items() if dtype.kind == "O"]
+    return frame, {str(name): stated[name].to_numpy(object) for name in texts}, source.findings
 
 
 class _NAWords:

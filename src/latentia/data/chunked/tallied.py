@@ -19,23 +19,36 @@ from latentia.data.io.cells import as_text
 from latentia.data.source import with_source
 from latentia.messages import DataError
 
+# The thirds of a stand-in count the rows that are used, those that cannot be, and the excluded.
+USED, UNUSED, EXCLUDED = THIRDS = range(3)
+
 
 class Stretch(NamedTuple):
     """A chunk as it was read, and how many people each of its rows stands for."""
 
     columns: Mapping[str, Factorised]
     people: Floats
+    start: int = 0  # the number of its first row in the table, from 0
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Stretch":
+        """For a chunk that has been counted before."""
+        return cls(
+            {name: Factorised.of(frame[name]) for name in frame.columns}, np.ones(len(frame))
+        )
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.start + len(self.people))
 
 
 class StandIn(NamedTuple):
-    """Each column's distinct ``cells``, and the ``people`` on each. Its rows are nobody's.
-
-    The first half counts the ``used`` rows, and the second half the others.
-    """
+    """Each column's distinct ``cells``, and the ``people`` on each. Its rows are nobody's."""
 
     cells: pd.DataFrame
     people: pd.DataFrame
     used: NDArray[np.bool_]
+    included: NDArray[np.bool_]
 
 
 class Tallies:
@@ -51,11 +64,13 @@ class Tallies:
         everywhere = Declared.of(table.source.missing).everywhere
         self.codes = [code for code in everywhere if isinstance(code, float)]
         self.counts: dict[str, CellCounts] = {}
-        self._unused: dict[str, Floats] = {}  # the rows and the people of each cell
+        self.mark = table.source.decimal or "."
+        self._scores: dict[str, CellCounts] = {}  # of the scales, in the rows that are used
+        self._aside: dict[str, Floats] = {}  # by rows or people, third and cell
 
-    @property
-    def mark(self) -> str:
-        return self.table.source.decimal or "."
+    def __getstate__(self) -> dict[str, Any]:
+        """The counts alone go to a cluster."""
+        return vars(self) | {"table": None, "frequency": None}
 
     def read(self) -> Iterator[Stretch]:
         """A text file is parsed once, unless only its later rows call for its other columns."""
@@ -70,44 +85,50 @@ class Tallies:
         """Count the columns of the next chunk."""
         rows, frequency = self.length + np.arange(len(frame)), self.frequency(frame)
         people = np.ones(len(rows)) if frequency is None else frequency.to_numpy(float)
+        self.mark = self.table.source.decimal or "."  # which a later row may decide
         names = filter(self._is_open, frame.columns)
         columns = {name: self._add(name, frame[name], people, rows) for name in names}
         self.length += len(frame)
-        return Stretch({name: columns[name] for name in self.columns}, people)
+        return Stretch(
+            {name: columns[name] for name in self.columns}, people, self.length - len(frame)
+        )
+
+    def add_scores(self, name: str, scores: Floats, stretch: Stretch) -> None:
+        """Count a scale's scores in the next chunk."""
+        rows = stretch.start + np.arange(len(scores))
+        counts = CellCounts.of(Factorised.of(pd.Series(scores)), stretch.people, rows)
+        counts = self._scores[name].merged(counts) if name in self._scores else counts
+        self._scores[name] = counts.cut((), self.mark)
 
     def recount(self, columns: Sequence[str]) -> None:
         self.counts, self.length = {}, 0
         for frame in self.table.frames(columns):
             self.add(frame)
 
-    def set_aside(self, stretch: Stretch, unused: NDArray[np.bool_]) -> None:
-        """Count the rows that the analysis leaves out."""
-        for name, column in stretch.columns.items():
+    def set_aside(self, stretch: Stretch, rows: NDArray[np.bool_], third: int) -> None:
+        """Count ``rows`` that the analysis leaves out."""
+        for name, column in stretch.columns.items() if rows.any() else ():
             counts = self.counts[name]
-            places = counts.places_of(column.cells[column.places][unused])
-            total = self._unused.setdefault(name, np.zeros((2, len(counts.cells))))
-            np.add.at(total[0], places[places >= 0], 1)
-            np.add.at(total[1], places[places >= 0], stretch.people[unused][places >= 0])
+            places = counts.places_of(column.cells[column.places][rows])
+            aside = self._aside.setdefault(name, np.zeros((2, len(THIRDS), len(counts.cells))))
+            np.add.at(aside[0, third], places[places >= 0], 1)
+            np.add.at(aside[1, third], places[places >= 0], stretch.people[rows][places >= 0])
 
     def stand_in(self) -> StandIn:
-        half, cells, people = self._half, {}, {}
+        thirds, cells, people = np.repeat(THIRDS, self._third), {}, {}
         for name in self.table.header.columns:
-            cells[name], people[name] = pd.Series(np.nan, range(2 * half)), np.zeros(2 * half)
-            if not (counts := self.counts.get(name)) or not (size := len(counts.cells)):
-                continue
-            unused = self._unused.get(name, np.zeros((2, size)))
-            rows, weights = (
-                np.pad([total - aside, aside], [(0, 0), (0, half - size)])
-                for total, aside in zip((counts.rows, counts.people), unused, strict=True)
-            )
-            places = np.where(rows > 0, np.arange(half), -1)
-            if rows[0].max() > 1:  # or distinct ages would pass for the respondents' numbers
-                places[0, -1] = rows[0].argmax()
-            cells[name] = self.typed(name, counts.cells).reindex(places.ravel())
-            cells[name].index, people[name] = range(2 * half), weights.ravel().clip(0)
+            cells[name], people[name] = pd.Series(np.nan, range(len(thirds))), np.zeros(len(thirds))
+            if (counts := self.counts.get(name)) and len(counts.cells):
+                typed = self.typed(name, counts.cells)
+                cells[name], people[name] = self._spread(typed, self._by_third(name, counts))
+        people |= {name: self._spread_scores(name)[1] for name in self._scores}
         remarks = *self.table.source.findings, *self.table.findings.values()
         frame = with_source(pd.DataFrame(cells), replace(self.table.source, findings=remarks))
-        return StandIn(frame, pd.DataFrame(people), np.arange(2 * half) < half)
+        return StandIn(frame, pd.DataFrame(people), thirds == USED, thirds != EXCLUDED)
+
+    def stand_in_scores(self) -> dict[str, pd.Series]:
+        """The stand-in's column for each scale that has been counted."""
+        return {name: self._spread_scores(name)[0] for name in self._scores}
 
     def typed(self, name: str, cells: NDArray[Any]) -> pd.Series:
         """As in memory, where one word makes text of a column's numbers in every chunk."""
@@ -119,8 +140,8 @@ class Tallies:
         """Where the stand-in holds each of the ``cells``; -1 if nowhere."""
         counts = self.counts[name]
         rows = np.arange(len(counts.cells))
-        if name in self._unused:
-            rows[self._unused[name][0] >= counts.rows] += self._half
+        if name in self._aside:
+            rows += self._third * (self._by_third(name, counts)[0] > 0).argmax(axis=0)
         return np.append(rows, -1)[counts.places_of(cells)]
 
     @contextmanager
@@ -136,13 +157,30 @@ class Tallies:
                 many = {"column": values["column"], "count": MOST_CELLS}
                 raise DataError("large-many-values", **many) from None
             if counts and "row" in values:
-                row = int(counts.first[(values["row"] - 1) % self._half]) + 1
+                row = int(counts.first[(values["row"] - 1) % self._third]) + 1
                 raise DataError(code, **values | {"row": row}) from None
             raise
 
     @property
-    def _half(self) -> int:
-        return max(len(counts.cells) for counts in self.counts.values()) + 1
+    def _third(self) -> int:
+        return max(len(one.cells) for one in (*self.counts.values(), *self._scores.values())) + 1
+
+    def _by_third(self, name: str | None, counts: CellCounts) -> Floats:
+        """The rows and the people of each cell, in each third."""
+        amounts = np.zeros((2, len(THIRDS), len(counts.cells))) + self._aside.get(name or "", 0)
+        amounts[:, USED] = [counts.rows, counts.people] - amounts.sum(axis=1)
+        return amounts
+
+    def _spread(self, cells: pd.Series, amounts: Floats) -> tuple[pd.Series, Floats]:
+        rows, people = np.pad(amounts, [(0, 0), (0, 0), (0, self._third - len(cells))])
+        places = np.where(rows > 0, np.arange(self._third), -1)
+        if rows[USED].max() > 1:  # or distinct ages would pass for the respondents' numbers
+            places[USED, -1] = rows[USED].argmax()
+        return cells.reindex(places.ravel()).reset_index(drop=True), people.ravel().clip(0)
+
+    def _spread_scores(self, name: str) -> tuple[pd.Series, Floats]:
+        counts = self._scores[name]
+        return self._spread(pd.Series(counts.cells), self._by_third(None, counts))
 
     def _as_text(self, cell: Any) -> str:
         return as_text(cell).replace(".", self.mark) if isinstance(cell, float) else as_text(cell)

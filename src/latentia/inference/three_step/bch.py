@@ -4,12 +4,16 @@ Everyone counts in every class, with the weights ``members`` from `ThirdStep.bch
 standard errors and Wald tests here are Mplus's; `class_comparison` has those that are reported.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import softmax
 
+from latentia.data.chunked.arrays import (
+    each,
+    looked_up,
+)
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import maximise
 from latentia.engine.protocols import Floats, Integers
@@ -31,7 +35,8 @@ class Comparison:
     """``levels`` are each class's means or probabilities; ``tested`` is what the tests compare.
 
     Both have shape (classes, columns). ``slopes`` are the covariates', if there are any.
-    ``response`` takes a small change in the members' weights to that in the parameters.
+    ``response`` takes the inverse of the classification errors, of which the members' weights are
+    rows, to the parameters' derivative by each error.
     """
 
     normal: AsymptoticCovariance
@@ -61,22 +66,25 @@ def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
     z = (y - centre) / spread
     z_means = (members.T * design.weights) @ z / sizes[:, None]
     influence = (members / sizes)[..., None] * (z[:, None] - z_means)
-    rows, flat = influence.reshape(len(y), -1), np.zeros((z_means.size, 0))
+    rows, flat = (
+        each(lambda rows: rows.reshape(len(rows), -1), influence),
+        np.zeros((z_means.size, 0)),
+    )
     normal = AsymptoticCovariance.of_influences(z_means.reshape(1, -1), rows, flat, design)
 
     def levels(theta: Floats) -> Floats:
         return theta.reshape(-1, *z_means.shape) * spread + centre
 
-    def response(change: Floats) -> Floats:
-        added = change.T * design.weights / sizes[:, None]
-        return (added @ z - added.sum(axis=1, keepdims=True) * z_means).ravel()
+    def response(inverse: Floats) -> Floats:
+        pulls = (sizes[:, None] / sizes)[..., None] * (z_means[:, None] - z_means)
+        return -(inverse[..., None] * pulls[:, None]).reshape(inverse.size, -1)
 
     return Comparison(normal, levels, levels, response)
 
 
 def proportions(codes: Integers, members: Floats, design: Design) -> Comparison | None:
     """Compare the distribution of a categorical outcome, all of whose codes occur."""
-    fit = means(np.eye(codes.max() + 1)[codes], members, design)
+    fit = means(looked_up(np.eye(codes.max() + 1), codes), members, design)
     if fit is None:
         return None
     return replace(fit, tested=lambda theta: fit.levels(theta)[..., 1:])
@@ -110,8 +118,8 @@ def adjusted_means(
     def levels(theta: Floats) -> Floats:
         return mixture.unpack(theta)[1].residual.means * spread + centre - slopes(theta) @ x_centre
 
-    def response(change: Floats) -> Floats:
-        return _response(information, change)
+    def response(inverse: Floats) -> Floats:
+        return np.array([_response(information, one) for one in _changes(members, inverse)])
 
     information = Information(mixture, theta, sample, design)
     return Comparison(information.robust, levels, levels, response, slopes)
@@ -156,13 +164,19 @@ def adjusted_proportions(
     def levels(theta: Floats) -> Floats:
         return softmax(np.where(occurs, logits(theta), -np.inf), axis=-1)
 
-    def response(change: Floats) -> Floats:
-        return _response(information, answers * change.reshape(-1, 1))
+    def response(inverse: Floats) -> Floats:
+        changes = (answers * one.reshape(-1, 1) for one in _changes(members, inverse))
+        return np.array([_response(information, one) for one in changes])
 
     # An infinite slope would take every class's probability to 0 or 1 at the covariates' means.
     if occurs.sum() > k and np.isnan(normal.estimate(slopes).se).any():
         return None
     return Comparison(normal, levels, lambda t: logits(t)[..., :-1], response, slopes)
+
+
+def _changes(members: Floats, inverse: Floats) -> Iterator[Floats]:
+    """The derivative of the members' weights by each classification error."""
+    return (-np.outer(members[:, i], inverse[j]) for i, j in np.ndindex(inverse.shape))
 
 
 def _response(model: Information, change: Floats) -> Floats:

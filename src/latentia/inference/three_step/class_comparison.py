@@ -6,6 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
+from latentia.data.chunked.arrays import (
+    each,
+    looked_up,
+    side_by_side,
+    total,
+)
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.three_step import bch
 from latentia.inference.three_step.membership import three_step
@@ -45,11 +51,8 @@ class ClassComparison:
         """The estimates' distribution, with the classification errors as estimates too."""
         if self.step.first_step is None:
             return self.fit.normal
-        inverse, k = np.linalg.inv(self.step.errors), self.step.k
-        changes = (
-            -np.outer(inverse[self.step.assigned, i], inverse[j]) for i, j in np.ndindex(k, k)
-        )
-        return self.step.corrected(self.fit.normal, np.array(list(map(self.fit.response, changes))))
+        sensitivity = self.fit.response(np.linalg.inv(self.step.errors))
+        return self.step.corrected(self.fit.normal, sensitivity)
 
     def estimate(self) -> Estimate:
         return self.normal.estimate(self.fit.levels)
@@ -69,7 +72,7 @@ class ClassComparison:
 
     @cached_property
     def _covariates(self) -> Floats:
-        return np.empty((len(self.y), 0)) if self.x is None else self.x / self.x.std(axis=0)
+        return self.y[:, None][:, :0] if self.x is None else self.x / self.x.std(axis=0)
 
     def _normal_for(self, classes: list[int]) -> AsymptoticCovariance:
         # If all classes are alike, errors in telling them apart have no effect.
@@ -97,15 +100,11 @@ class MeanComparison(ClassComparison):
         if (alike := plain.se < ROUNDING * self.y.std()).any():  # as everyone in a class can be
             value = np.where(np.abs(plain.value) < ROUNDING * self.y.std(), 0, plain.value)
             plain = Estimate(value, *(np.where(alike, np.nan, part) for part in plain[1:]))
-        terms, residuals = self._terms, self._residuals
-        variance, third = (np.average(residuals**r, weights=design.weights) for r in (2, 3))
-        squares = design.weight_powers[0]
-        cubes = squares * design.weights / design.frequency
+        given = self._terms, self._residuals, design.weights, design.frequency
+        moments, second, cubed = total(_skewness_sums, *given)
+        variance, third = moments / design.n
         # That of each estimate, from everyone's residuals and from its own people's.
-        pooled, within = (
-            (cubes @ parts**3) / np.maximum(squares @ parts**2, 1e-200) ** 1.5
-            for parts in (terms, terms * residuals[:, None])
-        )
+        pooled, within = cubed / np.maximum(second, 1e-200) ** 1.5
         skewness = np.array([pooled * third / max(variance, 1e-200) ** 1.5, within])[..., None]
         t = stdtrit(normal.df(self.fit.levels), 0.975)
         # The variance of a skewed mean moves with the mean, as in Wilson's interval.
@@ -117,9 +116,10 @@ class MeanComparison(ClassComparison):
 
     def test(self, classes: list[int]) -> Test:
         """The Wald test allows for unequal variances, and the pooled one for long tails."""
-        terms, design = np.diff(self._terms[:, classes], axis=1), self.step.design
+        terms, design = each(np.diff, self._terms[:, classes]), self.step.design
         residuals = self._null_residuals if len(classes) == self.step.k else self._residuals
-        members = self.step.latent_given_assigned[self.step.assigned][:, classes].sum(axis=1)
+        among = self.step.latent_given_assigned[:, classes].sum(axis=1)
+        members = looked_up(among, self.step.assigned)
         null = NullSpread.of_numbers(terms, residuals, members, design)
         pooled = self._score_test(classes, null, self.fit.differences(classes))
         return more_cautious(super().test(classes), pooled)
@@ -130,26 +130,27 @@ class MeanComparison(ClassComparison):
 
     @cached_property
     def _residuals(self) -> Floats:
-        return self._regressed_on(np.eye(self.step.k)[self.step.assigned])
+        return self._regressed_on(looked_up(np.eye(self.step.k), self.step.assigned))
 
     @property
     def _null_residuals(self) -> Floats:
-        return self._regressed_on(np.ones((len(self.y), 1)))
+        return self._regressed_on(each(np.ones_like, self.y))
 
     def _regressed_on(self, groups: Floats) -> Floats:
-        x, root = np.hstack([groups, self._covariates]), np.sqrt(self.step.design.weights)
-        return self.y - x @ np.linalg.lstsq(x * root[:, None], self.y * root)[0]
+        x, y = side_by_side([groups, self._covariates]), self.y - self.y.mean()
+        weighted = x.T * self.step.design.weights
+        return y - x @ np.linalg.lstsq(*total(lambda w, x, y: (w @ x, w @ y), weighted, x, y))[0]
 
 
 class ProportionComparison(ClassComparison):
     def estimate(self) -> Estimate:
         """Wilson's limits for the number of people that each estimate is worth."""
         plain, design, members = super().estimate(), self.step.design, self.step.bch_weights
-        most = ((design.weights @ members) ** 2 / (design.weight_powers[0] @ members**2))[:, None]
+        most = (self.step.sizes**2 / (design.weight_powers[0] @ members**2))[:, None]
         p = plain.value.clip(0, 1)
         # A proportion is as uncertain as its rarer side, whose people may have been oversampled.
         heavier = self._heavier[0]
-        whole = np.average(self._dummies, axis=0, weights=design.weights)
+        whole = design.weights @ self._dummies / design.n
         most = most / ((1 - whole) * heavier + whole * (1 - whole * heavier) / (1 - whole))
         with np.errstate(all="ignore"):
             # A proportion near zero has a sandwich near zero, and the count must speak instead.
@@ -169,11 +170,11 @@ class ProportionComparison(ClassComparison):
         step, design = self.step, self.step.design
         if len(classes) == step.k and not design.is_complex:
             # Latent classes are alike exactly if the assigned ones are.
-            counts = np.eye(step.k)[step.assigned].T * design.frequency @ self._dummies
+            counts = looked_up(np.eye(step.k), step.assigned).T * design.frequency @ self._dummies
             return independence(counts.T.round().astype(np.intp))
         # A category that neither class has says nothing of their difference.
         chances = self._null_chances(classes)
-        counts = np.bincount(step.assigned, design.frequency, step.k)[classes] @ chances[classes]
+        counts = step.counts[classes] @ chances[classes]
         kept = np.flatnonzero(counts > UNSEEN)
         if len(kept) < 2:
             return Test.of_chi_square("score", 0, 1)
@@ -190,12 +191,22 @@ class ProportionComparison(ClassComparison):
 
     @property
     def _dummies(self) -> Floats:
-        return np.eye(int(self.y.max()) + 1)[self.y.astype(np.intp)]
+        return looked_up(np.eye(int(self.y.max()) + 1), self.y.astype(np.intp))
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """Of each answer in each latent class."""
+        return (self.step.bch_weights.T * self.step.design.weights) @ self._dummies
+
+    @cached_property
+    def _powers(self) -> list[Floats]:
+        """Of the weights, in each assigned class."""
+        step = self.step
+        return [total(np.bincount, step.assigned, w, step.k) for w in step.design.weight_powers]
 
     def _null_chances(self, classes: list[int]) -> Floats:
         """Of each answer in each assigned class, if the latent ``classes`` are alike."""
-        sizes = self.step.design.weights @ self.step.bch_weights
-        levels = (self.step.bch_weights.T * self.step.design.weights) @ self._dummies
+        sizes, levels = self.step.sizes, self._totals.copy()
         levels[classes] = (
             np.outer(sizes[classes], levels[classes].sum(axis=0)) / sizes[classes].sum()
         )
@@ -203,13 +214,11 @@ class ProportionComparison(ClassComparison):
         return chances / chances.sum(axis=1, keepdims=True)
 
     def _null_spread(self, classes: list[int], chances: Floats, tested: Integers) -> NullSpread:
-        step, design = self.step, self.step.design
-        shares = np.linalg.inv(step.errors) / (design.weights @ step.bch_weights)
+        shares = np.linalg.inv(self.step.errors) / self.step.sizes
         terms = _answer_terms(np.diff(shares[:, classes], axis=1), chances, tested)
-        powers = [np.bincount(step.assigned, power, step.k) for power in design.weight_powers]
-        return NullSpread.of_categories(terms, chances, powers, self._heavier)
+        return NullSpread.of_categories(terms, chances, self._powers, self._heavier)
 
-    @property
+    @cached_property
     def _heavier(self) -> list[Floats]:
         return relative_weights(self.y.astype(np.intp), int(self.y.max()) + 1, self.step.design)
 
@@ -288,12 +297,21 @@ def _least_squares_terms(step: ThirdStep, x: Floats, equal_slopes: bool) -> Floa
     members, weights = step.bch_weights, step.design.weights
     if equal_slopes:
         sums = (members.T * weights) @ x
-        matrix = np.block([[np.diag(weights @ members), sums], [sums.T, (x.T * weights) @ x]])
-        return np.hstack([members, x]) @ np.linalg.pinv(matrix)[:, : step.k]
+        matrix = np.block([[np.diag(step.sizes), sums], [sums.T, (x.T * weights) @ x]])
+        return side_by_side([members, x]) @ np.linalg.pinv(matrix)[:, : step.k]
     x = np.column_stack([np.ones(len(x)), x])
     return np.column_stack(
         [part * (x @ np.linalg.pinv((x.T * weights * part) @ x)[0]) for part in members.T]
     )
+
+
+def _skewness_sums(
+    terms: Floats, residuals: Floats, weights: Floats, frequency: Floats
+) -> tuple[Floats, ...]:
+    """Second and third powers: of the residuals, and of the terms without and with them."""
+    parts, squares = np.array([terms, terms * residuals[:, None]]), weights**2 / frequency
+    moments = np.array([weights @ residuals**2, weights @ (residuals**2 * residuals)])
+    return moments, squares @ parts**2, (squares * weights / frequency) @ (parts**2 * parts)
 
 
 def _answer_terms(contrasts: Floats, chances: Floats, tested: Integers) -> Floats:

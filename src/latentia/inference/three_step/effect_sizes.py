@@ -7,6 +7,11 @@ import numpy as np
 import scipy
 from scipy.special import chndtr, ncfdtr, ndtri, stdtrit, xlogy
 
+from latentia.data.chunked.arrays import (
+    each,
+    side_by_side,
+    total,
+)
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.three_step import bch
@@ -99,9 +104,9 @@ def cohens_d(y: Floats, step: ThirdStep, pairs: list[tuple[int, int]]) -> list[E
     """
     # Off centre, since the square of a balanced yes or no would otherwise be constant.
     z = (y - y.mean()) / y.std() + 1
-    if not (fit := bch.means(np.column_stack([z, z**2]), step.bch_weights, step.design)):
+    if not (fit := bch.means(side_by_side([z, z**2]), step.bch_weights, step.design)):
         return [EffectSize()] * len(pairs)
-    sizes, (first, second) = step.design.weights @ step.bch_weights, np.transpose(pairs)
+    sizes, (first, second) = step.sizes, np.transpose(pairs)
 
     def quantity(theta: Floats) -> Floats:
         means, squares = np.moveaxis(fit.levels(theta), -1, 0)
@@ -123,14 +128,19 @@ def pseudo_r2(regression: Regression) -> PseudoR2:
     So these are the usual values for assigned classes, and are not diluted for latent ones.
     """
     model = regression.information
-    chances = model.mixture.priors(model.theta, model.sample.x)
+    chances = each(model.mixture.priors, model.theta, model.sample.x)
     chances = chances[:, regression.classes] if regression.classes else chances
-    people = chances * model.sample.weights[:, None]
-    people /= people.sum()
-    within = chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
-    fitted, null = xlogy(people, within).sum(), xlogy(people, people.sum(axis=0)).sum()
+    sizes, loglik = total(_seen_classes, chances, model.sample.weights)
+    shares = sizes / sizes.sum()
+    fitted, null = loglik / sizes.sum(), xlogy(shares, shares).sum()
     cox_snell = -np.expm1(2 * (null - fitted))
     return PseudoR2(1 - fitted / null, cox_snell, cox_snell / -np.expm1(2 * null))
+
+
+def _seen_classes(chances: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    people = chances * weights[:, None]
+    within = chances / np.maximum(chances.sum(axis=1, keepdims=True), 1e-300)
+    return people.sum(axis=0), xlogy(people, within).sum()
 
 
 def _split(values: Floats, groups: Integers, weights: Floats) -> tuple[Floats, Floats]:

@@ -8,9 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag, null_space
 
+from latentia.data.chunked.arrays import (
+    each,
+    looked_up,
+    total,
+)
+from latentia.engine.chunks import sample_of
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import maximise, observed_information
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.families.fixed import Fixed
 from latentia.gates.logit import LogitGate
@@ -68,19 +74,9 @@ class Regression:
         robust, step = self.information.robust, self.step
         if step is None or step.first_step is None:
             return robust
-        model, x = self.information, _with_ones(self.information.sample)
-        priors = model.mixture.priors(model.theta, model.sample.x)
-        posteriors = model.mixture.posteriors(model.theta, model.sample)[0]
-        pull = (
-            priors
-            * (model.sample.weights / np.vecdot(priors, step.errors.T[step.assigned]))[:, None]
-        )
-        slopes = np.empty((step.k, step.k, self.start.size))
-        for latent, assigned in np.ndindex(step.k, step.k):
-            rows = step.assigned == assigned
-            moved = (np.eye(step.k)[latent] - posteriors[rows])[:, :-1].T * pull[rows, latent]
-            slopes[latent, assigned] = (moved @ x[rows]).ravel()
-        return step.corrected(robust, slopes.reshape(step.k**2, -1) @ model.observed.covariance)
+        model = self.information
+        given = model.mixture, model.theta, model.sample, step.errors, step.assigned
+        return step.corrected(robust, total(_error_slopes, *given) @ model.observed.covariance)
 
     def restricted(self, contrasts: Floats, value: float = 0.0) -> tuple[Floats, float]:
         """The maximum and its height where each of ``contrasts`` is held at ``value``."""
@@ -108,8 +104,8 @@ class Regression:
         ends too low. So another starts from a logit of the fitted memberships, which is concave.
         """
         mixture, sample = self.information.mixture, self.information.sample
-        members = mixture.posteriors(self.information.theta, sample)[0]
-        given = Sample(np.zeros_like(members), sample.x, sample.weights, members)
+        members = each(mixture.posteriors, self.information.theta, sample)[0]
+        given = sample_of(each(np.zeros_like, members), sample.x, sample.weights, members)
         theta = self.start + contrast * value / (contrast @ contrast)
         free = self.free_directions(contrast[None])
         known = partial(_known_information, mixture, sample=sample)
@@ -124,13 +120,9 @@ class Regression:
 
     def possible_scores(self, theta: Floats) -> tuple[Floats, Floats]:
         """Each row's score if it had been assigned to each class, and the chances of that."""
-        sample = self.information.sample
-        priors = self.information.mixture.priors(theta, sample.x)[:, None]
-        joint = priors * self.assignments.errors.T
-        chances = joint.sum(axis=2)
-        residuals = (joint / np.maximum(chances, 1e-300)[..., None] - priors)[..., :-1]
-        scores = np.einsum("iak,ij->iakj", residuals, _with_ones(sample))
-        return scores.reshape(*chances.shape, -1), chances
+        x, errors = self.information.sample.x, self.assignments.errors
+        priors = each(self.information.mixture.priors, theta, x)
+        return each(_possible_scores, priors, errors, x), priors @ errors
 
 
 def three_step(step: ThirdStep, x: Floats) -> Regression:
@@ -139,7 +131,7 @@ def three_step(step: ThirdStep, x: Floats) -> Regression:
     With certain assignments this is ordinary multinomial regression.
     """
     mixture = Mixture(LogitGate(step.k, x.shape[1]), Fixed(step.k))
-    log_errors = np.log(np.maximum(step.errors, 1e-300)).T[step.assigned]
+    log_errors = looked_up(np.log(np.maximum(step.errors, 1e-300)).T, step.assigned)
     start = _level(mixture, np.log(np.maximum(step.shares, 1e-8)), mixture.family.neutral())
     sample, centre, spread = _standardised(log_errors, x, step.design)
     information = partial(_logit_information, mixture, sample=sample)
@@ -193,26 +185,52 @@ def _level(mixture: Mixture[LogitGate], log_shares: Floats, family: Any) -> Floa
 
 def _standardised(y: Floats, x: Floats, design: Design) -> tuple[Sample, Floats, Floats]:
     centre, spread = x.mean(axis=0), x.std(axis=0)
-    return Sample(y, (x - centre) / spread, design.weights), centre, spread
+    return sample_of(y, (x - centre) / spread, design.weights), centre, spread
 
 
-def _with_ones(sample: Sample) -> Floats:
-    return np.column_stack([np.ones(len(sample)), sample.x])
+def _with_ones(x: Floats) -> Floats:
+    return np.column_stack([np.ones(len(x)), x])
+
+
+def _error_slopes(
+    mixture: Mixture, theta: Floats, sample: Sample, errors: Floats, assigned: Integers
+) -> Floats:
+    """The gradient's derivative by each classification error."""
+    k, x = len(errors), _with_ones(sample.x)
+    priors, posteriors = mixture.priors(theta, sample.x), mixture.posteriors(theta, sample)[0]
+    pull = priors * (sample.weights / np.vecdot(priors, errors.T[assigned]))[:, None]
+    slopes = np.empty((k, k, theta.size))
+    for latent, given in np.ndindex(k, k):
+        rows = assigned == given
+        moved = (np.eye(k)[latent] - posteriors[rows])[:, :-1].T * pull[rows, latent]
+        slopes[latent, given] = (moved @ x[rows]).ravel()
+    return slopes.reshape(k * k, -1)
+
+
+def _possible_scores(priors: Floats, errors: Floats, x: Floats) -> Floats:
+    joint = priors[:, None] * errors.T
+    posteriors = joint / np.maximum(priors @ errors, 1e-300)[..., None]
+    scores = np.einsum("iak,ij->iakj", (posteriors - priors[:, None])[..., :-1], _with_ones(x))
+    return scores.reshape(*priors.shape, -1)
 
 
 def _logit_information(mixture: Mixture, theta: Floats, sample: Sample) -> Floats:
     """Where only the gate is fitted: the information of known classes, less what is missing."""
-    missing = multinomial_information(mixture.posteriors(theta, sample)[0], sample)
-    return _known_information(mixture, theta, sample) - missing
+
+    def of_rows(rows: Sample) -> Floats:
+        missing = multinomial_information(mixture.posteriors(theta, rows)[0], rows)
+        return _known_information(mixture, theta, rows) - missing
+
+    return total(of_rows, sample)
 
 
 def _known_information(mixture: Mixture, theta: Floats, sample: Sample) -> Floats:
-    return multinomial_information(mixture.priors(theta, sample.x), sample)
+    return total(multinomial_information, each(mixture.priors, theta, sample.x), sample)
 
 
 def multinomial_information(shares: Floats, sample: Sample) -> Floats:
     """Of the logits against the last category, whose chances for each row are ``shares``."""
-    x = _with_ones(sample)
+    x = _with_ones(sample.x)
     spread = shares[:, :-1, None] * x[:, None]
     weighted = spread * sample.weights[:, None, None]
     outer = weighted.reshape(len(x), -1).T @ spread.reshape(len(x), -1)

@@ -9,7 +9,7 @@ from scipy.special import fdtrc, fdtri
 
 from latentia.engine.protocols import Floats
 from latentia.inference.three_step.membership import Regression
-from latentia.inference.three_step.score_tests import more_cautious, summed_test
+from latentia.inference.three_step.score_tests import expected_products, more_cautious, summed_test
 from latentia.inference.uncertainty import Test
 
 # Where a limit is looked for, in log odds across the predictor's range. Beyond them there is none.
@@ -116,9 +116,8 @@ def _efficient_scores(
     The scores are along ``contrasts``, less what refitting the other coefficients takes up.
     """
     scores, chances = regression.possible_scores(theta)
-    weights = regression.information.design.weights
-    flat = (scores * np.sqrt(chances * weights[:, None])[..., None]).reshape(-1, theta.size)
-    expected, others = flat.T @ flat, regression.free_directions(contrasts)
+    expected = expected_products(scores, chances, regression.information.design.weights)
+    others = regression.free_directions(contrasts)
     refitted = np.linalg.pinv(others.T @ expected @ others, 1e-10, hermitian=True)
     directions = contrasts.T - others @ refitted @ others.T @ expected @ contrasts.T
     return scores @ (directions / np.linalg.norm(contrasts, axis=1)), chances

@@ -9,6 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from latentia.data.chunked.arrays import (
+    each,
+    total,
+)
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test
@@ -45,14 +49,8 @@ class NullSpread(NamedTuple):
         ``heavier`` each answer's `relative_weights`.
         """
         (second, fourth), tails, chances = powers, chances * heavier[1], chances * heavier[0]
-        scaled = terms * np.sqrt(chances * second[:, None])[..., None]
-        flat = scaled.reshape(-1, terms.shape[-1])
-        whitening = _whitening(flat.T @ flat)
-        z = terms @ whitening
-        products = z @ z.mT
-        lengths = products.diagonal(0, 1, 2)
-        cumulants = np.vecdot(tails, lengths**2) - np.vecdot(chances, lengths) ** 2
-        cumulants -= 2 * np.einsum("ic,icd,id->i", chances, products**2, chances)
+        whitening = _whitening(expected_products(terms, chances, second))
+        cumulants = each(_cumulants, terms @ whitening, chances, tails)
         return cls(whitening, max(float(fourth @ cumulants), 0))
 
     @classmethod
@@ -64,10 +62,18 @@ class NullSpread(NamedTuple):
         ``pooled`` is how much each row's residual counts.
         """
         second, fourth = design.weight_powers
-        variance, moment = (np.average(residuals**r, weights=second * pooled) for r in (2, 4))
-        whitening = _whitening(variance * (terms.T * second) @ terms)
-        lengths = ((terms @ whitening) ** 2).sum(axis=1)
-        return cls(whitening, max(float((moment - 3 * variance**2) * fourth @ lengths**2), 0))
+        count, squares, fourths, products = total(_moment_sums, terms, residuals, pooled, second)
+        variance, moment = squares / count, fourths / count
+        whitening = _whitening(variance * products)
+        lengths = (terms @ whitening) ** 2 @ np.ones(whitening.shape[1])
+        return cls(whitening, max(float((moment - 3 * variance**2) * (fourth @ lengths**2)), 0))
+
+
+def expected_products(terms: Floats, chances: Floats, weights: Floats) -> Floats:
+    """The weighted sum of each row's expected outer product, where it adds one of its ``terms``."""
+    scaled = terms * np.sqrt(chances * weights[:, None])[..., None]
+    flat = each(lambda rows: rows.reshape(-1, rows.shape[-1]), scaled)
+    return flat.T @ flat
 
 
 def relative_weights(answers: Integers, count: int, design: Design) -> list[Floats]:
@@ -75,8 +81,9 @@ def relative_weights(answers: Integers, count: int, design: Design) -> list[Floa
 
     Both are 1 without weights, and far less for an answer that was oversampled.
     """
-    given = np.bincount(answers, design.weights, count) / design.n
-    shares = (np.bincount(answers, power, count) / power.sum() for power in design.weight_powers)
+    weights = design.weights, *design.weight_powers
+    sums = total(lambda of, *ws: tuple(np.bincount(of, w, count) for w in ws), answers, *weights)
+    given, *shares = (part / part.sum() for part in sums)
     return [np.divide(part, given, out=np.ones(count), where=given > 0) for part in shares]
 
 
@@ -127,7 +134,7 @@ def summed_test(
     """
     heavier = relative_weights(answers, chances.shape[1], design)
     null = NullSpread.of_categories(terms, chances, design.weight_powers, heavier)
-    scores = terms[np.arange(len(terms)), answers]
+    scores = each(lambda rows, given: rows[np.arange(len(rows)), given], terms, answers)
     value = design.weights @ scores
     root = design.root(scores - value / design.n)
     covariance = root.T @ root * design.shrinkage(spent)
@@ -137,6 +144,20 @@ def summed_test(
 def more_cautious(first: Test, second: Test) -> Test:
     """The test with the larger p, which holds its size wherever either does."""
     return second if second.p > first.p or np.isnan(first.p) else first
+
+
+def _cumulants(z: Floats, chances: Floats, tails: Floats) -> Floats:
+    products = z @ z.mT
+    lengths = products.diagonal(0, 1, 2)
+    cumulants = np.vecdot(tails, lengths**2) - np.vecdot(chances, lengths) ** 2
+    return cumulants - 2 * np.einsum("ic,icd,id->i", chances, products**2, chances)
+
+
+def _moment_sums(
+    terms: Floats, residuals: Floats, pooled: Floats, weights: Floats
+) -> tuple[Floats, ...]:
+    counted, squares = weights * pooled, residuals**2
+    return counted.sum(), counted @ squares, counted @ squares**2, (terms.T * weights) @ terms
 
 
 def _whitening(covariance: Floats) -> Floats:

@@ -5,6 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from latentia.data.chunked.arrays import (
+    each,
+    kept,
+    looked_up,
+    total,
+)
+from latentia.engine.latent import LatentModel
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.inference.classification import Classification, are_correctable
@@ -37,9 +44,9 @@ class ThirdStep:
         """From the counts of latent by assigned class, and each row's influence on them."""
         sizes = joint.sum(axis=1, keepdims=True)
         errors = joint / sizes
-        centred = (influence - errors * influence.sum(axis=2, keepdims=True)) / sizes
-        first_step = Influence(design.root(centred.reshape(len(assigned), -1)), design)
-        units = np.arange(len(assigned))
+        centred = each(lambda rows: _of_shares(rows, errors, sizes), influence)
+        first_step = Influence(design.root(centred), design)
+        units = each(lambda rows: np.arange(len(rows)), assigned)
         if design.cluster is not None:
             units = np.unique(design.cluster, return_inverse=True)[1]
         return cls(assigned, errors, sizes[:, 0] / sizes.sum(), design, first_step, units)
@@ -47,7 +54,7 @@ class ThirdStep:
     @classmethod
     def certain(cls, assigned: Integers, k: int, design: Design) -> "ThirdStep":
         """Assignments taken at face value."""
-        shares = np.bincount(assigned, design.weights, k) / design.n
+        shares = total(np.bincount, assigned, design.weights, k) / design.n
         return cls(assigned, np.eye(k), shares, design)
 
     @property
@@ -61,7 +68,17 @@ class ThirdStep:
     @cached_property
     def bch_weights(self) -> Floats:
         """Each person's weight in each class. Some are negative, and must stay so."""
-        return np.linalg.inv(self.errors)[self.assigned]
+        return looked_up(np.linalg.inv(self.errors), self.assigned)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Of the classes, by those weights."""
+        return self.design.weights @ self.bch_weights
+
+    @cached_property
+    def counts(self) -> Floats:
+        """The people who are assigned to each class."""
+        return total(np.bincount, self.assigned, self.design.frequency, self.k)
 
     @property
     def latent_given_assigned(self) -> Floats:
@@ -78,24 +95,21 @@ class ThirdStep:
         """The people assigned to ``classes``, where the other classes have next to no members."""
         if len(classes) == self.k:
             return self
-        step, cells = self.take(np.isin(self.assigned, classes)), np.ix_(classes, classes)
-        kept, first = self.errors[cells].sum(axis=1, keepdims=True), self.first_step
-        errors, shares = self.errors[cells] / kept, self.shares[classes]
+        step, cells = self.take(each(np.isin, self.assigned, classes)), np.ix_(classes, classes)
+        left, first, k = self.errors[cells].sum(axis=1, keepdims=True), self.first_step, self.k
+        errors, shares = self.errors[cells] / left, self.shares[classes]
         if first:
-            root = first.root.reshape(-1, self.k, self.k)[:, *cells]
-            root = (root - errors * root.sum(axis=2, keepdims=True)) / kept
-            first = replace(first, root=root.reshape(len(root), -1))
-        assigned = np.searchsorted(classes, step.assigned)
+            root = each(lambda rows: rows.reshape(-1, k, k)[:, *cells], first.root)
+            first = replace(first, root=each(_of_shares, root, errors, left))
+        assigned = each(np.searchsorted, classes, step.assigned)
         return ThirdStep(assigned, errors, shares / shares.sum(), step.design, first, step.units)
 
     def present(self) -> list[int]:
         """The classes that have members here, and not only people assigned to them by mistake."""
-        members, design = self.bch_weights, self.design
-        sizes = design.weights @ members
+        members, design, sizes = self.bch_weights, self.design, self.sizes
         noise = np.sqrt(np.maximum(design.weight_powers[0] @ (members * (members - 1)), 0))
         as_expected = sizes > self.shares * design.n / 2
-        counts = np.bincount(self.assigned, design.frequency, self.k)
-        return np.flatnonzero((counts > 1) & (as_expected | (sizes > 3 * noise))).tolist()
+        return np.flatnonzero((self.counts > 1) & (as_expected | (sizes > 3 * noise))).tolist()
 
     def corrected(self, normal: AsymptoticCovariance, sensitivity: Floats) -> AsymptoticCovariance:
         """Add the sampling error of ``errors`` to a sandwich that takes them as known.
@@ -111,22 +125,41 @@ class ThirdStep:
             np.add.at(sums, self.units, people[0] * self.design.weights[:, None])
             root += self.first_step.design.root_of_sums(sums)
         else:
-            root[np.unique(self.units)] += normal.influence.root
+            root = kept(each(_with_added, root, self.units, normal.influence.root, otherwise=root))
         influence = Influence(root, self.first_step.design, self.design.df, normal.influence.people)
-        return AsymptoticCovariance(normal.theta, root.T @ root, normal.flat, influence)
+        return AsymptoticCovariance(normal.theta, influence.covariance, normal.flat, influence)
+
+
+def _of_shares(influence: Floats, shares: Floats, sizes: Floats) -> Floats:
+    """From each row's influence on a table of counts to that on the ``shares`` of its lines."""
+    centred = (influence - shares * influence.sum(axis=2, keepdims=True)) / sizes
+    return centred.reshape(len(centred), -1)
+
+
+def _with_added(root: Floats, units: Integers, added: Floats) -> Floats:
+    root = root.copy()
+    root[np.unique(units)] += added
+    return root
 
 
 def _count_influence(model: Information, classes: Classification) -> Floats:
     """Each person acts on the counts directly, and through the parameters of the classes."""
-    posteriors, sample, k = classes.posteriors, model.sample, len(classes.errors)
-    counted = classes.weights > 0
-    posteriors = posteriors * counted[:, None]
-    direct = (posteriors[:, :, None] * np.eye(k)[classes.assigned][:, None]).reshape(-1, k * k)
-    # A posterior's derivative is itself, times the score in its class less the person's score.
-    slopes = -(direct.T * sample.weights) @ model.scores
+    k, posteriors = len(classes.errors), classes.posteriors * (classes.weights > 0)[:, None]
+    direct = posteriors[:, :, None] * looked_up(np.eye(k), classes.assigned)[:, None]
+    given = model.mixture, model.theta, model.sample, model.scores, direct
+    through = model.observed.covariance @ total(_count_slopes, *given).T
+    return each(lambda own, rows: own + rows.reshape(own.shape), direct, model.scores @ through)
+
+
+def _count_slopes(
+    mixture: LatentModel, theta: Floats, sample: Sample, scores: Floats, direct: Floats
+) -> Floats:
+    """A posterior's derivative is itself, times the score in its class less the person's score."""
+    k = direct.shape[1]
+    slopes = -(direct.reshape(-1, k * k).T * sample.weights) @ scores
     for cell, (latent, assigned) in enumerate(np.ndindex(k, k)):
-        if (rows := counted & (classes.assigned == assigned)).any():
-            members = posteriors[rows] * np.eye(k)[latent]
+        if (rows := direct[:, latent, assigned] > 0).any():
+            members = np.outer(direct[rows, latent, assigned], np.eye(k)[latent])
             part = Sample(sample.y[rows], sample.x[rows], sample.weights[rows], members)
-            slopes[cell] += model.mixture.gradient(model.theta, [part])[1][0]
-    return (direct + model.scores @ (model.observed.covariance @ slopes.T)).reshape(-1, k, k)
+            slopes[cell] += mixture.gradient(theta, [part])[1][0]
+    return slopes

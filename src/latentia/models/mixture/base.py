@@ -29,7 +29,7 @@ from latentia.models.base import warn
 from latentia.models.chunked.coding import refuse, roles_of, summary_of
 from latentia.models.indicators import Indicators, Kind
 from latentia.models.likelihood import Errors, MixtureModel
-from latentia.models.mixture.chunked import ChunkedPath, PilotIndicators
+from latentia.models.mixture.chunked import ChunkedPath, FittedTable, PilotIndicators
 from latentia.models.mixture.components import ComponentModel
 from latentia.models.mixture.dependence import LINK_OPTIONS, Links, path_for, under_design
 from latentia.models.mixture.dependence_graph import Dependence
@@ -53,6 +53,7 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
     n_starts: int
     keep_codes: Sequence[float]
     _solved: Unsaved[tuple[Fit, Indicators]] = Unsaved()
+    _chunked: Unsaved[FittedTable] = Unsaved()  # in place of those rows, if they were in chunks
     _saved = (
         *MixtureModel._saved,
         *("converged", "n_starts", "n_replicated", "n_discarded", "weights", "maxima"),
@@ -182,7 +183,8 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
         refuse({"y": y is not None, f"dependence={self.dependence!r}": self.learns_links})
         with summary_of(table, roles) as summary:
             path, findings = self.chunked_path(summary)
-            self._adopt(path, int(self.n_components), findings)
+            self._adopt(path, k := int(self.n_components), findings)
+            self._chunked = Unsaved(FittedTable.of(table, path, k))
         return self.findings_
 
     @classmethod
@@ -224,17 +226,23 @@ class LatentMixture(DensityMixin, ComponentModel, MixtureModel):
             fit.loglik + data.log_jacobian, fit.mixture.n_parameters, data.sample.n
         )
         self.entropy_ = Assignment.of(fit.mixture, fit.theta, data.sample).entropy
-        self._solved = Unsaved((fit, data) if data.design else None)
+        self._solved, self._chunked = Unsaved((fit, data) if data.design else None), Unsaved()
         self.maxima_ = np.array(fit.maxima) + data.log_jacobian
         self.converged_, self.n_starts_ = fit.converged, fit.n_starts
         self.n_replicated_, self.n_discarded_ = fit.n_replicated, len(fit.discarded)
         self.findings_ = [finding.about(self.analysis) for finding in findings]
 
     def _design(self) -> Design | None:
+        if self._chunked.rows:
+            return Design(np.array([self.n_samples_]))
         return self._solved.rows[1].design if self._solved.rows else None
 
     def _parameters(self, se: Errors | None, findings: list[Finding]) -> Iterator[Parameter]:
         measurement, solved = self.measurement_, self._solved.rows
+        if se and (table := self._chunked.rows):
+            with table.information() as information:
+                errors = getattr(information, se), information.observed
+                return component_parameters(measurement, information.mixture, *errors, findings)
         if se and solved and (design := self._design()):
             fit, data = solved
             information = Information(fit.mixture, fit.theta, data.rows, design)

@@ -1,21 +1,27 @@
 """Profiles and classes: searched for on the pilot, and finished on all rows."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Generator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from latentia.data.chunked.chunk import Chunk, Roles
+from latentia.data.chunked.lazy import LazyTable
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.data.predictors import Nominal
 from latentia.data.screening import screen_dependence
 from latentia.engine.chunks import Finisher
+from latentia.engine.compute.parallel import on_threads
 from latentia.engine.protocols import Family
 from latentia.engine.sample import Rows
 from latentia.engine.search.fit import Fit
-from latentia.messages import Finding
+from latentia.inference.information import Information
+from latentia.messages import DataError, Finding
 from latentia.models.chunked.coding import Coder, LookedUp, Standardised, rows_of, screen_numbers
+from latentia.models.chunked.people import People
 from latentia.models.indicators import Indicators, Kind, Standardisation
 from latentia.models.mixture.kinds import indicators_of
 from latentia.models.mixture.measurement import Structure
@@ -101,6 +107,11 @@ class ChunkedPath(ProfilePath):
         self.pilot, self.summary = pilot, data.summary
         self._finisher = Finisher(pilot.winner, self.everyone.sample, self.effort)
 
+    @cached_property
+    def independent(self) -> ProfilePath:
+        plain = self.pilot.independent
+        return self if plain is self.pilot else ChunkedPath(plain)
+
     def family(self, k: int, structure: Structure | None = None, regressors: int = 0) -> Family:
         return self.pilot.family(k, structure, regressors)
 
@@ -112,6 +123,33 @@ class ChunkedPath(ProfilePath):
 
     def _with_fewer(self, k: int) -> float:
         return self.pilot.winner(k - 1).loglik if self.summary.whole else self._finisher.to_beat(k)
+
+
+class FittedTable(NamedTuple):
+    """What it takes to go through a fit's rows again, when standard errors are asked for."""
+
+    table: LazyTable
+    roles: Roles
+    coders: list[Coder]
+    fit: Fit
+    n: float
+
+    @classmethod
+    def of(cls, table: LazyTable, path: ChunkedPath, k: int) -> "FittedTable":
+        summary = path.summary
+        return cls(table, summary.roles, path.everyone.coders, path.solution(k), summary.n)
+
+    @contextmanager
+    def information(self) -> Generator[Information]:
+        roles, mixture, theta = self.roles, self.fit.mixture, self.fit.theta
+        columns = [*roles.variables, *roles.weights]
+        with self.table.kept(partial(Chunk.of, roles), columns, on_threads) as parts:
+            people = People(parts)
+            sample = people.sample(self.coders)
+            loglik = mixture.expect(mixture.unpack(theta), [sample]).loglik[0]
+            if not np.allclose([sample.n, loglik], [self.n, self.fit.loglik], rtol=1e-9):
+                raise DataError("large-changed")
+            yield Information(mixture, theta, sample, people.design)
 
 
 def categories(summary: ColumnSummary, j: int, levels: tuple[str, ...]) -> LookedUp:

@@ -22,7 +22,7 @@ def coding_of(
 ) -> tuple[Coding, list[Finding]]:
     """`screen_predictors` and `Coding.learn`, on all rows."""
     predictors, findings = [], []
-    for j in range(len(summary.roles.indicators), len(summary.names)):
+    for j in map(summary.names.index, summary.roles.predictors):
         column, weights = summary.stand_in(j)
         column = column._replace(period=(period := periods.get(column.name)))
         nominal, doubts = screen_predictors([column], categorical, keep, weights)
@@ -48,7 +48,7 @@ class ChunkedTraining(Training):
         places = [summary.names.index(predictor.name) for predictor in coding.coded]
         columns = [
             summary.column(j, summary.pilot.values[:, j])
-            for j in range(len(data.names), len(summary.names))
+            for j in map(summary.names.index, summary.roles.predictors)
         ]
         # The first stage is that of all rows, so its numbering and any frozen profiles are too.
         super().__init__(path, k, columns, coding, units, frozen)

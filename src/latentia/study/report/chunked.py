@@ -1,4 +1,4 @@
-"""The report and the files of an analysis in chunks: the fit of each K, and the chosen model."""
+"""The report and the files of an analysis in chunks."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from latentia.data.chunked.scanning import Scan
-from latentia.document.blocks import Block, Cell, Document, Figure, Notice, Table, fixed, percent
-from latentia.document.folder import Saved
-from latentia.messages import say
+from latentia.document.blocks import Block, Cell, Document, Figure, Notice, Table, fixed
+from latentia.document.folder import Saved, here_or_beside, write_folder
+from latentia.messages import Language, say
 from latentia.messages.stops import acceptable, accepting
-from latentia.models.base import Model
 from latentia.study.outlines import ChunkedOutline
 from latentia.study.outputs import check_outputs, model_document_of, report_files, save_run
 from latentia.study.records import EnumerationRecord
 from latentia.study.registry import study_class
+from latentia.study.report.sample import exclusions
 from latentia.study.report.variables import codebook_blocks, treatment
 from latentia.study.report.view import View, Words
 from latentia.study.results import Progress, Results
@@ -25,50 +25,34 @@ from latentia.study.streamed_scores import require_outside, scores_file, scores_
 CRITERIA = {"LL": "loglik", "AIC": "aic", "BIC": "bic", "aBIC": "sabic"}
 
 
-def chunked_document(results: Results[EnumerationRecord[Any], Any], read_as: str) -> Document:
-    """The model's own summary, after what the analysis adds to it."""
-    assert results.chunked is not None
-    lang, analysis = results.settings.lang, results.settings.analysis
+def chunked_document(results: Results[EnumerationRecord[Any], Any], lang: Language) -> Document:
+    """The analysis's own sections, or else a table of every K and the model's own summary."""
     view = View(results, lang)
-    words, summary = view.say, model_document_of(_labelled_model(view), lang)
-    outline, record = study_class(analysis).chunked_outline(results, lang), results.record
-
-    def worded(code: str, **values: Any) -> str:
-        return say(f"large-{code}", lang, noun=analysis, **values)
-
-    pilot, is_all = results.chunked
-    counts = {"rows": results.analysed.rows, "pilot": pilot, "n": record.n}
-    columns = _fit_columns(results, outline, words)
-    rows, k = list(zip(*columns.values(), strict=True)), record.chosen
-    size, chosen = words("n", n=record.n), [record.chosen_row]
-    opening: list[Block] = [
-        words.paragraph(read_as, worded("read-whole" if is_all else "read", **counts)),
-        *codebook_blocks(view),
-        Table("every-k", worded("fit-title"), list(columns), rows, size, highlight=chosen),
-    ]
-    if len(rows) > 1:
-        opening.append(words.paragraph(worded(f"chosen-{outline.basis}", k=k), worded("judge")))
-    opening += [Notice(finding.message(lang), "warning") for finding in results.findings]
-    opening.append(Notice(words.prose(*(worded(f"left-out-{part}") for part in outline.left_out))))
-    # The model's warnings are among the analysis's, and its fit is a row of the table above,
-    # unless that table is of another model, which also gives the scores.
-    rest = [
-        block
-        for block in summary.blocks
-        if not isinstance(block, Notice) and (outline.scorer or getattr(block, "key", "") != "fit")
-    ]
-    return replace(summary, blocks=opening + rest)
+    outline = study_class(results.settings.analysis).chunked_outline(results, lang)
+    opening = [*_reading(view), *codebook_blocks(view)]
+    if outline.sections:
+        blocks = [*opening, *_notices(view, outline), *outline.sections]
+        return view.document(view.say("title"), blocks)
+    summary = model_document_of(labelled_model(view), lang)
+    blocks = [*opening, *_every_k(view, outline), *_notices(view, outline), *_estimates(summary)]
+    return replace(summary, blocks=blocks)
 
 
-def chunked_summary(results: Results, document: Document) -> list[Block]:
+def chunked_summary(results: Results) -> list[Block]:
     """For the terminal: the opening, and the first table of estimates."""
-    view = View(results, results.settings.lang)
-    reading, *rest = (block for block in document.blocks if not isinstance(block, Figure))
-    blocks: list[Block] = [reading, *treatment(view), *rest[len(codebook_blocks(view)) :]]
-    tables = [
-        i for i, block in enumerate(blocks) if isinstance(block, Table) and block.key != "fit"
-    ]
-    return blocks[: tables[:2][-1] + 1]
+    view = View(results, lang := results.settings.lang)
+    outline = study_class(results.settings.analysis).chunked_outline(results, lang)
+    opening = [*_reading(view), *treatment(view)]
+    if outline.sections:
+        return [*opening, *outline.brief, *_notices(view, outline)]
+    estimates = _estimates(model_document_of(labelled_model(view), lang))
+    tables = [i for i, block in enumerate(estimates) if isinstance(block, Table)]
+    first = (
+        [block for block in estimates[: tables[0] + 1] if not isinstance(block, Figure)]
+        if tables
+        else []
+    )
+    return [*opening, *_every_k(view, outline), *_notices(view, outline), *first]
 
 
 def check_chunked_outputs(table: Scan, folder: Path, inputs: Sequence[Path]) -> None:
@@ -80,7 +64,6 @@ def check_chunked_outputs(table: Scan, folder: Path, inputs: Sequence[Path]) -> 
 
 def save_chunked_outputs(
     results: Results,
-    document: Document,
     table: Scan,
     folder: Path,
     inputs: Sequence[Path],
@@ -91,24 +74,82 @@ def save_chunked_outputs(
     outline = study_class(settings.analysis).chunked_outline(results, settings.lang)
     model = outline.scorer or results.model
     assert model is not None
-    files = report_files(results, document, progress)
+    files = report_files(results, chunked_document(results, settings.lang), progress)
     # The model holds the declared codes, and the analysis has checked these very rows.
     table = copy(table)
     table.source, kind = replace(table.source, missing=()), scores_suffix(table)
-    scores = scores_file(model, table, kind, (), settings.lang, is_new=False)
+    scores = scores_file(model, table, kind, (), settings.lang, False, included=results.included)
     with accepting(acceptable()), scores as (contents, _):
-        saved = save_run(files | {f"scores{kind}": contents}, settings, folder, inputs)
+        files = {**files, f"scores{kind}": contents}
+        if table.path:
+            saved = save_run(files, settings, folder, inputs)
+        else:  # no study file could name a Dask DataFrame
+            saved = here_or_beside(lambda at: write_folder(at, files, inputs), folder)
     progress("stage-documents", 1, 1)
     return saved
 
 
-def _labelled_model(view: View) -> Model:
+def labelled_model(view: View) -> Any:
     """A model file holds no variable's label."""
     assert view.results.model is not None
     model = copy(view.results.model)
     entries = [entry.having(label=view.label(entry.variable)) for entry in model.recipe_.codebook]
     model.recipe_ = model.recipe_.stating(codebook=entries)
     return model
+
+
+def _worded(view: View, code: str, **values: Any) -> str:
+    return say(f"large-{code}", view.say.lang, noun=view.settings.analysis, **values)
+
+
+def _reading(view: View) -> list[Block]:
+    """How the table was read, who was excluded, and what the scales are made of."""
+    results, words = view.results, view.say
+    assert results.chunked is not None
+    assert results.model is not None
+    pilot, is_all = results.chunked
+    counts = {"rows": results.analysed.rows, "pilot": pilot, "n": results.record.n}
+    how = _worded(view, "read-whole" if is_all else "read", **counts)
+    scales = [
+        _worded(
+            view,
+            f"scale-{scale.score}",
+            scale=view.label(scale.name),
+            items=[
+                words("reversed", item=view.label(item))
+                if item in scale.reverse
+                else view.label(item)
+                for item in scale.items
+            ],
+            least=scale.min_answered,
+        )
+        for scale in results.model.recipe_.scales
+    ]
+    opening = words.paragraph(results.analysed.source.summary(words.lang), how)
+    return [opening, *exclusions(view), *([words.paragraph(*scales)] if scales else [])]
+
+
+def _notices(view: View, outline: ChunkedOutline) -> list[Block]:
+    left_out = (_worded(view, f"left-out-{part}") for part in outline.left_out)
+    return [*view.warnings(), Notice(view.say.prose(*left_out))]
+
+
+def _every_k(view: View, outline: ChunkedOutline) -> list[Block]:
+    words, record = view.say, view.results.record
+    columns = _fit_columns(view.results, outline, words)
+    rows, size = list(zip(*columns.values(), strict=True)), words("n", n=record.n)
+    title, chosen = _worded(view, "fit-title"), [record.chosen_row]
+    blocks: list[Block] = [Table("every-k", title, list(columns), rows, size, highlight=chosen)]
+    if len(rows) > 1:
+        basis = _worded(view, f"chosen-{outline.basis}", k=record.chosen)
+        blocks.append(words.paragraph(basis, _worded(view, "judge")))
+    return blocks
+
+
+def _estimates(summary: Document) -> list[Block]:
+    """A model's warnings are among the analysis's, and its fit is in the table of every K."""
+    blocks = (block for block in summary.blocks if not isinstance(block, Notice))
+    return [block for block in blocks if getattr(block, "key", "") != "fit"]
 
 
 def _fit_columns(results: Results, outline: ChunkedOutline, words: Words) -> dict[str, list[Cell]]:
@@ -122,6 +163,4 @@ def _fit_columns(results: Results, outline: ChunkedOutline, words: Words) -> dic
             columns[name] = [fixed(value, 2 if name in criteria else 3) for value in values]
     if results.settings.weights:
         columns["dBIC"] = [fixed(fit.design_bic) for fit in fits]
-    for name, shares in outline.shares.items():
-        columns[name] = [percent(share) for share in shares]
     return columns

@@ -4,8 +4,11 @@ from latentia.analyses.classes.report import answers, misfit
 from latentia.analyses.classes.report.manuscript import kinds
 from latentia.analyses.classes.results import ClassRecord
 from latentia.analyses.mixture.report.assembly import mixture_document, mixture_summary
-from latentia.analyses.mixture.report.view import MixtureView
+from latentia.analyses.mixture.report.chunked import mixture_outline
+from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
 from latentia.document.blocks import Block, Document
+from latentia.messages import Language
+from latentia.study.outlines import ChunkedOutline
 
 
 def classes_document(view: MixtureView) -> Document:
@@ -18,6 +21,12 @@ def classes_document(view: MixtureView) -> Document:
         answers.kind_blocks(view),
         misfit.passed(view, record),
     )
+
+
+def classes_outline(results: MixtureResults, lang: Language) -> ChunkedOutline:
+    view = MixtureView(results, lang)
+    brief = [view.say.paragraph(kinds(view)), *answers.compact_estimates(view)]
+    return mixture_outline(view, answers.estimate_blocks(view), brief, answers.kind_blocks(view))
 
 
 def classes_summary(view: MixtureView) -> list[Block]:

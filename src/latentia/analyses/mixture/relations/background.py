@@ -2,12 +2,19 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from latentia.analyses.mixture.relations.results import WAVES, Regressor
-from latentia.data.arrays import numbers
+from latentia.data.arrays import Column, numbers
+from latentia.data.chunked.arrays import (
+    distinct,
+    each,
+    extremes,
+    side_by_side,
+)
 from latentia.data.cycles import cosine_and_sine, into_one_cycle
 from latentia.data.io.cells import is_number
 from latentia.data.predictors import Coding, category_name
@@ -37,7 +44,8 @@ class Variable:
         values = self.values[rows]
         if self.levels is None:
             return replace(self, values=values)
-        present, codes = np.unique(values, return_inverse=True)
+        present = distinct(values)
+        codes = each(np.searchsorted, present, values)
         return Variable(self.name, codes.astype(float), [self.levels[int(i)] for i in present])
 
     @property
@@ -47,7 +55,7 @@ class Variable:
     @property
     def matrix(self) -> Floats:
         if self.period:
-            return cosine_and_sine(self.values, self.period)
+            return each(cosine_and_sine, self.values, self.period)
         if self.levels is None:
             return self.values[:, None]
         return (self.values[:, None] == np.arange(1, len(self.levels))).astype(float)
@@ -71,38 +79,54 @@ def variables(
     baselines: Mapping[str, str | float],
 ) -> dict[str, Variable]:
     """Code the columns ``names`` among ``rows``, which stand for ``frequency`` people each."""
+    chosen = chosen_baselines(prepared, nominal, baselines)
+    columns = (column._replace(values=column.values[rows]) for column in prepared.columns(names))
+    return {
+        column.name: coded_variable(prepared, column, nominal, frequency, chosen)
+        for column in columns
+    }
+
+
+def chosen_baselines(
+    prepared: Prepared, nominal: Collection[str], baselines: Mapping[str, str | float]
+) -> dict[str, str]:
     chosen = {prepared.one(selector): category_name(level) for selector, level in baselines.items()}
     for name in chosen.keys() - set(nominal):
         raise SettingsError("baseline-not-categorical", column=name)
-    coded = {}
-    for column in prepared.columns(names):
-        column = column._replace(values=column.values[rows])
-        if column.name not in nominal:
-            values, period = numbers([column])[:, 0], column.period
-            values = into_one_cycle(values, period) if period else values
-            coded[column.name] = Variable(column.name, values, period=period)
-            continue
-        coding = Coding.learn([column], frequency, nominal)
-        codes, levels = coding.encode([column])[0][:, 0], list(coding.nominal[0].levels)
-        labels = prepared.level_labels(column.name, levels)
-        # Codes and scored words have a first. Of other words, the commonest is steadiest.
-        in_order = column.order and prepared.settings.ratings == "scores"
-        commonest = levels[int(np.argmax(coding.nominal[0].shares))]
-        wanted = chosen.get(
-            column.name, levels[0] if is_number(levels[0]) or in_order else commonest
+    return chosen
+
+
+def coded_variable(
+    prepared: Prepared,
+    column: Column,
+    nominal: Collection[str],
+    frequency: Floats,
+    baselines: Mapping[str, str],
+) -> Variable:
+    if column.name not in nominal:
+        values, period = numbers([column])[:, 0], column.period
+        values = into_one_cycle(values, period) if period else values
+        return Variable(column.name, values, period=period)
+    coding = Coding.learn([column], frequency, nominal)
+    codes, levels = coding.encode([column])[0][:, 0], list(coding.nominal[0].levels)
+    labels = prepared.level_labels(column.name, levels)
+    # Codes and scored words have a first. Of other words, the commonest is steadiest.
+    in_order = column.order and prepared.settings.ratings == "scores"
+    commonest = levels[int(np.argmax(coding.nominal[0].shares))]
+    wanted = baselines.get(
+        column.name, levels[0] if is_number(levels[0]) or in_order else commonest
+    )
+    if wanted not in levels + labels:
+        raise SettingsError(
+            "baseline-unknown", column=column.name, value=wanted, levels=labels[:12]
         )
-        if wanted not in levels + labels:
-            raise SettingsError(
-                "baseline-unknown", column=column.name, value=wanted, levels=labels[:12]
-            )
-        first = (levels + labels).index(wanted) % len(levels)
-        codes = np.where(codes == first, 0, codes + (codes < first))
-        coded[column.name] = Variable(column.name, codes, [labels.pop(first), *labels])
-    return coded
+    first = (levels + labels).index(wanted) % len(levels)
+    codes = np.where(codes == first, 0, codes + (codes < first))
+    return Variable(column.name, codes, [labels.pop(first), *labels])
 
 
 def complete_rows(chosen: Sequence[Variable]) -> Booleans:
-    return ~np.any(np.isnan([variable.values for variable in chosen]), axis=0)
+    return ~reduce(np.logical_or, (np.isnan(variable.values) for variable in chosen))
 
 
 def matrices(completed: Sequence[Sequence[Variable]], rows: Booleans | Integers) -> list[Floats]:
@@ -121,8 +145,9 @@ def regressors(chosen: Sequence[Variable], parameters_each: int, people: float) 
         return Finding("regression-too-few", {"columns": names, "rows": people})
     if flat := [variable.name for variable in chosen if _is_flat(variable)]:
         return Finding("regression-constant", {"columns": flat})
-    x = np.hstack([variable.matrix for variable in chosen])
-    values, vectors = np.linalg.eigh(np.atleast_2d(np.corrcoef(x.T)))
+    x = side_by_side([variable.matrix for variable in chosen])
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    values, vectors = np.linalg.eigh(z.T @ z / len(x))
     if values[0] < 1e-9:
         involved = np.linalg.norm(vectors[:, values < 1e-9], axis=1) > 1e-4
         columns = list(dict.fromkeys(np.array(terms)[involved].tolist()))
@@ -131,9 +156,8 @@ def regressors(chosen: Sequence[Variable], parameters_each: int, people: float) 
 
 
 def _is_flat(variable: Variable) -> bool:
-    if variable.period:
-        return bool(np.ptp(variable.matrix, axis=0).min() < 1e-12)
-    return bool(np.ptp(variable.values) == 0)
+    low, high = extremes(variable.matrix if variable.period else variable.values)
+    return bool((high - low).min() < 1e-12 if variable.period else high == low)
 
 
 class ComparedClasses(NamedTuple):
@@ -149,7 +173,7 @@ def compared_classes(
     rows = complete_rows(variables)
     if not rows.any():
         return None
-    present = step.take(rows).present()
+    present = (complete := step.take(rows)).present()
     classes = [c for c in present if c not in untested]
     if len(classes) < 2:
         return None
@@ -157,5 +181,5 @@ def compared_classes(
         evidence = {"profiles": absent, "columns": [variable.name for variable in variables]}
         findings.append(Finding("class-unanswered", evidence))
     return ComparedClasses(
-        classes, rows & np.isin(step.assigned, classes), step.take(rows).within(classes)
+        classes, rows & each(np.isin, step.assigned, classes), complete.within(classes)
     )

@@ -157,7 +157,7 @@ def _robust(variable: Variable, step: ThirdStep) -> tuple[Test, list[PairwiseOrd
 
 
 def _is_comparable(y: Variable, step: ThirdStep) -> bool:
-    return len(y.values) > step.k and np.ptp(y.values) > 0 and step.design.df > 0
+    return len(y.values) > step.k and y.values.max() > y.values.min() and step.design.df > 0
 
 
 def _table(

@@ -26,6 +26,10 @@ from latentia.analyses.mixture.relations.results import (
     RegressionTable,
     Regressor,
 )
+from latentia.data.chunked.arrays import (
+    distinct,
+    each,
+)
 from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.classification import Classification
@@ -53,7 +57,7 @@ RowT = TypeVar("RowT", LogitCoefficient, PredictorTest)
 
 
 def membership_regressions(
-    model: Information,
+    model: Information | None,
     step: ThirdStep,
     correctable: bool,
     completed: Sequence[Sequence[Variable]],
@@ -64,7 +68,8 @@ def membership_regressions(
 ) -> MembershipRegressions | None:
     """Regress class on the rows with every predictor. The classes come from all rows.
 
-    ``completed`` holds the predictors as they are, or several imputations of them.
+    ``completed`` holds the predictors as they are, or several imputations of them. Without the
+    ``model`` of the classes, the three-step regression has no other beside it.
     """
     predictors = completed[0]
     # Without a correction, there is no telling which classes have members.
@@ -86,13 +91,18 @@ def membership_regressions(
 
     x, coded = checked
     table_of = partial(_table, predictors=used, classes=classes, reference=classes.index(reference))
-    others = matrices(completed, rows)[1:]
+    others = matrices(completed, rows)[1:] if completed[1:] else []
     corrected = table_of(refitted(three_step(within, x), others), se=se) if correctable else None
-    joint = _one_step_table(model, step, completed, classes, x, partial(table_of, se=se))
-    certain = refitted(three_step(ThirdStep.certain(within.assigned, within.k, design), x), others)
-    # SPSS, where this analysis is usually run, takes its errors from the information matrix.
-    naive = table_of(certain, se="robust" if design.is_complex else "observed")
-    fitted = {"three-step": corrected or not correctable, "one-step": joint, "uncorrected": naive}
+    joint = naive = None
+    fitted: dict[str, object] = {"three-step": corrected or not correctable}
+    if model:
+        joint = _one_step_table(model, step, completed, classes, x, partial(table_of, se=se))
+        certain = three_step(ThirdStep.certain(within.assigned, within.k, design), x)
+        # SPSS, where this analysis is usually run, takes its errors from the information matrix.
+        naive = table_of(
+            refitted(certain, others), se="robust" if design.is_complex else "observed"
+        )
+        fitted |= {"one-step": joint, "uncorrected": naive}
     findings += [Finding(f"{method}-failed") for method, table in fitted.items() if not table]
     if corrected:
         findings += _separation(corrected.coefficients, used, within.assigned)
@@ -163,12 +173,12 @@ def _separation(
     names = {row.term.variable for row in coefficients if not row.finite}
     causes: dict[str, list[str]] = defaultdict(list)
     for variable in (predictor for predictor in predictors if predictor.name in names):
-        values = np.unique(variable.values, return_inverse=True)[1]
-        if variable.levels is None and values.max() > 1:
+        values = distinct(variable.values, None if variable.levels else 3)
+        if variable.levels is None and len(values) > 2:
             causes["separation-continuous"].append(variable.name)
         else:
-            cells = len(np.unique(assigned)) * (values.max() + 1)
-            filled = len(np.unique(assigned * (values.max() + 1) + values)) == cells
+            cells = assigned * len(values) + each(np.searchsorted, values, variable.values)
+            filled = len(distinct(cells)) == len(distinct(assigned)) * len(values)
             causes["separation-corrected" if filled else "separation"].append(variable.name)
     return [Finding(code, {"columns": columns}) for code, columns in causes.items()]
 
@@ -188,7 +198,7 @@ def _table(
     few = fits[: EXAMINED if regression.step else 1]
     classical = pooled(thetas, [getattr(fit.information, se) for fit in few])
     normal = pooled(thetas, [fit.corrected for fit in few]) if se == "robust" else classical
-    estimate, df = normal.estimate(quantity), normal.df(quantity)
+    estimate, df = normal.estimate_with_df(quantity)
     contrasts, reaches = regression.contrasts(reference), _reaches(regression)
     # The model's own error, since a sandwich can shrink to nothing where a cell is empty.
     observed = pooled(thetas, [fit.information.observed for fit in few])
@@ -240,8 +250,8 @@ def _table(
 def _reaches(regression: Regression) -> Floats:
     """The step in each predictor that its odds are judged by: across two values, or two SDs."""
     x = regression.information.sample.x
-    two_valued = ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
-    return np.where(two_valued, np.ptp(x, axis=0), 2) * regression.spread
+    low, high = x.min(axis=0), x.max(axis=0)
+    return np.where(((x == low) | (x == high)).all(axis=0), high - low, 2) * regression.spread
 
 
 def _by_wald(

@@ -38,10 +38,7 @@ def relations_of(
         step = filled.step
     else:
         step = ThirdStep.of(model, Classification.of(model))
-    if untested:
-        findings.append(Finding("strays-untested", {"profiles": [c + 1 for c in untested]}))
-    if not step.correctable:
-        findings.append(Finding("not-correctable"))
+    findings += limitations(step, untested)
     if filled:
         regressions = _regressions(filled, settings, untested, findings)
     equal_slopes, compared = settings.slopes == "equal", []
@@ -59,6 +56,15 @@ def relations_of(
         for y in (outcomes if mediators and step.correctable else ())
     ]
     return Relations(regressions, compared, univariate, list(filter(None, mediations)))
+
+
+def limitations(step: ThirdStep, untested: Sequence[int]) -> list[Finding]:
+    findings = []
+    if untested:
+        findings.append(Finding("strays-untested", {"profiles": [c + 1 for c in untested]}))
+    if not step.correctable:
+        findings.append(Finding("not-correctable"))
+    return findings
 
 
 def _regressions(

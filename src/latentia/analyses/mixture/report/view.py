@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any, cast
 
 import numpy as np
 from rich.cells import cell_len
@@ -36,7 +37,10 @@ class MixtureView(View[FullMixtureRecord[TestedFit], MixtureSettings]):
     @property
     def means_and_sds(self) -> Floats:
         """Of the continuous indicators, in the whole sample."""
-        variables = self.record.description.variables if self.record.description else ()
+        if not self.record.description:  # which a run in chunks lacks
+            scale = cast(Any, self.results.model).measurement_.continuous_scale
+            return np.array([scale.centre, scale.spread])
+        variables = self.record.description.variables
         moments = {v.name: (v.moments.mean, v.moments.sd) for v in variables}
         return np.array([moments[name] for name in self.record.continuous]).T
 

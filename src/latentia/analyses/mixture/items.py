@@ -1,0 +1,42 @@
+"""The indicators of latent classes, with how many people gave each answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from latentia.analyses.mixture.results import ClassIndicator
+from latentia.data.chunked.arrays import total
+from latentia.engine.protocols import Floats
+from latentia.inference.design import Design
+from latentia.models.indicators import Indicators
+from latentia.models.mixture.kinds import OPTIONS
+from latentia.study.preparation import Prepared
+
+
+def class_indicators(
+    prepared: Prepared, data: Indicators, values: Floats, design: Design
+) -> list[ClassIndicator]:
+    """``values`` are the coded answers in the rows of the ``design``."""
+    settings = prepared.settings
+    stated = {name for option in OPTIONS for name in prepared.select(getattr(settings, option))}
+    levels = [prepared.level_labels(name, data.levels.get(name, ())) for name in data.names]
+    sums = total(_answers, values, design.frequency, design.weights, list(map(len, levels)))
+    items = []
+    for name, kind, labels, (people, weights) in zip(
+        data.names, data.kinds, levels, sums, strict=True
+    ):
+        n, *counts = map(round, people)
+        weighted = weights[1:].tolist() if settings.weights else None
+        items.append(ClassIndicator(name, kind, name in stated, n, labels, counts, weighted))
+    return items
+
+
+def _answers(
+    values: Floats, frequency: Floats, weights: Floats, levels: Sequence[int]
+) -> tuple[Floats, ...]:
+    """For each column, the people and their weights: of any answer, and of each category."""
+    both = np.array([frequency, weights])
+    return tuple(
+        both @ np.column_stack([~np.isnan(answers), answers[:, None] == np.arange(count)])
+        for answers, count in zip(values.T, levels, strict=True)
+    )

@@ -1,0 +1,1 @@
+"""From a table that is read in chunks to the results."""

@@ -3,8 +3,11 @@
     python benchmarks/large.py                  1, 5 and 20 million rows of 10 indicators
     python benchmarks/large.py 2 --models       every kind of model, and CSV, on 2 million
     python benchmarks/large.py 5 --dask         a local cluster, with and without a killed worker
+    python benchmarks/large.py 20 --command     the whole command, with standard errors and scores
+    python benchmarks/large.py 1 --command --relations      with two predictors and an outcome
 
-Each case runs in a process of its own, whose resident memory is sampled from outside.
+Each case runs in a process of its own. Its resident memory, with that of any processes that it
+starts, is sampled from outside.
 """
 
 import json
@@ -14,8 +17,9 @@ import time
 import warnings
 from argparse import ArgumentParser
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -46,7 +50,10 @@ def write(path: Path, rows: int, kind: str) -> None:
         if kind == "factors-gaps":
             y[rng.random(y.shape) < 0.1] = np.nan
         columns = dict(zip(COLUMNS, (y.round(3) if kind == "csv" else y).T, strict=True))
-        table = pa.table(columns | ({"x1": x[:, 0], "x2": x[:, 1]} if kind == "network" else {}))
+        if kind == "network":
+            outcome = logits.argmax(axis=1) / K + rng.normal(size=n)
+            columns |= {"x1": x[:, 0], "x2": x[:, 1], "outcome": outcome}
+        table = pa.table(columns)
         writer = writer or (csv.CSVWriter if kind == "csv" else parquet.ParquetWriter)(
             path, table.schema
         )
@@ -56,7 +63,7 @@ def write(path: Path, rows: int, kind: str) -> None:
 
 def fitted(kind: str, table: Any) -> Any:
     if kind == "network":
-        return lt.RBFLPA(K).fit(table, COLUMNS)
+        return lt.RBFLPA(K).fit(table[["x1", "x2"]], COLUMNS)
     models = {"classes": lt.LatentClasses(K), "traits": lt.LatentTraits()}
     models |= dict.fromkeys(["factors", "factors-gaps"], lt.FactorAnalysis(2))
     return models.get(kind, lt.LatentProfiles(K)).fit(table)
@@ -123,15 +130,43 @@ def on_dask(path: str, kind: str) -> dict[str, Any]:
         return found | {"same_after_kill": fitted(kind, table).to_json() == first.to_json()}
 
 
-def measured(case: str, path: Path, kind: str) -> dict[str, Any]:
-    command = [sys.executable, __file__, "--case", case, str(path), kind]
-    began, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+def watched(command: list[str]) -> tuple[bytes, dict[str, float]]:
+    """What the command prints, and what it costs."""
+    began, peak, cpu = time.perf_counter(), 0, 0.0
+    with TemporaryFile() as out, psutil.Popen(command, stdout=out) as process:
         while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        found = json.loads(process.stdout.read())
-    return found | {"wall": time.perf_counter() - began, "peak_mb": peak / 1e6}
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu = sum(process.cpu_times()[:4])
+            time.sleep(0.05)
+        if process.returncode:
+            sys.exit(process.returncode)
+        out.seek(0)
+        return out.read(), {"cpu": cpu, "wall": time.perf_counter() - began, "peak_mb": peak / 1e6}
+
+
+def measured(case: str, path: Path, kind: str) -> dict[str, Any]:
+    printed, costs = watched([sys.executable, __file__, "--case", case, str(path), kind])
+    return costs | json.loads(printed)
+
+
+def whole_command(millions: float, relations: bool) -> dict[str, float]:
+    with TemporaryDirectory() as folder:
+        path, out = Path(folder, "rows.parquet"), Path(folder, "out")
+        write(path, int(millions * 1e6), "network" if relations else "profiles")
+        options = f"--indicators y0:y9 --k {K} --chunked"
+        if relations:
+            options += " --predictors x1 x2 --skip-rbf-lpa --outcomes outcome"
+        command = [sys.executable, "-m", "latentia", "profiles", str(path), "--out", str(out)]
+        costs = watched([*command, *options.split()])[1]
+        results = json.loads((out / "results.json").read_text(encoding="utf-8"))
+    return costs | {"largest_se": np.max(results["solution"]["means"]["se"])}
+
+
+def show(case: str, millions: float, found: dict[str, Any]) -> None:
+    figures = ", ".join(f"{key} {value:.4g}" for key, value in found.items())
+    print(f"{case}, {millions:g} million rows: {figures}", flush=True)
 
 
 def main() -> None:
@@ -139,6 +174,8 @@ def main() -> None:
     parser.add_argument("millions", nargs="*", type=float, default=[1, 5, 20])
     parser.add_argument("--models", nargs="*", choices=KINDS)
     parser.add_argument("--dask", action="store_true")
+    parser.add_argument("--command", action="store_true")
+    parser.add_argument("--relations", action="store_true")
     parser.add_argument("--case", nargs=3, help="used by the benchmark itself")
     options = parser.parse_args()
     warnings.simplefilter("ignore", lt.LatentiaWarning)
@@ -146,6 +183,9 @@ def main() -> None:
         print(json.dumps(globals()[options.case[0]](*options.case[1:])))
         return
     for millions in options.millions:
+        if options.command:
+            show("command", millions, whole_command(millions, options.relations))
+            continue
         for kind in ["profiles"] if options.models is None else options.models or KINDS:
             with TemporaryDirectory() as folder:
                 path = Path(folder, "rows.csv" if kind == "csv" else "rows.parquet")
@@ -154,8 +194,7 @@ def main() -> None:
                 if millions <= 1 and kind != "csv" and not options.dask:
                     whole = measured("in_memory", path, kind)["loglik"]
                     found["above_in_memory"] = (found["loglik"] - whole) / abs(whole)
-            figures = ", ".join(f"{key} {value:.4g}" for key, value in found.items())
-            print(f"{kind}, {millions:g} million rows: {figures}", flush=True)
+            show(kind, millions, found)
 
 
 if __name__ == "__main__":

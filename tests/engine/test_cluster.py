@@ -14,12 +14,26 @@ import latentia as lt
 from latentia.data.chunked.partitions import Partitioned
 
 from fixtures.chunks import *
+from fixtures.chunks import assert_same_inference
 
 distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 
 SCALES = list("abcde")
+STUDY = {
+    "indicators": ["a", "c", "s"],
+    "scales": [{"name": "s", "items": ["b", "d"]}],
+    "exclude": ["age < 12"],
+    "frequency": "count",
+    "k": [2],
+    "starts": 5,
+    "blrt": 0,
+    "predictors": ["sex"],
+    "missing_predictors": "drop",
+    "skip_rbf_lpa": True,
+    "outcomes": ["visits"],
+}
 
 
 def test_without_a_client_partitions_are_read_in_turn(gappy):
@@ -31,6 +45,16 @@ def test_without_a_client_partitions_are_read_in_turn(gappy):
     assert model.loglik_ == pytest.approx(whole, rel=1e-8)
 
 
+def test_a_whole_analysis_of_partitions_is_saved_without_a_study_file(gappy, tmp_path):
+    found = lt.analyze(dd.from_pandas(gappy, npartitions=3), out=tmp_path, **STUDY)
+
+    expected = lt.analyze(gappy, **STUDY)
+    assert_same_inference(found, expected)
+    scores, counted = pd.read_csv(tmp_path / "scores.csv"), gappy["count"] > 0
+    np.testing.assert_allclose(scores["p_1"][counted], expected.scores["p_1"][counted], atol=1e-4)
+    assert not (tmp_path / "study.toml").exists()
+
+
 def test_a_cluster_changes_no_result_even_if_a_worker_is_killed(gappy, latentia, monkeypatch):
     """One test, since starting the workers takes longer than all that they then do."""
     frame = dd.from_pandas(gappy[SCALES].assign(row=gappy.index), npartitions=6)
@@ -39,6 +63,7 @@ def test_a_cluster_changes_no_result_even_if_a_worker_is_killed(gappy, latentia,
     table[::10].to_csv("data.csv", index=False)
     command = "profiles data.csv --indicators a:e --k 1-2 --starts 30 --blrt 19 --json"
     alone, whole = latentia(command).json, model.fit(table).loglik_
+    errors, everything = model.parameters()["se"], dd.from_pandas(gappy, npartitions=2)
 
     with distributed.LocalCluster(
         n_workers=2,
@@ -58,6 +83,12 @@ def test_a_cluster_changes_no_result_even_if_a_worker_is_killed(gappy, latentia,
             calm = model.fit(frame).to_json()
             assert model.loglik_ == pytest.approx(whole, rel=1e-8)
             np.testing.assert_allclose(model.predict_proba(frame), model.predict_proba(table))
+
+            np.testing.assert_allclose(model.parameters()["se"], errors, rtol=1e-4)
+
+            tasks = local.scheduler.n_tasks
+            assert_same_inference(lt.analyze(everything, **STUDY), lt.analyze(gappy, **STUDY))
+            assert local.scheduler.n_tasks > tasks + 50 * everything.npartitions  # the passes
 
             watched, passes, killed = Partitioned(frame), [], []
 

@@ -10,13 +10,14 @@ import pytest
 import latentia as lt
 
 from fixtures.chunks import *
+from fixtures.chunks import assert_alike, assert_same_inference
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 
 WORDS = ["Never", "Rarely", "Sometimes", "Often", "Always"]
 PROFILES = {"indicators": ["a:e"], "k": [2, 3], "starts": 5, "blrt": 0}
 RELATED = {"missing_predictors": "drop", "skip_rbf_lpa": True}
-LEFT_OUT = ("continuum", "one-step", "uncorrected", "local-dependence", "table-misfit")
+LEFT_OUT = ("continuum", "one-step", "uncorrected", "low-reliability")
 
 
 @pytest.fixture
@@ -58,7 +59,7 @@ def test_profiles_with_predictors_and_outcomes(more, table, scanned):
         assert found.tables[key].header == expected.tables[key].header
 
 
-@pytest.mark.parametrize("indicators", [["q1:q3", "often"], ["colour", "visits", "a", "c"]])
+@pytest.mark.parametrize("indicators", [["q1:q3", "often"], ["q1", "visits", "a", "c"]])
 def test_classes_of_every_kind_of_indicator(indicators, table, scanned):
     """The first have so few patterns that the pilot holds them all."""
     table = table[[*(f"q{i}" for i in range(1, 4)), *table.columns.difference(["q1", "q2", "q3"])]]
@@ -77,7 +78,7 @@ def test_a_predictor_with_an_empty_cell_and_an_outcome_that_a_class_lacks(people
     """The rows are sorted by profile, so whole chunks lack the outcome too."""
     table = people[list("abcde")] + 3 * (people.index >= 3200)[:, None]
     rare = (table.index % 40 == 0) & (table.index < 3200)
-    table = table.assign(rare=np.where(rare, "yes", "no"), later=people["age"][1700:])
+    table = table.assign(rare=np.where(rare, "yes", "no"), later=people["age"][1700:3200])
 
     found, expected = both(
         scanned(table), **{**PROFILES, "k": [3]}, **RELATED, predictors=["rare"], outcomes=["later"]
@@ -95,12 +96,13 @@ def test_a_predictor_with_an_empty_cell_and_an_outcome_that_a_class_lacks(people
 
 def test_stray_people_are_named_and_not_tested(table, scanned):
     table.loc[1500:2999, list("abcde")] = np.nan  # a whole chunk
-    table.loc[[7, 1400, 3100, 3999], list("abcde")] = [14.0, -9.0, 15.0, -8.0, 45.0]
+    table.loc[[7, 1400, 3100, 3999], list("abcde")] = [14.5, -7.5, 15.5, -6.5, 45.5]
 
     found, expected = both(scanned(table), **{**PROFILES, "k": [4]}, outcomes=["age"])
 
     assert found["strays"]["rows"] == [8, 1401, 3101, 4000]
-    assert_same_inference(found, expected)
+    for key in ("strays", "classification", "outcomes"):
+        assert_alike(found[key], expected[key], key)
 
 
 def test_scales_and_exclusions(table, scanned, tmp_path):

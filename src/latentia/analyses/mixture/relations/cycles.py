@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from latentia.data.chunked.arrays import extremes
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.results import CyclePeak
 from latentia.data.cycles import wrapped
@@ -53,7 +54,7 @@ def peak_of(
     if not np.ptp(turns) < 2 * np.pi:
         turns[1:] = np.nan
     # Months run from 0.5 to 12.5, and hours from 0 to 24.
-    low = np.nanmin(variable.values)
+    low = extremes(variable.values)[0]
     start = 0.5 if low == 1 and variable.is_whole else min(low, 0)
     per_radian = period / (2 * np.pi)
     places = wrapped(np.angle(point) * per_radian, period, start) + turns * per_radian

@@ -14,7 +14,7 @@ from latentia.analyses.mixture.report.model import model_document
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.mixture.report.predictors import predictor_blocks
 from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
-from latentia.document.blocks import Block, Figure, Notice, Table
+from latentia.document.blocks import Block, Figure, Heading, Notice, Table
 from latentia.messages import Language, say
 from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.study.outlines import ChunkedOutline
@@ -65,4 +65,4 @@ def _rbf_lpa(view: MixtureView) -> list[Block]:
     document = model_document(labelled_model(view), view.say.lang)
     blocks = (block for block in document.blocks if not isinstance(block, Notice | Figure))
     keyed = (replace(b, key=f"rbf-lpa-{b.key}") if isinstance(b, Table) else b for b in blocks)
-    return [view.say.heading("model-title-network"), *keyed]
+    return [Heading(document.title), *keyed]

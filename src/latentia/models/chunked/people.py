@@ -16,7 +16,7 @@ from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.models.chunked.coding import Coder, Recoding
 
-PIECE_ROWS = 8192  # whose scores, with one for each parameter, are in memory together
+PIECE_ROWS = 4096  # whose scores, with one for each parameter, are in memory together
 
 
 class People:

@@ -11,7 +11,6 @@ starts, is sampled from outside.
 """
 
 import json
-import subprocess
 import sys
 import time
 import warnings

@@ -149,6 +149,17 @@ def assert_same(actual, expected, tolerance=1e-10):
         np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
 
 
+@every_pair
+def test_the_scores_of_many_rows_are_those_of_each_few(mixture):
+    """Many rows are scored by one matrix product where they can be, and few as a start each."""
+    sample, theta = rows(mixture, n=600), parameters(mixture, 1)
+
+    scores = mixture.row_scores(theta, sample)
+
+    assert_same([scores[:3]], [mixture.row_scores(theta, sample.take(slice(3)))])
+    assert_same([sample.weights @ scores], mixture.gradient(theta, [sample])[1], 1e-8)
+
+
 # These check the gradients of the kinds that fit no plain mixture of the same rows.
 OTHER_MODELS = (
     "engine/test_chain.py",

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import latentia as lt
 from latentia.data.chunked import cell_counts, lazy
+from latentia.study import outputs
 
 N = 1210
 AGREEMENT = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"], "O")
@@ -35,15 +37,16 @@ def short_chunks(monkeypatch):
 def without_documents(monkeypatch):
     """Drawing and typesetting would take most of the time."""
 
-    def files(results, document, progress):
+    def files(results, document):
         tables = {key: table.to_frame().to_csv() for key, table in document.tables.items()}
         texts = {"model.json": results.model.to_json(), "results.json": results.to_json()}
         return {
             k: text.encode() for k, text in (texts | {"tables.json": json.dumps(tables)}).items()
         }
 
-    for module in ("outputs", "report.chunked"):
-        monkeypatch.setattr(f"latentia.study.{module}.report_files", files)
+    monkeypatch.setattr(outputs, "_number_files", files)
+    monkeypatch.setattr(outputs, "_pictured_files", lambda document: {})
+    monkeypatch.setattr(outputs, "_figures_drawn", lambda document, progress: nullcontext())
 
 
 def survey(seed):
@@ -199,7 +202,9 @@ def test_stated_entries_hold_in_chunks(latentia):
     whole, parts = assert_same_run(latentia, "run", "study.toml")
 
     assert parts.kinds_ == whole.kinds_
-    assert "Hours asleep: ≥ 9" in read("parts", "tables.json")["profile-probabilities"]
+    assert all(
+        text in read("parts", "tables.json")["probabilities"] for text in ("Hours asleep", "≥ 9")
+    )
     assert parts.measurement_.levels == whole.measurement_.levels
 
 

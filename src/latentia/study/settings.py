@@ -136,7 +136,7 @@ class Settings(Strict):
 
     @classmethod
     def works_in_chunks(cls) -> bool:
-        return any(one.chunks and one.group == "variables" for one in cls.options().values())
+        return bool((indicators := cls.options().get("indicators")) and indicators.chunks)
 
     @classmethod
     def checked(cls, values: dict[str, Any]) -> Self:

@@ -99,7 +99,7 @@ def test_classes_of_mixed_and_linked_indicators(table):
     assert pickle.loads(pickle.dumps(results)).to_json() == results.to_json()
 
 
-def test_a_run_in_chunks_has_its_shares_and_means(table, tmp_path):
+def test_a_run_in_chunks_has_its_shares_and_means_with_errors(table, tmp_path):
     table.to_csv(tmp_path / "rows.csv", index=False)
     settings = ProfileSettings.checked({"indicators": list("abc"), "k": 2, "starts": 4})
 
@@ -108,6 +108,7 @@ def test_a_run_in_chunks_has_its_shares_and_means(table, tmp_path):
     rows, (fit,) = by_kind(results), results["models"]
     assert rows["share"]["estimate"].tolist() == fit["proportions"]
     assert rows["mean"]["estimate"].tolist() == np.ravel(fit["means"]).tolist()
+    assert (rows["mean"]["se"] > 0).all()
 
 
 def test_the_page_gets_names_sketches_and_predictions(table):

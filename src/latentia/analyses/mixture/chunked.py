@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.items import class_indicators
 from latentia.analyses.mixture.relations.chunked import Background
+from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.analyses.mixture.steps import anchors, chosen_record
@@ -39,9 +41,9 @@ class SummedEnumeration(ProfileEnumeration):
     """What takes a pass over the ``people`` is worked out once."""
 
     def __init__(
-        self, path: ChunkedPath, people: People, ks: Sequence[int], progress: Progress
+        self, path: ChunkedPath, people: People, ks: Sequence[int], progress: Progress, **more: Any
     ) -> None:
-        super().__init__(path, people.design, ks, progress)
+        super().__init__(path, people.design, ks, progress, **more)
         self.people, self.sample = people, people.sample(path.everyone.coders)
         self._classifications: dict[int, Classification] = {}
 
@@ -94,8 +96,9 @@ def analyse(
         findings += doubts
 
     people = People(summary.parts, has_sampling=bool(settings.weights))
-    enumeration = SummedEnumeration(path, people, settings.k, progress)
-    record = _assessed(enumeration, settings, findings)
+    interim = InterimTable(settings)
+    enumeration = SummedEnumeration(path, people, settings.k, progress, solved=interim.solved)
+    record = _assessed(enumeration, settings, interim, findings)
     k, strays = record.chosen, record.chosen_strays
     if has_kinds:
         items = class_indicators(prepared, path.data, enumeration.sample.y, people.design)
@@ -126,14 +129,17 @@ def analyse(
 
 
 def _assessed(
-    enumeration: SummedEnumeration, settings: MixtureSettings, findings: list[Finding]
+    enumeration: SummedEnumeration,
+    settings: MixtureSettings,
+    interim: InterimTable,
+    findings: list[Finding],
 ) -> FullMixtureRecord[TestedFit]:
     """The chosen solution with its errors, and the tests of every K."""
     chosen, path = chosen_record(enumeration, settings), enumeration.path
     k, measurement = chosen.chosen, path.measurement
     findings += [*enumeration.findings, *path.boundaries(k)]
     enumeration.progress("stage-large-errors", 0, 1)
-    table = enumeration.table(draws=0)
+    interim.tested(table := enumeration.table())
     fit, uncertainty = table[chosen.chosen_row], getattr(enumeration.information(k), settings.se)
     scores = enumeration.people.values[:, measurement.continuous]
     record = FullMixtureRecord(

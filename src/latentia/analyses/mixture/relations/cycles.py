@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from latentia.data.chunked.arrays import extremes
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.results import CyclePeak
+from latentia.data.chunked.arrays import extremes
 from latentia.data.cycles import wrapped
 from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import AsymptoticCovariance

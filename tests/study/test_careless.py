@@ -190,7 +190,8 @@ def test_the_report_describes_counts_and_cites_each_rule(lang, said, survey, lat
     assert results["settings"]["exclude"] == rules
     assert said in report
     assert "Identifying careless responses in survey data" in report
-    assert "--exclude" in latentia(run, "--chunked --exclude", rules).refusal
+    chunked = latentia(run, "--chunked --exclude", rules).json
+    assert chunked["data"]["exclusions"] == results["data"]["exclusions"]
 
 
 def test_the_terminal_counts_each_rule_and_names_items_by_their_labels(pupils, latentia):

@@ -200,7 +200,6 @@ def test_a_skip_is_saved_and_its_model_needs_no_predictors(latentia, table):
     assert "skip_rbf_lpa = true" in Path("out/study.toml").read_text("utf-8")
     assert isinstance(load("out/model.json"), LatentProfiles)
     assert latentia("predict out/model.json new.csv --json").json["scores"]["profile"]
-    assert "--skip-rbf-lpa" in latentia(command, "--chunked").refusal
 
 
 @pytest.mark.parametrize(

@@ -88,10 +88,9 @@ def test_what_needs_all_rows_is_refused_by_name(option, files, latentia):
     assert not Path("data-profiles").exists()
 
 
-def test_an_analysis_that_shares_options_with_profiles_still_needs_memory(files, latentia):
-    refusal = latentia("trajectories data.csv --waves a b c --outcomes age --chunked").refusal
-
-    assert "needs all rows in memory" in refusal
+def test_an_analysis_that_shares_options_with_profiles_still_needs_memory(files):
+    with pytest.raises(lt.LatentiaError, match="needs all rows in memory"):
+        lt.analyze(lt.scan_table("data.csv"), "trajectories", indicators=["a:c"], outcomes=["age"])
 
 
 def test_predict_writes_the_same_scores_in_chunks(files, latentia):

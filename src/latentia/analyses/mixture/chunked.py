@@ -7,7 +7,7 @@ from typing import Any
 from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.items import class_indicators
-from latentia.analyses.mixture.relations.chunked import Background
+from latentia.analyses.mixture.relations.chunked import BackgroundColumns
 from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
@@ -86,7 +86,7 @@ def analyse(
         estimator.set_params(**_by_treatment(prepared, summary.roles.indicators))
     path, findings = estimator.chunked_path(summary)
     path.measurement.require_continuous(settings.direct_effects)
-    background = Background(summary, path.data, prepared, settings, findings)
+    background = BackgroundColumns(summary, path.data, prepared, settings, findings)
     coding = None
     if summary.roles.predictors and not settings.skip_rbf_lpa:
         kinds = _by_treatment(prepared, summary.roles.predictors)

@@ -22,7 +22,7 @@ from latentia.study.variables import Variables
 
 
 @dataclass(frozen=True)
-class Coding:
+class ChunkCoding:
     """Codes each cell as it is in the stand-in's ``variables``, and scores the ``scales``.
 
     It holds no rows, and so can go to a cluster. The rows that are not ``included`` are blank.
@@ -65,7 +65,9 @@ class Coding:
 class CodedTable(LazyTable):
     """The ``stretches`` that were read from ``source``, as the analysis takes them."""
 
-    def __init__(self, source: Scan, stretches: Spool, coding: Coding, included: Booleans) -> None:
+    def __init__(
+        self, source: Scan, stretches: Spool, coding: ChunkCoding, included: Booleans
+    ) -> None:
         super().__init__(coding.variables.table.iloc[:0])
         self.source, self.stretches, self.coding, self.included = (
             source,
@@ -91,7 +93,7 @@ class CodedTable(LazyTable):
 
 
 def _coded(
-    coding: Coding,
+    coding: ChunkCoding,
     work: Callable[[pd.DataFrame], Any],
     columns: Sequence[str],
     cells: pd.DataFrame,

@@ -22,7 +22,7 @@ from latentia.data.source import source_of, with_source
 from latentia.engine.protocols import Booleans
 from latentia.messages import DataError, Finding
 from latentia.models.chunked.scoring import merged
-from latentia.study.chunked.coding import Coding
+from latentia.study.chunked.coding import ChunkCoding
 from latentia.study.chunked.exclusions import Rule
 from latentia.study.preparation import Prepared, add_scales, scale_findings, variables_of
 from latentia.study.records import Analysed, Exclusion, Screening, SkippedItems
@@ -83,8 +83,8 @@ class SampleInChunks:
                 prepared.refuse_coded_weights(name, self._weights(name))
 
     @property
-    def coding(self) -> Coding:
-        return Coding(self.tallies, self.prepared.variables, self._scale_settings)
+    def coding(self) -> ChunkCoding:
+        return ChunkCoding(self.tallies, self.prepared.variables, self._scale_settings)
 
     @property
     def scale_findings(self) -> list[Finding]:

@@ -31,7 +31,7 @@ from latentia.models.indicators import Indicators
 from latentia.study.preparation import Prepared
 
 
-class Background:
+class BackgroundColumns:
     """The predictors and outcomes, checked and coded. ``pilot`` has the pilot's indicators.
 
     One that is made of the indicators is taken out of the summary's roles.

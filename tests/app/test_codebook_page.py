@@ -13,7 +13,7 @@ import pytest
 from latentia.app.jobs import Upload
 from latentia.data.codebook.entry import Entry
 from latentia.messages import say
-from latentia.study.preparation import variables_of
+from latentia.study.variables import variables_of
 
 from fixtures.tabs import as_upload, press
 

@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 from latentia.cli.parser import language_of, parse
@@ -55,23 +56,37 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(command: str, options: dict[str, Any]) -> None:
-    # Imported only now, so that --help needs nothing heavy.
+    """Each command imports only what it needs, and --help nothing heavy."""
     if command == "app":
         from latentia.app.server import serve
 
         serve(options.get("port"), "no_browser" not in options, options.get("lang"))
-        return
+    elif command == "inspect":
+        from latentia.cli.inspecting import inspect
+
+        inspect(options)
+    else:
+        _compute(command, options)
+
+
+def _compute(command: str, options: dict[str, Any]) -> None:
     from latentia.document.figure_files import start_painters
     from latentia.engine.compute import workers
+    from latentia.engine.compute.cluster import cluster
 
-    try:
-        if command not in ("inspect", "predict") and ("out" in options or "json" not in options):
+    with ExitStack() as stack:
+        stack.callback(workers.stop_all)
+        if "scheduler" in options:
+            stack.enter_context(cluster(options.pop("scheduler")))
+        if command == "predict":
+            from latentia.cli.predicting import predict
+
+            return predict(options)
+        if "out" in options or "json" not in options:
             start_painters()  # they load what they need while this process does
-        from latentia.cli import commands
+        from latentia.cli.analysing import analyse
 
-        commands.dispatch(command, options)
-    finally:
-        workers.stop_all()
+        analyse(command, options)
 
 
 def _discard_output() -> None:

@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 
 from latentia.data.codebook.missing import is_missing
-from latentia.data.codebook.workbook.writing import codebook_bytes
 from latentia.data.overview import MAX_CATEGORIES, ColumnOverview, InspectedColumn, overview
 from latentia.engine.protocols import Floats
 from latentia.messages import DataError
-from latentia.study.preparation import variables_of
 from latentia.study.settings import Settings
-from latentia.study.variables import Variables
+from latentia.study.variables import Variables, variables_of
 
 BINS = 12
 
@@ -25,6 +23,8 @@ def inspected(frame: pd.DataFrame, settings: Settings) -> list[InspectedColumn]:
 
 def drafted_workbook(frame: pd.DataFrame, settings: Settings) -> bytes:
     """The codebook to edit. What ``settings`` say of the columns counts as edits already made."""
+    from latentia.data.codebook.workbook.writing import codebook_bytes  # slow to load
+
     bare = Settings(analysis=settings.analysis)
     return codebook_bytes(inspected(frame, settings), inspected(frame, bare), settings.lang)
 

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from latentia.data.arrays import Column, columns_of, has_answer, numbers
-from latentia.data.codebook.book import Codebook, Frequency
-from latentia.data.codebook.entry import Entry
+from latentia.data.codebook.book import Frequency
 from latentia.data.codes import CUSTOMARY_CODES, Counts
 from latentia.data.columns import find_column, select_columns, select_one
 from latentia.data.cycles import screen_cycle
@@ -39,9 +38,8 @@ from latentia.study.records import (
 from latentia.study.results import Results
 from latentia.study.sample.design import DesignColumns
 from latentia.study.sample.visits import WaveColumns
-from latentia.study.settings import TYPES, ScaleSettings, Settings, words_of
-from latentia.study.study_file import stated_entries
-from latentia.study.variables import Variables
+from latentia.study.settings import TYPES, ScaleSettings, Settings
+from latentia.study.variables import Variables, variables_of
 
 UNSCORED = "scale-unscored", "scales-unscored"
 Selected = Mapping[str, Sequence[str]]  # the columns that each of some settings selects
@@ -365,34 +363,6 @@ def prepare(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None
         prepared.factor_scores.append(record)
         prepared.findings += doubts
     return prepared
-
-
-def variables_of(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None) -> Variables:
-    cells = with_source(frame.rename(columns=str).reset_index(drop=True), source_of(frame))
-    frequency = frequency_in(cells, settings) if frequency is None else frequency
-    scales = list(map(words_of, settings.answers))
-    stated = stated_entries(settings, cells)
-    codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
-    if reversal := settings.reversal:
-        stated = [*stated, _by_headers(reversal, codebook, cells)]
-        codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
-    return Variables(cells, codebook, settings.keep, frequency)
-
-
-def _by_headers(reversal: Entry, codebook: Codebook, cells: pd.DataFrame) -> Entry:
-    """A setting selects variables, which may be renamed, and an entry the file's own columns."""
-    names = select_columns(codebook.table(cells.iloc[:0]), reversal.columns)
-    entries = [codebook.entries[name] for name in names]
-    if unknown := [entry.variable for entry in entries if not (reversal.limits or entry.limits)]:
-        raise SettingsError("reverse-needs-limits", columns=unknown)
-    return reversal.having(columns=[entry.column for entry in entries])
-
-
-def frequency_in(cells: pd.DataFrame, settings: Settings) -> pd.Series | None:
-    """A row that stands for many people is nobody's own words. A bad count is refused later."""
-    if settings.frequency and (column := find_column(cells, settings.frequency)):
-        return pd.to_numeric(cells[column], errors="coerce").fillna(1).clip(lower=0)
-    return None
 
 
 def add_scales(

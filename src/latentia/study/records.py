@@ -6,17 +6,19 @@ A number that is undefined is NaN, and a part that does not apply is None. JSON 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from latentia.data.codebook.entry import Entry
 from latentia.data.source import Source
-from latentia.inference.descriptives import Correlations, Description
-from latentia.inference.parameters import Parameter
-from latentia.models.factor.reliability import Harman
-from latentia.models.recipe import FactorScoreRecipe
 from latentia.study.settings import ScaleSettings
+
+if TYPE_CHECKING:  # they load SciPy, which `inspect` does without
+    from latentia.inference.descriptives import Correlations, Description
+    from latentia.inference.parameters import Parameter
+    from latentia.models.factor.reliability import Harman
+    from latentia.models.recipe import FactorScoreRecipe
 
 # A field's metadata, for how JSON shows it.
 OPTIONAL = {"json": "optional"}  # not at all, if it is None
@@ -90,7 +92,7 @@ class Analysed:
     codebook: Sequence[CodedVariable] = ()
     rows: int = 0
     exclusions: Sequence[Exclusion | Screening] = ()
-    factor_scores: Sequence[FactorScoreRecipe] = ()
+    factor_scores: "Sequence[FactorScoreRecipe]" = ()
     categorical: Sequence[str] = ()
     visits: VisitCounts | None = field(default=None, metadata=OPTIONAL)
     rows_used: int = 0
@@ -103,7 +105,7 @@ class Analysed:
 @dataclass(frozen=True)
 class VariableDescription:
     name: str
-    moments: Description = field(metadata=INLINE)
+    moments: "Description" = field(metadata=INLINE)
     se: float | None = field(default=None, metadata=OPTIONAL)  # of the mean, in a complex design
 
 
@@ -118,10 +120,10 @@ class ScaleDescription:
 @dataclass(frozen=True)
 class SampleDescription:
     variables: Sequence[VariableDescription]
-    correlations: Correlations
+    correlations: "Correlations"
     design_correlations: bool
     scales: Sequence[ScaleDescription]
-    harman: Harman | None
+    harman: "Harman | None"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +133,7 @@ class Record:
     n: int
     description: SampleDescription | None = field(default=None, metadata=OPTIONAL)
 
-    def parameters(self) -> Iterable[Parameter]:
+    def parameters(self) -> "Iterable[Parameter]":
         """Every estimate, as a row of the parameter table."""
         return ()
 

@@ -14,14 +14,17 @@ from latentia.data.codebook.coding import as_words, coded, is_plain, is_recoded,
 from latentia.data.codebook.draft import Tally, kind_of
 from latentia.data.codebook.entry import Answer, Entry, Kind
 from latentia.data.codes import Counts, refuse_coded, undeclared_codes
+from latentia.data.columns import find_column, select_columns
 from latentia.data.exclusions import excluded_rows, rule_parts
 from latentia.data.io.cells import as_text
 from latentia.data.keyboard import folded
 from latentia.data.overview import ADDRESS
 from latentia.data.source import source_of, with_source
 from latentia.engine.protocols import Booleans
-from latentia.messages import DataError, Finding, LatentiaError
+from latentia.messages import DataError, Finding, LatentiaError, SettingsError
 from latentia.study.records import CodedVariable, Treatment
+from latentia.study.settings import Settings, words_of
+from latentia.study.study_file import stated_entries
 
 THIN_END = 0.02  # of the people
 
@@ -254,3 +257,31 @@ def _as_given(answer: Answer, entry: Entry) -> Answer:
     is_merged = sum(other.label == answer.label for other in entry.answers) > 1
     score = answer.score if isinstance(answer.value, str) else None
     return Answer(value=answer.value, score=score, label=None if is_merged else answer.label)
+
+
+def variables_of(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None) -> Variables:
+    cells = with_source(frame.rename(columns=str).reset_index(drop=True), source_of(frame))
+    frequency = frequency_in(cells, settings) if frequency is None else frequency
+    scales = list(map(words_of, settings.answers))
+    stated = stated_entries(settings, cells)
+    codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
+    if reversal := settings.reversal:
+        stated = [*stated, _by_headers(reversal, codebook, cells)]
+        codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
+    return Variables(cells, codebook, settings.keep, frequency)
+
+
+def _by_headers(reversal: Entry, codebook: Codebook, cells: pd.DataFrame) -> Entry:
+    """A setting selects variables, which may be renamed, and an entry the file's own columns."""
+    names = select_columns(codebook.table(cells.iloc[:0]), reversal.columns)
+    entries = [codebook.entries[name] for name in names]
+    if unknown := [entry.variable for entry in entries if not (reversal.limits or entry.limits)]:
+        raise SettingsError("reverse-needs-limits", columns=unknown)
+    return reversal.having(columns=[entry.column for entry in entries])
+
+
+def frequency_in(cells: pd.DataFrame, settings: Settings) -> pd.Series | None:
+    """A row that stands for many people is nobody's own words. A bad count is refused later."""
+    if settings.frequency and (column := find_column(cells, settings.frequency)):
+        return pd.to_numeric(cells[column], errors="coerce").fillna(1).clip(lower=0)
+    return None

@@ -18,8 +18,8 @@ from latentia.data.codebook.workbook.reading import read_codebook
 from latentia.data.io.reading import read_cells
 from latentia.data.source import source_of
 from latentia.messages import FileError
-from latentia.study.preparation import variables_of
 from latentia.study.settings import Settings
+from latentia.study.variables import variables_of
 
 ITEMS = ["q1", "q2", "q3", "q4"]
 OFTEN, WARMTH = ["从不", "很少", "有时", "经常", "总是"], ["冰", "凉", "温", "暖", "烫"]

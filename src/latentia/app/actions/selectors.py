@@ -15,8 +15,8 @@ from latentia.data.columns import select_columns
 from latentia.data.source import source_of, with_source
 from latentia.messages import DataError
 from latentia.study.options import Option
-from latentia.study.preparation import variables_of
 from latentia.study.settings import Settings
+from latentia.study.variables import variables_of
 
 
 async def spelt_out(project: Project, call: Call) -> Project:

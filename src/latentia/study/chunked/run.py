@@ -21,7 +21,7 @@ from latentia.study.chunked.coding import CodedTable
 from latentia.study.chunked.exclusions import judged_variables
 from latentia.study.chunked.sample import SampleInChunks
 from latentia.study.exclusions import check_first_chunk
-from latentia.study.preparation import Prepared, frequency_in, variables_of
+from latentia.study.preparation import Prepared
 from latentia.study.records import Pilot
 from latentia.study.registry import study_class
 from latentia.study.results import Progress, Results
@@ -29,6 +29,7 @@ from latentia.study.roles import naming_all_codes
 from latentia.study.scoring import real_codes
 from latentia.study.settings import Settings
 from latentia.study.study_file import stated_entries
+from latentia.study.variables import frequency_in, variables_of
 
 
 def require_chunkable(settings: Settings, typed: Collection[str]) -> None:

@@ -24,10 +24,10 @@ from latentia.messages import DataError, Finding
 from latentia.models.chunked.scoring import merged
 from latentia.study.chunked.coding import ChunkCoding
 from latentia.study.chunked.exclusions import Rule
-from latentia.study.preparation import Prepared, add_scales, scale_findings, variables_of
+from latentia.study.preparation import Prepared, add_scales, scale_findings
 from latentia.study.records import Analysed, Exclusion, Screening, SkippedItems
 from latentia.study.settings import Settings
-from latentia.study.variables import Variables
+from latentia.study.variables import Variables, variables_of
 
 COUNTED = "scale-unscored", "scale-partial-mean", "scale-partial-sum"
 

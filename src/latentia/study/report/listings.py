@@ -1,7 +1,7 @@
 """What `inspect` and `predict` show in the terminal."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from latentia.data.codebook.coding import answer_names
 from latentia.data.codes import FoundCodes, code_stop
@@ -11,7 +11,9 @@ from latentia.data.source import Source
 from latentia.document.blocks import Block, Notice, Paragraph, Table, percent
 from latentia.messages import Finding, Language, say
 from latentia.study.records import plain
-from latentia.study.scoring import Scored
+
+if TYPE_CHECKING:
+    from latentia.study.scoring import Scored  # `inspect` needs no model
 
 VALUES_SHOWN = 7
 
@@ -52,7 +54,7 @@ def suspicions(columns: Sequence[InspectedColumn]) -> list[Finding]:
     return [code_stop(coded, [column.name for column in columns]), *others] if coded else others
 
 
-def prediction_blocks(scored: Scored, lang: Language) -> list[Block]:
+def prediction_blocks(scored: "Scored", lang: Language) -> list[Block]:
     blocks: list[Block] = [Paragraph(say("scored-columns", lang, columns=scored.added))]
     blocks += map(Paragraph, scored.notes)
     if total := sum(scored.counts):

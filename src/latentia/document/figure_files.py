@@ -7,12 +7,12 @@ from functools import partial
 from typing import get_args
 from weakref import WeakKeyDictionary
 
-from latentia.document.charts import Chart, Format, LineChart, Series
+from latentia.document.charts import Chart, Format, LineChart, Panels, Series
 from latentia.engine.compute.parallel import begun, start_early
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-LOADING = 3  # matplotlib takes as long to load as so many charts take to draw
+LOADING = 4  # up to so many plain charts are drawn before this process could load matplotlib
 PAINTERS = 2  # processes that are started for the figures alone
 
 _saved: WeakKeyDictionary[Chart, dict[Format, bytes]] = WeakKeyDictionary()
@@ -32,17 +32,21 @@ def drawn_meanwhile(
     report: Callable[[int], None] = lambda done: None,
 ) -> Generator[None]:
     """After the block, `chart_bytes` has these files at hand."""
-    charts = list(charts)
+    charts = sorted(charts, key=_effort, reverse=True)  # so that all processes finish together
     with begun(partial(_drawn, formats), charts) as drawing:
         yield
-        spare = 0 if "matplotlib.figure" in sys.modules else LOADING
-        for chart, files in zip(charts, drawing.results(report, spare), strict=True):
+        is_worth_joining = "matplotlib.figure" in sys.modules or sum(map(_effort, charts)) > LOADING
+        for chart, files in zip(charts, drawing.results(report, is_worth_joining), strict=True):
             _saved.setdefault(chart, {}).update(files)
 
 
 def start_painters() -> None:
     """Have other processes load matplotlib and its fonts, for figures that are sure to come."""
     start_early(_rehearse, PAINTERS)
+
+
+def _effort(chart: Chart) -> float:
+    return 1 + len(chart.charts) / 3 if isinstance(chart, Panels) else 1
 
 
 def _rehearse() -> None:

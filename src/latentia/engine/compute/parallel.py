@@ -139,11 +139,11 @@ class Shared(Generic[Result]):
             report(len(self._queue.results))
 
     def results(
-        self, report: Callable[[int], None] = lambda done: None, spare: int = 0
+        self, report: Callable[[int], None] = lambda done: None, eagerly: bool = True
     ) -> list[Result]:
-        """Join in, unless others are at work and only ``spare`` pieces are left."""
+        """Join in ``eagerly``, or else only if no other process is at work yet."""
         queue = self._queue
-        if len(queue.waiting) > spare or not self._served.is_set():
+        if eagerly or not self._served.is_set():
             self.join_in(report)
         while len(queue.results) < self._count:
             # A timeout, since Windows does not interrupt an endless wait.

@@ -134,6 +134,7 @@ def tab(pupils, monkeypatch):
     monkeypatch.setattr(jobs, "progress", silent)
     table = pupils.assign(**{f"q{name}": (pupils[name] > 3) * 1 for name in "abcd"})
     opened = visit.Visit("zh")
+    monkeypatch.setattr(jobs, "interim", opened.worker.show)
     press(opened, "upload", as_upload(table))
     return opened
 

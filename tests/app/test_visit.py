@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from latentia.app import jobs
-from latentia.app.screens import sliders
+from latentia.app.screens import frame, sliders
 from latentia.app.words import PageWords
 from latentia.messages import say
 
@@ -146,3 +146,11 @@ def test_the_example_runs_with_its_labels(tab):
     assert tab.refusals == []
     assert tab.project.conclusion.results.analysed.labels["income_ratio"] == "poverty income ratio"
     assert "waist circumference" in press(tab, "go", "interpret")
+
+
+def test_the_fit_table_stands_above_the_progress(tab):
+    press(tab, "go", "analyse")
+    press(tab, "run", indicators=SCORES, k="1-2", starts="3", blrt="0")
+
+    bic = tab.project.conclusion.results["models"][1]["bic"]
+    assert f"{bic:.1f}" in str(frame.progress(tab, 1))

@@ -13,7 +13,8 @@ import pytest
 
 from latentia import LatentProfiles
 from latentia.engine.compute import parallel, workers
-from latentia.engine.compute.parallel import cluster_client, cores, each, on_threads
+from latentia.engine.compute.parallel import begun, cluster_client, cores, each, on_threads
+from latentia.engine.search import race
 
 
 @pytest.fixture
@@ -145,3 +146,32 @@ def test_starts_that_are_sent_away_end_where_they_would_at_home(pupils):
 
     assert cluster.tasks > 10
     assert away == pytest.approx(at_home, abs=1e-9)
+
+
+def test_begun_work_goes_on_during_the_block_and_takes_a_core(three_cores, tmp_path):
+    with begun(meeting(tmp_path, abs), [-1]) as shared:
+        deadline = time.monotonic() + 120
+        while not list(tmp_path.iterdir()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        free = cores()
+        (tmp_path / "here").touch()
+
+        assert shared.results() == [1]
+    assert free == 2
+
+
+def test_a_refusal_in_other_work_leaves_begun_work_alone(three_cores):
+    with begun(abs, [-1, -2, -3]) as shared:
+        with pytest.raises(ZeroDivisionError):
+            each(lambda piece: 1 / piece, [0, 0, 0], lambda _: None)
+
+        assert shared.results() == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
+def test_starts_that_climb_in_groups_end_where_they_would_together(pupils, monkeypatch):
+    model = LatentProfiles(4, variances="varying", n_starts=40)
+    together = model.fit(pupils[list("abcd")]).maxima_
+    monkeypatch.setattr(race, "AT_ONCE", 1)
+
+    assert model.fit(pupils[list("abcd")]).maxima_ == pytest.approx(together, abs=1e-9)

@@ -241,3 +241,16 @@ def test_only_a_rugged_likelihood_gets_restarts_from_its_other_peaks():
     assert true.n_starts == true_plain.n_starts
     assert rugged.n_starts >= rugged_plain.n_starts + 20
     assert rugged.loglik >= rugged_plain.loglik
+
+
+@pytest.mark.parametrize(("items", "levels"), [(3, 4), (70, 2), (30, 900), (4, 5000)])
+@pytest.mark.parametrize("fraction", [0, 0.5])
+def test_merged_rows_are_sorted_by_their_last_column_first(items, levels, fraction, rng):
+    y = rng.integers(-1, levels - 1, (40, items)) + fraction * (np.arange(40) == 39)[:, None]
+    y = np.where(rng.random(y.shape) < 0.1, np.nan, y)[np.r_[0, rng.integers(40, size=300)]]
+
+    merged = Sample(y).collapsed()
+
+    rows, counts = np.unique(np.fmin(y, np.inf)[:, ::-1], axis=0, return_counts=True)
+    assert np.array_equal(np.fmin(merged.y, np.inf), rows[:, ::-1])
+    assert np.array_equal(merged.weights, counts)

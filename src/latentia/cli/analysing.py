@@ -99,7 +99,7 @@ def _analyse(
             results = chunked.run(table, settings, table.progress)
     else:
         frame = with_later_files(frame, settings)
-        settings = _with_reverse_keys(settings, frame, reverse or [])
+        settings = with_reverse_keys(settings, frame, reverse or [])
         with progress_display(settings.lang) as progress:
             results = registry.study_class(settings.analysis).run(frame, settings, progress)
     if not as_json:  # which can be read while the documents are written
@@ -124,7 +124,7 @@ def _analyse(
         show([Paragraph(say("cli-saved", settings.lang, folder=str(folder), **where))], settings)
 
 
-def _with_reverse_keys(settings: Settings, frame: pd.DataFrame, reverse: list[str]) -> Settings:
+def with_reverse_keys(settings: Settings, frame: pd.DataFrame, reverse: list[str]) -> Settings:
     """Hand each item of --reverse to the scales that hold it."""
     if not reverse or not settings.scales:
         return settings

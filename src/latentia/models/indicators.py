@@ -69,14 +69,21 @@ class Indicators:
     @cached_property
     def scale(self) -> Standardisation:
         """Codes and counts stay as they are, as does a column without variance in a subsample."""
-        return self._standardised[0]
+        _, centre, spread, _ = self._moments
+        return Standardisation(
+            centre * self._continuous, np.where(self._continuous & (spread > 0), spread, 1)
+        )
 
     @cached_property
     def sample(self) -> Sample:
         """The distinct rows, standardised. Any labels follow the indicators."""
         if self.known is not None:
             return self.rows.collapsed()
-        return self._standardised[1]
+        scale, distinct = self.scale, self._distinct
+        del self._distinct  # its rows change in place, since there may be millions
+        distinct.y -= scale.centre
+        distinct.y /= scale.spread
+        return distinct
 
     @cached_property
     def rows(self) -> Sample:
@@ -88,12 +95,11 @@ class Indicators:
 
     @cached_property
     def log_jacobian(self) -> float:
-        scale, distinct = self._standardised
-        return float(sum(p.weights @ scale.log_jacobian(p.y) for p in distinct.parts))
+        return float(self._moments[0] @ -np.log(self.scale.spread))
 
     @property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(self._standardised[1].y).any())
+        return bool(self._moments[3].any())
 
     def reweighted(self, weights: Floats) -> "Indicators":
         return replace(self, weights=weights, design=None)
@@ -117,20 +123,21 @@ class Indicators:
         return np.array(self.kinds) == "continuous"
 
     @cached_property
-    def _standardised(self) -> tuple[Standardisation, Sample]:
-        """Column by column and in place, since there may be millions of rows."""
-        distinct = Sample(self.values, weights=self.weights * self.used).collapsed()
-        centre, spread = np.zeros(len(self.names)), np.ones(len(self.names))
-        for i in np.flatnonzero(self._continuous):
-            gaps = np.isnan(column := distinct.y[:, i].copy())
-            weights, column[gaps] = distinct.weights * ~gaps, 0
-            answered = max(weights.sum(), 1e-300)
-            centre[i] = weights @ column / answered
-            spread[i] = np.sqrt(weights @ (column - centre[i]) ** 2 / answered) or 1
-        distinct.y = distinct.y.astype(float, copy=False)
-        distinct.y -= centre
-        distinct.y /= spread
-        return Standardisation(centre, spread), distinct
+    def _distinct(self) -> Sample:
+        values = self.values.astype(float, copy=False)
+        return Sample(values, weights=self.weights * self.used).collapsed()
+
+    @cached_property
+    def _moments(self) -> Floats:
+        """Each column's people, mean and standard deviation, and its number of gaps."""
+        moments = np.zeros((4, len(self.names)))
+        for i, column in enumerate(self._distinct.y.T):
+            gaps = np.isnan(column := column.copy())
+            weights, column[gaps] = self._distinct.weights * ~gaps, 0
+            centre = weights @ column / (answered := max(weights.sum(), 1e-300))
+            spread = np.sqrt(weights @ (column - centre) ** 2 / answered)
+            moments[:, i] = answered, centre, spread, gaps.sum()
+        return moments
 
 
 def _some(values: Floats, wanted: Booleans | Sequence[bool]) -> Floats:

@@ -9,7 +9,7 @@ import pytest
 from manuscripts import check_manuscript, prose
 
 import latentia as lt
-from latentia.analyses.compare.candidates import CandidateModel
+from latentia.analyses.compare.candidates import CandidateModel, solved
 from latentia.analyses.compare.validation import CrossValidation, HeldOutLogliks
 from latentia.inference.design import Design
 
@@ -180,3 +180,14 @@ def test_a_reversed_item_changes_no_fit_and_raises_no_doubt():
 
     assert turned["models"][0]["bic"] == pytest.approx(plain["models"][0]["bic"])
     assert turned["warnings"] == plain["warnings"]
+
+
+@pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
+def test_classes_that_share_a_search_are_those_that_are_fitted_alone():
+    table = world("nothing", True)
+    kind = [CandidateModel("classes", k, 0, lt.LatentClasses(k, n_starts=5)) for k in (1, 3)]
+
+    for shared, alone in zip(solved(kind, table, np.ones(600)), kind, strict=True):
+        assert (
+            shared.model.to_json() == alone.model.fit(table, sample_weight=np.ones(600)).to_json()
+        )

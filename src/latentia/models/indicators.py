@@ -80,7 +80,7 @@ class Indicators:
         if self.known is not None:
             return self.rows.collapsed()
         scale, distinct = self.scale, self._distinct
-        del self._distinct  # its rows change in place, since there may be millions
+        del vars(self)["_distinct"]  # its rows change in place, since there may be millions
         distinct.y -= scale.centre
         distinct.y /= scale.spread
         return distinct

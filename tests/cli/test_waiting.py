@@ -89,8 +89,8 @@ def test_the_results_are_printed_before_the_documents_are_written(latentia, pupi
     pupils.to_csv("pupils.csv", index=False)
     monkeypatch.setattr(analysing, "save_outputs", full_disk)
 
-    status, out, _ = latentia(f"profiles pupils.csv {QUICK}")
+    run = latentia(f"profiles pupils.csv {QUICK}")
 
-    assert status == 2
-    assert "Fit of the latent profile models" in out
-    assert "report.html" not in out
+    assert run.status == 2
+    assert "Fit of the latent profile models" in run.out
+    assert "report.html" not in run.out

@@ -32,7 +32,7 @@ def simulated(rows: int, items: int, k: int, model: str, gaps: float = 0) -> Cas
     # Of the peers, only StepMix takes missing answers, and only with zero covariances.
     peers = ("StepMix",) * (model == "diagonal") if gaps else ("scikit-learn", MCLUST, "StepMix")
     name = f"{rows:,} × {items}, K = {k}, {model}" + f", {gaps:.0%} missing" * bool(gaps)
-    return Case(name, model, data, (k,), peers, 3 if rows >= 1_000_000 and not gaps else 1)
+    return Case(name, model, data, (k,), peers, 3 if rows >= 150_000 and not gaps else 1)
 
 
 def election() -> np.ndarray:
@@ -83,6 +83,7 @@ CASES = [
     simulated(100_000, 10, 5, "diagonal", gaps=0.1),
     simulated(100_000, 10, 5, "full"),
     simulated(100_000, 10, 5, "full", gaps=0.1),
+    simulated(150_000, 10, 5, "diagonal"),
     simulated(1_000_000, 10, 5, "diagonal"),
     Case("election, classes, K = 1–5", "classes", election, SIX[:5], ("poLCA", "StepMix")),
     Case("bfi neuroticism, graded trait", "graded", neuroticism, (1,), ("mirt",)),

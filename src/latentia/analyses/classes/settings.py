@@ -25,9 +25,7 @@ class LatentClassSettings(MixtureSettings):
         return super().cross_validates or bool(self.known)
 
     def conflicts(self) -> list[Finding]:
-        problems = super().conflicts()
-        if 0 < self.fit_draws < FEWEST_DRAWS:
-            problems.append(Finding("setting-zero-or", {"key": "fit_draws", "least": FEWEST_DRAWS}))
+        problems = super().conflicts() + self.zero_or({"fit_draws": FEWEST_DRAWS})
         latent_only = "choose_by", "skip_rbf_lpa", "direct_effects", "frozen", "bands", "blrt"
         for key in (*latent_only, "group", "cluster_classes") if self.known else ():
             if self.changes(key) and getattr(self, key):

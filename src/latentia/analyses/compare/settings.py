@@ -20,7 +20,4 @@ class CompareSettings(Settings):
     starts: int = option(50, "search", ge=1, le=MOST_STARTS)
 
     def conflicts(self) -> list[Finding]:
-        problems = super().conflicts()
-        if self.folds == 1:
-            problems.append(Finding("setting-zero-or", {"key": "folds", "least": 2}))
-        return problems
+        return super().conflicts() + self.zero_or({"folds": 2})

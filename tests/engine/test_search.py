@@ -254,3 +254,11 @@ def test_merged_rows_are_sorted_by_their_last_column_first(items, levels, fracti
     rows, counts = np.unique(np.fmin(y, np.inf)[:, ::-1], axis=0, return_counts=True)
     assert np.array_equal(np.fmin(merged.y, np.inf), rows[:, ::-1])
     assert np.array_equal(merged.weights, counts)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[[0, -3], [1e-17, -3]], [[2.0**53], [np.nan]], [[0], [np.inf], [np.nan]], [[True], [False]]],
+)
+def test_rows_that_differ_however_oddly_stay_apart(rows):
+    assert len(Sample(np.array(rows)).collapsed()) == len(rows)

@@ -115,7 +115,7 @@ def invert(matrices: Floats) -> tuple[Floats, Floats]:
 def is_positive_definite(matrices: Floats) -> Booleans:
     """For each of a stack of symmetric matrices. Nearly always they all are."""
     try:
-        return np.isfinite(np.linalg.cholesky(matrices)[..., -1, -1])
+        return np.isfinite(np.linalg.cholesky(matrices).trace(axis1=-2, axis2=-1))
     except np.linalg.LinAlgError:
         if matrices.shape[-1] <= SWEPT:
             return np.isfinite(invert(matrices)[1])

@@ -199,16 +199,21 @@ class Sample:
 def _sort_keys(blocks: list[Floats]) -> Iterator[Floats]:
     """The columns from the last to the first, gaps highest. Codes are packed several to a key."""
     for block in reversed(blocks):
-        if block.size and np.array_equal(block[0], np.rint(block[0]), equal_nan=True):
+        block = block.astype(float, copy=False)
+        if block.size and _are_whole(block[0]) and _are_whole(block):
             low, high = np.fmin.reduce(block, None), np.fmax.reduce(block, None)
-            codes = np.fmin(block, high + 1) - low
-            if (base := high - low + 2) < 2**10 and (codes == np.rint(codes)).all():
+            if max(-low, high) < 2**10:
+                codes, base = np.fmin(block, high + 1) - low, int(high - low) + 2
                 width = int(52 / np.log2(base))
                 for end in range(block.shape[1], 0, -width):
                     some = codes[:, max(end - width, 0) : end]
-                    yield some @ (int(base) ** np.arange(some.shape[1])).astype(float)
+                    yield some @ (base ** np.arange(some.shape[1])).astype(float)
                 continue
-        yield from (np.fmin(column, np.inf) for column in block.T[::-1])
+        yield from (np.nan_to_num(column, nan=np.inf) for column in block.T[::-1])
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool(((values == np.rint(values)) | np.isnan(values)).all())
 
 
 class Draws(list[Sample]):

@@ -94,3 +94,13 @@ def test_the_results_are_printed_before_the_documents_are_written(latentia, pupi
     assert run.status == 2
     assert "Fit of the latent profile models" in run.out
     assert "report.html" not in run.out
+
+
+def test_a_reader_that_has_seen_enough_costs_no_file(pupils, tmp_path):
+    pupils.to_csv(tmp_path / "pupils.csv", index=False)
+    words = [sys.executable, "-m", "latentia", *f"profiles pupils.csv {QUICK} --out o".split()]
+
+    with subprocess.Popen(words, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+
+    assert (tmp_path / "o/report.docx").exists()

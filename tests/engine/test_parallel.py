@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -175,3 +177,20 @@ def test_starts_that_climb_in_groups_end_where_they_would_together(pupils, monke
     monkeypatch.setattr(race, "AT_ONCE", 1)
 
     assert model.fit(pupils[list("abcd")]).maxima_ == pytest.approx(together, abs=1e-9)
+
+
+def test_a_worker_ends_when_its_main_process_is_killed():
+    script = (
+        "import os, time; from latentia.engine.compute import workers; "
+        "print(workers.worker(0).submit(os.getpid).result(), flush=True); time.sleep(600)"
+    )
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], **quiet) as main:
+        worker = psutil.Process(int(main.stdout.readline()))
+        main.kill()
+
+    deadline = time.monotonic() + workers.IDLE_SECONDS / 2
+    with suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

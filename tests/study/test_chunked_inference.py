@@ -216,3 +216,28 @@ def test_an_estimator_reads_its_table_again_for_standard_errors(table, scanned):
     scanned(table.assign(a=table["a"] + 1))
     with pytest.raises(lt.LatentiaError, match="has changed"):
         model.parameters()
+
+
+def test_the_commands_reverse_keys_reach_the_scales_in_chunks(latentia, pupils, rng):
+    level = rng.normal(3, 0.8, (len(pupils), 1))
+    items = rng.normal(level, 0.6, (len(pupils), 3)).round().clip(1, 5)
+    pupils.assign(q1=items[:, 0], q2=6 - items[:, 1], q3=items[:, 2]).to_csv("p.csv", index=False)
+    command = "profiles p.csv --indicators a b S --scale S q1:q3 --limits 1 5 --k 2 --json"
+
+    whole, parts = (
+        latentia(command, "--reverse q2", how).json for how in ("--blrt 0", "--chunked")
+    )
+
+    assert parts["models"][0]["loglik"] == pytest.approx(whole["models"][0]["loglik"], abs=1e-3)
+    assert latentia(command, "--reverse age --chunked").status == 2
+
+
+def test_a_gap_among_words_in_an_early_partition_is_no_word(pupils):
+    dask = pytest.importorskip("dask.dataframe")
+    table = dask.from_pandas(
+        pupils.assign(sex=pupils["sex"].mask(pupils.index == 5)), npartitions=2
+    )
+
+    found = lt.analyze(table, indicators=list("abcd"), predictors=["sex"], k=[3], starts=5)
+
+    assert found["n"] == len(pupils)

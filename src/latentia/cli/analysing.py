@@ -1,6 +1,5 @@
 """The commands that run an analysis: by its name, from a study file, or as the demo."""
 
-from contextlib import suppress
 from importlib.resources import as_file, files
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from latentia.cli.exchange import Options, announced, in_memory, scanned, show
 from latentia.cli.options import EXAMPLES, settings_values
+from latentia.data.chunked.scanning import Scan
 from latentia.data.codebook.entry import listed
 from latentia.data.columns import select_columns
 from latentia.document.blocks import Paragraph
@@ -93,6 +93,7 @@ def _analyse(
     ) is None:
         table = scanned(data, settings)
         chunked.require_chunkable(settings, options)
+        settings = with_reverse_keys(settings, table, reverse or [])
         if folder:
             check_chunked_outputs(table, folder, inputs)
         with progress_display(settings.lang) as table.progress:
@@ -102,12 +103,15 @@ def _analyse(
         settings = with_reverse_keys(settings, frame, reverse or [])
         with progress_display(settings.lang) as progress:
             results = registry.study_class(settings.analysis).run(frame, settings, progress)
-    if not as_json:  # which can be read while the documents are written
-        with suppress(BrokenPipeError):  # a reader such as `head` must not cost the files
+    unprinted = None
+    try:
+        if not as_json:  # which can be read while the documents are written
             show(
                 chunked_summary(results) if frame is None else summary_of(results, settings.lang),
                 settings,
             )
+    except (Exception, SystemExit) as error:  # a closed pipe, on which Rich exits, costs no file
+        unprinted = error
     if folder:
         with progress_display(settings.lang) as progress:
             if frame is None:
@@ -117,6 +121,8 @@ def _analyse(
                 copy = (data.name, data.read_bytes()) if copy_data else None
                 saved = save_outputs(results, folder, inputs, copy, progress)
         folder = announced(saved, settings)
+    if unprinted:
+        raise unprinted
     if as_json:
         print(results.to_json(), end="")
     elif folder:
@@ -124,11 +130,16 @@ def _analyse(
         show([Paragraph(say("cli-saved", settings.lang, folder=str(folder), **where))], settings)
 
 
-def with_reverse_keys(settings: Settings, frame: pd.DataFrame, reverse: list[str]) -> Settings:
+def with_reverse_keys(
+    settings: Settings, table: pd.DataFrame | Scan, reverse: list[str]
+) -> Settings:
     """Hand each item of --reverse to the scales that hold it."""
     if not reverse or not settings.scales:
         return settings
-    frame = variables_of(frame, settings).table  # in which variables have their new names
+    if isinstance(table, Scan):  # either way, variables have their new names
+        frame = chunked.named_header(table, settings).table
+    else:
+        frame = variables_of(table, settings).table
     turned, scales, known = select_columns(frame, reverse), [], set()
     for scale in settings.scales:
         items = select_columns(frame, [item for item in scale.items if item not in known])

@@ -262,7 +262,7 @@ class _NAWords:
 
     def read(self, name: str, raw: np.ndarray, typed: pd.Series) -> pd.Series:
         gaps = typed.isna().to_numpy()
-        spelled = {str(cell).strip() for cell in pd.unique(raw[gaps])}
+        spelled = {cell.strip() for cell in pd.unique(raw[gaps]) if isinstance(cell, str)}
         blanked = spelled & NA_WORDS
         if name in self.worded and blanked:
             texts = pd.Series(raw, dtype=object).astype(str).str.strip()

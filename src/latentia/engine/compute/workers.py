@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from multiprocessing.util import Finalize
 from typing import Any
 
+import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
 from latentia.engine.compute.own_process import settle_in
@@ -29,14 +32,15 @@ class WorkerProcess:
         self.tasks: set[Future[Any]] = set()
         self.turn = threading.Lock()
         self._executor = ProcessPoolExecutor(
-            1, timeout=IDLE_SECONDS, initializer=_begin, env=ONE_THREAD
+            1, timeout=IDLE_SECONDS, initializer=_begin, initargs=[os.getpid()], env=ONE_THREAD
         )
         # A process of `multiprocessing` would wait at its end until this one had idled out.
         # The priority is above that with which the executor's own queues are closed.
         Finalize(None, self.stop, exitpriority=20)
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        self.tasks.add(task := self._executor.submit(work, *arguments))
+        with _ctrl_c_held():  # this may start the process
+            self.tasks.add(task := self._executor.submit(work, *arguments))
         task.add_done_callback(self.tasks.discard)
         return task
 
@@ -70,7 +74,27 @@ def _ours() -> dict[tuple[int, int], WorkerProcess]:
     return {key: one for key, one in _started.copy().items() if key[0] == os.getpid()}
 
 
-def _begin() -> None:
-    # The main process stops the workers; each would otherwise print a traceback of its own.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _ctrl_c_held() -> Generator[None]:
+    """A new process inherits the hold, so it prints no traceback before it can ignore Ctrl-C."""
+    if sys.platform == "win32":  # which has no such hold
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _begin(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process stops the workers
+    threading.Thread(target=_follow, args=[parent], daemon=True).start()
     settle_in()
+
+
+def _follow(parent: int) -> None:
+    """A main process that is killed cannot end its workers, so they end themselves."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(0)

@@ -48,7 +48,7 @@ def run(table: Scan, settings: Settings, progress: Progress) -> Results:
 
 
 def _results(table: Scan, settings: Settings, progress: Progress) -> Results:
-    study, named = study_class(settings.analysis), _named(table, settings)
+    study, named = study_class(settings.analysis), named_header(table, settings)
     judged = [name for rule in settings.exclude for name in judged_variables(named.table, rule)]
     items = _with_scales(named)
     chosen = study.roles_of(named)
@@ -78,7 +78,7 @@ def _results(table: Scan, settings: Settings, progress: Progress) -> Results:
     )
 
 
-def _named(table: Scan, settings: Settings) -> Prepared:
+def named_header(table: Scan, settings: Settings) -> Prepared:
     """The header under the variables' names. A reverse key's limits may come from the answers."""
     entries = [entry.having(reverse=False) for entry in stated_entries(settings, table.header)]
     naming = settings.with_codebook(entries)

@@ -1,5 +1,7 @@
 """Sequences that cross the codebook, fed factor scores, saved files and going back."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from latentia.app import exhibits, jobs
@@ -16,6 +18,7 @@ NAMES = ["低", "中", "高"]
 @pytest.fixture(autouse=True)
 def undrawn(monkeypatch):
     monkeypatch.setattr(exhibits, "chart_bytes", lambda *_: b"")
+    monkeypatch.setattr(exhibits, "drawn_meanwhile", lambda *_: nullcontext())
     monkeypatch.setattr(jobs, "save", lambda *_: {"report.html": b""})
 
 

@@ -14,7 +14,7 @@ from latentia.document.blocks import (
     labels,
     plain,
 )
-from latentia.document.figure_files import chart_bytes
+from latentia.document.figure_files import chart_bytes, drawn_meanwhile
 from latentia.document.html import document_fragment, table_fragment
 from latentia.messages import Language, speaking_to
 from latentia.study.outputs import document_of, manuscript_of, summary_of
@@ -71,17 +71,22 @@ def exhibits_of(results: Results, sketches: Mapping[int, str]) -> Screens:
         if block not in warnings and not (compared and getattr(block, "key", "") == "fit")
     ]
     charts = {} if sketches or not compared else study.sketches(results, lang)
+    elbow = figures.get("criteria") or figures.get("scree")
+    main = figures.get(analysis) or next(iter(figures.values()), None)
+    shown = {one.chart: None for one in (elbow, main, *closer) if isinstance(one, Figure)}
+    with drawn_meanwhile([*charts.values(), *shown], ["svg"]):
+        placed = _placed(results, document)
     return Screens(
         html_of([answer], lang),
         html_of(warnings, lang),
         ks,
         html_of([fit], lang) if fit and compared else "",
-        _picture(figures.get("criteria") or figures.get("scree")),
+        _picture(elbow),
         sketches or {k: data_address(chart_bytes(chart, "svg")) for k, chart in charts.items()},
-        _picture(figures.get(analysis) or next(iter(figures.values()), None)),
+        _picture(main),
         [_picture(one) if isinstance(one, Figure) else html_of([one], lang) for one in closer],
         html_of(details, lang),
-        _placed(results, document),
+        placed,
     )
 
 

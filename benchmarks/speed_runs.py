@@ -24,6 +24,8 @@ DRAWS, DRAWS_SHOWN = 99, 5
 
 
 def ours(model: str, folder: Path) -> None:
+    from speed_cases import binary_items
+
     import latentia as lt
     from latentia.data.arrays import columns_of
 
@@ -36,8 +38,12 @@ def ours(model: str, folder: Path) -> None:
         "graded": lt.LatentTraits(1, "graded"),
         "2PL": lt.LatentTraits(1, "2pl"),
     }[model]
-    # No program's imports are timed, and this loads the compiled step.
-    lt.LatentProfiles(n_starts=1).fit(np.random.default_rng(0).normal(size=(50, 2)))
+    # No program's imports are timed, and this loads the compiled loops.
+    few = np.random.default_rng(0).normal(size=(50, 2))
+    few[0, 0] = np.nan
+    lt.LatentProfiles(covariances="equal", n_starts=1).fit(few)
+    if isinstance(estimator, lt.LatentTraits):
+        lt.LatentTraits(2).fit(binary_items(1000, 20))
 
     began, share = time.process_time(), None
     if isinstance(estimator, lt.LatentTraits):

@@ -40,7 +40,10 @@ from latentia.study.study_file import read_study
 
 ROOT = Path(__file__).resolve().parents[1]
 # What no command that fits with Numba and writes documents can do without, in one process.
-LIBRARIES = "import pandas, scipy.special, sklearn.base, numba, matplotlib.figure, docx, xlsxwriter"
+LIBRARIES = (
+    "from latentia.engine.compute.own_process import settle_in; settle_in(); "
+    "import pandas, scipy.special, sklearn.base, numba, matplotlib.figure, docx, xlsxwriter"
+)
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:

@@ -194,3 +194,15 @@ def test_a_worker_ends_when_its_main_process_is_killed():
         while worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.05)
+
+
+def test_a_worker_that_has_grown_is_not_taken_for_leaking(three_cores):
+    def grow():
+        sys.modules["ballast"] = b"x" * 400_000_000
+        time.sleep(1.1)  # loky looks once a second
+
+    worker = workers.worker(0)
+    first = worker.submit(os.getpid).result()
+    worker.submit(grow).result()
+
+    assert worker.submit(os.getpid).result() == first

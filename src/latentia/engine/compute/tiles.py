@@ -15,6 +15,7 @@ from latentia.engine.protocols import Booleans, Family, Floats, Integers
 WIDEST = 1000  # features; wider tiles outgrow the second cache, and matrix products are faster
 PREPARED_CELLS = 2**18  # features that are built at once
 STRETCH_BYTES = 2**19  # of the tiles that all starts go through before the next are read
+FASTER = 8  # than NumPy's step, by which the worth of a thread is measured
 CORRECTED_BYTES = 2**21  # of the log-densities that await the integrals over their gaps
 
 
@@ -101,7 +102,7 @@ class Tiles:
                     statistics[some] = gaps.expected(*columns, cells).reshape(-1, count, every)
 
         cost = (self.longest * (width + 8) + self.gapped * every) * TILE_BYTES * count
-        in_stretches(work, starts, cost // 2)
+        in_stretches(work, starts, cost // FASTER)
         loglik, components = sums[:, -1], sums[:, :-1].reshape(starts, count, width + 1)
         sizes = components[..., width:]
         statistics[..., tiled] += components[..., :width]

@@ -11,7 +11,7 @@ from multiprocessing.util import Finalize
 from typing import Any
 
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from latentia.engine.compute.own_process import settle_in
 
@@ -90,6 +90,9 @@ def _ctrl_c_held() -> Generator[None]:
 def _begin(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process stops the workers
     threading.Thread(target=_follow, args=[parent], daemon=True).start()
+    # loky takes 300 MB more than after the first task for a leak, and restarts with a warning.
+    # Here it is the libraries that later tasks load.
+    vars(process_executor)["_MAX_MEMORY_LEAK_SIZE"] = sys.maxsize
     settle_in()
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
@@ -206,3 +206,23 @@ def test_a_worker_that_has_grown_is_not_taken_for_leaking(three_cores):
     worker.submit(grow).result()
 
     assert worker.submit(os.getpid).result() == first
+
+
+def test_a_worker_that_was_killed_is_replaced(three_cores):
+    with pytest.raises(BrokenExecutor):
+        workers.worker(0).submit(os._exit, 1).result()
+
+    assert workers.worker(0).submit(abs, -1).result() == 1
+
+
+@pytest.mark.parametrize(("local", "sent"), [(False, True), (True, False)])
+def test_begun_work_goes_to_a_cluster_unless_it_is_local(local, sent):
+    with ThreadPoolExecutor(2, "cluster") as cluster:
+        token = cluster_client.set(cluster)
+        try:
+            with begun(lambda _: threading.current_thread().name, [1, 2], local=local) as shared:
+                names = shared.results()
+        finally:
+            cluster_client.reset(token)
+
+    assert [name.startswith("cluster") for name in names] == [sent, sent]

@@ -33,7 +33,7 @@ def drawn_meanwhile(
 ) -> Generator[None]:
     """After the block, `chart_bytes` has these files at hand."""
     charts = sorted(charts, key=_effort, reverse=True)  # so that all processes finish together
-    with begun(partial(_drawn, formats), charts) as drawing:
+    with begun(partial(_drawn, formats), charts, local=True) as drawing:
         yield
         is_worth_joining = "matplotlib.figure" in sys.modules or sum(map(_effort, charts)) > LOADING
         for chart, files in zip(charts, drawing.results(report, is_worth_joining), strict=True):

@@ -84,23 +84,23 @@ def each(
     to work at once, and others join in when they are ready: it never waits for them to start.
     """
     report(0)
-    if cluster := cluster_client.get():
-        results = []
-        for result in cluster.map(work, pieces):
-            results.append(result)
-            report(len(results))
-        return results
-
     with begun(work, pieces, first_here=True) as shared:
         return shared.results(report)
 
 
 @contextmanager
 def begun(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], first_here: bool = False
+    work: Callable[[Piece], Result],
+    pieces: Sequence[Piece],
+    first_here: bool = False,
+    local: bool = False,
 ) -> Generator["Shared[Result]"]:
-    """Let this computer's other processes set about the pieces, while the block does other work."""
-    shared = Shared(work, pieces, min(_n_workers(), len(pieces) - first_here))
+    """Let other processes set about the pieces, while the block does other work.
+
+    They are a cluster's if there is one, unless the pieces must stay ``local``.
+    """
+    others = min(_n_workers(), len(pieces) - first_here)
+    shared = Shared(work, pieces, others, None if local else cluster_client.get())
     try:
         yield shared
     except KeyboardInterrupt:
@@ -119,13 +119,23 @@ def start_early(rehearsal: Callable[[], object], most: int | None = None) -> Non
 
 
 class Shared(Generic[Result]):
-    """Pieces for which a thread here keeps each of so many other processes supplied."""
+    """Pieces with which threads here supply a cluster, or so many other processes."""
 
-    def __init__(self, work: Callable[[Any], Result], pieces: Sequence[Any], others: int) -> None:
+    def __init__(
+        self,
+        work: Callable[[Any], Result],
+        pieces: Sequence[Any],
+        others: int,
+        cluster: Executor | None,
+    ) -> None:
         self._work, self._count, self._queue = work, len(pieces), _Queue(pieces)
         self._closed, self._served = threading.Event(), threading.Event()
         suppliers = ThreadPoolExecutor(max(others, 1))
-        self._suppliers = {suppliers.submit(self._supply, number) for number in range(others)}
+        if cluster and pieces:
+            self._queue.waiting.clear()
+            self._suppliers = {suppliers.submit(self._collect, cluster.map(work, pieces))}
+        else:
+            self._suppliers = {suppliers.submit(self._supply, number) for number in range(others)}
         suppliers.shutdown(wait=False)
 
     def __len__(self) -> int:
@@ -157,6 +167,12 @@ class Shared(Generic[Result]):
         self._queue.waiting.clear()
         with workers.lock:
             self._closed.set()
+
+    def _collect(self, results: Iterator[Result]) -> None:
+        for i, result in enumerate(results):
+            if self._closed.is_set():
+                return
+            self._queue.results[i] = result
 
     def _supply(self, number: int) -> None:
         if not workers.is_started(number):

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from multiprocessing.util import Finalize
 from typing import Any
@@ -31,16 +31,19 @@ class WorkerProcess:
     def __init__(self) -> None:
         self.tasks: set[Future[Any]] = set()
         self.turn = threading.Lock()
-        self._executor = ProcessPoolExecutor(
-            1, timeout=IDLE_SECONDS, initializer=_begin, initargs=[os.getpid()], env=ONE_THREAD
-        )
+        self._executor = _executor()
         # A process of `multiprocessing` would wait at its end until this one had idled out.
         # The priority is above that with which the executor's own queues are closed.
         Finalize(None, self.stop, exitpriority=20)
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Future[Any]:
         with _ctrl_c_held():  # this may start the process
-            self.tasks.add(task := self._executor.submit(work, *arguments))
+            try:
+                task = self._executor.submit(work, *arguments)
+            except BrokenExecutor:  # it was killed, for want of memory perhaps
+                self._executor = _executor()
+                task = self._executor.submit(work, *arguments)
+            self.tasks.add(task)
         task.add_done_callback(self.tasks.discard)
         return task
 
@@ -68,6 +71,12 @@ def stop_all() -> None:
     with lock:
         for key in _ours():
             _started.pop(key).stop()
+
+
+def _executor() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(
+        1, timeout=IDLE_SECONDS, initializer=_begin, initargs=[os.getpid()], env=ONE_THREAD
+    )
 
 
 def _ours() -> dict[tuple[int, int], WorkerProcess]:

@@ -36,7 +36,8 @@ def data_of(folder):
 def test_a_stored_model_scores_as_it_did(folder, latentia):
     scores = latentia("predict", folder / "model.json", data_of(folder), "--json").json
     for column, first in json.loads((folder / "first-scores.json").read_text()).items():
-        expected = first if isinstance(first[0], str) else pytest.approx(first, rel=1e-7, abs=1e-10)
+        are_words = any(isinstance(value, str) for value in first)
+        expected = first if are_words else pytest.approx(first, rel=1e-7, abs=1e-10)
         assert scores["scores"][column][:3] == expected
 
 

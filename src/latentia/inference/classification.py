@@ -5,11 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from latentia.data.chunked.arrays import (
-    each,
-    kept,
-    total,
-)
+from latentia.data.chunked.arrays import each, kept, total
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.information import Information
 

@@ -6,9 +6,7 @@ from typing import Generic
 
 import numpy as np
 
-from latentia.data.chunked.arrays import (
-    each,
-)
+from latentia.data.chunked.arrays import each
 from latentia.engine.latent import ModelT
 from latentia.engine.newton import observed_information
 from latentia.engine.protocols import Booleans, Floats

@@ -8,9 +8,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import chdtrc, expit, fdtrc, logit, ndtr, ndtri, stdtr, stdtrit
 
-from latentia.data.chunked.arrays import (
-    total,
-)
+from latentia.data.chunked.arrays import total
 from latentia.engine.protocols import Booleans, Floats
 from latentia.inference.design import Design
 

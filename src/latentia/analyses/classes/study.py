@@ -11,12 +11,8 @@ from latentia.analyses.classes.report import classes_document, classes_outline, 
 from latentia.analyses.classes.report.manuscript import classes_draft
 from latentia.analyses.classes.results import ClassFit, ClassRecord
 from latentia.analyses.classes.settings import LatentClassSettings
-from latentia.analyses.mixture.items import class_indicators
-from latentia.analyses.mixture.results import (
-    FullMixtureRecord,
-    KnownClasses,
-    TestedFit,
-)
+from latentia.analyses.mixture.items import class_indicators, listed_kinds
+from latentia.analyses.mixture.results import FullMixtureRecord, KnownClasses, TestedFit
 from latentia.analyses.mixture.settings import ClassSettings
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.data.arrays import Column
@@ -32,7 +28,6 @@ from latentia.models.mixture.kinds import OPTIONS, indicators_of, stated_kinds
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.study.preparation import Prepared
 from latentia.study.results import Progress
-from latentia.study.settings import Settings
 
 
 class ClassStudy(MixtureStudy[LatentClassSettings]):
@@ -45,7 +40,7 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
     def estimator(
         cls, prepared: Prepared, settings: LatentClassSettings, names: Sequence[str]
     ) -> LatentClasses:
-        listed = _listed(prepared, settings)
+        listed = listed_kinds(prepared)
         for key in ("ordinal", "counts"):
             prepared.among(key, getattr(settings, key), names)
         kinds = {key: [name for name in listed[key] if name in names] for key in listed}
@@ -53,7 +48,7 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
 
     @classmethod
     def treat(cls, prepared: Prepared, roles: Roles, rows: Booleans) -> None:
-        _kinds(prepared, stated_kinds(_listed(prepared, prepared.settings)), roles.indicators, rows)
+        _kinds(prepared, stated_kinds(listed_kinds(prepared)), roles.indicators, rows)
         prepared.categorical(roles.background, rows)
 
     @classmethod
@@ -70,7 +65,7 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
 
     def indicators(self, names: Sequence[str]) -> tuple[Indicators, Design]:
         prepared, settings = self.prepared, self.settings
-        self.stated = stated_kinds(_listed(prepared, settings))
+        self.stated = stated_kinds(listed_kinds(prepared))
         prepared.variables.use(names)
         answered = prepared.table[list(names)].notna().any(axis=1).to_numpy()
         if not answered.any():
@@ -107,13 +102,12 @@ class ClassStudy(MixtureStudy[LatentClassSettings]):
         findings: list[Finding],
     ) -> ClassRecord:
         enumeration, settings, prepared = self.enumeration, self.settings, self.prepared
-        data, frequency = enumeration.path.data, enumeration.design.frequency
-        known = None
+        data, design, known = enumeration.path.data, enumeration.design, None
         tests, residuals = self._absolute_fit.judged(record.chosen, findings)
         fits = [ClassFit(**vars(fit), table=tests[fit.k]) for fit in record.models]
-        items = class_indicators(prepared, data, data.values[data.used], enumeration.design)
+        items = class_indicators(prepared, data, data.values[data.used], design, self.stated)
         if settings.known:
-            labelled = int(frequency[~np.isnan(data.rows.y[:, -1])].sum())
+            labelled = int(design.frequency[~np.isnan(data.rows.y[:, -1])].sum())
             accuracy = classifier(enumeration, settings.folds)
             known = KnownClasses(prepared.one(settings.known), labelled, accuracy)
         shared = vars(replace(record, models=fits, items=items, known=known))
@@ -146,7 +140,3 @@ def _kinds(
     }
     nominal = prepared.categorical([n for n in names if n not in numeric], rows, ratings=True)
     return {name: "nominal" if name in nominal else "continuous" for name in names} | stated
-
-
-def _listed(prepared: Prepared, settings: Settings) -> dict[str, list[str]]:
-    return {option: prepared.select(getattr(settings, option)) for option in OPTIONS}

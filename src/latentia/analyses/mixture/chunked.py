@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
-from latentia.analyses.mixture.items import class_indicators
+from latentia.analyses.mixture.items import class_indicators, listed_kinds
 from latentia.analyses.mixture.relations.chunked import BackgroundColumns
 from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.settings import MixtureSettings
+from latentia.analyses.mixture.solution import assessed
 from latentia.analyses.mixture.steps import anchors, chosen_record
-from latentia.analyses.mixture.strays import is_about, stray_people
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.protocols import Booleans
 from latentia.inference.classification import Classification
@@ -23,6 +22,7 @@ from latentia.models.base import Model
 from latentia.models.chunked.people import People
 from latentia.models.mixture.base import LatentMixture
 from latentia.models.mixture.chunked import ChunkedPath
+from latentia.models.mixture.kinds import stated_kinds
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
 from latentia.models.rbf_lpa.estimator import RBFLPA
@@ -98,18 +98,22 @@ def analyse(
     people = People(summary.parts, has_sampling=bool(settings.weights))
     interim = InterimTable(settings)
     enumeration = SummedEnumeration(path, people, settings.k, progress, solved=interim.solved)
-    record = _assessed(enumeration, settings, interim, findings)
-    k, strays = record.chosen, record.chosen_strays
+    progress("stage-large-errors", 0, 1)
+    chosen, scores = chosen_record(enumeration, settings), path.measurement.continuous
+    interim.tested(chosen.models)
+    record, _ = assessed(enumeration, chosen, people.values[:, scores], settings, findings)
+    progress("stage-large-errors", 1, 1)
+    k = record.chosen
     if has_kinds:
-        items = class_indicators(prepared, path.data, enumeration.sample.y, people.design)
+        stated = stated_kinds(listed_kinds(prepared))
+        items = class_indicators(prepared, path.data, enumeration.sample.y, people.design, stated)
         record = replace(record, items=items)
     model: Model = estimator.from_path(path, k)
     if summary.roles.background and k == 1:
         findings.append(Finding("one-profile"))
     elif summary.roles.background:
         progress("stage-relations", 0, 1)
-        untested = [c - 1 for c in strays.untested] if strays else []
-        given = enumeration.information(k), enumeration.classification(k), untested
+        given = enumeration.information(k), enumeration.classification(k), record.untested
         record = replace(record, relations=background.relations(people, *given, findings))
         progress("stage-relations", 1, 1)
     if coding and k > 1:
@@ -126,32 +130,6 @@ def analyse(
     done |= {"missing_predictors": "drop"} if background.lacks_predictors else {}
     prepared.settings = settings.model_copy(update={"classes": anchors(record), **done})
     return model, record
-
-
-def _assessed(
-    enumeration: SummedEnumeration,
-    settings: MixtureSettings,
-    interim: InterimTable,
-    findings: list[Finding],
-) -> FullMixtureRecord[TestedFit]:
-    """The chosen solution with its errors, and the tests of every K."""
-    chosen, path = chosen_record(enumeration, settings), enumeration.path
-    k, measurement = chosen.chosen, path.measurement
-    findings += [*enumeration.findings, *path.boundaries(k)]
-    enumeration.progress("stage-large-errors", 0, 1)
-    interim.tested(table := enumeration.table())
-    fit, uncertainty = table[chosen.chosen_row], getattr(enumeration.information(k), settings.se)
-    scores = enumeration.people.values[:, measurement.continuous]
-    record = FullMixtureRecord(
-        **vars(replace(chosen, models=table)),
-        strays=stray_people(enumeration, fit, table, scores, findings),
-        classification=solution.quality(enumeration.classification(k), fit, findings),
-        solution=solution.estimates(enumeration, k, settings, uncertainty, findings),
-    )
-    enumeration.progress("stage-large-errors", 1, 1)
-    if strays := record.chosen_strays:
-        findings[:] = [finding for finding in findings if not is_about(finding, strays.classes)]
-    return record
 
 
 def _by_treatment(prepared: Prepared, names: Sequence[str]) -> dict[str, list[str]]:

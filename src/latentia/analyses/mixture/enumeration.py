@@ -16,11 +16,8 @@ from latentia.analyses.mixture.results import (
     MixtureFit,
     TestedFit,
 )
-from latentia.data.chunked.arrays import (
-    total,
-)
+from latentia.data.chunked.arrays import total
 from latentia.engine.protocols import Booleans, Floats
-from latentia.inference.blrt import BLRT
 from latentia.inference.enumeration import Enumeration, PathT
 from latentia.messages import FitError
 from latentia.models.mixture.profile_path import ProfilePath
@@ -35,6 +32,11 @@ class ClassEnumeration(Enumeration[PathT]):
     def fits(self) -> list[MixtureFit]:
         """A row of the fit table for each K, without the tests."""
         return [self._fit(k) for k in self.ks]
+
+    @cached_property
+    def table(self) -> list[TestedFit]:
+        """The whole fit table."""
+        return list(map(self._tested, self.fits))
 
     def choice(self, chosen: int | None, heldout: dict[int, float] | None = None) -> Choice:
         """The `suggestion` by BIC or, given ``heldout`` log-likelihoods, the highest of those."""
@@ -76,6 +78,32 @@ class ClassEnumeration(Enumeration[PathT]):
             model_probability=probability,
         )
 
+    def _tested(self, fit: MixtureFit) -> TestedFit:
+        k = fit.k
+        solution, lmr, blrt = self.path.solution(k), self.lmr(k), self.blrts.get(k)
+        counts = total(np.bincount, self.classification(k).assigned, self._classified, k)
+        return TestedFit(
+            **vars(fit),
+            counts=counts.astype(int).tolist(),
+            finished=len(solution.maxima),
+            discarded=len(solution.discarded),
+            graph=self._graph(k),
+            vlmr_p=lmr.p if lmr else np.nan,
+            lmr_p=lmr.adjusted_p if lmr else np.nan,
+            blrt_p=blrt.p if blrt else np.nan,
+            scaling_factor=self.information(k).scaling_factor,
+            vlmr=lmr,
+            blrt=blrt,
+        )
+
+    @property
+    def _classified(self) -> Floats:
+        """How many people each row of a `classification` stands for."""
+        return self.design.frequency
+
+    def _graph(self, k: int) -> Graph | None:
+        return None
+
 
 class ProfileEnumeration(ClassEnumeration[ProfilePath]):
     def n_parameters(self, k: int) -> int:
@@ -88,10 +116,6 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
     def levels(self) -> Sequence[int]:
         return self.path.table
 
-    def table(self) -> Sequence[TestedFit]:
-        """The whole fit table."""
-        return [self._tested(fit, self.blrts.get(fit.k)) for fit in self.fits]
-
     def file_rows(self, chosen: Booleans) -> list[int]:
         """The numbers, from 1, of the ``chosen`` among the analysed rows."""
         return (np.flatnonzero(self.path.data.used)[chosen] + 1).tolist()
@@ -100,24 +124,9 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
         """Of the same K without links."""
         return Enumeration(self.path.independent, self.design, [k])
 
-    def _tested(self, fit: MixtureFit, blrt: BLRT | None) -> TestedFit:
-        k, solution, lmr = fit.k, self.path.solution(fit.k), self.lmr(fit.k)
-        counts = total(np.bincount, self.classification(k).assigned, self.design.frequency, k)
-        return TestedFit(
-            **vars(fit),
-            counts=counts.astype(int).tolist(),
-            finished=len(solution.maxima),
-            discarded=len(solution.discarded),
-            graph=None if self.path.independent is self.path else self._graph(k),
-            vlmr_p=lmr.p if lmr else np.nan,
-            lmr_p=lmr.adjusted_p if lmr else np.nan,
-            blrt_p=blrt.p if blrt else np.nan,
-            scaling_factor=self.information(k).scaling_factor,
-            vlmr=lmr,
-            blrt=blrt,
-        )
-
-    def _graph(self, k: int) -> Graph:
+    def _graph(self, k: int) -> Graph | None:
+        if self.path.independent is self.path:
+            return None
         independent = None
         with suppress(FitError):
             plain = self.independent(k)

@@ -1,6 +1,6 @@
 """The indicators of latent classes, with how many people gave each answer."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -13,12 +13,16 @@ from latentia.models.mixture.kinds import OPTIONS
 from latentia.study.preparation import Prepared
 
 
+def listed_kinds(prepared: Prepared) -> dict[str, list[str]]:
+    """The columns that each of the settings that state a kind lists."""
+    return {option: prepared.select(getattr(prepared.settings, option)) for option in OPTIONS}
+
+
 def class_indicators(
-    prepared: Prepared, data: Indicators, values: Floats, design: Design
+    prepared: Prepared, data: Indicators, values: Floats, design: Design, stated: Collection[str]
 ) -> list[ClassIndicator]:
-    """``values`` are the coded answers in the rows of the ``design``."""
-    settings = prepared.settings
-    stated = {name for option in OPTIONS for name in prepared.select(getattr(settings, option))}
+    """``values`` are the coded answers in the rows of the ``design``. The user gave the kinds of
+    the ``stated`` indicators."""
     levels = [prepared.level_labels(name, data.levels.get(name, ())) for name in data.names]
     sums = total(_answers, values, design.frequency, design.weights, list(map(len, levels)))
     items = []
@@ -26,7 +30,7 @@ def class_indicators(
         data.names, data.kinds, levels, sums, strict=True
     ):
         n, *counts = map(round, people)
-        weighted = weights[1:].tolist() if settings.weights else None
+        weighted = weights[1:].tolist() if prepared.settings.weights else None
         items.append(ClassIndicator(name, kind, name in stated, n, labels, counts, weighted))
     return items
 

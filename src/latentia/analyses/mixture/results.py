@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from latentia.analyses.mixture.clusters.results import ClusterClasses, TwoLevelFit
 from latentia.analyses.mixture.groups.results import GroupSimilarity
 from latentia.analyses.mixture.rbf_lpa.results import RBFLPAFindings
@@ -148,20 +146,6 @@ class ClassIndicator(NamedTuple):
     counts: Sequence[int]
     weighted: Sequence[float] | None = None  # the counts, with any sampling weights
 
-    @classmethod
-    def counted(
-        cls,
-        name: str,
-        kind: str,
-        stated: bool,
-        levels: Sequence[str],
-        answers: Floats,
-        people: Floats,
-    ) -> "ClassIndicator":
-        """Each of the coded ``answers`` stands for so many ``people``."""
-        counts = [round(people[answers == code].sum()) for code in range(len(levels))]
-        return cls(name, kind, stated, round(people[~np.isnan(answers)].sum()), levels, counts)
-
 
 class ClassifierAccuracy(NamedTuple):
     folds: int
@@ -230,6 +214,11 @@ class FullMixtureRecord(MixtureRecord[TestedT]):
     def chosen_strays(self) -> Strays | None:
         """Unless the chosen solution absorbs them."""
         return self.strays if self.strays and self.strays.k == self.chosen else None
+
+    @property
+    def untested(self) -> list[int]:
+        """The classes, counted from 0, that take no part in any comparison."""
+        return [c - 1 for c in strays.untested] if (strays := self.chosen_strays) else []
 
     def parameters(self) -> Iterator[Parameter]:
         found = ComponentEstimates(*(getattr(self.solution, f) for f in ComponentEstimates._fields))

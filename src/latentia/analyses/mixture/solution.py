@@ -7,14 +7,18 @@ from latentia.analyses.mixture.enumeration import ClassEnumeration, ProfileEnume
 from latentia.analyses.mixture.results import (
     ClassEstimates,
     ClassificationQuality,
+    FullMixtureRecord,
+    MixtureRecord,
     TestedFit,
 )
 from latentia.analyses.mixture.settings import MixtureSettings
+from latentia.analyses.mixture.strays import is_about, stray_people
+from latentia.engine.protocols import Floats
 from latentia.inference.bootstrap import bootstrap
 from latentia.inference.classification import Classification
 from latentia.inference.uncertainty import Resampled, Uncertainty
 from latentia.messages import Finding
-from latentia.models.mixture.estimates import component_estimates
+from latentia.models.mixture.estimates import ComponentEstimates, component_estimates
 
 LOW_ENTROPY = 0.6
 
@@ -27,24 +31,43 @@ def uncertainty_of(
     return getattr(enumeration.information(k), settings.se)
 
 
-def estimates(
+def assessed(
     enumeration: ProfileEnumeration,
-    k: int,
+    chosen: MixtureRecord[TestedFit],
+    scores: Floats,
     settings: MixtureSettings,
-    uncertainty: Uncertainty,
     findings: list[Finding],
-) -> ClassEstimates:
-    """The shares and every indicator's parameters in the user's units, with their uncertainty."""
-    information, measurement = enumeration.information(k), enumeration.path.at(k).measurement
-    drawn = uncertainty if isinstance(uncertainty, Resampled) else None
+) -> tuple[FullMixtureRecord[TestedFit], Uncertainty]:
+    """With its strays, quality and estimates. ``scores`` are as for `stray_people`."""
+    k, fit, path = chosen.chosen, chosen.chosen_fit, enumeration.path
+    own = [*enumeration.findings, *path.boundaries(k)]
+    model, uncertainty = enumeration.information(k), uncertainty_of(enumeration, k, settings, own)
+    strays = stray_people(enumeration, fit, chosen.models, scores, own)
+    quality = _quality(enumeration.classification(k), fit, own)
     found = component_estimates(
-        measurement, information.mixture, uncertainty, information.observed, findings
+        path.at(k).measurement, model.mixture, uncertainty, model.observed, own
     )
-    se, resamples = ("bootstrap", len(drawn.draws)) if drawn else (settings.se, None)
-    return ClassEstimates(se, resamples, *found)
+    record = FullMixtureRecord(
+        **vars(chosen),
+        strays=strays,
+        classification=quality,
+        solution=class_estimates(found, uncertainty, settings),
+    )
+    strays = record.chosen_strays
+    findings += [finding for finding in own if not (strays and is_about(finding, strays.classes))]
+    return record, uncertainty
 
 
-def quality(c: Classification, fit: TestedFit, findings: list[Finding]) -> ClassificationQuality:
+def class_estimates(
+    found: ComponentEstimates, uncertainty: Uncertainty, settings: MixtureSettings
+) -> ClassEstimates:
+    """With where their standard errors come from."""
+    if isinstance(uncertainty, Resampled):
+        return ClassEstimates("bootstrap", len(uncertainty.draws), *found)
+    return ClassEstimates(settings.se, None, *found)
+
+
+def _quality(c: Classification, fit: TestedFit, findings: list[Finding]) -> ClassificationQuality:
     """Classification quality, with warnings about small classes and poor separation."""
     for profile, (share, count) in enumerate(zip(fit.proportions, fit.counts, strict=True), 1):
         if fit.k > 1 and (share < SMALL_SHARE or count < SMALL_COUNT):

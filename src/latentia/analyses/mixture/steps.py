@@ -68,7 +68,7 @@ def chosen_record(
     enumeration: ProfileEnumeration,
     settings: MixtureSettings,
     heldout: dict[int, float] | None = None,
-) -> MixtureRecord[MixtureFit]:
+) -> MixtureRecord[TestedFit]:
     """Choose K, and name its classes."""
     path, choice = enumeration.path, enumeration.choice(settings.chosen, heldout)
     k, outputs = chosen_k(settings, choice), path.measurement.outputs
@@ -77,7 +77,7 @@ def chosen_record(
         chosen=k,
         indicators=path.data.names,
         outputs=outputs,
-        models=enumeration.fits,
+        models=enumeration.table,
         choice=choice,
         class_names=class_names(settings.classes, outputs, path.measurement, enumeration.means(k)),
     )

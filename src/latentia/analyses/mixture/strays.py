@@ -7,10 +7,7 @@ import numpy as np
 from latentia.analyses.mixture.choice import SMALL_COUNT, substantive
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.results import Strays, TestedFit
-from latentia.data.chunked.arrays import (
-    each,
-    total,
-)
+from latentia.data.chunked.arrays import each, total
 from latentia.data.screening import straight_liners
 from latentia.engine.protocols import Floats
 from latentia.messages import Finding

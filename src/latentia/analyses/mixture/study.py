@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from latentia.analyses.mediation.checks import require_numbers, require_own_items
-from latentia.analyses.mixture import chunked, solution, steps
+from latentia.analyses.mixture import chunked, steps
 from latentia.analyses.mixture.base import LatentClassStudy, SettingsT
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.rbf_lpa.comparison import PredictionTask
@@ -25,14 +25,9 @@ from latentia.analyses.mixture.report.chunked import profiles_outline
 from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.report.model import model_document
 from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
-from latentia.analyses.mixture.results import (
-    FullMixtureRecord,
-    MixtureFit,
-    MixtureRecord,
-    TestedFit,
-)
+from latentia.analyses.mixture.results import FullMixtureRecord, MixtureRecord, TestedFit
 from latentia.analyses.mixture.scoring import ClassColumns, score_classes
-from latentia.analyses.mixture.strays import is_about, stray_people
+from latentia.analyses.mixture.solution import assessed
 from latentia.analyses.mixture.subsamples import Imputing, Subsamples, checked_partitions
 from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
@@ -50,7 +45,7 @@ from latentia.models.rbf_lpa.validation import heldout_logliks
 from latentia.study.description import describe_sample
 from latentia.study.outlines import WhatIf
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results, silent
+from latentia.study.results import Progress, Results
 from latentia.study.scoring import ScoreSheet
 
 
@@ -62,7 +57,7 @@ class Assessment(NamedTuple):
     model: Model
 
 
-class MixtureStudy(LatentClassStudy[SettingsT]):
+class MixtureStudy(LatentClassStudy[SettingsT, ProfileEnumeration]):
     """An analysis says how its columns become indicators, and which diagnostics suit them."""
 
     model_document = staticmethod(model_document)
@@ -128,18 +123,16 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         self.findings.extend(data.screen(self.settings.covariances != "zero", self.settings.keep))
         return data
 
-    def search(self, progress: Progress) -> None:
-        with speaking_of(self.settings.analysis), one_thread():
-            path, design = self._checked()
-            path = self.selected(path, design, progress)
-            task, interim = (self.settings.k, progress), InterimTable(self.settings)
-            self.enumeration = ProfileEnumeration(
-                path, design, *task, self.settings.blrt, interim.solved
-            )
-            self._table = self.enumeration.table()
-            interim.tested(self._table)
-            self.heldout = self._heldout(progress)
-            self.subsamples = Subsamples(self._partitions, self.enumeration, self.settings)
+    def _search(self, progress: Progress) -> None:
+        path, design = self._checked()
+        path, settings = self.selected(path, design, progress), self.settings
+        interim = InterimTable(settings)
+        self.enumeration = ProfileEnumeration(
+            path, design, settings.k, progress, settings.blrt, interim.solved
+        )
+        interim.tested(self.enumeration.table)
+        self.heldout = self._heldout(progress)
+        self.subsamples = Subsamples(self._partitions, self.enumeration, settings)
 
     def _checked(self) -> tuple[ProfilePath, Design]:
         """Check everything before any fit, so that a refusal comes at once."""
@@ -174,36 +167,18 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             prepared.screen_numbers(unscreened, data.used)
         return scores
 
-    def results(self, settings: SettingsT, progress: Progress) -> Results:
-        self.enumeration.progress = progress
-        try:
-            with speaking_of(settings.analysis), one_thread():
-                return self._results(self.settled(settings))
-        finally:
-            self.enumeration.progress = silent  # a study outlives the display of its progress
-
     @property
     def _rbf_lpa_predictors(self) -> Sequence[str]:
         return () if self.settings.skip_rbf_lpa else self.roles["predictors"]
 
-    def _assess(self, chosen: MixtureRecord[MixtureFit]) -> Assessment:
-        """Test the solution."""
-        enumeration, settings, k = self.enumeration, self.settings, chosen.chosen
-        path, data, prepared = enumeration.path, enumeration.path.data, self.draft(settings)
-        findings = [*self.findings, *enumeration.findings, *path.boundaries(k)]
+    def _assess(self, chosen: MixtureRecord[TestedFit]) -> Assessment:
+        enumeration, settings, findings = self.enumeration, self.settings, list(self.findings)
+        k, path, data = chosen.chosen, enumeration.path, enumeration.path.data
         continuous = [data.names[i] for i in path.measurement.continuous]
-        scores = prepared.numbers(continuous) if continuous else data.values[:, :0]
-        fit = self._table[chosen.chosen_row]
-        uncertainty = solution.uncertainty_of(enumeration, k, settings, findings)
-        record = FullMixtureRecord(
-            **vars(replace(chosen, models=self._table, description=self.description)),
-            strays=stray_people(enumeration, fit, self._table, scores[data.used], findings),
-            classification=solution.quality(enumeration.classification(k), fit, findings),
-            solution=solution.estimates(enumeration, k, settings, uncertainty, findings),
-        )
+        scores = self.draft(settings).numbers(continuous) if continuous else data.values[:, :0]
+        chosen = replace(chosen, description=self.description)
+        record, uncertainty = assessed(enumeration, chosen, scores[data.used], settings, findings)
         record = self.diagnosed(record, uncertainty, findings)
-        if strays := record.chosen_strays:
-            findings = [finding for finding in findings if not is_about(finding, strays.classes)]
         model = self._estimator.from_path(path, k).set_params(keep_codes=tuple(settings.keep))
         return Assessment(record, findings, model)
 
@@ -229,7 +204,7 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         if k == 1 or not (predictors := [self.background[v] for v in self.roles["predictors"]]):
             return None
         model = self.enumeration.information(k)
-        return PeoplesPredictors.of(model, predictors, settings, self._untested(k))
+        return PeoplesPredictors.of(model, predictors, settings, self._assessed[k].record.untested)
 
     def _relate(
         self, k: int, settings: SettingsT, filled: Imputing
@@ -237,8 +212,8 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         if not self.background or k == 1:
             return Relations(), [Finding("one-profile")] if self.background else []
         if (key := (k, settings.reference)) not in self._related:
-            enumeration, untested, findings = self.enumeration, self._untested(k), []
-            given = {role: [self.background[v] for v in self.roles[role]] for role in BACKGROUND}
+            enumeration, untested = self.enumeration, self._assessed[k].record.untested
+            given, findings = self._by_role(*BACKGROUND), []
             enumeration.progress("stage-relations", 0, 1)
             model = enumeration.information(k)
             found = relations_of(model, given, settings, untested, findings, filled())
@@ -246,56 +221,47 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
             enumeration.progress("stage-relations", 1, 1)
         return self._related[key]
 
-    def _untested(self, k: int) -> list[int]:
-        strays = self._assessed[k].record.chosen_strays
-        return [c - 1 for c in strays.untested] if strays else []
-
     def _cutoffs(self, k: int, settings: SettingsT) -> tuple[list[Cutoff], list[Finding]]:
         if not (scores := list(self.cutoff_scores.values())) or k == 1:
             return [], [Finding("cutoff-one-class")] if scores else []
         enumeration, findings = self.enumeration, []
         step = ThirdStep.certain(enumeration.classification(k).assigned, k, enumeration.design)
-        given = self.circular_scores, step, settings.cutoff_for, self._untested(k)
+        given = self.circular_scores, step, settings.cutoff_for, self._assessed[k].record.untested
         return cutoffs_of(scores, *given, findings), findings
 
     def _results(self, settings: SettingsT) -> Results:
-        enumeration, prepared = self.enumeration, self.draft(settings)
-        chosen = steps.chosen_record(enumeration, settings, self.heldout)
-        k, names, data = chosen.chosen, chosen.class_names, enumeration.path.data
+        settings = self.settled(settings)
+        chosen = steps.chosen_record(self.enumeration, settings, self.heldout)
+        k = chosen.chosen
         filled = cache(partial(self._filled, k, settings))  # too large for the study to keep
         with self._rbf_lpa_begun(k):
             if k not in self._assessed:
                 self._assessed[k] = self._assess(chosen)
-            assessed, (relations, doubts) = self._assessed[k], self._relate(k, settings, filled)
-        model, rbf_lpa, rbf_lpa_findings = self._trained.get(k, (assessed.model, None, []))
+            tested, (relations, doubts) = self._assessed[k], self._relate(k, settings, filled)
+        model, rbf_lpa, rbf_lpa_findings = self._trained.get(k, (tested.model, None, []))
         cutoffs, cautions = self._cutoffs(k, settings)
         record = replace(
-            assessed.record,
+            tested.record,
             choice=chosen.choice,
-            class_names=names,
+            class_names=chosen.class_names,
             relations=relations,
             cutoffs=cutoffs,
             rbf_lpa=rbf_lpa,
         )
-        given = {
-            role: [self.background[v] for v in self.roles[role]]
-            for role in ("predictors", "outcomes")
-        }
+        given = self._by_role("predictors", "outcomes")
         record, remarks = self.subsamples.added_to(record, given, filled, settings)
-        model = copy(model)
-        model.follow_recipe(prepared.recipe(standardize=self.standardisation, class_names=names))
+        findings = *tested.findings, *doubts, *cautions, *remarks, *rbf_lpa_findings
+        return self._concluded(settings, record, copy(model), findings, self.enumeration.path.data)
 
-        findings = *assessed.findings, *doubts, *cautions, *remarks, *rbf_lpa_findings
-        prepared.findings = [finding.about(settings.analysis) for finding in findings]
-        sheet = ScoreSheet(prepared.original, prepared.added, prepared.visits)
-        columns = ClassColumns(sheet, names, settings.analysis, settings.lang)
-        columns.add(enumeration.classification(k).posteriors, data.used)
-        self.subsamples.add_scores(sheet, record, settings.lang)
-        prepared.settings = settings.model_copy(update={"classes": steps.anchors(record)})
-        variables = _analysed(data, enumeration.design)
-        kept = {"model": model, "scores": sheet.table(), "variables": variables}
-        kept["whole"] = [name for name, one in self.background.items() if one.is_whole]
-        return prepared.results(record, self.roles, data.values, data.used, **kept)
+    def _add_scores(
+        self, sheet: ScoreSheet, record: FullMixtureRecord[TestedFit], lang: Language
+    ) -> None:
+        enumeration = self.enumeration
+        columns = ClassColumns(sheet, record.class_names, self.settings.analysis, lang)
+        columns.add(
+            enumeration.classification(record.chosen).posteriors, enumeration.path.data.used
+        )
+        self.subsamples.add_scores(sheet, record, lang)
 
     def _heldout(self, progress: Progress) -> dict[int, float] | None:
         if self.settings.choose_by != "heldout":
@@ -306,13 +272,3 @@ class MixtureStudy(LatentClassStudy[SettingsT]):
         logliks = heldout_logliks(enumeration.path, enumeration.design, *task)
         progress("stage-heldout", 1, 1)
         return logliks
-
-
-def _analysed(data: Indicators, design: Design) -> pd.DataFrame:
-    """The indicators, then the frequency, sampling weight, cluster and stratum, as 0 to 3."""
-    table = pd.DataFrame(data.values[data.used], columns=list(data.names))
-    stratum = design.strata.of_row if design.strata else None
-    for label, column in enumerate((design.frequency, design.sampling, design.cluster, stratum)):
-        if column is not None:
-            table[label] = column
-    return table

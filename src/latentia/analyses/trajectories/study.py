@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from latentia.analyses.mixture.items import class_indicators
 from latentia.analyses.mixture.relations.background import Variable
-from latentia.analyses.mixture.results import ClassIndicator, FullMixtureRecord, TestedFit
+from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.mixture.study import MixtureStudy
 from latentia.analyses.trajectories import report
 from latentia.analyses.trajectories.absolute_fit import curve_fit
@@ -119,7 +120,8 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
         path, design, k = self.enumeration.path, self.enumeration.design, record.chosen
         data, of = path.data, GrowthQuantities(path.measurement, path.mixture(k))
         values, posteriors = data.values[data.used], self.enumeration.classification(k).posteriors
-        items = [self._item(data, wave, answers) for wave, answers in enumerate(values.T)]
+        stated = data.names if self.settings.treat_as else ()
+        items = class_indicators(self.prepared, data, values, design, stated)
         first = Variable(data.names[0], values[:, 0], list(items[0].levels) or None)
         baseline = [first, *(self.background[name] for name in self.roles["predictors"])]
         errors = OfSizeableClasses(uncertainty, record.chosen_fit.proportions * design.n)
@@ -162,9 +164,3 @@ class TrajectoryStudy(MixtureStudy[TrajectorySettings]):
 
     def _path(self, options: GrowthOptions, data: Indicators) -> GrowthPath:
         return GrowthPath(data, options.structure(data), self.settings.starts, self.settings.seed)
-
-    def _item(self, data: Indicators, wave: int, answers: np.ndarray) -> ClassIndicator:
-        name, people = data.names[wave], self.enumeration.design.frequency
-        levels = self.prepared.level_labels(name, data.levels.get(name, ()))
-        is_stated = bool(self.settings.treat_as)
-        return ClassIndicator.counted(name, data.kinds[0], is_stated, levels, answers, people)

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from latentia.analyses.mixture.enumeration import ClassEnumeration, ProfileEnumeration
-from latentia.analyses.mixture.results import MixtureFit, TestedFit
 from latentia.analyses.transitions.results import WaveFits
 from latentia.engine.protocols import Floats
 from latentia.inference.classification import Classification
@@ -27,10 +26,6 @@ class ChainEnumeration(ClassEnumeration[TransitionPath]):
         posteriors = model.mixture.posteriors(model.theta, model.sample)[0]
         return Classification(posteriors[answered], model.sample.weights[answered.nonzero()[0]])
 
-    def table(self) -> list[TestedFit]:
-        """With several class variables, no test compares K with K - 1."""
-        return list(map(self._counted, self.fits))
-
     def by_wave(
         self, ks: Sequence[int], draws: int, progress: Callable[[int, int], None]
     ) -> Iterator[WaveFits]:
@@ -46,7 +41,7 @@ class ChainEnumeration(ClassEnumeration[TransitionPath]):
             with suppress(FitError):
                 if (found := ProfileEnumeration(own, design, ks, draws=draws)).ks != [1]:
                     suggested = found.choice(None).suggested
-                    yield WaveFits(t + 1, round(design.n), suggested, found.table())
+                    yield WaveFits(t + 1, round(design.n), suggested, found.table)
         progress(len(panel.waves), len(panel.waves))
 
     def _criteria(self, k: int) -> Criteria:
@@ -55,21 +50,6 @@ class ChainEnumeration(ClassEnumeration[TransitionPath]):
         count = k**model.mixture.n_waves
         return summed_criteria(self.loglik(k), self.n_parameters(k), self.design.n, count, paths)
 
-    def _counted(self, fit: MixtureFit) -> TestedFit:
-        solution, answered = self.path.solution(fit.k), self.path.data.answered
-        people = self.design.frequency[answered.nonzero()[0]]
-        return TestedFit(
-            **vars(fit),
-            counts=np.bincount(self.classification(fit.k).assigned, people, fit.k)
-            .astype(int)
-            .tolist(),
-            finished=len(solution.maxima),
-            discarded=len(solution.discarded),
-            graph=None,
-            vlmr_p=np.nan,
-            lmr_p=np.nan,
-            blrt_p=np.nan,
-            scaling_factor=self.information(fit.k).scaling_factor,
-            vlmr=None,
-            blrt=None,
-        )
+    @property
+    def _classified(self) -> Floats:
+        return self.design.frequency[self.path.data.answered.nonzero()[0]]

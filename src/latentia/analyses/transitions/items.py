@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from string import digits
 
 import numpy as np
 
+from latentia.analyses.mixture.items import class_indicators
 from latentia.analyses.mixture.results import ClassIndicator
 from latentia.analyses.transitions.settings import TransitionSettings
 from latentia.analyses.waves.layout import require_order, wave_columns
@@ -82,14 +84,15 @@ def item_names(prepared: Prepared, panel: Panel) -> list[str]:
 def described_items(prepared: Prepared, panel: Panel, is_stated: bool) -> list[ClassIndicator]:
     """A person counts once for each wave."""
     assert panel.design is not None
-    stacked, waves, items = panel.stacked, len(panel.waves), []
-    answers, people = stack(panel.values[panel.used], waves), np.tile(panel.design.frequency, waves)
-    sources = prepared.spread_variables or stacked.names
-    for i, name in enumerate(item_names(prepared, panel)):
-        levels = prepared.level_labels(sources[i], stacked.levels.get(stacked.names[i], ()))
-        about = name, stacked.kinds[i], is_stated, levels
-        items.append(ClassIndicator.counted(*about, answers[:, i], people))
-    return items
+    stacked, waves = panel.stacked, len(panel.waves)
+    sources = dict(zip(stacked.names, prepared.spread_variables or stacked.names, strict=True))
+    levels = {sources[name]: levels for name, levels in stacked.levels.items()}
+    data = replace(stacked, names=list(sources.values()), levels=levels)
+    answers = stack(panel.values[panel.used], waves)
+    design = panel.design.take(np.tile(np.arange(len(answers) // waves), waves))
+    items = class_indicators(prepared, data, answers, design, data.names if is_stated else ())
+    names = item_names(prepared, panel)
+    return [item._replace(name=name) for item, name in zip(items, names, strict=True)]
 
 
 def _shared(names: Sequence[str], labels: Mapping[str, str]) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from latentia.analyses.mixture import solution, steps
 from latentia.analyses.mixture.base import LatentClassStudy
@@ -16,7 +15,7 @@ from latentia.analyses.mixture.relations.outcomes import outcome_comparison
 from latentia.analyses.mixture.relations.results import Relations
 from latentia.analyses.mixture.relations.study import BACKGROUND
 from latentia.analyses.mixture.report.interim import InterimTable
-from latentia.analyses.mixture.results import ClassEstimates, ClassificationQuality, TestedFit
+from latentia.analyses.mixture.results import Choice, ClassificationQuality
 from latentia.analyses.transitions import paths
 from latentia.analyses.transitions.enumeration import ChainEnumeration
 from latentia.analyses.transitions.items import described_items, prepared_panel
@@ -28,7 +27,7 @@ from latentia.analyses.transitions.report import (
 )
 from latentia.analyses.transitions.report.manuscript import transitions_draft
 from latentia.analyses.transitions.report.view import TransitionView
-from latentia.analyses.transitions.results import MovePredictors, TransitionRecord, WaveFits
+from latentia.analyses.transitions.results import MovePredictors, TransitionRecord
 from latentia.analyses.transitions.scoring import add_classes, score_waves
 from latentia.analyses.transitions.settings import TransitionSettings
 from latentia.analyses.transitions.structures import compare_structures
@@ -36,21 +35,20 @@ from latentia.analyses.waves.attrition import Attrition, attrition_of
 from latentia.analyses.waves.layout import refuse_types, take_visits
 from latentia.data.limits import MOST_PANEL_WAVES
 from latentia.document.blocks import Block, Document
-from latentia.engine.compute.parallel import one_thread
-from latentia.inference.uncertainty import Resampled
-from latentia.messages import Finding, SettingsError, speaking_of
+from latentia.inference.design import Design
+from latentia.messages import Finding, Language, SettingsError
 from latentia.models.longitudinal.transitions import estimates
 from latentia.models.longitudinal.transitions.latent_transitions import LatentTransitions
 from latentia.models.longitudinal.transitions.regression import assigned_classes
 from latentia.study.description import describe_sample
-from latentia.study.results import Progress, Results, silent
+from latentia.study.results import Progress, Results
 from latentia.study.roles import resolved
 from latentia.study.scoring import ScoreSheet
 
 MOST_DESCRIBED = 60  # columns of scores
 
 
-class TransitionStudy(LatentClassStudy[TransitionSettings]):
+class TransitionStudy(LatentClassStudy[TransitionSettings, ChainEnumeration]):
     view = TransitionView
     document = staticmethod(transitions_document)
     summary = staticmethod(transitions_summary)
@@ -62,32 +60,19 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
     def closer_look(cls, view: TransitionView, report: Document) -> Sequence[Block]:
         return [report.figures["classes"]]
 
-    def search(self, progress: Progress) -> None:
+    def _search(self, progress: Progress) -> None:
         self._assessed: dict[int, tuple[TransitionRecord, list[Finding]]] = {}
         self._related: dict[tuple, tuple[MovePredictors | None, Relations, list[Finding]]] = {}
-        with speaking_of("transitions"), one_thread():
-            self._check()
-            assert self.panel.design is not None
-            path = self._estimator(1).path_of(self.panel)
-            solved = InterimTable(self.settings).solved
-            task = path, self.panel.design, self.settings.k, progress
-            self.enumeration = ChainEnumeration(*task, solved=solved)
-            stage = partial(progress, "stage-waves")
-            self.by_wave: list[WaveFits] = list(
-                self.enumeration.by_wave(self.settings.k, self.settings.blrt, stage)
-            )
-            self.enumeration.progress = silent
+        design, settings = self._checked(), self.settings
+        path, interim = self._estimator(1).path_of(self.panel), InterimTable(settings)
+        self.enumeration = ChainEnumeration(
+            path, design, settings.k, progress, solved=interim.solved
+        )
+        stage = partial(progress, "stage-waves")
+        self.by_wave = list(self.enumeration.by_wave(settings.k, settings.blrt, stage))
 
-    def results(self, settings: TransitionSettings, progress: Progress) -> Results:
-        self.enumeration.progress = progress
-        try:
-            with speaking_of("transitions"), one_thread():
-                return self._results(settings)
-        finally:
-            self.enumeration.progress = silent  # a study outlives the display of its progress
-
-    def _check(self) -> None:
-        """Everything before any fit, so that a refusal comes at once."""
+    def _checked(self) -> Design:
+        """Check everything before any fit, so that a refusal comes at once."""
         prepared, settings = self.prepared, self.settings
         listed = [prepared.select(wave) for wave in settings.waves]
         refuse_types(prepared, names := [name for wave in listed for name in wave])
@@ -105,6 +90,7 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
         scores = [name for name in data.names if name not in data.levels][:MOST_DESCRIBED]
         numeric = scores + [name for name in others if name not in self.nominal]
         self.description = describe_sample(prepared, numeric, data.used, design)
+        return design
 
     def _estimator(self, k: int) -> LatentTransitions:
         settings = self.settings
@@ -118,16 +104,11 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
             **settings.model_dump(include=options),
         )
 
-    @cached_property
-    def _table(self) -> list[TestedFit]:
-        return self.enumeration.table()
-
     def _results(self, settings: TransitionSettings) -> Results:
-        enumeration, prepared, panel = self.enumeration, self.draft(settings), self.panel
-        path, choice = enumeration.path, enumeration.choice(settings.chosen)
+        path, choice = self.enumeration.path, self.enumeration.choice(settings.chosen)
         k = steps.chosen_k(settings, choice)
         if k not in self._assessed:
-            self._assessed[k] = self._assess(k, settings)
+            self._assessed[k] = self._assess(k, choice, settings)
         if (key := (k, settings.reference)) not in self._related:
             self._related[key] = self._relate(k, settings)
         (record, findings), (moves, relations, doubts) = self._assessed[k], self._related[key]
@@ -135,24 +116,19 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
             settings.classes, record.outputs, path.measurement, record.chosen_fit.means
         )
         record = replace(record, choice=choice, class_names=names, moves=moves, relations=relations)
+        model, data = self._estimator(k).adopt(path), self.panel.side_by_side
+        return self._concluded(settings, record, model, [*findings, *doubts], data)
 
-        model = self._estimator(k).adopt(path)
-        model.follow_recipe(prepared.recipe(class_names=names))
-        prepared.findings = [finding.about("transitions") for finding in (*findings, *doubts)]
-        sheet, used = ScoreSheet(prepared.original, prepared.added, prepared.visits), panel.used
-        answered = np.zeros((len(used), len(panel.waves)), dtype=bool)
-        posteriors, fit = np.zeros((*answered.shape, k)), path.solution(k)
-        answered[used] = panel.answered
-        posteriors[used] = fit.mixture.posteriors(fit.theta, panel.rows)[0]
-        add_classes(sheet, posteriors, answered, names, settings.lang)
-        prepared.settings = settings.model_copy(update={"classes": steps.anchors(record)})
-        variables = pd.DataFrame(panel.values[used], columns=self.roles["indicators"])
-        kept = {"model": model, "scores": sheet.table(), "variables": variables}
-        kept["whole"] = [name for name, one in self.background.items() if one.is_whole]
-        return prepared.results(record, self.roles, panel.values, used, **kept)
+    def _add_scores(self, sheet: ScoreSheet, record: TransitionRecord, lang: Language) -> None:
+        panel, fit = self.panel, self.enumeration.path.solution(record.chosen)
+        answered = np.zeros((len(panel.used), len(panel.waves)), dtype=bool)
+        posteriors = np.zeros((*answered.shape, record.chosen))
+        answered[panel.used] = panel.answered
+        posteriors[panel.used] = fit.mixture.posteriors(fit.theta, panel.rows)[0]
+        add_classes(sheet, posteriors, answered, record.class_names, lang)
 
     def _assess(
-        self, k: int, settings: TransitionSettings
+        self, k: int, choice: Choice, settings: TransitionSettings
     ) -> tuple[TransitionRecord, list[Finding]]:
         """All about the solution for one K that depends on neither names nor a reference class."""
         enumeration, path, panel = self.enumeration, self.enumeration.path, self.panel
@@ -169,21 +145,19 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
         )
         items = described_items(self.prepared, panel, bool(settings.treat_as))
         names, classes = [item.name for item in items], enumeration.classification(k)
-        drawn = errors if isinstance(errors, Resampled) else None
-        se = ("bootstrap", len(drawn.draws)) if drawn else (settings.se, None)
-        fit = next(fit for fit in self._table if fit.k == k)
+        fit = next(fit for fit in enumeration.table if fit.k == k)
         record = TransitionRecord(
             n=round(enumeration.design.n),
             description=self.description,
             chosen=k,
-            models=self._table,
+            models=enumeration.table,
             indicators=names,
             outputs=measurement.renamed(names).outputs,
-            choice=enumeration.choice(None),
+            choice=choice,
             class_names=[],
             strays=None,
             classification=ClassificationQuality.of(classes, fit.counts),
-            solution=ClassEstimates(*se, *found.measurement[0]),
+            solution=solution.class_estimates(found.measurement[0], errors, settings),
             items=items,
             waves=panel.waves,
             structure=path.options,
@@ -226,7 +200,7 @@ class TransitionStudy(LatentClassStudy[TransitionSettings]):
         enumeration, findings, moves, compared = self.enumeration, [], None, []
         enumeration.progress("stage-relations", 0, 1)
         model = enumeration.information(k)
-        given = {role: [self.background[name] for name in self.roles[role]] for role in BACKGROUND}
+        given = self._by_role(*BACKGROUND)
         assigned = [] if settings.random_intercept else assigned_classes(model)
         if given["predictors"]:
             usable = assigned if all(step.correctable for step in assigned) else []

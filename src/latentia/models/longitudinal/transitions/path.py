@@ -69,6 +69,9 @@ class TransitionPath(MixturePath[Panel, Chain[Transitions]]):
         if k > 1 and (count := self._undetermined(k)):
             raise FitError("panel-unidentified", k=k, count=count)
 
+    def has_null(self, k: int) -> bool:
+        return False  # with a class at each wave, no test compares K with K - 1
+
     def information(self, k: int) -> Information[Chain[Transitions]]:
         fit, design = self.solution(k), self.data.design
         assert design is not None

@@ -100,7 +100,7 @@ def speakers_by_code():
     speakers = {}
     for file in wording_files():
         folder = set(of(file.relative_to(SOURCE).as_posix()))
-        for full, _ in entries_in(file):
+        for full in entries_in(file):
             code = full.partition("--")[0]
             if not code.endswith((".page", ".python")):
                 speakers[code] = found.get(code.partition(".")[0], set(ANALYSES)) & folder

@@ -104,3 +104,11 @@ def test_a_reader_that_has_seen_enough_costs_no_file(pupils, tmp_path):
         process.stdout.close()
 
     assert (tmp_path / "o/report.docx").exists()
+
+
+def test_scoring_a_csv_file_loads_no_study_and_no_other_format(pupils, tmp_path):
+    pupils.to_csv(tmp_path / "pupils.csv", index=False)
+    lt.LatentProfiles(2, n_starts=5).fit(pupils[[*"abcd"]]).save(tmp_path / "model.json")
+    unneeded = "latentia.study.base", "xlsxwriter", "pyreadstat", "python_calamine", "numba"
+
+    assert loaded_by("predict model.json pupils.csv", tmp_path, *unneeded) == "[]"

@@ -5,7 +5,7 @@ from string import Formatter
 import pytest
 
 from latentia.messages import DataError, FileError, FitError, LatentiaError, SettingsError, say
-from latentia.messages.catalogue import catalogue, entries_in, wording_files
+from latentia.messages.catalogue import catalogue, entries_in, entry_of, wording_files
 
 
 def fields(text, optional=True):
@@ -38,7 +38,7 @@ def test_both_languages_use_the_same_fields():
 
 
 def test_no_code_is_defined_in_two_files():
-    counts = Counter(code for file in wording_files() for code, _ in entries_in(file))
+    counts = Counter(code for file in wording_files() for code in entries_in(file))
 
     assert [code for code, count in counts.items() if count > 1] == []
     assert set(counts) == set(catalogue())
@@ -59,3 +59,7 @@ def test_errors_survive_pickling(kind):
     assert type(copy) is kind
     assert (copy.finding, str(copy)) == (error.finding, str(error))
     assert copy.message("zh") == error.message("zh") != str(error)
+
+
+def test_every_entry_is_found_without_parsing_all_files():
+    assert [code for code, entry in catalogue().items() if entry_of(code, "") != entry] == []

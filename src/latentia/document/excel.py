@@ -15,7 +15,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
-from latentia.data.io.writing import write_text
+from latentia.data.io.xlsx_writing import write_text
 from latentia.document.blocks import Cell, Compound, Document, Number, Table, plain
 from latentia.document.typesetting import column_widths, wrap
 from latentia.messages import say

@@ -1,13 +1,14 @@
 """The works that manuscripts cite, and their entries in APA 7 and GB/T 7714-2015."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib.resources import files
 from typing import Literal, NamedTuple
 from urllib.parse import quote
+
+import tomli
 
 from latentia.messages import Language, say
 from latentia.messages.marks import italic, joined
@@ -118,7 +119,7 @@ class _Works(Mapping[str, Work]):
     @cached_property
     def _read(self) -> dict[str, Work]:
         text = files("latentia.document").joinpath("references.toml").read_text(encoding="utf-8")
-        return {key: Work(**fields) for key, fields in tomllib.loads(text).items()}
+        return {key: Work(**fields) for key, fields in tomli.loads(text).items()}
 
     def __getitem__(self, key: str) -> Work:
         return self._read[key]

@@ -63,6 +63,7 @@ SEMICOLONS = {"en": "; ", "zh": "；"}
 COLONS = {"en": ": ", "zh": "："}
 NUMERALS = "no one two three four five six seven eight nine"
 NAMING = "subject", "setting", "--"  # the ways to name a setting, from the one most concerned
+_TABLE = re.compile(rb"\n\[(\w+(?:-\w+)*)")  # up to a part's dot or an analysis's dashes
 _NUMBER, _SPECIAL = re.compile(r"-?\d+(\.\d+)?"), re.compile(r"[\s<>|&()=]")  # to a shell
 
 # Files and reports speak as the command line does, whichever front end made them.
@@ -95,7 +96,7 @@ def speaking_to(voice: Voice, analysis: str = "") -> Generator[None]:
 
 
 def entry_of(code: str, analysis: str) -> dict[str, str] | None:
-    return catalogue().get(f"{code}--{analysis}") or catalogue().get(code)
+    return _entry(f"{code}--{analysis}") or _entry(code)
 
 
 def settings_named(code: str, values: Mapping[str, Any]) -> list[str]:
@@ -119,10 +120,13 @@ def wording_files() -> list[Path]:
     return [*package.glob("*/wording/*.toml"), *package.glob("analyses/*/wording/*.toml")]
 
 
-def entries_in(file: Path) -> Iterator[tuple[str, dict[str, str]]]:
+@cache
+def entries_in(file: Path) -> dict[str, dict[str, str]]:
+    entries = {}
     for name, table in tomli.loads(file.read_text(encoding="utf-8")).items():
         code, dashes, analysis = name.partition("--")
-        yield from ((f"{path}{dashes}{analysis}", entry) for path, entry in _entries(code, table))
+        entries |= {f"{path}{dashes}{analysis}": entry for path, entry in _entries(code, table)}
+    return entries
 
 
 def _entries(code: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
@@ -136,7 +140,22 @@ def _entries(code: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str, 
 @cache
 def catalogue() -> dict[str, dict[str, str]]:
     """All entries of all wording files."""
-    return {code: entry for file in wording_files() for code, entry in entries_in(file)}
+    return {code: entry for file in wording_files() for code, entry in entries_in(file).items()}
+
+
+def _entry(code: str) -> dict[str, str] | None:
+    """A command needs few of the files, so only those are parsed that have the code's table."""
+    files = _files_by_table().get(code.partition(".")[0].partition("--")[0], ())
+    return next(filter(None, (entries_in(file).get(code) for file in files)), None)
+
+
+@cache
+def _files_by_table() -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
+    for file in wording_files():
+        for name in set(_TABLE.findall(b"\n" + file.read_bytes())):
+            files.setdefault(name.decode(), []).append(file)
+    return files
 
 
 def _named(name: str | None, spec: str | None, values: Mapping[str, Any]) -> tuple[str, str] | None:
@@ -155,7 +174,7 @@ class _Noun:
 
     def __format__(self, form: str) -> str:
         codes = (f"report-noun-{name}-{form or 'one'}" for name in (self.analysis, "profiles"))
-        return next(catalogue()[code][self.lang] for code in codes if code in catalogue())
+        return next(filter(None, map(_entry, codes)))[self.lang]
 
 
 class _Wording(Formatter):

@@ -23,7 +23,6 @@ from latentia.study.records import Record
 from latentia.study.report.view import View
 from latentia.study.results import Progress, Results
 from latentia.study.roles import naming_all_codes, resolved
-from latentia.study.scoring import NewPeople, Scoring
 from latentia.study.settings import FactorScoreSettings, Settings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -125,16 +124,11 @@ class Study(Generic[SettingsT]):
         """Whatever a run writes beside the usual files."""
         return {}
 
-    # For an analysis whose model can be saved:
+    # For an analysis whose model can be saved, beside its `scoring.score`:
 
     @classmethod
     def model_document(cls, model: Any, lang: Language) -> Document:
         """A fitted model on its own, without its data."""
-        raise NotImplementedError
-
-    @classmethod
-    def score(cls, model: Any, new: NewPeople, lang: Language) -> Scoring:
-        """Add the model's columns to the sheet of ``new``, for `predict`."""
         raise NotImplementedError
 
     # For one whose settings work in chunks:

@@ -26,7 +26,6 @@ from latentia.inference.design import (
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.recipe import CODED, FactorScoreRecipe, Recipe, ScaleRecipe
 from latentia.study.exclusions import apply_rules
-from latentia.study.factor_scores import fit_factor_scores, with_factor_scores
 from latentia.study.records import (
     Analysed,
     Exclusion,
@@ -355,6 +354,9 @@ def prepare(frame: pd.DataFrame, settings: Settings, frequency: Frequency = None
         refuse_unreached_limits(prepared.scales, prepared.people)
     prepared.findings += scale_findings(prepared.scales)
     for given in settings.factor_scores:
+        # It loads factor analysis, which few studies need.
+        from latentia.study.factor_scores import fit_factor_scores, with_factor_scores
+
         design, rows = prepared.design(has_answer(prepared.numbers(prepared.select(given.items))))
         weights = np.zeros(len(rows))
         weights[rows] = design.weights

@@ -1,5 +1,6 @@
 """Find an analysis by its name. Its code is imported only when it is needed."""
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,14 @@ def study_class(name: str) -> type["Study[Any]"]:
     return _defined_in(
         f"latentia.analyses.{name}.study", import_module("latentia.study.base").Study
     )
+
+
+def scorer(name: str) -> Callable[..., Any]:
+    """The ``score(model, new, lang)`` that adds a model's columns to the sheet of `NewPeople`.
+
+    It is no part of the study, which `predict` would have to load with all its reports.
+    """
+    return import_module(f"latentia.analyses.{name}.scoring").score
 
 
 def settings_for(values: dict[str, Any]) -> Settings:

@@ -36,9 +36,8 @@ from latentia.engine.protocols import Booleans, Floats
 from latentia.messages import DataError, Finding, Language, SettingsError
 from latentia.models.base import Model
 from latentia.models.recipe import Recipe, VisitRecipe
-from latentia.study.factor_scores import with_factor_scores
 from latentia.study.preparation import add_scales, scale_findings
-from latentia.study.registry import study_class
+from latentia.study.registry import scorer
 from latentia.study.settings import ScaleSettings, Settings
 from latentia.study.variables import Variables
 
@@ -165,6 +164,8 @@ class NewPeople:
         screen = len(self.table) >= ENOUGH_TO_SCREEN
         self.findings += scale_findings(add_scales(variables, wanted, screen=screen))
         for model in recipe.factor_scores:
+            from latentia.study.factor_scores import with_factor_scores  # few models need it
+
             if known.isdisjoint(model.names) and known.issuperset(items := list(model.items)):
                 values = numbers(columns_of(self.table[items]))
                 self.findings += far_answers(values, items, model.centre, model.spread, self.keep)
@@ -248,7 +249,7 @@ def score_new(
 ) -> Scored:
     """Score new people on the scale of those that the model was fitted on."""
     new, counts = NewPeople(model, frame, keep, contributions, included), []
-    used, names, probabilities = study_class(model.analysis).score(model, new, lang)
+    used, names, probabilities = scorer(model.analysis)(model, new, lang)
     if contributions and "predictors" not in used:
         raise SettingsError("contributions-no-predictors")
     if probabilities is not None:

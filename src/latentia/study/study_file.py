@@ -2,14 +2,13 @@
 
 import json
 import re
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import tomli
 
 from latentia.data.codebook.entry import Entry, listed
-from latentia.data.codebook.workbook.reading import read_codebook
 from latentia.data.io.joining import with_later_waves
 from latentia.data.io.reading import read_cells
 from latentia.messages import FileError, SettingsError, say
@@ -78,10 +77,10 @@ def _lines(path: Path) -> str:
 def study_values(raw: bytes, name: str) -> dict[str, Any]:
     """The settings in the file called ``name``, unchecked, and with its paths as written."""
     try:
-        values = tomllib.loads(raw.decode("utf-8-sig"))
+        values = tomli.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise FileError("study-encoding", file=name) from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (tomli.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise SettingsError("study-syntax", file=name, line=line[1] if line else "?") from None
 
@@ -117,6 +116,8 @@ def stated_entries(settings: Settings, header: pd.DataFrame | None = None) -> li
     """What the user said of the columns in ``header``. The study file has the last word."""
     if settings.codebook is None:
         return settings.variables
+    from latentia.data.codebook.workbook.reading import read_codebook  # few studies have one
+
     return [*read_codebook(Path(settings.codebook).expanduser(), header), *settings.variables]
 
 

@@ -29,7 +29,7 @@ def add_factors(sheet: ScoreSheet, scores: Floats, names: Sequence[str], lang: L
         sheet.add(name or f"factor_{number}", values, say("factors-score", lang, number=number))
 
 
-def score_factors(model: LinearFactors | FactorMixture, new: NewPeople, lang: Language) -> Scoring:
+def score(model: LinearFactors | FactorMixture, new: NewPeople, lang: Language) -> Scoring:
     items = new.required(model.indicators_)
     values = numbers(columns_of(items))
     answered = has_answer(values)

@@ -22,7 +22,7 @@ from latentia.analyses.factors.results import (
     FactorRecord,
     FactorSolution,
 )
-from latentia.analyses.factors.scoring import add_factors, factor_scores, score_factors, unscored
+from latentia.analyses.factors.scoring import add_factors, factor_scores, unscored
 from latentia.analyses.factors.settings import FactorSettings
 from latentia.analyses.factors.solution import factor_alphas, score_cloud, thin_factors
 from latentia.analyses.factors.variables import as_variables
@@ -54,7 +54,6 @@ class FactorStudy(Study[FactorSettings]):
     manuscript = staticmethod(factors_draft)
     summary = staticmethod(factors_summary)
     model_document = staticmethod(factors_model_document)
-    score = staticmethod(score_factors)
     naming = staticmethod(naming)
     closer_look = staticmethod(rotation_blocks)
 

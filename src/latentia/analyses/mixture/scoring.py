@@ -41,7 +41,7 @@ class ClassColumns:
             sheet.add(f"{prefix}p_{c}", values, label)
 
 
-def score_classes(model: LatentMixture | RBFLPA, new: NewPeople, lang: Language) -> Scoring:
+def score(model: LatentMixture | RBFLPA, new: NewPeople, lang: Language) -> Scoring:
     """Score people from the model's indicators, its predictors or both, whichever the table has."""
     profiles = model.profiles_ if isinstance(model, RBFLPA) else model
     predictors = model.network_.coding.names if isinstance(model, RBFLPA) else []

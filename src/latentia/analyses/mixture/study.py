@@ -26,7 +26,7 @@ from latentia.analyses.mixture.report.interim import InterimTable
 from latentia.analyses.mixture.report.model import model_document
 from latentia.analyses.mixture.report.view import MixtureResults, MixtureView
 from latentia.analyses.mixture.results import FullMixtureRecord, MixtureRecord, TestedFit
-from latentia.analyses.mixture.scoring import ClassColumns, score_classes
+from latentia.analyses.mixture.scoring import ClassColumns
 from latentia.analyses.mixture.solution import assessed
 from latentia.analyses.mixture.subsamples import Imputing, Subsamples, checked_partitions
 from latentia.data.chunked.summary import ColumnSummary
@@ -61,7 +61,6 @@ class MixtureStudy(LatentClassStudy[SettingsT, ProfileEnumeration]):
     """An analysis says how its columns become indicators, and which diagnostics suit them."""
 
     model_document = staticmethod(model_document)
-    score = staticmethod(score_classes)
     roles_of = staticmethod(steps.mixture_roles)
     chunked_outline = staticmethod(profiles_outline)
 

@@ -41,7 +41,7 @@ def predictions(
     return np.where(given[:, None], model.evaluate(x), np.nan), doubts
 
 
-def score_targets(model: RBFEstimator, new: NewPeople, lang: Language) -> Scoring:
+def score(model: RBFEstimator, new: NewPeople, lang: Language) -> Scoring:
     """Predict for every row that has some input."""
     predicted, doubts = predictions(model, new.required(model.inputs_.coding.names), new.keep)
     new.findings += doubts

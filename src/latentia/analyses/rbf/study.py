@@ -8,7 +8,7 @@ from latentia.analyses.rbf.performance import group_means, performance
 from latentia.analyses.rbf.report import rbf_document, rbf_model_document, rbf_summary
 from latentia.analyses.rbf.report.manuscript import rbf_draft
 from latentia.analyses.rbf.results import CategoryCounts, RBFRecord
-from latentia.analyses.rbf.scoring import add_predictions, predictions, score_targets
+from latentia.analyses.rbf.scoring import add_predictions, predictions
 from latentia.analyses.rbf.settings import RBFSettings
 from latentia.analyses.rbf.task import Task, task_of
 from latentia.analyses.rbf.validation import Validation, cross_validate
@@ -30,7 +30,6 @@ class RBFStudy(Study[RBFSettings]):
     manuscript = staticmethod(rbf_draft)
     summary = staticmethod(rbf_summary)
     model_document = staticmethod(rbf_model_document)
-    score = staticmethod(score_targets)
 
     def search(self, progress: Progress) -> None:
         """Fit to everybody, then cross-validate the same procedure."""

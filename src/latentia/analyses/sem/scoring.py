@@ -14,7 +14,7 @@ def add_scores(
         sheet.add(f"{name}_factor", column, say("sem-score", lang, name=name))
 
 
-def score_people(model: SEM, new: NewPeople, lang: Language) -> Scoring:
+def score(model: SEM, new: NewPeople, lang: Language) -> Scoring:
     if not model.factors_:
         raise SettingsError("sem-no-factors")
     values, groups = model.coded(new.required(model.columns_))

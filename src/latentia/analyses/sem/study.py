@@ -6,7 +6,6 @@ from functools import partial
 from latentia.analyses.sem.manuscript import sem_draft
 from latentia.analyses.sem.report import sem_document, sem_model_document, sem_summary
 from latentia.analyses.sem.results import RivalModel, SEMRecord, SEMSolution, rival_of
-from latentia.analyses.sem.scoring import score_people
 from latentia.analyses.sem.settings import SEMSettings
 from latentia.analyses.sem.variables import SEMVariables
 from latentia.engine.compute.parallel import one_thread
@@ -32,7 +31,6 @@ class SEMStudy(Study[SEMSettings]):
     manuscript = staticmethod(sem_draft)
     summary = staticmethod(sem_summary)
     model_document = staticmethod(sem_model_document)
-    score = staticmethod(score_people)
 
     def results(self, settings: SEMSettings, progress: Progress) -> Results:
         with speaking_of("sem"), one_thread():

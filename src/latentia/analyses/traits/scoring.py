@@ -22,7 +22,7 @@ def add_traits(
     return [Finding("traits-unscored", {"count": count})] if count else []
 
 
-def score_traits(model: LatentTraits, new: NewPeople, lang: Language) -> Scoring:
+def score(model: LatentTraits, new: NewPeople, lang: Language) -> Scoring:
     codes, strays = model.items_.encode(numbers(columns_of(new.required(model.indicators_))))
     refuse_codes(strays, new.keep)
     new.findings += strays + add_traits(new.sheet, model, codes, lang)

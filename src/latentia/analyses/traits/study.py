@@ -18,7 +18,7 @@ from latentia.analyses.traits.report.items import drawn_curves
 from latentia.analyses.traits.report.manuscript import traits_draft
 from latentia.analyses.traits.report.view import TraitView
 from latentia.analyses.traits.results import BriefTraitRecord, TraitChoice, TraitRecord
-from latentia.analyses.traits.scoring import add_traits, score_traits
+from latentia.analyses.traits.scoring import add_traits
 from latentia.analyses.traits.settings import TraitSettings
 from latentia.data.chunked.chunk import Roles
 from latentia.data.chunked.summary import ColumnSummary
@@ -41,7 +41,6 @@ class TraitStudy(Study[TraitSettings]):
     summary = staticmethod(traits_summary)
     model_document = staticmethod(traits_model_document)
     closer_look = staticmethod(drawn_curves)
-    score = staticmethod(score_traits)
 
     def search(self, progress: Progress) -> None:
         prepared, settings = self.prepared, self.settings

@@ -27,7 +27,7 @@ def add_classes(
     return columns
 
 
-def score_waves(model: LatentTransitions, new: NewPeople, lang: Language) -> Scoring:
+def score(model: LatentTransitions, new: NewPeople, lang: Language) -> Scoring:
     """From whichever waves the table has. For those that nobody has, the classes are forecast."""
     solution, measurement = model.solution_, model.solution_.measurement
     predictors = solution.predictors.coding.names if solution.predictors else []

@@ -28,7 +28,7 @@ from latentia.analyses.transitions.report import (
 from latentia.analyses.transitions.report.manuscript import transitions_draft
 from latentia.analyses.transitions.report.view import TransitionView
 from latentia.analyses.transitions.results import MovePredictors, TransitionRecord
-from latentia.analyses.transitions.scoring import add_classes, score_waves
+from latentia.analyses.transitions.scoring import add_classes
 from latentia.analyses.transitions.settings import TransitionSettings
 from latentia.analyses.transitions.structures import compare_structures
 from latentia.analyses.waves.attrition import Attrition, attrition_of
@@ -54,7 +54,6 @@ class TransitionStudy(LatentClassStudy[TransitionSettings, ChainEnumeration]):
     summary = staticmethod(transitions_summary)
     manuscript = staticmethod(transitions_draft)
     model_document = staticmethod(model_document)
-    score = staticmethod(score_waves)
 
     @classmethod
     def closer_look(cls, view: TransitionView, report: Document) -> Sequence[Block]:

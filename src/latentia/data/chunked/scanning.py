@@ -21,6 +21,7 @@ from latentia.data.io import cells
 from latentia.data.io.cells import NA_WORDS, MissingCodes, decimal_mark, is_filled, text_column
 from latentia.data.io.delimited import Row, sniff_delimited, stream_delimited
 from latentia.data.io.layout import Grid, find_table, rectangle
+from latentia.data.io.parquet import PANDAS_INDEX, from_arrow, pyarrow_parquet
 from latentia.data.io.previews import refuse_previews
 from latentia.data.io.reading import (
     WENJUANXING_CODES,
@@ -32,7 +33,6 @@ from latentia.data.io.reading import (
     without_codes,
 )
 from latentia.data.io.summary_rows import refuse_summary_rows
-from latentia.data.io.typed_files import PANDAS_INDEX, from_arrow, pyarrow_parquet
 from latentia.data.limits import check_shape
 from latentia.data.source import Source, source_of, with_source
 from latentia.messages import DataError, FileError, Finding

@@ -1,12 +1,13 @@
 """What single answers say: non-answers, write-ins, numbered words and numbers with units."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 from unicodedata import normalize
+
+import tomli
 
 from latentia.data.io.cells import is_number, parse
 
@@ -39,7 +40,7 @@ _remembered = lru_cache(maxsize=8192)  # the columns of a survey repeat a few an
 
 @cache
 def lexicon() -> dict[str, Any]:
-    return tomllib.loads(
+    return tomli.loads(
         (files(__name__.rpartition(".")[0]) / "lexicon.toml").read_text(encoding="utf-8")
     )
 

@@ -1,5 +1,6 @@
 """Cells become typed columns: which are blank, which are numbers, and with which decimal mark."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -249,3 +250,14 @@ def decimal_mark(columns: Sequence[CellColumn], delimiter: str | None) -> tuple[
         if example := column.example("."):
             return ".", [Finding("read-point-assumed", {"column": column.name, "value": example})]
     return ".", []
+
+
+def are_impossible(dates: NDArray[np.datetime64]) -> NDArray[np.bool_]:
+    """Which lie outside Python's calendar."""
+    return (dates >= np.datetime64("10000-01-01")) | (dates < np.datetime64("0001-01-01"))
+
+
+def fits_a_float(cell: Any) -> bool:
+    if isinstance(cell, float | np.floating):
+        return math.isfinite(cell)
+    return isinstance(cell, int | np.integer) and abs(cell) < 10**15

@@ -23,9 +23,8 @@ from latentia.data.io.cells import (
 )
 from latentia.data.io.delimited import read_delimited
 from latentia.data.io.layout import TableLayout, find_table
+from latentia.data.io.parquet import read_parquet
 from latentia.data.io.previews import are_previews
-from latentia.data.io.typed_files import read_labelled, read_parquet
-from latentia.data.io.workbooks import read_workbook
 from latentia.data.limits import check_file_size
 from latentia.data.source import Source, source_of, with_source
 from latentia.messages import DataError, FileError, Finding, LatentiaError, SettingsError
@@ -101,6 +100,8 @@ def read_cells(
             if kind == "text":
                 grid, source = read_delimited(path, source, options["encoding"])
             else:
+                from latentia.data.io.workbooks import read_workbook  # loaded only for its files
+
                 grid, source = read_workbook(path, source, options["sheet"])
             words = Declared.of(missing).words
             layout = find_table(grid, options["names"], words)
@@ -108,6 +109,8 @@ def read_cells(
         elif kind == "parquet":
             frame, source = from_typed(read_parquet(path), source)
         else:
+            from latentia.data.io.labelled import read_labelled  # loaded only for its files
+
             frame, source = from_typed(*read_labelled(path, source, options["encoding"]))
         source = replace(_with_wenjuanxing_codes(frame, source), missing=codes.declared)
         if count := int(are_previews(frame, source).sum()):

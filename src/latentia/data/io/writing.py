@@ -2,32 +2,15 @@
 
 import csv
 import io
-import math
-import re
-from collections.abc import Iterator
-from datetime import date
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyreadstat
-from xlsxwriter import Workbook
-from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.worksheet import Worksheet
 
 from latentia.data.io.cells import as_text, is_number
-from latentia.data.io.held import temporary_folder
-from latentia.data.io.spss_weight import set_weight
-from latentia.data.source import source_of
-from latentia.messages import FileError, SettingsError
+from latentia.messages import SettingsError
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
-EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-SPSS_NAME_BYTES, SPSS_LABEL_BYTES, SPSS_VALUE_LABEL_BYTES, SPSS_TEXT_BYTES = 64, 255, 120, 32_767
-SPSS_RESERVED = frozenset(
-    ["all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"]
-)
 BLOCK_ROWS = 10_000
 
 
@@ -37,43 +20,45 @@ def table_bytes(frame: pd.DataFrame, format: Literal["csv", "xlsx", "sav"]) -> b
     Text stays text in every format. An SPSS file also gets the labels, the missing values and
     the weight in ``source_of(frame)``.
     """
-    writers = {"csv": _csv, "xlsx": _xlsx, "sav": _sav}
-    if format not in writers:
-        raise SettingsError("write-unknown-format", format=format, formats=list(writers))
-    try:
-        return writers[format](frame)
-    except (OSError, FileCreateError, pyreadstat.ReadstatError) as error:
-        raise FileError("write-table-failed", format=format, reason=str(error)) from error
+    match format:  # each library is loaded only for its own files
+        case "csv":
+            return b"".join(csv_rows(frame))
+        case "xlsx":
+            from latentia.data.io.xlsx_writing import xlsx_bytes
 
+            return xlsx_bytes(frame)
+        case "sav":
+            from latentia.data.io.spss_writing import sav_bytes
 
-def _rows(frame: pd.DataFrame) -> Iterator[list[Any]]:
-    """The header and then each row as Python values, with None for gaps."""
-    yield [str(name) for name in frame.columns]
-    for start in range(0, len(frame), BLOCK_ROWS):
-        block = frame.iloc[start : start + BLOCK_ROWS].astype(object)
-        yield from block.where(block.notna(), None).to_numpy().tolist()
+            return sav_bytes(frame)
+    raise SettingsError("write-unknown-format", format=format, formats=["csv", "xlsx", "sav"])
 
 
 def csv_rows(frame: pd.DataFrame) -> tuple[bytes, bytes]:
     """The beginning of a CSV file, with the header, and the rows that follow it."""
-    data, rows = io.BytesIO(), (map(_csv_cell, row) for row in _rows(frame))
+    data = io.BytesIO()
     # Without the byte-order mark, Chinese Excel reads UTF-8 as GBK.
     with io.TextIOWrapper(data, encoding="utf-8-sig", newline="") as text:
         writer = csv.writer(text)
-        writer.writerow(next(rows))
+        writer.writerow(_csv_cell(str(name)) for name in frame.columns)
         split = text.tell()
-        writer.writerows(rows)
+        for start in range(0, len(frame), BLOCK_ROWS):
+            columns = frame.iloc[start : start + BLOCK_ROWS].items()
+            writer.writerows(zip(*(_csv_column(cells) for _, cells in columns), strict=True))
         text.flush()
         return data.getvalue()[:split], data.getvalue()[split:]
 
 
-def _csv(frame: pd.DataFrame) -> bytes:
-    return b"".join(csv_rows(frame))
+def _csv_column(cells: pd.Series) -> list[str]:
+    if cells.dtype == object:  # whose distinct values would confuse True with 1
+        return list(map(_csv_cell, cells.where(cells.notna(), "").tolist()))
+    codes, distinct = cells.factorize()  # answers repeat; a gap has the code -1
+    return np.array([*map(_csv_cell, distinct.tolist()), ""], dtype=object)[codes].tolist()
 
 
 def _csv_cell(cell: Any) -> str:
     if not isinstance(cell, str):
-        return "" if cell is None else as_text(cell)
+        return as_text(cell)
     # CSV has no types, and quotation marks do not stop a formula; a leading apostrophe does.
     if cell.lstrip().startswith(FORMULA_STARTS) and not _is_signed_number(cell):
         return f"'{cell}"
@@ -82,140 +67,3 @@ def _csv_cell(cell: Any) -> str:
 
 def _is_signed_number(text: str) -> bool:
     return is_number(text) or (text[0] in "+-" and text[1:].isdecimal())
-
-
-def _xlsx(frame: pd.DataFrame) -> bytes:
-    if len(frame) >= EXCEL_ROWS or frame.shape[1] > EXCEL_COLUMNS:
-        raise FileError("write-too-large", rows=len(frame), columns=frame.shape[1])
-    data = io.BytesIO()
-    options = {"constant_memory": True, "remove_timezone": True}
-    with temporary_folder() as folder, Workbook(data, options | {"tmpdir": folder}) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, max(frame.shape[1] - 1, 0), 18)
-        # With the text format, 007 survives even when the user edits the cell.
-        text = workbook.add_format({"num_format": "@"})
-        moment = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        for i, row in enumerate(_rows(frame)):
-            for j, cell in enumerate(row):
-                if isinstance(cell, date):
-                    sheet.write_datetime(i, j, cell, moment)
-                elif _fits_a_float(cell):
-                    sheet.write_number(i, j, float(cell))
-                elif cell is not None:
-                    if len(str(cell)) > EXCEL_CHARACTERS:
-                        raise FileError("write-text-too-long", column=str(frame.columns[j]))
-                    write_text(sheet, i, j, str(cell), text)
-    return data.getvalue()
-
-
-def _fits_a_float(cell: Any) -> bool:
-    if isinstance(cell, float | np.floating):
-        return math.isfinite(cell)
-    return isinstance(cell, int | np.integer) and abs(cell) < 10**15
-
-
-def write_text(sheet: Worksheet, row: int, column: int, text: str, style: Any) -> None:
-    # XlsxWriter would copy a text in <r> tags into the file as XML; in pieces it is escaped.
-    if text.startswith("<r>") and text.endswith("</r>"):
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-    else:
-        sheet.write_string(row, column, text, style)
-
-
-def _sav(frame: pd.DataFrame) -> bytes:
-    source = source_of(frame)
-    headers = [str(name) for name in frame.columns]
-    columns, labels, value_labels, formats, missing = {}, {}, {}, {}, {}
-    for j, (header, name) in enumerate(zip(headers, _spss_names(headers), strict=True)):
-        cells = frame.iloc[:, j].reset_index(drop=True)
-        if header in source.strings:  # SPSS merges two files only by a key of the same type
-            cells = cells.astype(object).map(as_text, na_action="ignore")
-        columns[name] = column = _spss_column(header, cells)
-        label = source.labels.get(header, "")
-        labels[name] = _cut(
-            label if name == header else f"{header} {label}".strip(), SPSS_LABEL_BYTES
-        )
-        is_numeric = column.dtype.kind == "f"
-        if coded := {
-            float(value) if is_numeric else as_text(value): _cut(text, SPSS_VALUE_LABEL_BYTES)
-            for value, text in source.value_labels.get(header, {}).items()
-            if is_number(value, ".") or not is_numeric
-        }:
-            value_labels[name] = coded
-        if declared := _spss_missing(source.file_missing.get(header, []), column):
-            missing[name] = declared
-        if is_numeric:
-            formats[name] = _spss_format(column.dropna().to_numpy())
-    with temporary_folder() as folder:
-        path = Path(folder, "table.sav")
-        pyreadstat.write_sav(
-            pd.DataFrame(columns),
-            path,
-            column_labels=labels,
-            variable_value_labels=value_labels,
-            variable_format=formats,
-            missing_ranges=missing,
-            row_compress=True,
-        )
-        stored = zip(headers, columns.values(), strict=True)
-        numeric = [header for header, column in stored if column.dtype.kind in "fM"]
-        if source.weight in numeric:
-            with path.open("r+b") as file:
-                set_weight(file, numeric.index(source.weight))
-        return path.read_bytes()
-
-
-def _spss_missing(codes: list[float | str], column: pd.Series) -> list[Any]:
-    """SPSS has room for three codes, or for a range and one code. The file's own come first."""
-    if column.dtype.kind != "f":
-        return [as_text(code) for code in codes if column.dtype.kind != "M"][:3]
-    ends = [str(code).split("..") for code in dict.fromkeys(codes)]
-    values = [float(end[0]) for end in ends if len(end) == 1 and is_number(end[0], ".")]
-    spans = [{"lo": float(end[0]), "hi": float(end[1])} for end in ends if len(end) == 2]
-    return [*spans[:1], *values[: 1 if spans else 3]]
-
-
-def _spss_column(header: str, column: pd.Series) -> pd.Series:
-    if column.dtype.kind == "M":
-        return column.dt.tz_localize(None)
-    answers = column.dropna().unique().tolist() if column.dtype.kind not in "fb" else []
-    if all(map(_fits_a_float, answers)):
-        return pd.Series(column.to_numpy(dtype=float, na_value=np.nan))
-    if any(len(str(answer).encode()) > SPSS_TEXT_BYTES for answer in answers):
-        raise FileError("write-text-too-long", column=header)
-    return column.astype(object).map(str, na_action="ignore").fillna("")
-
-
-def _spss_format(values: np.ndarray) -> str:
-    """Wide enough for the largest value, and without decimals for codes and identifiers."""
-    digits = len(f"{np.abs(values).max(initial=0):.0f}")
-    decimals = 0 if (values == np.round(values)).all() else 3
-    return f"F{min(max(8, digits + decimals + 2), 40)}.{decimals}"
-
-
-def _spss_names(headers: list[str]) -> list[str]:
-    """Names that SPSS accepts, distinct in any letter case. A legal header keeps its name."""
-    legal = [_spss_name(header) for header in headers]
-    names, taken = {}, set()
-    for j in sorted(range(len(headers)), key=lambda j: legal[j] != headers[j]):
-        name, number = legal[j], 1
-        while name.casefold() in taken:
-            number += 1
-            name = f"{_cut(legal[j], SPSS_NAME_BYTES - 6)}_{number}"
-        names[j] = name
-        taken.add(name.casefold())
-    return [names[j] for j in range(len(headers))]
-
-
-def _spss_name(header: str) -> str:
-    kept = "".join(c if c.isalpha() or c in "0123456789._" else " " for c in header)
-    name = re.sub(" +", "_", kept.strip())
-    if not name[:1].isalpha() or name.casefold() in SPSS_RESERVED:
-        name = f"v{name}"
-    return _cut(name, SPSS_NAME_BYTES).rstrip("._")
-
-
-def _cut(text: str, size: int) -> str:
-    """At most ``size`` bytes of UTF-8, never half a character."""
-    return text.encode()[:size].decode(errors="ignore")

@@ -11,7 +11,8 @@ from typing import Any
 def settle_in() -> None:
     # Imports and figures make many objects and little garbage. Looking through them as often as
     # Python would takes a tenth of a short run, and doing so at the end as long again.
-    gc.set_threshold(500_000)
+    # The libraries of a whole command make half a million.
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     # The threads that hand work to other processes would wait 5 ms for each of their turns.
     sys.setswitchinterval(0.0005)

@@ -12,7 +12,7 @@ from latentia.data.codebook.entry import Answer, Kind
 from latentia.data.codebook.missing import is_missing
 from latentia.data.codebook.workbook import DRAFT, SHEETS, Cells
 from latentia.data.io.cells import as_text
-from latentia.data.io.writing import write_text
+from latentia.data.io.xlsx_writing import write_text
 from latentia.data.overview import InspectedColumn
 from latentia.messages import Language, say
 

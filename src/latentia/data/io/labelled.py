@@ -1,9 +1,8 @@
-"""Files that state their own column types: SPSS, Stata, SAS and Parquet."""
+"""Files with labels and types of their own: SPSS, Stata and SAS."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +10,12 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 
-from latentia.data.io.cells import as_text
+from latentia.data.io.cells import are_impossible, as_text
 from latentia.data.io.spss_weight import weight_place
-from latentia.data.limits import check_shape, check_unpacked_size, rows_allowed
+from latentia.data.limits import check_shape, rows_allowed
 from latentia.data.source import Source
 from latentia.messages import FileError, Finding
 
-PANDAS_INDEX = "__index_level_0__"
 READERS: dict[str, Callable[..., tuple[Any, Any]]] = {
     ".sav": pyreadstat.read_sav,
     ".zsav": pyreadstat.read_sav,
@@ -96,7 +94,7 @@ def _spell_impossible_dates(
             continue
         seconds = (frame[name].to_numpy(float) * calendar[2]).clip(-1e17, 1e17)
         dates = np.datetime64(calendar[1]) + seconds.astype("timedelta64[s]")
-        if (impossible := _are_impossible(dates)).any():
+        if (impossible := are_impossible(dates)).any():
             texts = pd.Series(np.datetime_as_string(dates, unit="auto")).mask(np.isnat(dates))
             frame[name], row = texts, int(impossible.argmax())
             evidence = {"column": name, "row": row + 1, "value": texts[row]}
@@ -106,59 +104,3 @@ def _spell_impossible_dates(
 
 def _code(lo: float | str, hi: float | str) -> float | str:
     return lo if lo == hi else f"{as_text(lo)}..{as_text(hi)}"
-
-
-def read_parquet(path: Path) -> pd.DataFrame:
-    """Read a Parquet file, if pyarrow is installed."""
-    parquet = pyarrow_parquet()
-    with path.open("rb") as file:
-        meta = parquet.read_metadata(file)
-        check_shape(meta.num_rows, meta.num_columns)
-        groups = map(meta.row_group, range(meta.num_row_groups))
-        check_unpacked_size(sum(group.total_byte_size for group in groups))
-        schema = meta.schema.to_arrow_schema()
-        _require_flat(schema)
-        # As dictionaries, a text that a million rows repeat is held once.
-        table = parquet.ParquetFile(file, read_dictionary=schema.names).read(use_threads=False)
-    return from_arrow(table)
-
-
-def pyarrow_parquet() -> Any:
-    """The module, which is optional."""
-    try:
-        from pyarrow import parquet
-    except ImportError:
-        raise FileError("read-needs-pyarrow") from None
-    return parquet
-
-
-def from_arrow(table: Any) -> pd.DataFrame:
-    """The cells of an Arrow table or batch, for `from_typed`."""
-    from pyarrow import types
-
-    _require_flat(table.schema)
-    for place, field in enumerate(table.schema):
-        if types.is_date(field.type) and _are_impossible(np.asarray(table[place])).any():
-            table = table.set_column(place, field.name, table[place].cast("string"))
-    # Integers with gaps would otherwise pass through floats, and long identifiers be rounded.
-    frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True, use_threads=False)
-    for field in table.schema:
-        if types.is_decimal(field.type) or types.is_boolean(field.type):
-            frame[field.name] = frame[field.name].map(_number, na_action="ignore")
-    return frame.drop(columns=PANDAS_INDEX, errors="ignore")
-
-
-def _are_impossible(dates: np.ndarray) -> np.ndarray:
-    return (dates >= np.datetime64("10000-01-01")) | (dates < np.datetime64("0001-01-01"))
-
-
-def _require_flat(schema: Any) -> None:
-    from pyarrow import types
-
-    if nested := [field.name for field in schema if types.is_nested(field.type)]:
-        raise FileError("read-nested", columns=nested)
-
-
-def _number(value: Decimal | bool) -> str:
-    """As text, so that the usual rule keeps the digits of a long identifier."""
-    return str(int(value)) if isinstance(value, bool) else str(value)

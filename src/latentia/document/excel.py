@@ -16,7 +16,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from latentia.data.io.xlsx_writing import write_text
-from latentia.document.blocks import Cell, Compound, Document, Number, Table, plain
+from latentia.document.blocks import Cell, Compound, Document, Number, Table, labels, plain
 from latentia.document.typesetting import column_widths, wrap
 from latentia.messages import say
 
@@ -28,7 +28,7 @@ THIN, THICK = 1, 2
 
 def workbook_bytes(document: Document) -> bytes:
     """The .xlsx file. Numbers keep their full precision and show as they do in the report."""
-    buffer = BytesIO()
+    buffer, names = BytesIO(), labels(document.blocks, document.lang)
     with Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties({"title": plain(document.title)})
 
@@ -37,7 +37,7 @@ def workbook_bytes(document: Document) -> bytes:
             return book.add_format({"valign": "vcenter", **properties})
 
         for key, table in document.tables.items():
-            caption = f"{document.label(key)} {table.title}"
+            caption = f"{names[key]} {table.title}"
             note = table.note and say("document-footnote", document.lang) + table.note
             _fill(book.add_worksheet(_sheet_name(caption)), table, caption, note, style)
     return buffer.getvalue()

@@ -78,7 +78,7 @@ def column_widths(table: Table, room: float, measure: Measure, gap: float) -> li
     least = [low + gap for low, _ in needs]
     start = 0
     for label, span in table.groups:
-        short = _label_needs(label, measure) + gap - sum(least[start : start + span])
+        short = _label_needs(plain(label), measure) + gap - sum(least[start : start + span])
         for column in range(start, start + span):
             least[column] += max(short, 0) / span
         start += span
@@ -124,7 +124,7 @@ def _select(table: Table, columns: list[int]) -> Table:
 
 def _column_needs(table: Table, column: int, measure: Measure) -> tuple[float, float]:
     """The least width of a column, and the width at which nothing in it wraps."""
-    header = table.header[column]
+    header = plain(table.header[column])
     least, full = _longest_word(header, measure), _longest_line(header, measure)
     if full > 3 * SHORT_LABEL * measure("0"):
         least = max(least, _label_needs(header, measure))
@@ -132,10 +132,10 @@ def _column_needs(table: Table, column: int, measure: Measure) -> tuple[float, f
     if not header.isascii():
         least = max(least, min(full, measure("自由参数")))
     for row in table.rows:
-        cell = row[column]
-        width = _longest_line(cell, measure)
-        rigid = is_numeric(cell) if column >= table.text_columns else _DIGITS.fullmatch(plain(cell))
-        least = max(least, width if rigid else _label_needs(plain(cell), measure))
+        text = plain(cell := row[column])
+        width = _longest_line(text, measure)
+        rigid = is_numeric(cell) if column >= table.text_columns else _DIGITS.fullmatch(text)
+        least = max(least, width if rigid else _label_needs(text, measure))
         full = max(full, width)
     return least, full
 
@@ -145,9 +145,9 @@ def _label_needs(text: str, measure: Measure) -> float:
 
 
 def _longest_word(text: str, measure: Measure) -> float:
-    words = _WORD.findall(plain(text).replace("\n", " "))
+    words = _WORD.findall(text.replace("\n", " "))
     return max((_label_needs(word.rstrip(), measure) for word in words), default=0)
 
 
-def _longest_line(cell: Cell, measure: Measure) -> float:
-    return max(measure(line) for line in plain(cell).split("\n"))
+def _longest_line(text: str, measure: Measure) -> float:
+    return max(map(measure, text.split("\n")))

@@ -9,7 +9,6 @@ from docx.document import Document as WordFile
 from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.section import Section
@@ -45,6 +44,7 @@ from latentia.messages import Language, say
 from latentia.messages.marks import italic, joined
 
 LATIN, SONG, HEI = "Times New Roman", "宋体", "黑体"
+UNUSED_PARTS = "/thumbnail", "/stylesWithEffects"
 TALLEST_FIGURE = Cm(21.5)  # leaves room on the page for a caption and a note
 
 # Name: size, whether it heads something, space before and after in points, line spacing.
@@ -192,6 +192,12 @@ def _shape(section: Section, *, landscape: bool) -> None:
 def _blank_file(document: Document) -> WordFile:
     """python-docx's template with our styles and page numbers, and none of its own traces."""
     file = docx.Document()
+    # The template's hundred table styles, in two copies, would take most of the time.
+    for unused in file.styles.element.xpath("w:style[@w:type='table'][not(@w:default)]"):
+        unused.getparent().remove(unused)
+    for relations in (file.part.rels, file.part.package.rels):
+        for key in [key for key, link in relations.items() if link.reltype.endswith(UNUSED_PARTS)]:
+            del relations[key]
     _set_styles(file, document.lang)
     if document.is_apa_paper:
         _set_apa_styles(file)
@@ -205,9 +211,6 @@ def _blank_file(document: Document) -> WordFile:
     about.title = plain(document.title)[:255]
     about.author = about.last_modified_by = about.comments = ""
     about.created = about.modified = datetime.now(UTC)
-    relations = file.part.package.rels
-    for key in [k for k, r in relations.items() if r.reltype == RELATIONSHIP_TYPE.THUMBNAIL]:
-        del relations[key]
     # Otherwise Word opens the file in its "Compatibility Mode".
     for mode in file.settings.element.xpath(".//w:compatSetting[@w:name='compatibilityMode']"):
         mode.set(qn("w:val"), "15")

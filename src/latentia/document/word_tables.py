@@ -6,7 +6,7 @@ The XML is written as text because python-docx has no borders, and is slow cell 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from xml.sax.saxutils import escape
 
 from docx.oxml.ns import nsdecls
@@ -163,10 +163,12 @@ def _ruler(table: Table, size: float) -> Measure:
     return measure
 
 
+@lru_cache(2**14)
 def _ems(text: str) -> float:
     return sum(_EMS.get(c, min(cell_len(c), 1)) for c in text)
 
 
+@lru_cache(2**14)
 def _wide_ems(text: str) -> float:
     return sum(_WIDE_EMS.get(c) or min(WIDE_LETTER * _ems(c), 1.1) for c in text)
 

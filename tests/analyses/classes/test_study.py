@@ -186,7 +186,7 @@ def test_the_bars_and_arrows_are_those_of_the_results(whole):
 
     bars, arrows = (draw(figures[key].chart).axes[0] for key in ("classes", "links"))
 
-    widths = [bar.get_width() for bar in bars.patches]
+    widths = [bar.get_extents().width for bar in bars.collections[0].get_paths()]
     assert widths == pytest.approx(whole["solution"]["probabilities"]["value"][0])
     assert len(arrows.patches) == len(ITEMS) + len(whole["models"][1]["edges"])
 

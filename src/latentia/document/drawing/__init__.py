@@ -1,7 +1,6 @@
 """Charts drawn for print: as wide as a page of text, and readable in greyscale."""
 
 from collections.abc import Callable, Iterable
-from io import BytesIO
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -12,8 +11,9 @@ from latentia.document.charts import Chart, Format
 from latentia.document.drawing.biplot import draw_biplot
 from latentia.document.drawing.canvas import Canvas, house_style
 from latentia.document.drawing.flows import draw_flows
+from latentia.document.drawing.formats import WRITERS
 from latentia.document.drawing.item_map import draw_item_map
-from latentia.document.drawing.layouts import GivenAxes, Layout, NewFigure
+from latentia.document.drawing.layouts import GivenAxes, Layout, NewFigure, RecordedFigure
 from latentia.document.drawing.links import draw_links
 from latentia.document.drawing.panels import draw_panels
 from latentia.document.drawing.paths import draw_paths
@@ -34,13 +34,6 @@ PAINTERS: dict[type, Callable[[Any, Layout], None]] = {
     charts.StackedBars: draw_stacked,
 }
 
-# Without dates, the same chart gives the same bytes.
-OPTIONS: dict[Format, dict[str, Any]] = {
-    "png": {"pil_kwargs": {"compress_level": 3}},  # a third faster, a sixth larger
-    "svg": {"metadata": {"Date": None}},
-    "pdf": {"metadata": {"CreationDate": None}},
-}
-
 
 def draw(chart: Chart) -> Canvas:
     """A new matplotlib figure of the chart, free to be changed and saved."""
@@ -59,11 +52,8 @@ def draw_on(chart: Chart, ax: Axes | Iterable[Axes]) -> Figure:
 
 
 def files_of(chart: Chart, formats: Iterable[Format]) -> dict[Format, bytes]:
-    """The chart is laid out once for all of them."""
+    """The chart is laid out and drawn once for all of them."""
     with house_style():
-        (figure := draw(chart)).pin_labels()
-        files: dict[Format, bytes] = {}
-        for format in formats:
-            figure.savefig(buffer := BytesIO(), format=format, **OPTIONS[format])
-            files[format] = buffer.getvalue()
-        return files
+        PAINTERS[type(chart)](chart, layout := RecordedFigure())
+        recorder, size = layout.record(), layout.figure.get_size_inches()
+        return {format: WRITERS[format](recorder, *size) for format in formats}

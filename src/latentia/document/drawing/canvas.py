@@ -18,6 +18,7 @@ from noto_cjk_sans_otc import FONT_PATH
 FONT = "latentia sans"
 FONTS = [FONT, "DejaVu Sans"]  # the second comes with matplotlib
 SIMPLIFIED_CHINESE_FACE = 2
+DPI = 300
 
 STYLE = {
     "font.family": FONTS,
@@ -28,6 +29,7 @@ STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,
+    "axes.titley": 1,  # or matplotlib measures all ticks to see whether they are in the way
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-5, 9),
@@ -39,7 +41,7 @@ STYLE = {
     "legend.frameon": False,
     "legend.handlelength": 3.4,
     "legend.columnspacing": 1.5,
-    "savefig.dpi": 300,
+    "savefig.dpi": DPI,
     "svg.hashsalt": "latentia",  # ids are otherwise random
 }
 
@@ -75,18 +77,6 @@ class Canvas(Figure):
             box = axes.get_position(original=True)
             axes.set_position(Bbox(box.get_points().round(5)))
             axes.set_in_layout(True)
-
-    def pin_labels(self) -> None:
-        """Place the axes' labels and titles for good, or each format would measure them anew."""
-        for axes in self.axes:
-            if not axes.axison:
-                continue
-            axes.apply_aspect()
-            axes.set_title(axes.get_title(), y=1, size=axes.title.get_fontsize())
-            for axis in (axes.xaxis, axes.yaxis):
-                axis.get_tightbbox()
-                label = axis.label.get_transform().transform(axis.label.get_position())
-                axis.set_label_coords(*axes.transAxes.inverted().transform(label).round(5))
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with house_style():

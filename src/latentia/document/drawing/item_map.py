@@ -1,6 +1,9 @@
 """The person-item map, which shows whether the items lie where the people are."""
 
+from typing import Any
+
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from latentia.document.charts import ItemMap
@@ -26,23 +29,23 @@ def draw_item_map(chart: ItemMap, layout: Layout) -> None:
     people.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     people.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
-    for row, given in enumerate(chart.thresholds):
-        exact = np.array(given, dtype=float)
-        places = exact.clip(edges[0] - MARGIN, edges[-1] + MARGIN)
-        items.plot(places, np.full(len(places), row), color="0.6", linewidth=0.8)
-        for number, (place, true) in enumerate(zip(places, exact, strict=True), 1):
-            numbered = len(places) > 1 and place == true
-            items.plot(
-                place,
-                row,
-                marker="o" if place == true else ">" if true > place else "<",
-                markersize=size * (1.25 if numbered else 0.7),
-                color=ACCENT,
-                markerfacecolor="white" if numbered else ACCENT,
-            )
-            if numbered:
-                text = items.text(place, row, str(number), ha="center", va="center_baseline")
-                text.set(size=0.8 * size, in_layout=False)
+    counts = [len(given) for given in chart.thresholds]
+    rows, exact = (
+        np.repeat(range(count), counts),
+        np.array([t for given in chart.thresholds for t in given], dtype=float),
+    )
+    places = exact.clip(edges[0] - MARGIN, edges[-1] + MARGIN)
+    spans = [np.c_[places, rows][rows == row] for row in range(count)]
+    items.add_collection(LineCollection(spans, colors="0.6", linewidths=0.8, zorder=1.8))
+    numbered = (np.repeat(counts, counts) > 1) & (places == exact)
+    for marker, chosen in ("o", places == exact), (">", exact > places), ("<", exact < places):
+        shown = chosen & ~numbered
+        items.plot(places[shown], rows[shown], marker, ms=0.7 * size, color=ACCENT)
+    items.plot(places[numbered], rows[numbered], "o", ms=1.25 * size, color=ACCENT, mfc="white")
+    numbers = np.concatenate([np.arange(n) + 1 for n in counts])
+    look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "in_layout": False}
+    for place, row, number in zip(places[numbered], rows[numbered], numbers[numbered], strict=True):
+        items.text(place, row, str(number), size=0.8 * size, **look)
     items.set_yticks(range(count), labels, size=size, linespacing=1.05)
     items.set_ylim(count - 0.4, -0.6)
     items.set_xlabel(chart.x_label)

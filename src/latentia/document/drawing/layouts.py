@@ -5,9 +5,12 @@ from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.text import Text
 
-from latentia.document.drawing.canvas import FONTS, WIDTH, Canvas
+from latentia.document.drawing.canvas import DPI, FONTS, WIDTH, Canvas
+from latentia.document.drawing.recording import POINTS, Recorder, RecordingCanvas
+from latentia.document.drawing.rulers import replace_axes
 from latentia.messages import SettingsError
 
 
@@ -63,6 +66,26 @@ class NewFigure:
         self.figure.set_layout_engine("constrained")
         if height:
             self.figure.set_size_inches(WIDTH, height)
+
+
+class RecordedFigure(NewFigure):
+    """A figure that nobody will change, which can therefore be drawn in a quicker way."""
+
+    def __init__(self) -> None:
+        self.figure = Canvas(dpi=POINTS)
+        self.recorder = RecordingCanvas(self.figure).recorder
+
+    def finish(self, height: float | None = None) -> None:
+        replace_axes(self.figure)
+        for axes in self.figure.axes:
+            axes.patch.set_visible(False)  # white on white
+        super().finish(height)
+
+    def record(self) -> Recorder:
+        width, height = self.figure.get_size_inches()
+        renderer: Any = MixedModeRenderer(self.figure, width, height, DPI, self.recorder)
+        self.figure.draw(renderer)  # which hands over rasterised artists as images
+        return self.recorder
 
 
 class GivenAxes:

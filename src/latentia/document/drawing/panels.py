@@ -36,7 +36,7 @@ COLOURS = [ACCENT, "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4
 COLOURS += ["#882255", "#999933", "#332288"]
 MARKERS = "os^DvPX<>*h"
 DASHES = [(), (4, 1.6), (1, 1.3), (5, 1.4, 1, 1.4), (9, 2), (3, 1.2, 1, 1.2, 1, 1.2), (2, 3)]
-HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "||||", "++++"]
+HATCHES = ["", "////", "xxxx", "||||", "\\\\\\\\", "++++", "...."]  # dots take 250 kB in SVG
 LARGEST_AREA = 90  # of a dot, in square points
 TICKS = MaxNLocator(5, steps=[1, 2, 5, 10])  # of a surface's colour bar
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from rich.cells import cell_len
 
@@ -17,6 +18,7 @@ from latentia.document.typesetting import abridge, most_lines, stack_labels, wid
 LETTERS_PER_INCH = 19  # at 7 points
 MOST_ABREAST = 6
 TALLEST, LINE = 7.2, 0.135  # inches
+CORNERS = np.array([[0, -0.39], [1, -0.39], [1, 0.39], [0, 0.39]])  # of a bar, in widths and rows
 
 
 def draw_stacked(chart: StackedBars, layout: Layout) -> None:
@@ -42,7 +44,8 @@ def draw_stacked(chart: StackedBars, layout: Layout) -> None:
             )
         ]
         rows, lefts, widths, shades, _ = zip(*bars, strict=True)
-        axes.barh(rows, widths, 0.78, lefts, color=shades, edgecolor="0.25", linewidth=0.3)
+        corners = np.c_[lefts, rows][:, None] + CORNERS * np.c_[widths, np.ones(len(bars))][:, None]
+        axes.add_collection(PolyCollection(list(corners), fc=shades, ec="0.25", lw=0.3))
         for row, left, share, shade, level in () if alike else bars:
             if text := _in_bar(level, share * letters - 0.5, max(int(pitch / LINE), 1), marks):
                 written = axes.text(left + share / 2, row, text, ha="center", va="center", size=6.5)

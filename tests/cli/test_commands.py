@@ -178,7 +178,7 @@ def test_ctrl_c_stops_quietly_and_leaves_nothing(latentia, file, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("latentia.document.word.word_bytes", interrupt)
+    monkeypatch.setattr("latentia.document.word.begin_word", interrupt)
     outcome = latentia("profiles", file, QUICK)
 
     assert (outcome.status, outcome.err.count("\n")) == (130, 1)

@@ -57,13 +57,13 @@ def test_a_run_is_saved_beside_an_open_report_and_can_be_repeated(latentia, hold
 
 
 def test_a_report_edited_during_the_run_is_kept_and_so_is_the_run(latentia, hold, monkeypatch):
-    word_bytes = word.word_bytes
+    begin_word = word.begin_word
 
     def meanwhile(document):
         Path("out/report.docx").write_bytes(b"mine")
-        return word_bytes(document)
+        return begin_word(document)
 
-    monkeypatch.setattr(word, "word_bytes", meanwhile)
+    monkeypatch.setattr(word, "begin_word", meanwhile)
     outcome = latentia(QUICK, "--lang zh")
 
     (report,) = Path("out").glob("run-*/report.docx")

@@ -11,7 +11,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from latentia.document.charts import BarChart, Chart, HeatMap, LineChart, Panels, Series
+from latentia.document.charts import (
+    Arrow,
+    BarChart,
+    Chart,
+    Flows,
+    HeatMap,
+    LineChart,
+    Panels,
+    PathDiagram,
+    Series,
+)
 from latentia.document.drawing import PAINTERS, draw
 from latentia.document.figure_files import chart_bytes
 
@@ -133,3 +143,19 @@ def test_the_cells_of_a_heat_map_fill_it_even_if_they_are_one_row_or_column(shap
 
     assert corners[0, :, 0].tolist() == [i - 0.5 for i in range(columns + 1)]
     assert corners[:, 0, 1].tolist() == [i - 0.5 for i in range(rows + 1)]
+
+
+def test_higher_order_factors_keep_their_correlation_beside_correlated_items():
+    paths = [Arrow(8 + i // 2, i) for i in range(8)] + [Arrow(12 + i // 2, 8 + i) for i in range(4)]
+    arcs, latent = [Arrow(12, 13, "−.51"), Arrow(0, 4, "−.22")], [False] * 8 + [True] * 6
+
+    figure = draw(PathDiagram("abcdefghABCDGH", latent, paths, arcs, measurement=True))
+
+    boxes = {text.get_text(): text.get_window_extent() for text in figure.axes[0].texts}
+    assert all(figure.bbox.count_contains(boxes[arc.text].corners()) == 4 for arc in arcs)
+
+
+def test_the_legend_of_flows_numbers_a_class_whose_name_holds_other_digits():
+    flows = Flows(["T1", "T2"], ["Under 18", "Class 2"], np.full((2, 2), 0.5), np.eye(2)[None])
+
+    assert legend(draw(flows)) == ["1 Under 18", "Class 2"]

@@ -29,7 +29,8 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 X = np.linspace(-2, 3, 20)
 DOTS = np.random.default_rng(0).uniform(-2, 3, (2, 1200))
-SURFACE = HeatMap(X, X, np.outer(X, X), "x", "y", "z", (-6, 9), "a", [Points("p", *DOTS)])
+CENTRES = Points("p", *DOTS, landmarks=True)
+SURFACE = HeatMap(X, X, np.outer(X, X), "x", "y", "z", (-6, 9), "a", [CENTRES])
 BANDS = [Series("a", X**2, X**2 - 1, X**2 + 1), Series("b", -X)]
 MOVES = np.array([[[0.7, 0.3], [0.1, 0.9]]])
 CHARTS = examples("zh") | {

@@ -21,7 +21,7 @@ from latentia.document.blocks import (
 )
 from latentia.document.cells import marked, paired
 from latentia.document.charts import BarChart, Series
-from latentia.document.word import word_bytes
+from latentia.document.word import begin_word
 
 SHARES = "0.164/0.495/0.341/0.100/0.050/0.020"
 FIT = Table("fit", "Fit", list("ABCDEFGHIJKL"), [[6, *[fixed(-8746.19)] * 10, SHARES]])
@@ -29,7 +29,7 @@ SMALL = Table("small", "Means", ["Item", "M"], [["a", fixed(1)], ["b", None]], "
 
 
 def opened(*blocks, lang="en"):
-    return docx.Document(BytesIO(word_bytes(Document("Title", "", lang, blocks))))
+    return docx.Document(BytesIO(begin_word(Document("Title", "", lang, blocks))()))
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_tall_figure_fits_the_page():
 
 
 def test_fonts_page_numbers_and_no_trace_of_the_template():
-    data = word_bytes(Document("Title", "", "zh", [SMALL]))
+    data = begin_word(Document("Title", "", "zh", [SMALL]))()
     file, archive = docx.Document(BytesIO(data)), ZipFile(BytesIO(data))
 
     for style, chinese in [("Table Text", "宋体"), ("Body Text", "宋体"), ("Heading 1", "黑体")]:

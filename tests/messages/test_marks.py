@@ -12,7 +12,7 @@ import latentia as lt
 from latentia.document.blocks import Document, Table
 from latentia.document.html import html_page
 from latentia.document.references import WORKS
-from latentia.document.word import word_bytes
+from latentia.document.word import begin_word
 from latentia.messages import say, typeset
 from latentia.messages.marks import runs, symbols
 
@@ -58,7 +58,7 @@ def test_columns_and_classes_named_like_symbols_stay_upright(lang):
 
     in_word = [
         [run.text for run in cell.paragraphs[0].runs if run.italic]
-        for one in docx.Document(BytesIO(word_bytes(document))).tables
+        for one in docx.Document(BytesIO(begin_word(document)())).tables
         for row in one.rows
         for cell in row.cells
     ]

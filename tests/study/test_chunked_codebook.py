@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -37,16 +36,14 @@ def short_chunks(monkeypatch):
 def without_documents(monkeypatch):
     """Drawing and typesetting would take most of the time."""
 
-    def files(results, document):
+    def files(results, document, progress, manuscript=None, others=dict):
         tables = {key: table.to_frame().to_csv() for key, table in document.tables.items()}
         texts = {"model.json": results.model.to_json(), "results.json": results.to_json()}
-        return {
-            k: text.encode() for k, text in (texts | {"tables.json": json.dumps(tables)}).items()
-        }
+        texts["tables.json"] = json.dumps(tables)
+        return others() | {name: text.encode() for name, text in texts.items()}
 
-    monkeypatch.setattr(outputs, "_number_files", files)
-    monkeypatch.setattr(outputs, "_pictured_files", lambda document: {})
-    monkeypatch.setattr(outputs, "_figures_drawn", lambda document, progress: nullcontext())
+    monkeypatch.setattr(outputs, "report_files", files)
+    monkeypatch.setattr("latentia.study.report.chunked.report_files", files)
 
 
 def survey(seed):

@@ -12,7 +12,7 @@ import latentia as lt
 from latentia.document.blocks import Document, Figure, Heading, Notice, Paragraph
 from latentia.document.excel import workbook_bytes
 from latentia.document.html import html_page, table_fragment
-from latentia.document.word import word_bytes
+from latentia.document.word import begin_word
 
 SCALES = [{"name": f"scale {s}", "items": f"{s}1:{s}3"} for s in "abcde"]
 SCORES = ["scale a", "scale b", "scale c"]
@@ -98,7 +98,7 @@ def test_salient_loadings_are_bold_in_every_format(survey, analysis, options, sa
     expected = [text for text in shown if abs(float(text.split()[0])) >= salient]
     assert 0 < len(expected) < len(shown)
     assert f"{salient} or more in size are in bold" in table.note.replace("absolute value", "size")
-    rows = docx.Document(BytesIO(word_bytes(document))).tables[0].rows[1:]
+    rows = docx.Document(BytesIO(begin_word(document)())).tables[0].rows[1:]
     runs = [run for row in rows for cell in row.cells for run in cell.paragraphs[0].runs]
     assert [run.text for run in runs if run.bold] == expected
     assert all(f"<b>{text}</b>" in table_fragment(table) for text in expected)

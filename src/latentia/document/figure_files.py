@@ -12,7 +12,7 @@ from latentia.engine.compute.parallel import begun, start_early
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 
-LOADING = 4  # up to so many plain charts are drawn before this process could load matplotlib
+LOADING = 9  # up to so many plain charts are drawn before this process could load matplotlib
 PAINTERS = 2  # processes that are started for the figures alone
 
 _saved: WeakKeyDictionary[Chart, dict[Format, bytes]] = WeakKeyDictionary()

@@ -1,7 +1,8 @@
 """A document as a Word file, set the way journals ask for manuscripts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from io import BytesIO
 
 import docx
@@ -67,14 +68,17 @@ STYLES = {
 }
 
 
-def word_bytes(document: Document) -> bytes:
-    """The .docx file: A4, with a turned page for each table that needs one."""
+def begin_word(document: Document) -> Callable[[], bytes]:
+    """The .docx file, on A4 with a turned page for each table that needs one.
+
+    Its pictures may not be drawn yet. Calling the result adds them, and gives the bytes.
+    """
     document = with_typography(document) if document.style else document
     file, lang = _blank_file(document), document.lang
     names = labels(document.blocks, lang)
     largest = 9 if document.style else 10.5  # at which nearly all of a paper's tables are alike
     layouts = {key: lay_out(table, largest) for key, table in document.tables.items()}
-    turned = _turned_pages(document.blocks, layouts)
+    turned, frames = _turned_pages(document.blocks, layouts), []
 
     _shape(file.sections[0], landscape=any(turned[:1]))
     _comment(file, _write(file, "Title", document.title, lang), document.comments)
@@ -100,8 +104,17 @@ def word_bytes(document: Document) -> bytes:
             case Table():
                 _add_table(file, layouts[block.key], names[block.key], document)
             case Figure():
-                _add_figure(file, block, names[block.key], document)
+                frames.append((_add_frame(file, block, names[block.key], document), block))
+    return partial(_finish, file, frames)
 
+
+def _finish(file: WordFile, frames: Sequence[tuple[WordParagraph, Figure]]) -> bytes:
+    for frame, figure in frames:
+        picture = frame.add_run().add_picture(BytesIO(chart_bytes(figure.chart, "png")))
+        scale = min(1, Pt(PORTRAIT) / picture.width, TALLEST_FIGURE / picture.height)
+        picture.width = Emu(int(picture.width * scale))
+        picture.height = Emu(int(picture.height * scale))
+        frame._p.xpath(".//wp:docPr")[0].set("descr", plain(figure.title))
     buffer = BytesIO()
     file.save(buffer)
     return buffer.getvalue()
@@ -136,18 +149,12 @@ def _add_table(file: WordFile, layout: Typesetting, label: str, document: Docume
         _add_note(file, part.note if index == len(layout.parts) - 1 else "", lang)
 
 
-def _add_figure(file: WordFile, figure: Figure, label: str, document: Document) -> None:
-    """APA style has the caption above the figure, and other journals have it below."""
+def _add_frame(file: WordFile, figure: Figure, label: str, document: Document) -> WordParagraph:
+    """A paragraph for the picture. APA style has the caption above it, and others below."""
     if document.is_apa_paper:
         _caption(file, label, figure.title, document).keep_with_next = True
-    holder = _write(file, "Caption", "", document.lang)
-    picture = holder.add_run().add_picture(BytesIO(chart_bytes(figure.chart, "png")))
-    scale = min(1, Pt(PORTRAIT) / picture.width, TALLEST_FIGURE / picture.height)
-    picture.width = Emu(int(picture.width * scale))
-    picture.height = Emu(int(picture.height * scale))
-    holder._p.xpath(".//wp:docPr")[0].set("descr", plain(figure.title))
-
-    last = holder.paragraph_format
+    frame = _write(file, "Caption", "", document.lang)
+    last = frame.paragraph_format
     if not document.is_apa_paper:
         last.keep_with_next, last = True, _caption(file, label, figure.title, document)
     last.space_before, last.keep_with_next = Pt(0), bool(figure.note)
@@ -155,6 +162,7 @@ def _add_figure(file: WordFile, figure: Figure, label: str, document: Document) 
         _add_note(file, figure.note, document.lang)
     else:
         last.space_after = Pt(12)
+    return frame
 
 
 def _add_note(file: WordFile, note: str, lang: Language) -> None:

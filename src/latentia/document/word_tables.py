@@ -138,8 +138,9 @@ def table_xml(table: Table, layout: Typesetting, lang: Language) -> str:
 def runs_xml(text: Cell, lang: Language, *, bold: bool = False, size: str = "") -> Iterator[str]:
     """Text as ``w:r`` elements. ``size`` is a ``w:sz`` element, if the style's will not do."""
     for stretch, mark in plain_runs(text):
-        font = "<w:b/>" * bold + "<w:i/>" * (mark == ITALIC) + size
-        font += '<w:vertAlign w:val="superscript"/>' * (mark == SUPERSCRIPT)
+        font = ("<w:b/>" if bold else "") + ("<w:i/>" if mark == ITALIC else "") + size
+        if mark == SUPERSCRIPT:
+            font += '<w:vertAlign w:val="superscript"/>'
         for piece in filter(None, re.split("([“”])", stretch)):
             # Both scripts share these marks, and Word takes them for Latin unless told.
             hint = '<w:rFonts w:hint="eastAsia"/>' if lang == "zh" and piece in "“”" else ""

@@ -1,8 +1,7 @@
 """The files of a run."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,15 +68,14 @@ def save_outputs(
     """Write everything or nothing. The study file points to ``data_copy``, if there is one."""
     settings = results.settings
     report = document_of(results, settings.lang)
-    files = dict([data_copy] if data_copy else [])
-    with _figures_drawn(report, progress):
-        from latentia.document.word import word_bytes  # a run that saves nothing is spared it
 
-        manuscript = manuscript_of(results, report)
-        for kind in ("csv", *settings.scores_as) if len(results.scores) else ():
-            files[f"scores.{kind}"] = table_bytes(results.scores, kind)
-        files |= study_class(settings.analysis).files(results) | _number_files(results, report)
-    files |= _pictured_files(report) | {MANUSCRIPT: word_bytes(manuscript)}
+    def data_files() -> dict[str, bytes]:
+        kinds = ("csv", *settings.scores_as) if len(results.scores) else ()
+        scores = {f"scores.{kind}": table_bytes(results.scores, kind) for kind in kinds}
+        return scores | study_class(settings.analysis).files(results)
+
+    files = dict([data_copy] if data_copy else [])
+    files |= report_files(results, report, progress, manuscript_of(results, report), data_files)
     saved = save_run(files, settings, folder, inputs, data_copy[0] if data_copy else None)
     progress("stage-documents", 1, 1)
     return saved
@@ -99,34 +97,31 @@ def save_run(
     return here_or_beside(write, folder)
 
 
-def report_files(results: Results, document: Document, progress: Progress) -> dict[str, bytes]:
-    """The figures, and the files that are `ALWAYS` written."""
-    with _figures_drawn(document, progress):
-        files = _number_files(results, document)
-    return files | _pictured_files(document)
-
-
-def _figures_drawn(document: Document, progress: Progress) -> AbstractContextManager[None]:
-    charts = [figure.chart for figure in document.figures.values()]
+def report_files(
+    results: Results,
+    report: Document,
+    progress: Progress,
+    manuscript: Document | None = None,
+    others: Callable[[], dict[str, bytes]] = dict,
+) -> dict[str, bytes]:
+    """The figures, the files that are `ALWAYS` written, and ``others`` to be made meanwhile."""
+    papers = {"report.docx": report} | ({MANUSCRIPT: manuscript} if manuscript else {})
+    charts = dict.fromkeys(f.chart for paper in papers.values() for f in paper.figures.values())
     progress("stage-documents", 0, steps := len(charts) + 1)
-    return drawn_meanwhile(charts, FORMATS, lambda done: progress("stage-documents", done, steps))
+    with drawn_meanwhile(charts, FORMATS, lambda done: progress("stage-documents", done, steps)):
+        # A run that saves nothing is spared these.
+        from latentia.document.excel import workbook_bytes
+        from latentia.document.word import begin_word
 
-
-def _number_files(results: Results, document: Document) -> dict[str, bytes]:
-    from latentia.document.excel import workbook_bytes
-
-    files = {"tables.xlsx": workbook_bytes(document), "results.json": results.to_json().encode()}
-    return files | ({"model.json": results.model.to_json().encode()} if results.model else {})
-
-
-def _pictured_files(document: Document) -> dict[str, bytes]:
-    from latentia.document.word import word_bytes
-
-    return {
-        f"figures/{key}.{kind}": chart_bytes(figure.chart, kind)
-        for key, figure in document.figures.items()
-        for kind in FORMATS
-    } | {"report.html": html_page(document).encode(), "report.docx": word_bytes(document)}
+        files = others() | {"tables.xlsx": workbook_bytes(report)}
+        files["results.json"] = results.to_json().encode()
+        if results.model:
+            files["model.json"] = results.model.to_json().encode()
+        unfinished = {name: begin_word(paper) for name, paper in papers.items()}
+    for key, figure in report.figures.items():
+        files |= {f"figures/{key}.{kind}": chart_bytes(figure.chart, kind) for kind in FORMATS}
+    files["report.html"] = html_page(report).encode()
+    return files | {name: finish() for name, finish in unfinished.items()}
 
 
 def study_files(

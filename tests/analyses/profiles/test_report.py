@@ -13,7 +13,7 @@ from latentia.data.source import with_labels
 from latentia.document.blocks import Heading, Notice, Table, plain
 from latentia.document.cells import suited, with_errors
 from latentia.document.html import html_page
-from latentia.document.word import word_bytes
+from latentia.document.word import begin_word
 from latentia.inference.three_step.uncorrected import PairwiseOrder
 from latentia.study.outputs import document_of, summary_of
 from latentia.study.results import silent
@@ -260,7 +260,7 @@ def test_the_whole_report_renders(results):
     document = document_of(results, "zh")
 
     assert html_page(document).count("<table") == len(document.tables)
-    assert word_bytes(document).startswith(b"PK")
+    assert begin_word(document)().startswith(b"PK")
 
 
 def test_decimals_suit_the_magnitude():

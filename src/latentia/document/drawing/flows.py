@@ -1,5 +1,7 @@
 """How people move between classes from wave to wave."""
 
+import re
+
 import numpy as np
 from matplotlib.patches import Patch
 
@@ -46,7 +48,7 @@ def draw_flows(chart: Flows, layout: Layout) -> None:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     names = [
-        abridge(name if str(c) in name else f"{c} {name}", 36)
+        abridge(name if str(c) in re.findall(r"[\d.%]+", name) else f"{c} {name}", 36)
         for c, name in enumerate(chart.names, 1)
     ]
     across = min(k, 100 // (widest_line(names) + 9))

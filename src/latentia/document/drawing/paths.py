@@ -90,9 +90,10 @@ def _in_a_column(chart: PathDiagram) -> Nodes:
             centres[lower, 1] = max(centres[lower, 1], centres[upper, 1] + 2.2 * halves[lower, 1])
     # Into the middle of the page, with room for the arcs on either side.
     arcs = {bool(is_latent[arc.source]) for arc in chart.covariances}
-    left = (centres - halves)[:, 0].min() - (ARC_ROOM if True in arcs and not higher else 0)
+    for_arcs = 0 if True not in arcs else 0.25 if higher else ARC_ROOM
+    left = (centres - halves)[:, 0].min() - for_arcs
     right = (centres + halves)[:, 0].max() + (general is None) * (0.6 + 1.1 * (False in arcs))
-    centres[:, 0] += max((WIDTH - left - right) / 2, min(0.1 - left, 0))
+    centres[:, 0] += max((WIDTH - left - right) / 2, 0.1 - left if higher else min(0.1 - left, 0))
     return Nodes(centres, halves, texts, min(8.5, 46 * pitch))
 
 
@@ -178,8 +179,8 @@ def _arcs(axes: Axes, chart: PathDiagram, nodes: Nodes) -> None:
         top, bottom = centres[pair] + nodes.halves[pair] * [side, 0]
         if side > 0 and chart.measurement:
             top, bottom = top + 0.55 * RIGHT, bottom + 0.55 * RIGHT
-        room = min(top[0] if side < 0 else WIDTH - top[0], ARC_ROOM) - 0.22
-        if span < 0.1 or room < 0.1:
+        room = np.clip(top[0] if side < 0 else WIDTH - top[0], 0.32, ARC_ROOM) - 0.22
+        if span < 0.1:
             continue
         bulge = max(room * (span / max(spans)) ** 1.4, 0.2) if max(spans) > 1 else min(room, 0.3)
         _arrow(axes, top, bottom, bend=-side * 2 * bulge / span)

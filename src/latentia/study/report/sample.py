@@ -227,8 +227,9 @@ def descriptive_tables(
     header = [
         say("variable"),
         *headers("n", "M (SE)" if by_design else "M", "SD"),
-        *["α"] * bool(alphas),
     ]
+    if alphas:
+        header.append("α")
     rows: list[list[Cell]] = []
     for name, one in zip(names, variables, strict=True):
         show = suited(one.moments.sd)

@@ -22,8 +22,7 @@ def treatment(view: View) -> list[Block]:
     scored = [v for v in variables if v.entry.is_worded and v.treated_as != "categories"]
     for answers, alike in groupby(scored, lambda variable: _answers(view, variable)):
         sentences.append(say("treated-words", variables=_named(view, list(alike)), answers=answers))
-    if coded := [v for v in variables if may_be_codes(view, v)]:
-        sentences.append(say("treated-codes", variables=_named(view, coded)))
+    sentences += _advice(view)
     return [Paragraph(say.prose(*sentences))] if sentences else []
 
 
@@ -43,12 +42,12 @@ def codebook_blocks(view: View) -> list[Block]:
         return treatment(view)
     header = say.each("variable", "treatment", "codebook-answers", "codebook-missing")
     table = Table("codebook", say("codebook-title"), header, rows, view.note(), text_columns=4)
-    return [table, *_advice(view)]
+    return [table, *map(Paragraph, _advice(view))]
 
 
-def _advice(view: View) -> list[Block]:
+def _advice(view: View) -> list[str]:
     coded = [v for v in view.results.analysed.codebook if may_be_codes(view, v)]
-    return [Paragraph(view.say("treated-codes", variables=_named(view, coded)))] if coded else []
+    return [view.say("treated-codes", variables=_named(view, coded))] if coded else []
 
 
 def may_be_codes(view: View, variable: CodedVariable) -> bool:

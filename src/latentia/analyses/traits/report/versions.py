@@ -15,7 +15,8 @@ from latentia.models.irt.checks import SALIENT
 def versions(view: TraitView) -> list[Table | Figure]:
     own, record = view.own, view.record
     labels = [view.named([name])[0] for name in record.indicators]
-    found = [_fit(view), *_estimates(view), _item_fit(view), *checks.item_map(view, labels)]
+    found: list[Table | Figure] = [_fit(view), *_estimates(view), _item_fit(view)]
+    found += checks.item_map(view, labels) if labels != view.item_labels else []
     if record.dependence:
         note = view.note(own("paper-dependence-note", high=bounded(HIGH_CORRELATION)))
         pairs = [(pair.first, pair.second) for pair in record.dependence]

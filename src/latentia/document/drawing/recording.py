@@ -13,7 +13,7 @@ from latentia.document.drawing.lettering import EM, lettering
 POINTS = 72  # to the inch: the unit of a recording
 
 
-class Call(NamedTuple):
+class _Call(NamedTuple):
     method: str
     args: tuple[Any, ...]  # all but a group's begin with the graphics context
     options: dict[str, Any]
@@ -22,7 +22,7 @@ class Call(NamedTuple):
 class Recorder(RendererBase):
     def __init__(self) -> None:
         super().__init__()
-        self.calls: list[Call] = []
+        self.calls: list[_Call] = []
 
     def replay(self, renderer: RendererBase, scale: float = 1) -> None:
         """``scale`` is how many of the renderer's units make a point."""
@@ -33,10 +33,10 @@ class Recorder(RendererBase):
             getattr(renderer, method)(first, *args, **options)
 
     def open_group(self, s: str, gid: str | None = None) -> None:
-        self.calls.append(Call("open_group", (s, gid), {}))
+        self.calls.append(_Call("open_group", (s, gid), {}))
 
     def close_group(self, s: str) -> None:
-        self.calls.append(Call("close_group", (s,), {}))
+        self.calls.append(_Call("close_group", (s,), {}))
 
     def draw_path(self, *args: Any, **options: Any) -> None:
         self._note("draw_path", *args, **options)
@@ -65,7 +65,7 @@ class Recorder(RendererBase):
     def _note(self, method: str, gc: GraphicsContextBase, *args: Any, **options: Any) -> None:
         # Artists go on to change what they have passed.
         args = tuple(arg.frozen() if isinstance(arg, Transform) else arg for arg in args)
-        self.calls.append(Call(method, (_copied(gc, GraphicsContextBase()), *args), options))
+        self.calls.append(_Call(method, (_copied(gc, GraphicsContextBase()), *args), options))
 
 
 class RecordingCanvas(FigureCanvasBase):

@@ -26,7 +26,7 @@ def verdicts(
     path = model.path(columns_of(world(rng)), None)[0]
     with one_thread():
         fits = ProfileEnumeration(path, Design(path.data.rows.weights), [k, k + 1], draws=DRAWS)
-        rows = {row.k: row for row in fits.table()}
+        rows = {row.k: row for row in fits.table}
     for name, key in TESTS.items():
         yield Verdict(name, "size", getattr(rows.get(k + 1), key, None))
         if k > 1:

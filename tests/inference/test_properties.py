@@ -9,8 +9,7 @@ from scipy.special import expit
 from latentia.engine.algebra import reorder
 from latentia.engine.compute import parallel
 from latentia.inference import blrt
-from latentia.inference.bootstrap import matched
-from latentia.inference.classification import Classification
+from latentia.inference.classification import Classification, matched
 from latentia.inference.design import Design
 from latentia.inference.information import pseudo_inverse
 from latentia.inference.lmr import tail

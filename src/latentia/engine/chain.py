@@ -1,6 +1,6 @@
 """A gate and a family joined by a Markov chain: one latent class at each wave."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
@@ -10,11 +10,11 @@ from scipy.special import entr
 
 from latentia.engine.algebra import TILE_BYTES, reorder, width_of
 from latentia.engine.categories import draw_codes
-from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import LOOSENED, Expectation, LatentModel
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers, Part, Pass
 from latentia.engine.sample import BLOCK_ROWS, Block, Sample
+from latentia.engine.start_groups import add_by_groups
 
 CACHE_BYTES = 2**20  # of the posteriors that are worked on together
 TILE_ROWS = TILE_BYTES // 4  # blocks are whole tiles in either precision
@@ -208,9 +208,7 @@ class Chain(LatentModel[ChainGateT]):
     def _smooth(
         self, gate: Floats, family: Floats, block: Block, weights: Floats, pairs: bool = False
     ) -> _Smoothed:
-        from latentia.engine.compute.chain_kernel import (
-            forward_backward,  # Numba takes a third of a second to import
-        )
+        from latentia.engine.compute.chain_kernel import forward_backward  # loads Numba
 
         (starts, tables, k, _), rows, dtype = gate.shape, weights.shape[1], weights.dtype
         nodes, lanes = len(self._log_nodes), TILE_BYTES // dtype.itemsize
@@ -243,28 +241,20 @@ class Chain(LatentModel[ChainGateT]):
     ) -> Expectation:
         total = Expectation.of_no_rows(gate, family)
         gate, family = gate.astype(dtype), family.astype(dtype)
-        for block in self._kept_blocks(sample, dtype):
-            each = block.weights.nbytes * self._cells
-            step = max(1, CACHE_BYTES // each)
-            work = partial(self._add_block, total, gate, family, block, step)
-            in_stretches(work, -(-len(family) // step), cost=step * each * (family.shape[-1] + 8))
-        return total
 
-    def _kept_blocks(self, sample: Sample, dtype: type) -> Iterable[Block]:
         def width() -> int:
             return self.n_waves * width_of(self.plain.family)
 
-        return sample.kept(self, dtype, width, self._blocks(sample, dtype))
+        for block in sample.kept(self, dtype, width, self._blocks(sample, dtype)):
+            each, sums = block.weights.nbytes * self._cells, partial(self._block_sums, block)
+            size = max(1, CACHE_BYTES // each)
+            add_by_groups(total, sums, gate, family, size, each * (family.shape[-1] + 8))
+        return total
 
-    def _add_block(
-        self, total: Expectation, gate: Floats, family: Floats, block: Block, step: int, run: slice
-    ) -> None:
-        for group in range(run.start, run.stop):
-            starts = slice(group * step, (group + 1) * step)
-            smoothed = self._smooth(gate[starts], family[starts], block, block.weights[None])
-            sums = (smoothed.logliks * block.weights).sum(axis=1), *self._statistics(smoothed)
-            for whole, part in zip(total, sums, strict=True):
-                whole[starts] += part
+    def _block_sums(self, block: Block, gate: Floats, family: Floats) -> Expectation:
+        smoothed = self._smooth(gate, family, block, block.weights[None])
+        loglik = (smoothed.logliks * block.weights).sum(axis=1)
+        return Expectation(loglik, *self._statistics(smoothed))
 
 
 def stack(rows: Floats, n_waves: int) -> Floats:

@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from latentia.engine.algebra import reorder, softmax_in_place, width_of
-from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, LatentModel
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats, Integers, Pass
 from latentia.engine.row_scores import SCORE_ROWS
 from latentia.engine.sample import PART_ROWS, Block, Sample
+from latentia.engine.start_groups import add_by_groups
 
 CELLS = 2**16  # of the posteriors of the starts that are worked on at once
 FEWEST_CLUSTERS = 100  # in a subsample, however large they are
@@ -154,39 +153,27 @@ class TwoLevel(LatentModel[Any]):
         assert isinstance(sample, Clustered)
         total, width = Expectation.of_no_rows(gate, family), partial(width_of, self.family)
         (block,) = sample.kept(self, dtype, width, self._blocks(sample, dtype))
-        each = len(sample) * self.n_components
-        step = max(CELLS // each, 1)
-        work = partial(
-            self._add, total, gate.astype(dtype), family.astype(dtype), block, sample, step
-        )
-        in_stretches(work, -(-len(family) // step), cost=step * each * 4 * (family.shape[-1] + 40))
+        each, sums = len(sample) * self.n_components, partial(self._block_sums, block, sample)
+        size, cost = max(CELLS // each, 1), each * 4 * (family.shape[-1] + 40)
+        add_by_groups(total, sums, gate.astype(dtype), family.astype(dtype), size, cost)
         return total
 
-    def _add(
-        self,
-        total: Expectation,
-        gate: Floats,
-        family: Floats,
-        block: Block,
-        sample: Clustered,
-        step: int,
-        run: slice,
-    ) -> None:
-        """The upward pass, and the downward one, for a ``run`` of groups of ``step`` starts."""
-        for low, high in pairwise(range(run.start * step, (run.stop + 1) * step, step)):
-            up = self._upward(gate[low:high], family[low:high], block, sample)
-            densities, ratios = up.answers.log_density, up.clusters.repeat(sample.lengths, axis=-1)
-            ratios *= block.weights
-            ratios /= up.given
-            flows = np.zeros(up.gate.log_density.shape, densities.dtype)
-            if flows.shape[-1] == 1:
-                flows[:, :, :-1, 0] = up.chances[..., 0] * (ratios @ densities.mT)
-                flows[:, :, -1, 0] = up.clusters.sum(axis=-1)
-                densities *= up.chances[..., 0].mT @ ratios
-            else:
-                flows[:, :, :-1] = up.chances * ratios[:, :, None] * densities[:, None]
-                flows[:, :, -1, sample.firsts] = up.clusters
-                densities = flows[:, :, :-1].sum(axis=1)
-            total.loglik[low:high] = up.logliks.sum(axis=-1, dtype=float)
-            total.gate[low:high] = up.gate.statistics(flows)
-            total.family[low:high] = up.answers.statistics(densities)
+    def _block_sums(
+        self, block: Block, sample: Clustered, gate: Floats, family: Floats
+    ) -> Expectation:
+        """The upward pass, and the downward one."""
+        up = self._upward(gate, family, block, sample)
+        densities, ratios = up.answers.log_density, up.clusters.repeat(sample.lengths, axis=-1)
+        ratios *= block.weights
+        ratios /= up.given
+        flows = np.zeros(up.gate.log_density.shape, densities.dtype)
+        if flows.shape[-1] == 1:
+            flows[:, :, :-1, 0] = up.chances[..., 0] * (ratios @ densities.mT)
+            flows[:, :, -1, 0] = up.clusters.sum(axis=-1)
+            densities *= up.chances[..., 0].mT @ ratios
+        else:
+            flows[:, :, :-1] = up.chances * ratios[:, :, None] * densities[:, None]
+            flows[:, :, -1, sample.firsts] = up.clusters
+            densities = flows[:, :, :-1].sum(axis=1)
+        loglik = up.logliks.sum(axis=-1, dtype=float)
+        return Expectation(loglik, up.gate.statistics(flows), up.answers.statistics(densities))

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import scipy
 
 from latentia.engine.compute.parallel import each
 from latentia.engine.em import Optima, run_em
@@ -13,6 +12,7 @@ from latentia.engine.latent import LatentModel
 from latentia.engine.newton import FINISH_CYCLES
 from latentia.engine.protocols import Floats, Improvable
 from latentia.engine.sample import Draws, Sample
+from latentia.inference.classification import matched
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Resampled
 
@@ -77,22 +77,9 @@ def bootstrap(
 def _refitted(
     mixture: LatentModel[Improvable], theta: Floats, sample: Sample, design: Design, batch: Batch
 ) -> Floats:
-    rng, posteriors = batch.rng(), (mixture.posteriors(theta, sample)[0].T * sample.weights).T
+    rng, posteriors = batch.rng(), mixture.posteriors(theta, sample)[0]
     resamples = Draws(sample.reweighted(design.resampled(rng)) for _ in range(batch.size))
     end = refit_draws(mixture, theta, sample, resamples, tolerance=1e-6)
+    # With other numbers, a standard error would measure the distance between components.
     kept = [matched(mixture, draw[None], sample, posteriors) for draw in end.theta[~end.discarded]]
     return np.vstack([theta[:0], *kept])
-
-
-def matched(
-    mixture: LatentModel[Improvable], theta: Floats, sample: Sample, original: Floats
-) -> Floats:
-    """Renumber components so that they hold the same people as in the ``original`` posteriors.
-
-    Otherwise a standard error would measure the distance between components.
-    """
-    k = mixture.n_components
-    overlap = original.reshape(-1, k).T @ mixture.posteriors(theta, sample)[0].reshape(-1, k)
-    return mixture.relabelled(
-        theta, scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
-    )

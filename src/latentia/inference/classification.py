@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from latentia.data.chunked.arrays import each, kept, total
+from latentia.engine.latent import LatentModel
 from latentia.engine.protocols import Floats, Integers
+from latentia.engine.sample import Sample
 from latentia.inference.information import Information
 
 
@@ -60,6 +63,14 @@ class Classification:
     @property
     def correctable(self) -> bool:
         return are_correctable(self.errors)
+
+
+def matched(mixture: LatentModel, theta: Floats, rows: Sample, original: Floats) -> Floats:
+    """Renumber the components to hold most of the same people as in the ``original`` posteriors."""
+    k, posteriors = mixture.n_components, mixture.posteriors(theta, rows)[0]
+    overlap = (original.T * rows.weights).reshape(k, -1) @ posteriors.T.reshape(k, -1).T
+    order = scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
+    return mixture.relabelled(theta, order)
 
 
 def _joint(posteriors: Floats, weights: Floats, assigned: Integers) -> Floats:

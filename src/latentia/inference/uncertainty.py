@@ -27,6 +27,9 @@ class Estimate(NamedTuple):
     lower: Floats
     upper: Floats
 
+    def without_errors(self, where: Booleans) -> "Estimate":
+        return Estimate(self.value, *(np.where(where, np.nan, part) for part in self[1:]))
+
 
 class Test(NamedTuple):
     """A test of ``df`` constraints. Where ``f`` is a number, p is its tail on ``f_df``."""
@@ -255,6 +258,5 @@ def estimate_in_range(
 
 def estimate_shares(uncertainty: Uncertainty, quantity: Quantity) -> Estimate:
     """A share that lies on a boundary is not known without error, and gets no error or limits."""
-    value, *rest = estimate_in_range(uncertainty, quantity, *LOGIT)
-    is_inside = np.minimum(value, 1 - value) > 1e-5
-    return Estimate(value, *(np.where(is_inside, part, np.nan) for part in rest))
+    shares = estimate_in_range(uncertainty, quantity, *LOGIT)
+    return shares.without_errors(~(np.minimum(shares.value, 1 - shares.value) > 1e-5))

@@ -10,10 +10,11 @@ from itertools import combinations
 import numpy as np
 
 from latentia import __version__
-from latentia.analyses.mixture.results import FullMixtureRecord, MomentEstimates, TestedFit
+from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.document.blocks import plain
 from latentia.document.typesetting import wrap
+from latentia.models.mixture.estimates import MomentEstimates
 from latentia.study.results import Results
 
 FREQUENCY, WEIGHT, CLUSTER, STRATUM = range(4)  # the labels of these columns in `Results.variables`

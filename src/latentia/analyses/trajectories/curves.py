@@ -44,9 +44,8 @@ def class_curves(
         clear = top if (lower[top] > 0).all() else bottom if (upper[bottom] < 0).all() else None
         turns.append(None if clear is None else clear + 1)
     members, answers = posteriors.T * data.weights[data.used], data.values[data.used]
-    at_time = (_nearest(data, waves)[..., None] == np.arange(len(waves))) & ~np.isnan(answers)[
-        ..., None
-    ]
+    at_time = _nearest(data, waves)[..., None] == np.arange(len(waves))
+    at_time &= ~np.isnan(answers)[..., None]
     people, sums = (
         members @ part.sum(axis=1)
         for part in (at_time, at_time * np.nan_to_num(answers)[..., None])

@@ -7,8 +7,8 @@ import numpy as np
 from latentia.analyses.transitions.results import CommonPath
 from latentia.engine.chain import Chain
 from latentia.engine.protocols import Floats, Integers
-from latentia.inference.uncertainty import Estimate, Uncertainty
-from latentia.models.longitudinal.transitions.estimates import EVERYONE, chance_estimate
+from latentia.inference.uncertainty import Estimate, Uncertainty, estimate_shares
+from latentia.models.longitudinal.transitions.estimates import EVERYONE
 
 MOST_PATHS, LEAST_SHARE = 10, 0.005
 
@@ -22,7 +22,7 @@ def staying(chain: Chain, uncertainty: Uncertainty) -> Estimate:
         always = np.vecdot(shares[:, 0], stays.prod(axis=1))
         return np.column_stack([np.vecdot(shares, stays), always])
 
-    return chance_estimate(uncertainty, quantity)
+    return estimate_shares(uncertainty, quantity)
 
 
 def commonest_paths(chain: Chain, uncertainty: Uncertainty) -> list[CommonPath]:
@@ -35,7 +35,7 @@ def commonest_paths(chain: Chain, uncertainty: Uncertainty) -> list[CommonPath]:
         kept = [np.flatnonzero(paths[:, -1] == c)[:MOST_PATHS] for c in range(k)]
         paths = paths[np.sort(np.concatenate(kept))]
     paths = paths[:MOST_PATHS]
-    shares = chance_estimate(uncertainty, partial(_shares, chain, paths))
+    shares = estimate_shares(uncertainty, partial(_shares, chain, paths))
     return [
         CommonPath((path + 1).tolist(), Estimate(*share))
         for place, (path, *share) in enumerate(zip(paths, *shares, strict=True))

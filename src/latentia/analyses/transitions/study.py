@@ -36,6 +36,7 @@ from latentia.analyses.waves.layout import refuse_types, take_visits
 from latentia.data.limits import MOST_PANEL_WAVES
 from latentia.document.blocks import Block, Document
 from latentia.inference.design import Design
+from latentia.inference.uncertainty import estimate_shares
 from latentia.messages import Finding, Language, SettingsError
 from latentia.models.longitudinal.transitions import estimates
 from latentia.models.longitudinal.transitions.latent_transitions import LatentTransitions
@@ -134,9 +135,9 @@ class TransitionStudy(LatentClassStudy[TransitionSettings, ChainEnumeration]):
         findings = [*self.findings, *enumeration.findings, *path.boundaries(k)]
         model, measurement = enumeration.information(k), path.measurement
         chain, errors = model.mixture, solution.uncertainty_of(enumeration, k, settings, findings)
-        chances = estimates.chance_estimate(errors, partial(estimates.mean_chances, chain))
+        chances = estimate_shares(errors, partial(estimates.mean_chances, chain))
         found = estimates.transition_estimates(
-            measurement, chain, chances, errors, model.observed, findings
+            measurement, panel.waves, chain, chances, errors, model.observed, findings
         )
         found = found.without_empty_origins(enumeration.design.n, path.options.moves)
         compared = compare_structures(

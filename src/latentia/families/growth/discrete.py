@@ -67,9 +67,8 @@ class DiscreteGrowth(Linear):
         return (residuals @ self.shape.basis).reshape(len(residuals), -1)
 
     def valid(self, logs: Floats) -> Booleans:
-        return np.all(
-            np.isfinite(logs) & (logs < 80), axis=(1, 2)
-        )  # a higher rate overflows float32
+        # A higher rate overflows float32.
+        return np.all(np.isfinite(logs) & (logs < 80), axis=(1, 2))
 
     def spurious(self, logs: Floats, sizes: Floats) -> Booleans:
         return self.plain.spurious(logs, sizes)

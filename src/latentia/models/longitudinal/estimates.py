@@ -55,7 +55,7 @@ class OfSizeableClasses(NamedTuple):
     def estimate(self, quantity: Quantity) -> Estimate:
         estimate = self.uncertainty.estimate(quantity)
         tiny = self.people.reshape(-1, *[1] * (estimate.value.ndim - 1)) < FEWEST_PEOPLE
-        return _without_errors(estimate, tiny)
+        return estimate.without_errors(tiny)
 
 
 class GrowthQuantities(NamedTuple):
@@ -106,7 +106,7 @@ def growth_estimates(
         return GrowthEstimates(terms, means, none, Estimate(*np.empty((4, k, 0))))
     singular, exact = of.on_boundary(uncertainty.theta)
     residuals = estimate_in_range(uncertainty, lambda theta: of.parts(theta)[1], *LOG)
-    residuals = _without_errors(residuals._replace(value=residuals.value * ~exact + 0.0), exact)
+    residuals = residuals._replace(value=residuals.value * ~exact + 0.0).without_errors(exact)
     if not (size := shape_of(measurement.structure).n_random):
         return GrowthEstimates(terms, means, none, residuals)
     plain, ranged = (
@@ -115,9 +115,5 @@ def growth_estimates(
     )
     covariances = Estimate(*np.where(np.eye(size), ranged, plain))
     return GrowthEstimates(
-        terms, means, _without_errors(covariances, singular[:, None, None]), residuals
+        terms, means, covariances.without_errors(singular[:, None, None]), residuals
     )
-
-
-def _without_errors(estimate: Estimate, where: Booleans) -> Estimate:
-    return Estimate(estimate.value, *(np.where(where, np.nan, part) for part in estimate[1:]))

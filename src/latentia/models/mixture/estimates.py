@@ -95,7 +95,7 @@ def component_estimates(
             else uncertainty.estimate(quantity)
         )
         hollow = ~(estimate.se > 0.01 * observed.estimate(quantity).se)
-        # The boundary has a warning of its measurement.
+        # The boundary has a warning of its own.
         edge = (estimate.value < BOUNDARY) | (logit in link) & (estimate.value > 1 - BOUNDARY)
         edge &= np.isin(items, measurement.continuous, invert=True) if items else True
         if items and (hollow & ~edge).any():
@@ -105,7 +105,7 @@ def component_estimates(
                 "columns": [measurement.names[i] for i in np.unique(np.take(items, columns))],
             }
             findings.append(Finding("no-standard-error", evidence))
-        return Estimate(estimate.value, *(np.where(hollow | edge, np.nan, a) for a in estimate[1:]))
+        return estimate.without_errors(hollow | edge)
 
     shares = Estimate(np.ones(1), *np.full((3, 1), np.nan))
     moments = rates = probabilities = conditional = None
@@ -144,8 +144,7 @@ def component_parameters(
 ) -> Iterator[Parameter]:
     """`component_estimates` as rows of the parameter table."""
     found = component_estimates(measurement, mixture, uncertainty, observed, findings)
-    numeric, split = measurement.outputs[: len(measurement.numeric)], len(measurement.continuous)
-    return found.parameters(numeric[:split], numeric[split:], measurement.levels)
+    return found.parameters(*measurement.by_kind)
 
 
 def bare_parameters(

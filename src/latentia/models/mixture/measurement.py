@@ -121,6 +121,12 @@ class Measurement:
         return [self.names[i] for i in self.numeric] + categories
 
     @property
+    def by_kind(self) -> tuple[list[str], list[str], Levels]:
+        """The names of the continuous indicators and of the counts, and the others' categories."""
+        numeric, split = self.outputs[: len(self.numeric)], len(self.continuous)
+        return numeric[:split], numeric[split:], self.levels
+
+    @property
     def edges(self) -> list[tuple[str, str]]:
         return [(self.names[a], self.names[b]) for a, b in self.structure.edges]
 

@@ -10,10 +10,8 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import scipy
 
 from latentia.engine.groups import KnownGroups
-from latentia.engine.latent import LatentModel
 from latentia.engine.newton import maximise
 from latentia.engine.protocols import Booleans, Family, Floats, Integers
 from latentia.engine.sample import Sample
@@ -22,6 +20,7 @@ from latentia.engine.search.multistart import Effort, polish, search
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.waves.by_wave import ByWave, EqualMeans, PartlyShared
 from latentia.gates.tables import GroupShares
+from latentia.inference.classification import matched
 from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.models.mixture.profile_path import ProfilePath, settled
@@ -36,14 +35,6 @@ def group_path(path: ProfilePath, design: Design, rows: Booleans) -> ProfilePath
     weights[data.used] = design.weights_among(rows)
     own = replace(data, weights=weights, design=design.take(rows))
     return ProfilePath(own, path.structure, path.effort.random, path.seed)
-
-
-def in_order_of(posteriors: Floats, mixture: LatentModel, theta: Floats, rows: Sample) -> Floats:
-    """``theta`` with its classes in the order of those that have most of the same people."""
-    overlap = (posteriors.T * rows.weights) @ mixture.posteriors(theta, rows)[0]
-    return mixture.relabelled(
-        theta, scipy.optimize.linear_sum_assignment(overlap, maximize=True)[1]
-    )
 
 
 class Similarity:
@@ -132,7 +123,7 @@ class Similarity:
         best = self.path.settle(polish(max(ends, key=lambda end: end.loglik), sample), sample)
         if not best.found:
             return start
-        return in_order_of(mixture.posteriors(start, sample)[0], mixture, best.theta, sample)
+        return matched(mixture, best.theta, sample, mixture.posteriors(start, sample)[0])
 
     def _searched(self, model: KnownGroups, starts: Floats, effort: Effort) -> Fit[KnownGroups]:
         sample = self.sample
@@ -150,7 +141,7 @@ class Similarity:
         if not fit.found:
             return fit
         posteriors = self.whole.mixture.posteriors(self.whole.theta, sample)[0]
-        return replace(fit, theta=in_order_of(posteriors, model, fit.theta, sample))
+        return replace(fit, theta=matched(model, fit.theta, sample, posteriors))
 
     def _at(self, model: KnownGroups, theta: Floats) -> Fit[KnownGroups]:
         params = model.unpack(theta)

@@ -18,12 +18,12 @@ from latentia.engine.two_level import Clustered, TwoLevel
 from latentia.families.categorical import Categorical
 from latentia.gates.clusters import ClusterLogits, ClusterShares
 from latentia.gates.constant import ConstantGate
+from latentia.inference.classification import matched
 from latentia.inference.criteria import entropy
 from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.inference.three_step.membership import Regression
 from latentia.models.mixture.profile_path import ProfilePath, settled
-from latentia.models.mixture.similarity import in_order_of
 
 KEPT, FINALISTS = 4, 4
 IMAGINED = 3.0  # people with the average mix, who are added to each cluster for a start
@@ -124,7 +124,7 @@ class TwoLevelPath:
         params = model.unpack(fit.theta.copy())
         fit = settled(fit, params, [params[0], *path.chances_in(params[1])], sample)
         posteriors = one.mixture.posteriors(one.theta, sample)[0]
-        return replace(fit, theta=in_order_of(posteriors, model, fit.theta, sample))
+        return replace(fit, theta=matched(model, fit.theta, sample, posteriors))
 
     def _seeded(
         self, model: TwoLevel, base: Floats, count: int, rng: np.random.Generator

@@ -33,12 +33,7 @@ def classes_draft(view: MixtureView) -> Draft:
     if solution.probabilities:
         versions.append(probability_table(view, solution.probabilities, brief=True))
         exhibits += ["probabilities"] if len(versions[0].rows) <= LONGEST_TABLE else []
-    shown = {"probabilities": solution.probabilities, "profile-means": solution.moments}
-    tables = [key for key, found in (shown | {"rates": solution.rates}).items() if found]
-    described = [
-        say("results-classes", tables=[say("see", key=key) for key in ("classes", *tables)]),
-        say("results-bracketed") if solution.probabilities and view.k > 1 else None,
-    ]
+    described = [tables_sentence(view), brackets_sentence(view)]
     accuracy = accuracy_sentence(view)
     fit = [
         *misfit_sentences(view, record, cited=True),
@@ -59,6 +54,19 @@ def classes_draft(view: MixtureView) -> Draft:
         measures=[_options(view)],
     )
     return mixture_draft(view, own)
+
+
+def tables_sentence(view: MixtureView) -> str:
+    """Where the classes' estimates are."""
+    say, solution = view.say, view.record.solution
+    shown = {"probabilities": solution.probabilities, "profile-means": solution.moments}
+    keys = [key for key, found in (shown | {"rates": solution.rates}).items() if found]
+    return say("results-classes", tables=[say("see", key=key) for key in ("classes", *keys)])
+
+
+def brackets_sentence(view: MixtureView) -> str | None:
+    has_brackets = view.record.solution.probabilities and view.k > 1
+    return view.say("results-bracketed") if has_brackets else None
 
 
 def kinds(view: MixtureView) -> str:

@@ -48,22 +48,42 @@ def structure_sentence(view: MixtureView) -> str | None:
     return view.say(code, first=parts[0], second=parts[-1]) if parts else None
 
 
-def _model(view: MixtureView, structure: Given) -> Sentences:
-    say, settings, names = view.say, view.settings, view.record.indicators
+def estimation_sentences(view: MixtureView) -> Sentences:
+    say, settings, solution = view.say, view.settings, view.record.solution
+    errors = say(f"methods-se-{solution.se}", resamples=solution.resamples)
+    has_gaps = view.results.analysed.rows_incomplete
     searched = any(fit.k > 1 for fit in view.models) and not view.record.known
+    return [
+        say("methods-fiml" if has_gaps else "methods-ml", errors=errors),
+        say("methods-starts", starts=settings.starts, seed=settings.seed) if searched else None,
+    ]
+
+
+def criteria_sentences(view: MixtureView) -> Sentences:
+    code = "methods-criteria" if view.settings.k[1:] else "methods-criteria-one"
+    corrected = view.say("methods-design-bic") if view.is_complex else None
+    return [view.say(code, ks=view.say.counts(view.settings.k)), corrected]
+
+
+def rule_sentence(view: MixtureView) -> str | None:
+    """How K was chosen, if there was a choice."""
+    if not view.models[1:]:
+        return None
+    choice = view.record.choice
+    rule = "user" if choice.suggested != view.k else "heldout" if choice.heldout else "bic"
+    return view.say(f"methods-by-{rule}", folds=view.settings.folds, criterion=criterion(view))
+
+
+def _model(view: MixtureView, structure: Given) -> Sentences:
+    say, names = view.say, view.record.indicators
     many = len(names) > MOST_LISTED or view.are_long(names)
     about = {"version": __version__, "indicators": view.named(names), "count": len(names)}
-    solution = view.record.solution
     return [
         say("methods-descriptives") if is_described(view) and names[1:] else None,
         say("methods-model-many" if many else "methods-model", **about),
         *structure,
         link_methods(view),
-        say(
-            "methods-fiml" if view.results.analysed.rows_incomplete else "methods-ml",
-            errors=say(f"methods-se-{solution.se}", resamples=solution.resamples),
-        ),
-        say("methods-starts", starts=settings.starts, seed=settings.seed) if searched else None,
+        *estimation_sentences(view),
     ]
 
 
@@ -71,11 +91,7 @@ def _choice(view: MixtureView) -> Sentences:
     say, settings = view.say, view.settings
     if view.record.known:
         return []
-    several = len(settings.k) > 1
-    code = "methods-criteria" if several else "methods-criteria-one"
-    sentences: Sentences = [say(code, ks=say.counts(settings.k))]
-    if view.is_complex:
-        sentences.append(say("methods-design-bic"))
+    sentences = criteria_sentences(view)
     tests = [
         say(f"methods-{name}", draws=settings.blrt)
         for name in ("vlmr", "blrt")
@@ -87,11 +103,7 @@ def _choice(view: MixtureView) -> Sentences:
         sentences.append(say("methods-blrt-beyond"))
     if view.models[-1].k > 1:
         sentences.append(say("methods-entropy"))
-    choice = view.record.choice
-    if len(view.models) > 1:
-        rule = "user" if choice.suggested != view.k else "heldout" if choice.heldout else "bic"
-        sentences.append(say(f"methods-by-{rule}", folds=settings.folds, criterion=criterion(view)))
-    return sentences
+    return [*sentences, rule_sentence(view)]
 
 
 def _predictors(view: MixtureView) -> Sentences:

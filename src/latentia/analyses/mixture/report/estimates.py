@@ -12,11 +12,11 @@ from latentia.analyses.mixture.report.charts import (
     stacked_legend,
 )
 from latentia.analyses.mixture.report.view import MixtureView
-from latentia.analyses.mixture.results import MomentEstimates
 from latentia.document.blocks import Block, Cell, Compound, Figure, Table
 from latentia.document.cells import headers, suited_to_errors, with_errors
 from latentia.engine.protocols import Floats
 from latentia.inference.uncertainty import Estimate
+from latentia.models.mixture.estimates import MomentEstimates
 
 
 def moment_blocks(view: MixtureView, figure: str) -> list[Block]:

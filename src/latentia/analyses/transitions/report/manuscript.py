@@ -4,12 +4,20 @@ from latentia import __version__
 from latentia.analyses.classes.report.answers import probability_table
 from latentia.analyses.classes.report.manuscript import (
     LONGEST_TABLE,
+    brackets_sentence,
     kinds,
     rate_sentences,
+    tables_sentence,
     typical_answers,
 )
 from latentia.analyses.mixture.manuscript import outcomes
-from latentia.analyses.mixture.manuscript.methods import outcome_methods, structure_sentence
+from latentia.analyses.mixture.manuscript.methods import (
+    criteria_sentences,
+    estimation_sentences,
+    outcome_methods,
+    rule_sentence,
+    structure_sentence,
+)
 from latentia.analyses.mixture.manuscript.portraits import portraits, scores
 from latentia.analyses.mixture.report.choice import criterion, reasons
 from latentia.analyses.transitions.report import findings
@@ -50,29 +58,21 @@ def transitions_draft(view: TransitionView) -> Draft:
 
 
 def _methods(view: TransitionView) -> list[Sentences]:
-    say, own, record, settings = view.say, view.own, view.record, view.settings
-    errors = say(f"methods-se-{record.solution.se}", resamples=record.solution.resamples)
+    say, own, record = view.say, view.own, view.record
     about = {"version": __version__, "count": len(record.items), "waves": len(view.waves)}
     model: Sentences = [
         own("methods-model", **about),
         kinds(view),
         structure_sentence(view),
         findings.retained(view),
-        say(
-            "methods-fiml" if view.results.analysed.rows_incomplete else "methods-ml", errors=errors
-        ),
-        say("methods-starts", starts=settings.starts, seed=settings.seed),
+        *estimation_sentences(view),
     ]
-    several = len(settings.k) > 1
     choice: Sentences = [
-        say("methods-criteria" if several else "methods-criteria-one", ks=say.counts(settings.k)),
-        say("methods-design-bic") if view.is_complex else None,
+        *criteria_sentences(view),
         own("methods-by-wave") if record.by_wave else None,
+        rule_sentence(view),
+        own("methods-tests") if record.structure_tests else None,
     ]
-    if view.models[1:]:
-        rule = "user" if record.choice.suggested != view.k else "bic"
-        choice.append(say(f"methods-by-{rule}", criterion=criterion(view)))
-    choice.append(own("methods-tests") if record.structure_tests else None)
     if any(fit.structure.random_intercept for fit in record.structures):
         choice.append(own("methods-trait", criterion=criterion(view)))
     relations: Sentences = []
@@ -107,18 +107,11 @@ def _comparisons(view: TransitionView) -> Sentences:
 
 
 def _portraits(view: TransitionView) -> Sentences:
-    say, solution = view.say, view.record.solution
-    shown = {
-        "probabilities": solution.probabilities,
-        "profile-means": solution.moments,
-        "rates": solution.rates,
-    }
-    tables = [say("see", key=key) for key in ("classes", *filter(shown.get, shown))]
-    sentences: Sentences = [say("results-classes", tables=tables)]
+    sentences: Sentences = [tables_sentence(view)]
     sentences.append(view.own("results-sizes") if view.k > 1 else None)
     if view.record.estimates.measurement[1:]:
         sentences.append(view.own("results-first-wave"))
-    sentences.append(say("results-bracketed") if solution.probabilities and view.k > 1 else None)
+    sentences.append(brackets_sentence(view))
     for c, (_, *traits) in enumerate(portraits(view, typical_answers, scores)):
         sentences += [findings.class_shares(view, c), *traits]
     return [*sentences, *rate_sentences(view)]

@@ -10,14 +10,13 @@ from scipy.special import entr
 from latentia.engine.chain import Chain
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.families.categorical import BOUNDARY
 from latentia.families.waves.by_wave import ByWave
 from latentia.families.waves.random_intercept import RandomIntercept
 from latentia.gates.transitions import Moves
 from latentia.inference.criteria import entropy
 from latentia.inference.information import Information
 from latentia.inference.parameters import Parameter, along, components, tabulated
-from latentia.inference.uncertainty import LOGIT, Estimate, Quantity, Uncertainty, estimate_in_range
+from latentia.inference.uncertainty import Estimate, Quantity, Uncertainty
 from latentia.messages import Finding
 from latentia.models.longitudinal.transitions.specification import at_wave
 from latentia.models.mixture.estimates import ComponentEstimates, component_estimates
@@ -49,20 +48,18 @@ class TransitionEstimates(NamedTuple):
     ) -> Iterator[Parameter]:
         """A transition's component is where it leads, and its term the class it comes from."""
         classes, numbers = components(self.shares.value.shape[1]), range(1, len(waves) + 1)
-        yield from tabulated("share", self.shares, along("variable", wave_names(numbers)), classes)
+        yield from tabulated("share", self.shares, along("variable", _wave_names(numbers)), classes)
         origins = along("term", [f"from {c['component']}" for c in classes])
-        steps = along("variable", wave_names(numbers[1:]))
+        steps = along("variable", _wave_names(numbers[1:]))
         yield from tabulated("transition", self.transitions, steps, origins, classes)
         for estimates, names in zip(self.measurement, waves, strict=False):
-            own, split = measurement.renamed(names), len(measurement.continuous)
-            numeric = own.outputs[: len(own.numeric)]
-            rows = estimates.parameters(numeric[:split], numeric[split:], own.levels)
+            rows = estimates.parameters(*measurement.renamed(names).by_kind)
             yield from (row for row in rows if row.kind != "share")
         if self.loadings:
             yield from tabulated("loading", self.loadings, along("variable", waves[0]))
 
 
-def wave_names(numbers: Sequence[int]) -> list[str]:
+def _wave_names(numbers: Sequence[int]) -> list[str]:
     return [f"wave {number}" for number in numbers]
 
 
@@ -98,22 +95,17 @@ def entropies(model: Information[Chain]) -> tuple[float, Floats]:
     return entropy(sample.n, k, paths), np.array([entropy(sample.n, k, wave) for wave in waves])
 
 
-def chance_estimate(uncertainty: Uncertainty, quantity: Quantity) -> Estimate:
-    """A chance of 0 or 1 lies on the boundary, and has no standard error."""
-    estimate = estimate_in_range(uncertainty, quantity, *LOGIT)
-    edge = np.minimum(estimate.value, 1 - estimate.value) < 10 * BOUNDARY
-    return Estimate(estimate.value, *(np.where(edge, np.nan, part) for part in estimate[1:]))
-
-
 def transition_estimates(
     measurement: Measurement,
+    names: Sequence[Sequence[str]],
     chain: Chain,
     chances: Estimate,
     uncertainty: Uncertainty,
     observed: Uncertainty,
     findings: list[Finding],
 ) -> TransitionEstimates:
-    """``chances`` is the estimate of `mean_chances`. The rest is as for `component_estimates`."""
+    """``names`` are each wave's columns, and ``chances`` the estimate of `mean_chances`. The rest
+    is as for `component_estimates`."""
     k, waves = chain.n_components, chain.n_waves
     shares = Estimate(*(part[:waves] for part in chances))
     transitions = Estimate(*(part[waves:].reshape(-1, k, k) for part in chances))
@@ -121,7 +113,9 @@ def transition_estimates(
     for t in range(waves if isinstance(chain.family, ByWave) else 1):
         plain = partial(at_wave, chain, t=t, shares=np.ones(k))
         errors = _Through(uncertainty, plain), _Through(observed, plain)
-        estimates = component_estimates(measurement, chain.plain, *errors, findings)
+        estimates = component_estimates(
+            measurement.renamed(names[t]), chain.plain, *errors, findings
+        )
         by_wave.append(estimates._replace(shares=Estimate(*(part[t] for part in shares))))
     if isinstance(chain.family, RandomIntercept):
         spread = measurement.scale.spread

@@ -16,14 +16,13 @@ from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.inference.parameters import Parameter
-from latentia.inference.uncertainty import Estimate, Resampled
+from latentia.inference.uncertainty import Estimate, Resampled, estimate_shares
 from latentia.messages import DataError, Finding, FitError, SettingsError, speaking_of
 from latentia.models.base import named, warn
 from latentia.models.likelihood import DeferredErrors, Errors, LikelihoodModel
 from latentia.models.longitudinal.options import Invariance
 from latentia.models.longitudinal.transitions.estimates import (
     EVERYONE,
-    chance_estimate,
     entropies,
     mean_chances,
     transition_estimates,
@@ -325,14 +324,16 @@ class LatentTransitions(LikelihoodModel, DeferredErrors):
         solution, model = self.solution_, self._solved.rows
         if se and model:
             chain, errors = model.mixture, (getattr(model, se), model.observed)
-            chances = chance_estimate(
+            chances = estimate_shares(
                 errors[0], partial(mean_chances, chain, people=_people(model))
             )
         else:
             chain, errors = solution.chain, (Resampled(solution.theta, solution.theta[:0]),) * 2
             values = np.vstack([self.weights_, *self.transitions_])
             chances = Estimate(values, *np.full((3, *values.shape), np.nan))
-        found = transition_estimates(solution.measurement, chain, chances, *errors, findings)
+        found = transition_estimates(
+            solution.measurement, solution.waves, chain, chances, *errors, findings
+        )
         yield from found.parameters(solution.measurement, solution.waves)
         if solution.predictors:
             yield from solution.predictors.parameters(chain, errors[0])

@@ -10,6 +10,7 @@ from manuscripts import check_manuscript, prose
 
 import latentia as lt
 from latentia.analyses.transitions.items import _shared
+from latentia.document.progress import watched_by
 from latentia.gates.transitions import TransitionLogits
 from latentia.inference.design import Design
 from latentia.inference.information import Information
@@ -178,11 +179,16 @@ def test_words_become_classes_with_weights_and_schools():
     table = table.assign(w=np.resize([1, 2, 3.5], 600), school=np.arange(600) // 15)
 
     found = lt.analyze(
-        table, "transitions", **QUICK, stationary=True, weights="w", cluster="school"
+        table, "transitions", **QUICK, stationary=True, weights="w", cluster="school", blrt=19
     )
 
     assert (found["chosen"], found["outputs"][:2]) == (2, ["fear=no", "fear=yes"])
     assert len(found.tables["transition-probabilities"].rows) == 2
+    fear, item = table.filter(like="fear"), found.record.items[0]
+    weighted = np.array([table.w @ (fear == answer).sum(axis=1) for answer in item.levels])
+    assert item.counts == [(fear == answer).sum(axis=None) for answer in item.levels]
+    assert item.weighted == pytest.approx(weighted / table.w.mean())
+    assert "The BLRT is not valid" in found.tables["fit-by-wave"].note
     check_manuscript(found, WORDS)
 
 
@@ -266,3 +272,58 @@ def test_a_retained_trait_stays_in_the_test_of_stationarity():
     (tested,) = found.record.structure_tests
     assert tested.bic_gain == pytest.approx(fits[0].bic - fits[1].bic)
     assert not codes(found)
+
+
+def test_people_without_a_predictor_still_shape_the_classes():
+    table, options = cohort(), QUICK | {"k": 2}
+    table.loc[:99, "x"] = np.nan
+
+    plain, found = (lt.analyze(table, "transitions", **options, predictors=x) for x in ([], ["x"]))
+
+    assert (found.record.n, found.record.moves.n) == (600, 500)
+    assert found.record.chosen_fit.loglik == plain.record.chosen_fit.loglik
+    assert codes(found) - codes(plain) == {"predictors-incomplete"}
+    assert "the 500 participants with complete data on the predictors" in prose(found)
+
+
+def test_observed_errors_reach_the_regressions():
+    table = cohort(300)
+    model = lt.LatentTransitions(2, waves=WAVES, predictors=["x"], n_starts=4).fit(table)
+    options = QUICK | {"k": 2, "predictors": ["x"], "effects": "shared", "se": "observed"}
+
+    _, one_step = lt.analyze(table, "transitions", **options).record.moves.regressions
+
+    expected = model.parameters("observed").query("kind == 'log_odds'")
+    assert [effect.log_odds.se for effect in one_step.effects] == pytest.approx(
+        expected.se.tolist(), rel=1e-3
+    )
+
+
+@pytest.mark.parametrize(("invariance", "named"), [("full", 1), ("none", 3)])
+def test_answers_that_a_class_never_gives_or_is_never_asked_are_named(invariance, named):
+    """Only those who drink are asked about hangovers, and only they are ever drunk."""
+    rng, table = np.random.default_rng(0), pd.DataFrame()
+    drinks, waves = rng.random(600) < 0.4, []
+    for t in (1, 2, 3):
+        drinks ^= rng.random(600) < 0.2
+        for item in ("beer", "wine", "gin", "rum"):
+            table[f"{item}_{t}"] = 1.0 * (rng.random(600) < np.where(drinks, 0.97, 0.03))
+        table[f"drunk_{t}"] = 1.0 * (drinks & (rng.random(600) < 0.5))
+        table[f"hangover_{t}"] = np.where(drinks, rng.random(600) < 0.5, np.nan)
+        waves.append(list(table.filter(like=f"_{t}")))
+
+    found = lt.analyze(table, "transitions", waves=waves, k=2, starts=4, invariance=invariance)
+
+    evidence = {finding.code: finding.values for finding in found.findings}
+    drunk = [name for name in evidence["boundary-probability"]["columns"] if "drunk" in name]
+    assert drunk == ["drunk_1", "drunk_2", "drunk_3"][:named]
+    assert [evidence["item-skipped"][key] for key in ("profile", "column")] == [1, "hangover"]
+
+
+def test_the_growing_table_waits_for_no_test():
+    shown = []
+    with watched_by(shown.append):
+        lt.analyze(cohort(200), "transitions", **QUICK | {"k": "1-2"})
+
+    assert shown[-1].header == ["K", "AIC", "BIC", "aBIC", "Entropy", "Smallest"]
+    assert [len(row) for row in shown[-1].rows] == [6, 6]

@@ -24,7 +24,7 @@ from latentia.inference.information import Information, scaled_difference
 from latentia.inference.three_step.predictor_tests import DECISIVE
 from latentia.inference.three_step.score_tests import more_cautious
 from latentia.inference.three_step.third_step import ThirdStep
-from latentia.inference.uncertainty import Estimate, Test
+from latentia.inference.uncertainty import AsymptoticCovariance, Estimate, Test
 from latentia.messages import Finding
 from latentia.models.longitudinal.transitions.estimates import mean_chances
 from latentia.models.longitudinal.transitions.predictors import logits_of
@@ -52,7 +52,7 @@ def move_predictors(
         findings.append(x)
         return None
     if lacking := round(model.design.n - design.n):
-        findings.append(Finding("panel-predictors-missing", {"count": lacking}))
+        findings.append(Finding("predictors-incomplete", {"used": design.n, "left_out": lacking}))
     names = [one.name for one in predictors]
     owners = [one.name for one in predictors for _ in one.terms]
 
@@ -76,7 +76,9 @@ def move_predictors(
             main = other
     regressions = [main, fitted(by_origin, False)] if steps else [main]
     reference = (settings.reference or 1) - 1
-    tables = [_table(one, predictors, reference) for one in regressions if one.converged]
+    tables = [
+        _table(one, predictors, reference, settings.se) for one in regressions if one.converged
+    ]
     if not tables:
         findings.append(Finding("panel-predictors-failed"))
         return None
@@ -86,18 +88,22 @@ def move_predictors(
 
 
 def _table(
-    found: ChainRegression, predictors: Sequence[Variable], reference: int
+    found: ChainRegression, predictors: Sequence[Variable], reference: int, se: str
 ) -> MoveRegression:
+    normal = found.uncertainty if se == "robust" else found.information.observed
     return MoveRegression(
         "three_step" if found.steps else "one_step",
-        list(_effects(found, predictors, reference)),
-        _tests(found, predictors),
+        list(_effects(found, normal, predictors, reference)),
+        _tests(found, normal, predictors),
         list(_chances(found, predictors)),
     )
 
 
 def _effects(
-    found: ChainRegression, predictors: Sequence[Variable], reference: int
+    found: ChainRegression,
+    normal: AsymptoticCovariance,
+    predictors: Sequence[Variable],
+    reference: int,
 ) -> Iterator[MoveEffect]:
     """Where the slopes depend on the origin, each move is compared with staying."""
     gate, k = found.gate, found.gate.n_components
@@ -115,7 +121,7 @@ def _effects(
         return logits[:, rows] - logits[:, rows, references][:, :, None]
 
     # A sandwich shrinks towards zero where few people make a move.
-    (b, se, *_), df = found.uncertainty.estimate_with_df(slopes)
+    (b, se, *_), df = normal.estimate_with_df(slopes)
     se = np.maximum(se, found.information.observed.estimate(slopes).se)
     se = np.where(se * found.scale.spread < WIDEST, se, np.nan)
     with np.errstate(all="ignore"):
@@ -130,7 +136,9 @@ def _effects(
             yield MoveEffect(term, wave, origin, c + 1, references[t] + 1, estimate, p[t, c, j])
 
 
-def _tests(found: ChainRegression, predictors: Sequence[Variable]) -> list[MoveTest]:
+def _tests(
+    found: ChainRegression, normal: AsymptoticCovariance, predictors: Sequence[Variable]
+) -> list[MoveTest]:
     """The more cautious of the likelihood ratio and the Wald test, which allows for the design and
     for the first step."""
     model, places = found.information, found.gate.places
@@ -146,11 +154,11 @@ def _tests(found: ChainRegression, predictors: Sequence[Variable]) -> list[MoveT
         def slopes(theta: Floats, own: Booleans = own) -> Floats:
             return theta[:, own]
 
-        errors = found.uncertainty.estimate(slopes).se / model.observed.estimate(slopes).se
+        errors = normal.estimate(slopes).se / model.observed.estimate(slopes).se
         finite, q = np.isfinite(errors), int(own.sum())
         effect = max(np.mean(errors[finite] ** 2) if finite.any() else 1, design.weight_effect)
         ratio, df = 2 * max(found.loglik - loglik, 0), q + int((~finite).sum())
-        if np.isfinite((wald := found.uncertainty.test(slopes)).p):
+        if np.isfinite((wald := normal.test(slopes)).p):
             ratio /= effect if design.is_complex else 1
             tests.append(more_cautious(Test.of_chi_square("likelihood-ratio", ratio, q), wald))
         else:  # the ratio stands alone, with a degree of freedom more for each infinite slope

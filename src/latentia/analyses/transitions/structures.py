@@ -65,7 +65,11 @@ def compare_structures(
             paths[options] = path
     progress(len(possible), len(possible))
 
-    models, fits = {options: path.information(k) for options, path in paths.items()}, {}
+    fits: dict[ChainOptions, ChainFit] = {}
+    models = {
+        options: (enumeration if path is retained else path).information(k)
+        for options, path in paths.items()
+    }
     for options, model in models.items():
         loglik = paths[options].solution(k).loglik + panel.log_jacobian
         about = loglik, model.mixture.n_parameters, enumeration.design.n

@@ -64,7 +64,10 @@ class TransitionStudy(LatentClassStudy[TransitionSettings, ChainEnumeration]):
         self._assessed: dict[int, tuple[TransitionRecord, list[Finding]]] = {}
         self._related: dict[tuple, tuple[MovePredictors | None, Relations, list[Finding]]] = {}
         design, settings = self._checked(), self.settings
-        path, interim = self._estimator(1).path_of(self.panel), InterimTable(settings)
+        path, interim = (
+            self._estimator(1).path_of(self.panel),
+            InterimTable(settings, has_tests=False),
+        )
         self.enumeration = ChainEnumeration(
             path, design, settings.k, progress, solved=interim.solved
         )
@@ -177,7 +180,20 @@ class TransitionStudy(LatentClassStudy[TransitionSettings, ChainEnumeration]):
             ),
             rows=list(found.parameters(measurement, panel.waves)),
         )
-        return record, [*findings, *compared.findings, *_weaknesses(record)]
+        return record, [
+            *findings,
+            *compared.findings,
+            *self._skipped(k, names),
+            *_weaknesses(record),
+        ]
+
+    def _skipped(self, k: int, items: Sequence[str]) -> list[Finding]:
+        """Over all waves that people answered, since a missed one says nothing of any item."""
+        panel, classes = self.panel, self.enumeration.classification(k)
+        gaps = np.isnan(panel.rows.y).reshape(*panel.answered.shape, -1)[panel.answered]
+        members = classes.posteriors.T * classes.weights
+        measurement = self.enumeration.path.measurement.renamed(items)
+        return measurement.skipped(members @ ~gaps, members @ gaps)
 
     def _attrition(self) -> Attrition:
         wave, used = self.panel.wave(0), self.panel.used

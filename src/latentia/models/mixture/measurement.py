@@ -12,7 +12,7 @@ from latentia.data.predictors import Nominal
 from latentia.engine.categories import Categories
 from latentia.engine.protocols import Family, Floats
 from latentia.families import graph
-from latentia.families.categorical import Categorical
+from latentia.families.categorical import BOUNDARY, Categorical
 from latentia.families.categorical_graph import CategoricalGraph
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.fixed import Known
@@ -34,6 +34,7 @@ Variances = Literal["equal", "varying"]
 Covariances = Literal["zero", "equal", "varying"]
 Gaussian = DiagonalGaussian | FullGaussian
 BLOCKS: tuple[Kind, ...] = "nominal", "ordinal", "count", "continuous"  # in the packed order
+FEW_ANSWERS = 10
 
 
 @dataclass(frozen=True)
@@ -245,6 +246,25 @@ class Measurement:
                 blocks.append(np.log(components.probabilities[:, self._categories(kind)])[None])
         family = self.family(k, regressors=components.slopes.shape[1])
         return family, blocks if len(blocks) > 1 else blocks[0]
+
+    def on_boundary(self, components: Components) -> list[str]:
+        """The items with a probability or a rate of zero in some component."""
+        zero = (np.hstack([components.rates, components.probabilities]) < BOUNDARY).any(axis=0)
+        items = set(np.array(self.owners[len(self.continuous) :])[zero].tolist())
+        if components.tables.size:
+            tables = self.block("nominal", len(components.tables)).tables(components.tables)
+            nominal = zip(self.of_kind("nominal"), tables, strict=True)
+            items |= {i for i, table in nominal if table.min() < BOUNDARY}
+        return [self.names[i] for i in sorted(items)]
+
+    def skipped(self, answers: Floats, gaps: Floats) -> list[Finding]:
+        """From how many in each component answered each item, and how many did not."""
+        # Too few to speak for the class: under ten, who are under a quarter of it, or one.
+        too_few = (answers < np.clip(gaps / 3, 2, FEW_ANSWERS)) & (gaps >= 2)
+        return [
+            Finding("item-skipped", {"k": len(gaps), "profile": c + 1, "column": self.names[item]})
+            for c, item in np.argwhere(too_few[:, : len(self.names)]).tolist()
+        ]
 
     def require_continuous(self, direct_effects: bool) -> None:
         if direct_effects and not self.continuous:

@@ -15,15 +15,17 @@ from latentia.study.settings import Settings
 class InterimTable:
     """It marks no choice, which also rests on what is still to come."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, has_tests: bool = True) -> None:
         self._say = Words(settings.lang, settings.analysis)
+        self._tests = ["LMR", "BLRT"] if has_tests else []
         self._rows: dict[int, list[Cell]] = {}
 
     def solved(self, enumeration: Enumeration[Any], k: int) -> None:
         if watcher.get():
             found, smallest = enumeration.criteria_of(k), percent(min(enumeration.shares(k)))
             criteria = (fixed(value, 1) for value in (found.aic, found.bic, found.sabic))
-            self._rows[k] = [k, *criteria, bounded(found.entropy, 3), "…", "…", smallest]
+            waiting = ["…"] * len(self._tests)
+            self._rows[k] = [k, *criteria, bounded(found.entropy, 3), *waiting, smallest]
             self._show()
 
     def tested(self, fits: Sequence[TestedFit]) -> None:
@@ -34,5 +36,5 @@ class InterimTable:
     def _show(self) -> None:
         if show := watcher.get():
             say, rows = self._say, [list(row) for row in self._rows.values()]
-            header = ["K", "AIC", "BIC", "aBIC", say("entropy"), "LMR", "BLRT", say("smallest")]
+            header = ["K", "AIC", "BIC", "aBIC", say("entropy"), *self._tests, say("smallest")]
             show(Table("fit", say("fit-title"), header, rows))

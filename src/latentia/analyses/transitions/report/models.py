@@ -56,6 +56,8 @@ def wave_fits_table(view: TransitionView) -> Table:
     header = [own("wave"), symbols("K"), "LL", *criteria_of(view, view.chosen), say("entropy")]
     header += [*headers("LMR (P)", *(["BLRT (P)"] if has_blrt else [])), say("proportions")]
     draws = say("blrt-draws", draws=view.settings.blrt) if has_blrt else None
+    if view.settings.blrt and view.is_complex:
+        draws = say("blrt-invalid")
     sizes = [wave.n for wave in view.record.by_wave]
     note = say.prose(own("wave-fits-note", sizes=sizes), say("lmr-liberal"), draws)
     return Table("fit-by-wave", own("wave-fits-title"), header, rows, note, highlight=bold)

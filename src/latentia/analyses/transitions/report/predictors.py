@@ -107,6 +107,7 @@ def _odds_table(
     ]
     note = view.note(
         own(f"method-{found.method}"),
+        say("se-observed") if view.settings.se == "observed" else None,
         own("odds-note-origin" if moves.by_origin else "odds-note-shared"),
         own("odds-note-sparse") if any(not isfinite(e.p) for e in found.effects) else None,
         n=moves.n,

@@ -90,11 +90,18 @@ class TransitionPath(MixturePath[Panel, Chain[Transitions]]):
         return np.vstack([fit.theta, *(largest_first(fit.mixture, fit.peaks[h]) for h in heights)])
 
     def boundaries(self, k: int) -> list[Finding]:
-        """Name the moves that nobody makes."""
+        """Name the moves that nobody makes, and the answers that nobody in a class gives."""
         fit = self.solution(k)
         moves = fit.mixture.chances(fit.theta, np.empty((1, 0)))[1][0, ..., 0]
         count = int((moves[: 1 if self.options.moves == "stationary" else None] < BOUNDARY).sum())
-        return [Finding("moves-empty", {"k": k, "count": count})] if count else []
+        findings, columns = [Finding("moves-empty", {"k": k, "count": count})] if count else [], []
+        waves = wave_parameters(fit.mixture, fit.theta)
+        for t in range(len(waves) if isinstance(fit.mixture.family, ByWave) else 1):
+            measurement = self.measurement.renamed(self.data.waves[t])
+            columns += measurement.on_boundary(measurement.describe(waves[t]))
+        if columns:
+            findings.append(Finding("boundary-probability", {"k": k, "columns": columns}))
+        return findings
 
     def _require_searchable(self, k: int) -> None:
         super()._require_searchable(k)

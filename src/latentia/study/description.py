@@ -1,6 +1,6 @@
 """The sample before any model: descriptives, correlations and the reliability of its scales."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,13 +20,22 @@ LOW_ALPHA = 0.6
 
 
 def describe_sample(
-    prepared: Prepared, names: Sequence[str], rows: Booleans, design: Design
+    prepared: Prepared,
+    names: Sequence[str],
+    rows: Booleans,
+    design: Design,
+    reflections: Mapping[str, float] = {},
 ) -> SampleDescription:
-    """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``."""
+    """Describe the numeric variables ``names`` and every scale, among the analysed ``rows``.
+
+    An item that the analysis reversed is subtracted from its entry in ``reflections``.
+    """
     frequency, weights = design.frequency, design.weights
     totals = [scale.name for scale in prepared.scales if not prepared.visits]
     names = list(dict.fromkeys([*names, *totals]))
     values = prepared.numbers(names)[rows] if names else np.empty((len(frequency), 0))
+    for name in reflections.keys() & names:
+        values[:, names.index(name)] = reflections[name] - values[:, names.index(name)]
     variables = [
         VariableDescription(
             name,

@@ -128,3 +128,19 @@ def test_the_uncorrected_effects_are_those_of_the_assigned_profiles(profiles):
     assert (found["2", "route", "m"], found["2", "direct"]) == pytest.approx(
         (a["second"] * b["m"], b["second"])
     )
+
+
+def test_variables_may_be_called_as_the_paths_are(export):
+    names = {"age": "c1", "mood": "a1", "Q5": "b1", "Q6": "b1_", "Q7": "b3"}
+
+    def effects(table, names):
+        scale = {"name": "sleep", "items": list(names[2:])}
+        roles = {"predictors": names[0], "mediators": names[1], "outcomes": "sleep"}
+        results = lt.analyze(
+            table, "mediation", scales=[scale], latent=True, bootstrap=200, **roles
+        )
+        return [effect[4:8] for effect in results.record.effects]
+
+    renamed = effects(export.rename(columns=names), list(names.values()))
+
+    np.testing.assert_allclose(renamed, effects(export, list(names)))

@@ -134,3 +134,64 @@ def test_a_predicted_factor_has_its_mean_compared(export):
     )
 
     assert len(results["invariance"]["means"]) == 4
+
+
+def test_a_bifactor_models_rival_keeps_its_correlations(export):
+    options = {"estimator": "ml", "listwise": True, **KEYED}
+
+    both = lt.analyze(
+        export, "sem", model=FOUR + "G =~ Q1:Q16", orthogonal=True, against=FOUR, **options
+    )
+
+    (rival,), alone = both.record.rivals, lt.analyze(export, "sem", model=FOUR, **options)
+    assert rival.fit.df == 98
+    assert rival.fit.chi_square == pytest.approx(alone.record.solution.fit.chi_square)
+
+
+def test_equivalent_models_have_equal_criteria_whichever_variable_predicts(export):
+    table = export.assign(third=export.mood + np.random.default_rng(0).normal(0, 9, len(export)))
+
+    record = lt.analyze(
+        table, "sem", model="mood ~ age; third ~ mood", against="mood ~ third; age ~ mood"
+    ).record
+
+    first, second = record.solution.fit, record.rivals[0].fit
+    assert (second.aic, second.bic) == pytest.approx((first.aic, first.bic))
+
+
+@pytest.mark.parametrize(
+    ("cuts", "options", "code"),
+    [
+        ([0], {"invariance": "metric"}, "sem-no-metric-step"),
+        ([-1, 0, 1], {"invariance": "strict", "parameterization": "delta"}, "sem-delta-residuals"),
+    ],
+)
+def test_a_step_that_the_items_do_not_have_is_refused(cuts, options, code):
+    rng = np.random.default_rng(0)
+    answers = np.digitize(rng.normal(size=(600, 1)) + rng.normal(size=(600, 4)), cuts)
+    table = pd.DataFrame(answers, columns=list("abcd")).assign(sex=["boy", "girl"] * 300)
+
+    with pytest.raises(lt.LatentiaError) as refusal:
+        lt.analyze(table, "sem", model="F =~ a:d", group="sex", estimator="wlsmv", **options)
+
+    assert refusal.value.finding.code == code
+
+
+@pytest.mark.parametrize("estimator", ["mlr", "wlsmv"])
+def test_items_that_nobody_answered_together_are_named(export, estimator):
+    is_early = export.index < 300
+    table = export.assign(Q5=export.Q5.mask(is_early), Q8=export.Q8.where(is_early))
+
+    with pytest.raises(lt.LatentiaError) as refusal:
+        lt.analyze(table, "sem", model="sleep =~ Q5:Q8", estimator=estimator)
+
+    assert refusal.value.finding.code == "sem-never-together"
+    assert refusal.value.finding.values["columns"] == ["Q5", "Q8"]
+
+
+def test_an_item_that_its_scale_reverses_is_described_as_the_model_sees_it(export, scales):
+    by_scale = lt.analyze(export, "sem", model="F =~ Q1:Q4", scales=scales[:1]).record.description
+    by_itself = lt.analyze(export, "sem", model="F =~ Q1:Q4", **KEYED).record.description
+
+    assert by_scale.variables[2].moments == pytest.approx(by_itself.variables[2].moments)
+    np.testing.assert_allclose(by_scale.correlations.r[:4, :4], by_itself.correlations.r)

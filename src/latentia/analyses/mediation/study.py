@@ -115,6 +115,7 @@ class _ModelText:
             terms[role] for role in ROLES
         )
         self.factors, self.serial = factors, serial
+        self.variables = set().union(*terms.values(), *factors.values())
         self.labels: dict[tuple[str, str], str] = {}
         for m, mediator in enumerate(self.mediators):
             self._label("a", self.predictors, mediator)
@@ -150,4 +151,7 @@ class _ModelText:
     def _label(self, letter: str, sources: Sequence[str], target: str) -> None:
         for source in sources:
             count = sum(label.startswith(letter) for label in self.labels.values())
-            self.labels[source, target] = f"{letter}{count + 1}"
+            label = f"{letter}{count + 1}"
+            while label in self.variables:  # items are often called a1, b1 and so on
+                label += "_"
+            self.labels[source, target] = label

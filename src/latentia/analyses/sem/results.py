@@ -119,7 +119,7 @@ def rival_of(name: str, problem: SEMProblem, table: ParameterTable, fit: SEMFit)
         return RivalModel(name)
     wider, narrower = sorted((fit, other), key=lambda one: one.df)
     is_tested = not (other.improprieties or fit.improprieties) and narrower.is_nested_in(wider)
-    indices = indices_of(other, problem.baseline)
+    indices = indices_of(other, problem.baseline, like=fit)
     return RivalModel(
         name, indices, not other.improprieties, narrower.against(wider) if is_tested else None
     )

@@ -80,6 +80,7 @@ class _Run:
         search, step = self._invariance(), None
         if search:
             step = self.settings.invariance or search.step
+            search.require_step(step)
             self.equal = search.equalities(step)
             self.free = search.stated if self.settings.invariance else search.partial
         self.progress("stage-sem", 0, 1)
@@ -150,7 +151,9 @@ class _Run:
         )
         if differing := set(syntax.observed) ^ set(problem.names):
             raise SettingsError("sem-rival-variables", columns=sorted(differing))
-        table = problem.table(with_lagged_residuals(syntax, problem.twins), self.equal, self.free)
+        # A bifactor model's usual rival has correlated factors.
+        syntax = with_lagged_residuals(syntax, problem.twins)
+        table = problem.table(syntax, self.equal, self.free, orthogonal=False)
         return [rival_of("against", problem, table, fit)]
 
     def _equal_paths(self, fit: SEMFit) -> ModelTest | None:

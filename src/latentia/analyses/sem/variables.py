@@ -120,7 +120,7 @@ class SEMVariables:
         """Those of ``names`` that are no categories, among the rows that are used."""
         categories = {term.variable for term in self.terms.values()}
         numeric = [name for name in names if name not in categories]
-        return describe_sample(self.prepared, numeric, self.used, self.design)
+        return describe_sample(self.prepared, numeric, self.used, self.design, self.reflections)
 
     def equip(self, model: SEM, scoring: str = "regression") -> None:
         """With all that it takes to score new people."""

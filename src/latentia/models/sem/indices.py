@@ -103,15 +103,21 @@ class MomentResiduals(NamedTuple):
     correlations: Floats  # of each matrix with its own standard deviations
 
 
-def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
+def indices_of(fit: SEMFit, baseline: SEMFit, like: SEMFit | None = None) -> SEMIndices:
+    """The likelihood and the criteria leave out the predictors that are taken as given.
+
+    Two models' can be compared only if both leave out the same, so those of ``like`` stand in.
+    """
+    like = like or fit
     test, null, df, groups = fit.test, baseline.test, fit.df, len(fit.data.moments)
     is_ordinal, people = bool(fit.table.defaults.thresholds), sum(m.n for m in fit.data.moments)
     n = (people - groups * is_ordinal) / groups  # by which an RMSEA divides
     plain = incremental(test.chi_square, df, null.chi_square, null.df, n)
-    loglik = fit.sampling.loglik - (0 if is_ordinal else _given_loglik(fit))
+    loglik = fit.sampling.loglik - (0 if is_ordinal else _given_loglik(like))
+    n_parameters = like.n_parameters + like.df - df
     is_tested = df > 0 and not is_ordinal
     indices = SEMIndices(
-        fit.n_parameters,
+        n_parameters,
         test.chi_square,
         df,
         chdtrc(df, np.float64(test.chi_square)) if is_tested else np.nan,
@@ -120,7 +126,7 @@ def indices_of(fit: SEMFit, baseline: SEMFit) -> SEMIndices:
         *_residual_sizes(fit),
         *_goodness(fit),
         loglik,
-        *information_criteria(loglik, fit.n_parameters, fit.data.design.n),
+        *information_criteria(loglik, n_parameters, fit.data.design.n),
         null.chi_square,
         null.df,
     )

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from latentia.messages import Finding, FitError
+from latentia.messages import Finding, FitError, SettingsError
 from latentia.models.sem.estimates import estimates_of
 from latentia.models.sem.fit import ModelTest, SEMFit
 from latentia.models.sem.indices import SEMIndices, Version, indices_of
@@ -116,6 +116,11 @@ class InvarianceSearch:
     def equalities(self, name: str) -> list[Equality]:
         names = list(STEPS)[: list(STEPS).index(name) + 1]
         return [kind for step in names for kind in self._added.get(step, ())]
+
+    def require_step(self, name: str) -> None:
+        """Refuse one whose model would lack what its name says."""
+        if STEPS[name] and STEPS[name][0] not in self.equalities(name):
+            raise SettingsError("sem-delta-residuals" if name == "strict" else "sem-no-metric-step")
 
     def _searched(self, progress: Callable[[int, int], None]) -> Invariance:
         """Every step as a whole, and beside those, from the first failure on, the partial ones."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from latentia.data.limits import FEW_VALUES, MOST_STRUCTURAL
 from latentia.data.screening import screen_columns, screen_dependence
-from latentia.engine.protocols import Floats, Integers
+from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.indicators import Standardisation
@@ -28,9 +28,7 @@ from latentia.models.sem.specification.table import (
     needs_theta,
 )
 
-FEWEST_TOGETHER = (
-    25  # people behind a polychoric correlation; with fewer the test is far too liberal
-)
+FEWEST_TOGETHER = 25  # people behind a polychoric correlation; fewer make the test far too liberal
 MOST_ROW_PAIRS = 4e7  # twice the cells that correlations given predictors must visit
 FEW_ANSWERS = 4  # up to which ordered items should not pass for numbers (Rhemtulla et al., 2012)
 MOST_GROUPS, MOST_ORDERED, MOST_SCREENED = 30, 20, 20_000
@@ -85,7 +83,7 @@ class SEMProblem:
         self._check_options()
         self.findings = self._screen(values, keep)
         self.bounds = self._bounds(values)
-        self._bare_table(syntax, ())  # a mistake in the model is refused before the long work
+        self._bare_table(syntax, (), True)  # a mistake is refused before the long work
         self.data = self._summarised(values)
 
     def table(
@@ -93,12 +91,16 @@ class SEMProblem:
         syntax: Syntax | None = None,
         equal: Collection[str] = (),
         partial: Collection[Place] = (),
+        orthogonal: bool = True,
     ) -> ParameterTable:
-        """Of the model, or of another of the same variables."""
-        table = self._with_given_moments(self._bare_table(syntax or self.syntax, equal))
+        """Of the model, or of another of the same variables, which may be spared `orthogonal`."""
+        table = self._bare_table(syntax or self.syntax, equal, orthogonal)
+        table = self._with_given_moments(table)
         return constrained(table, equal, partial, self.twins) if equal else table
 
-    def _bare_table(self, syntax: Syntax, equal: Collection[str]) -> ParameterTable:
+    def _bare_table(
+        self, syntax: Syntax, equal: Collection[str], orthogonal: bool
+    ) -> ParameterTable:
         options, groups = self.options, len(self.grouping.labels)
         wants_theta = "residuals" in equal or needs_theta(syntax, self.bounds)
         if self.bounds and "residuals" in equal and options.parameterization == "delta":
@@ -115,7 +117,7 @@ class SEMProblem:
             or bool(self.twins),
             bool(self.given) and set(syntax.given) == set(self.given),
             options.unit_variances,
-            options.orthogonal,
+            options.orthogonal and orthogonal,
         )
         return replace(ParameterTable.of(syntax, defaults), observed=self.names)
 
@@ -199,16 +201,19 @@ class SEMProblem:
                 some = values[rows]
             if len(alike := np.flatnonzero(~(np.fmax.reduce(some) > np.fmin.reduce(some)))):
                 raise DataError("sem-constant-in-group", column=names[alike[0]], group=label)
-            if self.options.estimator == "wlsmv" and self.has_gaps:
-                seen = (~np.isnan(values[rows])).astype(np.float32)
-                if (together := (seen.T * frequency[rows]) @ seen).min() < min(FEWEST_TOGETHER, n):
-                    pair = [names[i] for i in divmod(int(together.argmin()), len(names))]
-                    raise DataError(
-                        "sem-rarely-together", columns=pair, count=round(together.min())
-                    )
+            if self.has_gaps:
+                self._require_pairs(~np.isnan(values)[rows], frequency[rows])
             doubts = screen_dependence(some, names, covariances=True)
             findings += [] if g else doubts
         return findings
+
+    def _require_pairs(self, seen: Booleans, frequency: Floats) -> None:
+        together = (seen.T * frequency) @ seen
+        pair = [self.names[i] for i in divmod(int(together.argmin()), len(together))]
+        if not (count := round(together.min())):
+            raise DataError("sem-never-together", columns=pair)
+        if self.options.estimator == "wlsmv" and count < min(FEWEST_TOGETHER, frequency.sum()):
+            raise DataError("sem-rarely-together", columns=pair, count=count)
 
     def _bounds(self, values: Floats) -> dict[str, Floats]:
         indicators = {name for names in self.syntax.indicators.values() for name in names}

@@ -209,3 +209,16 @@ def test_every_model_gains_from_strata_that_explain_its_means(table, cluster):
             rows = model.fit(x, cluster=cluster and table.school, strata=strata).parameters()
             errors.append(rows.se[rows.kind.isin([kind, "difficulty"])].sum())
         assert 0 < errors[1] < 0.97 * errors[0]
+
+
+@pytest.mark.parametrize("most", [1, 3])
+def test_resamples_of_a_simple_sample_vary_as_a_total_does(most):
+    rng = np.random.default_rng(0)
+    frequency, values = rng.integers(1, most + 1, 200).astype(float), rng.normal(size=200)
+    design, people = Design(frequency), values.repeat(frequency.astype(int))
+
+    draws = np.array([design.resampled(rng) for _ in range(3000)])
+
+    assert (draws.sum(axis=1) == len(people)).all()
+    assert draws.mean(axis=0) == pytest.approx(frequency, abs=0.15)
+    assert (draws @ values).var() == pytest.approx(len(people) * people.var(), rel=0.1)

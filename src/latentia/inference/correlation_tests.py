@@ -64,8 +64,7 @@ class _Flips:
         self.scores, self.seen, self.weights = scores.T.copy(), seen.T.copy(), design.weights
         self.alike, self.unit = design.frequency, None
         if design.cluster is not None:
-            self.unit = np.unique(design.cluster, return_inverse=True)[1]
-            self.alike = np.ones(self.unit.max() + 1)
+            self.alike, self.unit = np.ones(design.units.max() + 1), design.units
 
     def __call__(self, i: int, j: int, shrinkage: float) -> float:
         weights, most = self.weights * (self.seen[i] & self.seen[j]), FLIPS.shape[1]

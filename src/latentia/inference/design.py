@@ -88,6 +88,13 @@ class Design:
         """Unlimited where people were sampled one by one."""
         return np.inf if self.cluster is None else len(np.unique(self.cluster))
 
+    @cached_property
+    def units(self) -> Integers:
+        """Each row's cluster, counted from 0 without gaps, or else its own number."""
+        if self.cluster is None:
+            return np.arange(len(self.frequency))
+        return np.unique(self.cluster, return_inverse=True)[1]
+
     @property
     def first_rows(self) -> Integers:
         """Of each unit, in the order of the rows of a `root`."""
@@ -155,31 +162,28 @@ class Design:
         """How many columns are constant within clusters. Each uses up a degree of freedom."""
         if self.cluster is None:
             return 0
-        _, first, cluster = np.unique(self.cluster, return_index=True, return_inverse=True)
-        return int((x == x[first][cluster]).all(axis=0).sum())
+        return int((x == x[self.first_rows][self.units]).all(axis=0).sum())
 
     def shrinkage(self, spent: int) -> float:
         """The factor by which fitting ``spent`` such columns shrinks a sandwich."""
         return self.df / max(self.df - spent, 1) if spent else 1.0
 
     def by_cluster(self, values: Floats) -> Floats:
-        clusters, cluster = np.unique(np.asarray(self.cluster), return_inverse=True)
-        sums = np.zeros((len(clusters), values.shape[1]))
-        np.add.at(sums, cluster, values)
+        sums = np.zeros((self.units.max() + 1, values.shape[1]))
+        np.add.at(sums, self.units, values)
         return sums
 
     def resampled(self, rng: np.random.Generator) -> Floats:
         """The weights of one bootstrap resample of the people, or of the clusters."""
         if self.strata:
             return self.weights * self._resampled_within(self.strata, rng)
-        if self.cluster is None:
+        if self.cluster is None and (self.frequency != 1).any():
             counts = rng.multinomial(round(self.n), self.frequency / self.n)
             return self.weights * counts / self.frequency
-        clusters, cluster = np.unique(self.cluster, return_inverse=True)
-        counts = np.bincount(
-            rng.integers(len(clusters), size=len(clusters)), minlength=len(clusters)
-        )
-        return self.weights * counts[cluster]
+        # Drawing the units one by one is several times as fast as drawing their counts.
+        count = self.units.max() + 1
+        drawn = np.bincount(rng.integers(count, size=count), minlength=count)
+        return self.weights * drawn[self.units]
 
     def _resampled_within(self, strata: Strata, rng: np.random.Generator) -> Floats:
         """Rao and Wu's: m - 1 of a stratum's m units, rescaled. A lone one is doubled or not."""
@@ -190,9 +194,7 @@ class Design:
             m = max(strata.sampled[stratum[units[0]]], 2)
             counts = rng.multinomial(round(m) - 1, np.r_[alike[units] / m, 0])[:-1]
             ratios[units] = counts / alike[units] * m / (m - 1)
-        if self.cluster is None:
-            return ratios
-        return ratios[np.unique(self.cluster, return_inverse=True)[1]]
+        return ratios[self.units]
 
 
 def check_clusters(cluster: Integers, rows: Booleans, name: str) -> list[Finding]:

@@ -286,3 +286,15 @@ def test_reversing_the_hard_items_adds_no_factor():
 
     assert _uneven_categories(items)
     assert lt.analyze(table, "factors", indicators=list(table))["chosen"] == 1
+
+
+def test_a_true_model_that_its_test_does_not_reject_is_not_called_poor():
+    rng = np.random.default_rng(5)
+    results = analysed(0.7 * rng.normal(size=(120, 1)) + 0.7 * rng.normal(size=(120, 4)))
+
+    fit, paper = results["solution"]["fit"]["adjusted"], prose(results)
+    assert fit["rmsea"] > 0.08
+    assert fit["p"] > 0.05
+    assert "was not rejected by the" in paper
+    assert "only imprecisely" in paper
+    assert "did not fit acceptably" not in paper

@@ -167,3 +167,17 @@ def test_a_subscale_keeps_its_own_key_and_its_least_of_answers(export, scales):
     gloom = results["criteria"][1]
     assert gloom["r"] == pytest.approx(results.scores.gloom.corr(export.mood))
     assert gloom["n"] == results.scores.gloom.count() < len(export)
+
+
+def test_a_factor_of_easy_items_is_counted_by_parallel_analysis_and_then_explained():
+    rng = np.random.default_rng(0)
+    underlying = 0.85 * rng.normal(size=(2000, 1)) + 0.53 * rng.normal(size=(2000, 12))
+    answers = np.digitize(underlying + np.repeat([-2.2, 2.2], 6), [-1.5, -0.5, 0.5, 1.5]) + 1
+    table, scale = pd.DataFrame(answers, columns=ITEMS[:12]), {"name": "all", "items": ITEMS[:12]}
+
+    results = lt.analyze(table, "validate", scales=[scale], estimator="mlr")
+
+    found = results.record.exploration
+    assert (found.eigenvalues > found.random).sum() == found.suggested == 2
+    assert (found.supported, found.reason) == (1, "coarse")
+    assert "the data supported one factor" in prose(results)

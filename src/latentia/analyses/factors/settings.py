@@ -6,8 +6,8 @@ from latentia.data.codebook.entry import LISTED, Entry
 from latentia.data.limits import MOST_DRAWS
 from latentia.messages import Finding
 from latentia.models.factor.options import (
+    ITERATED,
     MOST_EXTRACTIONS,
-    NORMALIZED,
     Correlations,
     Method,
     Rotation,
@@ -23,8 +23,6 @@ from latentia.study.settings import (
     reversal_conflicts,
     reversal_of,
 )
-
-ITERATED = (*NORMALIZED, "oblimin", "geomin", "target")
 
 
 class FactorSettings(Settings):

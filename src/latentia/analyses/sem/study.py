@@ -151,9 +151,8 @@ class _Run:
         )
         if differing := set(syntax.observed) ^ set(problem.names):
             raise SettingsError("sem-rival-variables", columns=sorted(differing))
-        # A bifactor model's usual rival has correlated factors.
         syntax = with_lagged_residuals(syntax, problem.twins)
-        table = problem.table(syntax, self.equal, self.free, orthogonal=False)
+        table = problem.table(syntax, self.equal, self.free, is_rival=True)
         return [rival_of("against", problem, table, fit)]
 
     def _equal_paths(self, fit: SEMFit) -> ModelTest | None:

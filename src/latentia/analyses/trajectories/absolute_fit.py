@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from latentia.messages import FitError
+from latentia.models.fit_indices import incremental
 from latentia.models.mixture.measurement import Structure
 from latentia.models.mixture.profile_path import ProfilePath
-from latentia.models.sem.indices import incremental
 
 
 class CurveFit(NamedTuple):

@@ -3,10 +3,11 @@
 from math import isfinite
 
 from latentia.analyses.factors.number import LOW_KMO
+from latentia.analyses.factors.report.number import adequacy_sentence
 from latentia.analyses.sem.report import fit
 from latentia.analyses.sem.report.estimates import span
 from latentia.analyses.sem.report.presenter import Presenter
-from latentia.analyses.validate.tables import ValidationView, adequacy_figures, scale_name
+from latentia.analyses.validate.tables import ValidationView, factor_words, scale_name
 from latentia.document.blocks import bounded, fixed, percent
 from latentia.document.cells import ALPHA
 
@@ -81,6 +82,7 @@ class ScaleEvidence:
         if not (found := self.record.exploration):
             return []
         own, k, (kmo, _, _, _, p) = self.own, len(self.record.scales), found.adequacy
+        words = factor_words(self.view)
         kinds = {"misplaced": found.misplaced, "weak": found.weak, "crossed": found.crossed}
         doubts = [
             own(f"efa-{kind}", items=self.show.shorts(items))
@@ -88,7 +90,7 @@ class ScaleEvidence:
             if items
         ]
         return [
-            own("adequacy", kmo=bounded(kmo, 3), figures=adequacy_figures(self.view, found)),
+            adequacy_sentence(words, found.adequacy),
             own("unsuitable") if kmo < LOW_KMO or p >= ALPHA else None,
             own(
                 "parallel-agrees" if found.suggested == k else "parallel-differs",
@@ -96,6 +98,7 @@ class ScaleEvidence:
                 k=k,
                 cited=self._see("scree"),
             ),
+            words(f"recount-{found.reason}", supported=found.supported) if found.reason else None,
             own(
                 "efa-explained", k=k, share=percent(found.explained), cited=self._see("exploratory")
             ),

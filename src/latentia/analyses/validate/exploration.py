@@ -22,13 +22,18 @@ SALIENT = 0.4
 
 @dataclass(frozen=True)
 class Exploration:
-    """The ``loadings`` have a column for the factor that is most like each scale."""
+    """The ``loadings`` have a column for the factor that is most like each scale.
+
+    Parallel analysis ``suggested`` a count, of which fewer may be ``supported``, for a ``reason``.
+    """
 
     n: int
     adequacy: Adequacy
     eigenvalues: Floats
     random: Floats
     suggested: int
+    supported: int
+    reason: str
     loadings: Floats
     communalities: Floats
     explained: float
@@ -47,7 +52,7 @@ def exploratory_half(
         return None
     unit = np.lexsort(np.nan_to_num(values, nan=np.inf).T).argsort()
     if design.cluster is not None:
-        unit = np.unique(design.cluster, return_inverse=True)[1]
+        unit = design.units
     order = np.random.default_rng(seed).permutation(unit.max() + 1)
     sizes = np.bincount(unit)[order]
     half = np.isin(unit, order[sizes.cumsum() - sizes / 2 < len(values) / 2])
@@ -100,7 +105,9 @@ def explore(
         adequacy_of(items),
         parallel.eigenvalues,
         parallel.random,
-        min(evidence.supported, parallel.suggested) if evidence.reason else parallel.suggested,
+        parallel.suggested,
+        evidence.supported,
+        evidence.reason,
         loadings,
         model.communalities_,
         float(model.communalities_.mean()),

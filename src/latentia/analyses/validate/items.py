@@ -59,20 +59,19 @@ def analyse_scale(name: str, items: Sequence[str], keyed: Floats, design: Design
     least = k if reliability.complete_rows_serve(keyed, people) else (k + 1) // 2
     rows = keyed[used := (~np.isnan(keyed)).sum(axis=1) >= least]
     described = [describe_population(answers, design.take(used)) for answers in rows.T]
-    variances, with_total = covariance.diagonal(), covariance.sum(axis=1)
-    rest = covariance.sum() - 2 * with_total + variances
+    others = (covariance[np.ix_(kept, kept)] for kept in ~np.eye(k, dtype=bool))
     columns = (
         *np.array([(item.mean, item.sd) for item in described]).T,
         *_critical_ratios(rows),
-        with_total / np.sqrt(variances * covariance.sum()),
-        (with_total - variances) / np.sqrt(variances * rest),
-        (1 - (variances.sum() - variances) / rest) * ((k - 1) / (k - 2) if k > 2 else np.nan),
+        covariance.sum(axis=1) / np.sqrt(covariance.diagonal() * covariance.sum()),
+        reliability.item_rest_correlations(keyed, people),
+        np.array(list(map(reliability.alpha_of, others))),
     )
     statistics = [
         ItemStatistics(item, *row)
         for item, row in zip(items, np.transpose(columns).tolist(), strict=True)
     ]
-    alpha = reliability.cronbach_alpha(keyed, people).value
+    alpha = reliability.alpha_of(covariance)
     df = n / design.weight_effect - 1
     lower, upper = 1 - (1 - alpha) * fdtri(df, df * (k - 1), np.array([0.975, 0.025]))
     halves = (

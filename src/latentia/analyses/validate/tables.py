@@ -2,20 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from latentia.analyses.sem.report.presenter import Presenter, stars
+from latentia.analyses.factors.report.number import adequacy_sentence, scree_chart
+from latentia.analyses.sem.report.presenter import Presenter
 from latentia.analyses.validate.experts import ContentValidity
 from latentia.analyses.validate.exploration import SALIENT, Exploration
 from latentia.analyses.validate.results import ValidationRecord
 from latentia.analyses.validate.settings import ValidationSettings
 from latentia.document.blocks import Cell, Figure, Number, Table, bounded, fixed, p_value, percent
-from latentia.document.cells import headers, marked, p_in_text, stated
-from latentia.document.charts import LineChart, Series
-from latentia.study.report.sample import weighted_note
-from latentia.study.report.view import View
+from latentia.document.cells import headers, marked
+from latentia.study.report.sample import stars, weighted_note
+from latentia.study.report.view import View, Words
 
-MOST_ROOTS = 15
 ValidationView = View[ValidationRecord, ValidationSettings]
 
 
@@ -82,14 +79,14 @@ def reliability_table(view: ValidationView) -> Table:
         own("reliability-note"),
         own("retest-note") if retests else None,
         weighted_note(view),
+        own("retest-design") if retests and view.is_complex else None,
         own("limits-clusters") if view.settings.cluster else None,
     )
     return Table("reliability", own("reliability-title"), header, rows, note)
 
 
-def adequacy_figures(view: ValidationView, exploration: Exploration) -> str:
-    _, _, chi_square, df, p = exploration.adequacy
-    return view.say.figures(stated(f"χ²({df})", fixed(chi_square)), p_in_text(p))
+def factor_words(view: ValidationView) -> Words:
+    return view.say.under("report-factors")
 
 
 def exploratory_table(view: ValidationView, show: Presenter, exploration: Exploration) -> Table:
@@ -103,11 +100,7 @@ def exploratory_table(view: ValidationView, show: Presenter, exploration: Explor
     ]
     note = view.note(
         own("exploratory-note", share=percent(exploration.explained)),
-        own(
-            "adequacy",
-            kmo=bounded(exploration.adequacy.kmo, 3),
-            figures=adequacy_figures(view, exploration),
-        ),
+        adequacy_sentence(factor_words(view), exploration.adequacy),
         n=exploration.n,
     )
     return Table(
@@ -120,15 +113,9 @@ def exploratory_table(view: ValidationView, show: Presenter, exploration: Explor
 
 
 def scree_figure(view: ValidationView, exploration: Exploration) -> Figure:
-    own, count = view.own, max(MOST_ROOTS, len(view.record.scales) + 3)
-    series = [
-        Series(own("observed"), exploration.eigenvalues[:count]),
-        Series(own("random"), exploration.random[:count]),
-    ]
-    chart = LineChart(
-        np.arange(1, len(series[0].y) + 1), series, own("factor-number"), own("eigenvalue")
-    )
-    return Figure("scree", own("scree-title"), chart, view.note(n=exploration.n))
+    own, roots = factor_words(view), (exploration.eigenvalues, exploration.random)
+    chart = scree_chart(own, *roots, len(view.record.scales) + 3)
+    return Figure("scree", own("scree"), chart, view.note(n=exploration.n))
 
 
 def criterion_table(view: ValidationView) -> Table:

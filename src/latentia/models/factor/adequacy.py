@@ -1,14 +1,13 @@
 """Whether correlations are worth factoring, and how well factors fit them."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy
-from scipy.special import chdtrc, chndtr
+from scipy.special import chdtrc
 
 from latentia.engine.protocols import Floats
 from latentia.models.factor.extraction import degrees_of_freedom
+from latentia.models.fit_indices import incremental
 
 
 class Adequacy(NamedTuple):
@@ -55,31 +54,10 @@ def fit_indices(
     chi_square = max(chi_square, 0.0)
     if df <= 0 or not np.isfinite(chi_square):
         return FitIndices(df, chi_square)
-    baseline_df = degrees_of_freedom(items, 0)
     corrected = chi_square / n * (n - 1 - (2 * items + 5) / 6 - 2 * factors / 3)
     p, p_corrected = chdtrc(df, np.array([chi_square, corrected]))
-    excess = max(chi_square - df, 0)
-    return FitIndices(
-        df,
-        *(chi_square, p, corrected, p_corrected, *rmsea(chi_square, df, n)),
-        1 - excess / max(baseline - baseline_df, excess, 1e-300),
-        (baseline / baseline_df - chi_square / df) / (baseline / baseline_df - 1),
-    )
-
-
-def rmsea(chi_square: float, df: float, n: float) -> list[float]:
-    """The root mean square error of approximation, and the limits of its 90% interval."""
-
-    def noncentrality(share: float) -> float:
-        """That under which so much of the distribution lies below the statistic."""
-
-        def surplus(at: float) -> float:
-            return float(chndtr(chi_square, df, at)) - share  # ty: ignore
-
-        return scipy.optimize.brentq(surplus, 0, 2 * chi_square + 50) if surplus(0) > 0 else 0.0
-
-    excess = max(chi_square - df, 0), noncentrality(0.95), noncentrality(0.05)
-    return [math.sqrt(value / (df * n)) for value in excess]
+    cfi, tli, *rmsea = incremental(chi_square, df, baseline, degrees_of_freedom(items, 0), n)[:5]
+    return FitIndices(df, chi_square, p, corrected, p_corrected, *rmsea, cfi, tli)
 
 
 def residual_size(correlations: Floats, common: Floats) -> float:

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.models.factor.adequacy import FitIndices, fit_indices, rmsea
+from latentia.models.factor.adequacy import FitIndices, fit_indices
 from latentia.models.factor.base import LinearFactors
 from latentia.models.factor.extraction import degrees_of_freedom
 from latentia.models.factor.items import Items, SaturatedMoments
@@ -18,6 +18,7 @@ from latentia.models.factor.misfit import (
     cluster_shrinkage,
     null_moments,
 )
+from latentia.models.fit_indices import normal_discrepancy, rmsea
 from latentia.models.indicators import Standardisation
 
 FEWEST_UNITS = 5  # with fewer clusters or people, the test could hardly reject any model
@@ -96,8 +97,8 @@ class AdjustedFit:
         items, size, k = self.items, len(self.items.names), model.n_factors_
         correlations, spread = moments.correlations, moments.scale.spread
         implied = model.get_covariance() / np.outer(spread, spread)
-        ratio, pairs = np.linalg.solve(implied, correlations.matrix), np.triu(~items.undefined, 1)
-        discrepancy = max(float(ratio.trace() - np.linalg.slogdet(ratio)[1] - size), 1e-300)
+        discrepancy = max(normal_discrepancy(correlations.matrix, implied), 1e-300)
+        pairs = np.triu(~items.undefined, 1)
         baseline = -np.linalg.slogdet(correlations.matrix)[1] - items.chance_variances[pairs].sum()
 
         # The plain sample that would be as noisy. Gaps shrink the score's noise and swell this one.

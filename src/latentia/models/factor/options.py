@@ -11,4 +11,5 @@ Rotation = Literal[
 ]  # fmt: skip
 PROMAX = ("promax", "promax-r")
 NORMALIZED = ("varimax", "quartimax", "equamax", *PROMAX)  # by custom, with Kaiser's normalisation
+ITERATED = (*NORMALIZED, "oblimin", "geomin", "target")
 MOST_EXTRACTIONS = 500  # starts, which are compared pair by pair

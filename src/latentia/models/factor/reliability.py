@@ -48,10 +48,14 @@ class Harman(NamedTuple):
 def cronbach_alpha(items: Floats, weights: Floats) -> Reliability:
     """Raw alpha. An item that does not vary is left out."""
     covariance, n = item_covariance(items, weights)
+    return Reliability(alpha_of(covariance), n)
+
+
+def alpha_of(covariance: Floats) -> float:
     k = np.count_nonzero(covariance.diagonal() > 0)
     if k < 2 or covariance.sum() <= ROUNDING * covariance.trace():
-        return Reliability(np.nan, n)
-    return Reliability(float(k / (k - 1) * (1 - covariance.trace() / covariance.sum())), n)
+        return np.nan
+    return float(k / (k - 1) * (1 - covariance.trace() / covariance.sum()))
 
 
 def mcdonald_omega(items: Floats, weights: Floats) -> Reliability:

@@ -4,20 +4,20 @@ The criteria are minimised by gradient projection (Jennrich, 2001, 2002), all st
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from latentia.engine.protocols import Floats
+from latentia.engine.protocols import Floats, Integers
 from latentia.messages import SettingsError
-from latentia.models.factor.options import NORMALIZED, PROMAX, Rotation
+from latentia.models.factor.options import ITERATED, NORMALIZED, PROMAX, Rotation
 
 ROTATIONS: tuple[str, ...] = get_args(Rotation)
 TURN_STEP = 0.005  # a rotation is found iteratively, so finer differences would be its noise
 
-# Maps loadings of shape (starts, items, factors) to each start's value and gradient.
-Criterion = Callable[[Floats], tuple[Floats, Floats]]
+NUDGED_CELLS = 2**16  # at a time
+# Maps some starts' loadings, and their numbers in the batch, to each one's value and gradient.
+Criterion = Callable[[Floats, Integers], tuple[Floats, Floats]]
 
 
 class Rotated(NamedTuple):
@@ -42,7 +42,6 @@ def rotate(
     power: float = 4,
     n_starts: int = 30,
     random_state: int | None = 0,
-    start: Floats | None = None,
 ) -> Rotated:
     """Rotate the loadings, shape (items, factors), of uncorrelated factors.
 
@@ -60,8 +59,6 @@ def rotate(
         The loadings to approach, with NaN where any value will do.
     epsilon, power
         The constants of geomin and of promax.
-    start
-        A transform to set out from, in place of random ones.
     """
     method = method or "none"
     if method not in ROTATIONS:
@@ -82,28 +79,13 @@ def rotate(
     if method == "none" or (factors < 2 and target is None):
         return arranged(_apply(loadings, np.eye(factors)))
 
-    lengths = np.ones((items, 1))
-    if method in NORMALIZED if normalize is None else normalize:
-        lengths = _lengths(loadings)
-    orthomax = {"quartimax": 0, "varimax": 1, "equamax": factors / 2} | dict.fromkeys(PROMAX, 1)
-    if method in orthomax:
-        criterion: Criterion = partial(_orthomax, weight=orthomax[method])
-    elif target is not None:
-        criterion = partial(_distance, target=target / lengths)
-    else:
-        criterion = _quartimin if method == "oblimin" else partial(_geomin, epsilon=epsilon)
-
-    oblique = method not in orthomax
-    if start is None:
-        turns = _random_turns(n_starts, factors, random_state)
-    else:
-        turns = _admissible(np.linalg.inv(start).T[None], oblique)
-    transforms, values, settled = _project(loadings / lengths, turns, criterion, oblique)
+    turns = _random_turns(n_starts, factors, random_state)
+    copies = np.broadcast_to(loadings, (n_starts, items, factors))
+    transforms, values, settled = _iterated(
+        copies, turns, method, normalize, target, epsilon, power
+    )
     best = values.argmin()
-    transform = transforms[best]
-    if method in PROMAX:
-        transform = transform @ _promax(loadings @ transform, power, by_row=method == "promax")
-    result = _apply(loadings, transform)._replace(converged=bool(settled[best]))
+    result = _apply(loadings, transforms[best])._replace(converged=bool(settled[best]))
     if target is None:
         return arranged(result)
     # Where the target holds only zeros it fixes no sign.
@@ -119,20 +101,23 @@ def linearised(
     This takes the delta method through a rotation. Where the criterion does not single out the
     transform, as with too few zeros in a target, all others than that of ``loadings`` are NaN.
     """
-    from scipy.optimize import linear_sum_assignment  # slow to import
-
     inverse, step = np.linalg.inv(transform), TURN_STEP * np.sqrt(np.mean(loadings**2))
 
-    def turned(near: Floats, start: Floats = transform) -> Floats:
+    def turned(batch: Floats, start: Floats = transform) -> Floats:
+        if method in ITERATED and len(start) > 1:
+            starts = np.tile(np.linalg.inv(start).T, (len(batch), 1, 1))
+            turns = _iterated(batch, starts, str(method), **options)[0]
+        else:
+            turns = np.array([rotate(near, method, **options).transform for near in batch])
         # Undo any change in the factors' order or signs.
-        turn = rotate(near, method, start=start, **options).transform
-        turn = turn[:, linear_sum_assignment(-np.abs(inverse @ turn))[1]]
-        return turn * np.sign(np.diag(inverse @ turn))
+        turns = np.take_along_axis(turns, np.abs(inverse @ turns).argmax(axis=2)[:, None], axis=2)
+        return turns * np.sign(np.diagonal(inverse @ turns, axis1=1, axis2=2))[:, None]
 
     nudges = step * np.eye(loadings.size).reshape(-1, *loadings.shape)
-    slopes = np.array([turned(loadings + d) - turned(loadings - d) for d in nudges]) / (2 * step)
+    parts = np.array_split(nudges, -(-nudges.size // NUDGED_CELLS))
+    slopes = np.vstack([turned(loadings + d) - turned(loadings - d) for d in parts]) / (2 * step)
     aside = transform + 0.02 * np.random.default_rng(0).standard_normal(transform.shape)
-    determined = np.allclose(turned(loadings, aside), transform, atol=1e-3)
+    determined = np.allclose(turned(loadings[None], aside), transform, atol=1e-3)
 
     def follow(batch: Floats) -> Floats:
         moves = (batch - loadings).reshape(len(batch), -1)
@@ -183,25 +168,58 @@ def _admissible(matrices: Floats, oblique: bool) -> Floats:
     return left @ right
 
 
+def _iterated(
+    loadings: Floats,
+    turns: Floats,
+    method: str,
+    normalize: bool | None = None,
+    target: Any = None,
+    epsilon: float = 0.01,
+    power: float = 4,
+) -> tuple[Floats, Floats, Floats]:
+    """As `_project`, by ``method``. Each of the ``turns`` has its own ``loadings``."""
+    lengths = np.ones((*loadings.shape[:2], 1))
+    if method in NORMALIZED if normalize is None else normalize:
+        lengths = _lengths(loadings)
+    orthomax = {"quartimax": 0, "varimax": 1, "equamax": turns.shape[1] / 2}
+    orthomax |= dict.fromkeys(PROMAX, 1)
+
+    def criterion(rotated: Floats, live: Integers) -> tuple[Floats, Floats]:
+        if method in orthomax:
+            return _orthomax(rotated, orthomax[method])
+        if target is not None:
+            return _distance(rotated, np.asarray(target, float) / lengths[live])
+        return _quartimin(rotated) if method == "oblimin" else _geomin(rotated, epsilon)
+
+    oblique = method not in orthomax
+    transforms, values, settled = _project(
+        loadings / lengths, _admissible(turns, oblique), criterion, oblique
+    )
+    if method in PROMAX:
+        transforms = transforms @ _promax(loadings @ transforms, power, by_row=method == "promax")
+    return transforms, values, settled
+
+
 def _project(
     loadings: Floats, turns: Floats, criterion: Criterion, oblique: bool
 ) -> tuple[Floats, Floats, Floats]:
     """Descend from each of ``turns``; return the transforms, the values and which converged."""
 
-    def evaluate(turns: Floats) -> tuple[Floats, Floats]:
+    def evaluate(turns: Floats, live: Integers) -> tuple[Floats, Floats]:
         """The criterion, and its gradient along the set of admissible matrices."""
+        unrotated = loadings[live]
         if oblique:
             inverse = np.linalg.inv(turns)
-            rotated = loadings @ inverse.mT
-            value, slope = criterion(rotated)
+            rotated = unrotated @ inverse.mT
+            value, slope = criterion(rotated, live)
             slope = -(rotated.mT @ slope @ inverse).mT
             return value, slope - turns * (turns * slope).sum(axis=1, keepdims=True)
-        value, slope = criterion(loadings @ turns)
-        slope = loadings.T @ slope
+        value, slope = criterion(unrotated @ turns, live)
+        slope = unrotated.mT @ slope
         inner = turns.mT @ slope
         return value, slope - turns @ (inner + inner.mT) / 2
 
-    values, slopes = evaluate(turns)
+    values, slopes = evaluate(turns, np.arange(len(turns)))
     sizes = np.linalg.norm(slopes, axis=(1, 2))
     # Relative, so that loadings in any unit are rotated to the same precision.
     scale = max(sizes.max(), np.abs(values).max(), 1e-30)
@@ -211,7 +229,7 @@ def _project(
         if not live.size:
             break
         trial = _admissible(turns[live] - steps[live, None, None] * slopes[live], oblique)
-        value, slope = evaluate(trial)
+        value, slope = evaluate(trial, live)
         better = values[live] - value > 1e-4 * steps[live] * sizes[live] ** 2
         # Barzilai and Borwein's step length, from the curvature along the step just taken.
         moved, bent = trial - turns[live], slope - slopes[live]
@@ -251,7 +269,7 @@ def _distance(loadings: Floats, target: Floats) -> tuple[Floats, Floats]:
 
 
 def _lengths(loadings: Floats) -> Floats:
-    lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
+    lengths = np.linalg.norm(loadings, axis=-1, keepdims=True)
     return np.where(lengths == 0, 1, lengths)
 
 
@@ -261,5 +279,6 @@ def _promax(varimax: Floats, power: float, by_row: bool) -> Floats:
     SPSS sharpens them ``by_row``, after giving every row the same length. R does not.
     """
     base = varimax / _lengths(varimax) if by_row else varimax
-    fitted = np.linalg.lstsq(varimax, base * np.abs(base) ** (power - 1))[0]
-    return fitted * np.sqrt(np.diag(np.linalg.inv(fitted.T @ fitted)))
+    fitted = np.linalg.pinv(varimax) @ (base * np.abs(base) ** (power - 1))
+    variances = np.diagonal(np.linalg.inv(fitted.mT @ fitted), axis1=1, axis2=2)
+    return fitted * np.sqrt(variances)[:, None]

@@ -14,7 +14,7 @@ from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
-from latentia.models.factor.adequacy import rmsea
+from latentia.models.fit_indices import rmsea
 
 MOST_MOMENTS = 5500  # a hundred items; their covariance matrix then takes 240 MB
 NODES_AT_ONCE = 256

@@ -21,8 +21,8 @@ from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test
-from latentia.models.factor.adequacy import rmsea
 from latentia.models.factor.misfit import cluster_shrinkage
+from latentia.models.fit_indices import rmsea
 from latentia.models.irt.information import answer_means, log_derivatives, posterior_blocks
 from latentia.models.irt.limited_information import OverallFit
 from latentia.models.irt.pair_loadings import weighted_loadings

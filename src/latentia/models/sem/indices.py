@@ -8,24 +8,12 @@ from scipy.special import chdtrc, chndtr
 from latentia.engine.algebra import LOG_2PI
 from latentia.engine.protocols import Floats
 from latentia.inference.criteria import information_criteria
-from latentia.models.factor.adequacy import rmsea
+from latentia.models.fit_indices import Incremental, incremental, rmsea
 from latentia.models.sem.estimation.least_squares import WeightedResiduals
 from latentia.models.sem.fit import SEMFit
 
 CLOSE = 0.05  # the RMSEA of a close fit
 Version = Literal["plain", "scaled", "robust"]
-
-
-class Incremental(NamedTuple):
-    """The indices that compare a statistic with its df, and with the baseline model's."""
-
-    cfi: float = np.nan
-    tli: float = np.nan
-    rmsea: float = np.nan
-    rmsea_lower: float = np.nan
-    rmsea_upper: float = np.nan
-    ifi: float = np.nan
-    nfi: float = np.nan
 
 
 class SEMIndices(NamedTuple):
@@ -180,19 +168,6 @@ def residuals_of(fit: SEMFit) -> list[MomentResiduals]:
         left = observed - covariances / np.outer(sd, sd), (sample.means - means) / sd
         residuals.append(MomentResiduals(*left, observed - covariances / np.outer(own, own)))
     return residuals
-
-
-def incremental(statistic: float, df: int, worst: float, worst_df: int, n: float) -> Incremental:
-    if df <= 0 or worst_df <= 0 or not np.isfinite(statistic + worst):
-        return Incremental(1, 1, 0, 0, 0, 1, 1) if df == 0 else Incremental()
-    excess, most = statistic - df, worst - worst_df
-    return Incremental(
-        1 - max(excess, 0) / max(excess, most, 1e-300),
-        1 - excess * worst_df / (most * df) if most > 0 else np.nan,
-        *rmsea(statistic, df, n),
-        (worst - statistic) / (worst - df),
-        1 - statistic / worst if df <= worst_df else np.nan,
-    )
 
 
 def _residual_sizes(fit: SEMFit) -> Floats:

@@ -83,7 +83,7 @@ class SEMProblem:
         self._check_options()
         self.findings = self._screen(values, keep)
         self.bounds = self._bounds(values)
-        self._bare_table(syntax, (), True)  # a mistake is refused before the long work
+        self._bare_table(syntax, ())  # a mistake is refused before the long work
         self.data = self._summarised(values)
 
     def table(
@@ -91,15 +91,15 @@ class SEMProblem:
         syntax: Syntax | None = None,
         equal: Collection[str] = (),
         partial: Collection[Place] = (),
-        orthogonal: bool = True,
+        is_rival: bool = False,
     ) -> ParameterTable:
-        """Of the model, or of another of the same variables, which may be spared `orthogonal`."""
-        table = self._bare_table(syntax or self.syntax, equal, orthogonal)
+        """Of the model, or of another of the same variables. A rival is never `orthogonal`."""
+        table = self._bare_table(syntax or self.syntax, equal, is_rival)
         table = self._with_given_moments(table)
         return constrained(table, equal, partial, self.twins) if equal else table
 
     def _bare_table(
-        self, syntax: Syntax, equal: Collection[str], orthogonal: bool
+        self, syntax: Syntax, equal: Collection[str], is_rival: bool = False
     ) -> ParameterTable:
         options, groups = self.options, len(self.grouping.labels)
         wants_theta = "residuals" in equal or needs_theta(syntax, self.bounds)
@@ -117,7 +117,7 @@ class SEMProblem:
             or bool(self.twins),
             bool(self.given) and set(syntax.given) == set(self.given),
             options.unit_variances,
-            options.orthogonal and orthogonal,
+            options.orthogonal and not is_rival,  # a bifactor model's has correlated factors
         )
         return replace(ParameterTable.of(syntax, defaults), observed=self.names)
 

@@ -15,6 +15,7 @@ from latentia.study.report.view import View
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 # Beyond this many variables, their correlations get a table of their own.
 SIDE_BY_SIDE = 6
+MOST_CORRELATED = 12  # items whose correlations still fit across a page
 ONE_FACTOR = 0.4  # the customary mark for Harman's test
 
 
@@ -272,6 +273,9 @@ def descriptive_tables(
     return blocks
 
 
+def stars(p: float) -> str:
+    return next((mark for level, mark in STARS.items() if p < level), "")
+
+
 def _starred(r: float, p: float) -> Cell:
-    stars = (mark for level, mark in STARS.items() if p < level)
-    return marked(bounded(r), next(stars, ""))
+    return marked(bounded(r), stars(p))

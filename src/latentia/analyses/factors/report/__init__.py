@@ -11,12 +11,11 @@ from latentia.analyses.factors.settings import FactorSettings
 from latentia.document.blocks import Block, Bullets, Document, Paragraph
 from latentia.messages import Language
 from latentia.study.outlines import Naming
-from latentia.study.report.sample import main_figure_first, opening_blocks
+from latentia.study.report.sample import MOST_CORRELATED, main_figure_first, opening_blocks
 from latentia.study.report.view import Words
 from latentia.study.results import Results
 
 LOADING_SPREAD = 0.4  # so that a factor is the same if its loadings moved by less than 0.2
-MOST_CORRELATED = 12  # items whose correlations still fit across a page
 MOST_NAMED = 6
 REASONS = {"user": "asked", "parallel": "nearest", "fewer": "fewer"}  # for departing from Horn
 
@@ -40,7 +39,7 @@ def factors_document(view: FactorView) -> Document:
 def factors_summary(view: FactorView) -> list[Block]:
     """What the terminal shows."""
     return [
-        Paragraph(number.adequacy_sentence(view)),
+        Paragraph(number.adequacy_sentence(view.own, view.record.adequacy)),
         number.fit_table(view, "terminal"),
         _answer(view),
         replace(loadings_of(view).pattern(grouped=False), note=""),

@@ -19,6 +19,7 @@ from latentia.analyses.factors.report.number import FactorView, has_no_factor
 from latentia.analyses.factors.results import AdjustedIndices
 from latentia.document.blocks import Table, bounded, fixed, percent
 from latentia.document.cells import ALPHA, p_in_text, stated
+from latentia.models.fit_indices import CUTOFFS, missed_cutoffs
 from latentia.study.manuscript.draft import Advice, Draft, Section, Sentences
 
 MOST_LISTED = 6  # items or factors in one paragraph; the tables have the others
@@ -114,7 +115,7 @@ def _suitability(view: FactorView) -> Sentences:
     verdict = "unrelated" if p >= ALPHA else "low" if kmo < LOW_KMO else "met"
     return [
         own("paper-descriptives"),
-        number.adequacy_sentence(view),
+        number.adequacy_sentence(own, view.record.adequacy),
         own(f"suitability-{verdict}"),
     ]
 
@@ -166,12 +167,9 @@ def _verdict(view: FactorView) -> str | None:
 def _grade(test: AdjustedIndices) -> str | None:
     if not isfinite(test.cfi):
         return None
-    met = (
-        name
-        for name, (least, most) in number.CUTOFFS.items()
-        if round(min(test.cfi, test.tli), 3) >= least and round(test.rmsea, 3) <= most
-    )
-    return next(met, "poor")
+    met = (grade for grade in CUTOFFS if not missed_cutoffs(grade, test.cfi, test.tli, test.rmsea))
+    # With few people or degrees of freedom the indices are noise.
+    return next(met, "unrejected" if test.p >= ALPHA else "poor")
 
 
 def _is_saturated(view: FactorView) -> bool:
@@ -205,7 +203,7 @@ def _larger(view: FactorView) -> Sentences:
     """The first larger model to meet a criterion of fit that the retained one missed."""
     own, record = view.own, view.record
     larger = [fit for fit in record.models if fit.k > record.chosen and fit.converged]
-    acceptable = [fit for fit in larger if _grade(fit.reported) in number.CUTOFFS]
+    acceptable = [fit for fit in larger if _grade(fit.reported) in CUTOFFS]
     unrejected = [fit for fit in larger if fit.reported.p >= ALPHA]
     if _verdict(view) == "poor" and acceptable:
         code, rival = "larger-acceptable", acceptable[0]
@@ -393,5 +391,6 @@ def _limitations(view: FactorView) -> Sentences:
         own("limit-imposed") if is_imposed else None,
         own("limit-criteria") if bic not in (None, record.chosen) and not is_imposed else None,
         own("limit-fit") if _verdict(view) == "poor" else None,
+        view.say("sem-limit-unrejected") if _verdict(view) == "unrejected" else None,
         own("limit-components") if view.settings.method == "pca" else None,
     ]

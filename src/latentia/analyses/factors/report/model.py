@@ -3,6 +3,7 @@
 import numpy as np
 
 from latentia.analyses.factors.report.loadings import MOST_DRAWN, Loadings
+from latentia.analyses.factors.report.number import index_cells
 from latentia.analyses.factors.solution import describe_solution
 from latentia.document.blocks import Block, Cell, Document, Figure, Table, fixed, percent
 from latentia.document.cells import headers, suited
@@ -22,8 +23,7 @@ def factors_model_document(model: LinearFactors | FactorMixture, lang: Language 
     if isinstance(model, FactorAnalysis):
         indices = model.fit_indices_
         cells |= {"χ²": fixed(indices.chi_square), "df": fixed(indices.df, 0)}
-        named = {"CFI": indices.cfi, "TLI": indices.tli, "RMSEA": indices.rmsea}
-        cells |= {name: fixed(value, 3) for name, value in named.items()}
+        cells |= index_cells(indices)
     header = [own("count"), say("parameters"), *headers(*cells)]
     row = [model.n_factors_, model.n_parameters_, *cells.values()]
     blocks: list[Block] = [Table("fit", own("fit"), header, [row], size)]

@@ -22,24 +22,26 @@ from latentia.document.blocks import (
 )
 from latentia.document.cells import headers, p_in_text, stated
 from latentia.document.charts import LineChart, Series
-from latentia.study.report.view import View
+from latentia.engine.protocols import Floats
+from latentia.models.factor.adequacy import Adequacy, FitIndices
+from latentia.models.fit_indices import CUTOFFS
+from latentia.study.report.view import View, Words
 
 FactorView = View[FactorRecord, FactorSettings]
 
 LOW_ITEM_KMO = 0.5
 MOST_PLOTTED = 20
 RECOUNTS = ("odd", "coarse", "chance")  # reasons for counting fewer factors than Horn's method
-CUTOFFS = {"good": (0.95, 0.06), "acceptable": (0.90, 0.08)}  # least CFI and TLI, most RMSEA
 
 
 def has_no_factor(view: FactorView) -> bool:
     return view.warned("no-common-factor", "factors-chance")
 
 
-def adequacy_sentence(view: FactorView) -> str:
-    kmo, _, chi_square, df, p = view.record.adequacy
+def adequacy_sentence(own: Words, adequacy: Adequacy) -> str:
+    kmo, _, chi_square, df, p = adequacy
     code = "adequacy-text" if isfinite(kmo) else "sphericity-text"
-    return view.own(code, kmo=bounded(kmo, 3), chi_square=fixed(chi_square), df=df, p=p_in_text(p))
+    return own(code, kmo=bounded(kmo, 3), chi_square=fixed(chi_square), df=df, p=p_in_text(p))
 
 
 def adequacy_blocks(view: FactorView) -> list[Block]:
@@ -54,7 +56,10 @@ def adequacy_blocks(view: FactorView) -> list[Block]:
     header, groups = headers("KMO", "χ²", "df", "P"), [("", 1), (own("sphericity"), 3)]
     return [
         own.heading("adequacy"),
-        own.paragraph(adequacy_sentence(view), own("low-items", items=low) if low else None),
+        own.paragraph(
+            adequacy_sentence(own, view.record.adequacy),
+            own("low-items", items=low) if low else None,
+        ),
         Table("adequacy", own("adequacy"), header, [row], note, groups, text_columns=0),
     ]
 
@@ -92,10 +97,7 @@ def number_blocks(view: FactorView) -> list[Block]:
     ]
     header = own.each("component", "eigenvalue", "random", "share", "cumulative")
     note = own("parallel-note", draws=view.settings.parallel)
-    count = min(max(MOST_PLOTTED, shown), size)
-    lines = {"observed": roots.observed, "random": roots.random}
-    series = [Series(own(code), values[:count]) for code, values in lines.items()]
-    scree = LineChart(range(1, count + 1), series, own("component"), own("eigenvalue"), kept)
+    scree = scree_chart(own, roots.observed, roots.random, shown, kept)
     marked, last = own.each("scree-note", "last-note") if kept else (None, None)
     bold = [kept - 1] if kept else []
     return [
@@ -107,13 +109,27 @@ def number_blocks(view: FactorView) -> list[Block]:
     ]
 
 
+def scree_chart(
+    own: Words, observed: Floats, random: Floats, least: int, kept: int | None = None
+) -> LineChart:
+    """Of at ``least`` so many eigenvalues."""
+    count = min(max(MOST_PLOTTED, least), len(observed))
+    series = [Series(own("observed"), observed[:count]), Series(own("random"), random[:count])]
+    return LineChart(range(1, count + 1), series, own("component"), own("eigenvalue"), kept)
+
+
 def cutoffs() -> dict[str, Number]:
     """As fields of a sentence."""
     return {
         f"{level}_{index}": bounded(value)
         for level, values in CUTOFFS.items()
-        for index, value in zip(("cfi", "rmsea"), values, strict=True)
+        for index, value in zip(("cfi", "rmsea"), values, strict=False)
     }
+
+
+def index_cells(test: AdjustedIndices | FitIndices) -> dict[str, Number]:
+    """A TLI can exceed 1, so it keeps its zero."""
+    return {"CFI": bounded(test.cfi, 3), "TLI": fixed(test.tli, 3), "RMSEA": bounded(test.rmsea, 3)}
 
 
 def fit_figures(view: FactorView) -> str | None:
@@ -123,8 +139,7 @@ def fit_figures(view: FactorView) -> str | None:
         return None
     parts = [view.own("chi-square", df=test.df, value=fixed(test.chi_square)), p_in_text(test.p)]
     if isfinite(test.cfi):
-        indices = {"CFI": test.cfi, "TLI": test.tli, "RMSEA": test.rmsea}
-        parts += [stated(name, bounded(value, 3)) for name, value in indices.items()]
+        parts += [stated(name, cell) for name, cell in index_cells(test).items()]
         parts.append(view.own("rmsea-interval", interval=_interval(view, test)))
     return view.say.figures(*parts)
 
@@ -182,9 +197,7 @@ def _test_columns(
         view.own("adjusted"): [fixed(test.chi_square) for test in tests],
         "df": [test.df for test in tests],
         "P": [p_value(test.p) for test in tests],
-        "CFI": [bounded(test.cfi, 3) for test in tests],
-        "TLI": [bounded(test.tli, 3) for test in tests],
-        "RMSEA": [bounded(test.rmsea, 3) for test in tests],
+        **{name: [index_cells(test)[name] for test in tests] for name in index_cells(tests[0])},
         "90% CI": [_interval(view, test) for test in tests],
     }
     if brief:

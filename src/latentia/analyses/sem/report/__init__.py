@@ -10,10 +10,9 @@ from latentia.document.blocks import Block, Bullets, Document, Table
 from latentia.document.cells import ALPHA, headers
 from latentia.messages import Language
 from latentia.models.sem.estimator import SEM
-from latentia.study.report.sample import main_figure_first, opening_blocks
+from latentia.study.report.sample import MOST_CORRELATED, main_figure_first, opening_blocks
 from latentia.study.report.view import View, Words
 
-MOST_CORRELATED = 12  # variables whose correlations still fit across a page
 SEMView = View[SEMRecord, SEMSettings]
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from latentia.analyses.sem.report.presenter import Presenter, stars
+from latentia.analyses.sem.report.presenter import Presenter
 from latentia.document.blocks import Figure, fixed, typeset_number
 from latentia.document.cells import ALPHA
 from latentia.document.charts import Arrow, PathDiagram
 from latentia.models.sem.estimates import SEMEstimate, explained_shares
+from latentia.study.report.sample import stars
 
 MOST_ITEMS, MOST_NODES, MOST_PATHS, MOST_ARCS, MOST_GROUPS = 60, 14, 30, 21, 4
 

@@ -8,20 +8,16 @@ from latentia.analyses.sem.results import RivalModel
 from latentia.document.blocks import Block, Cell, Compound, Number, Table, bounded, fixed, p_value
 from latentia.document.cells import ALPHA, headers, p_in_text, stated
 from latentia.messages.marks import symbols
+from latentia.models.fit_indices import CUTOFFS, missed_cutoffs
 from latentia.models.sem.fit import ModelTest
 from latentia.models.sem.indices import SEMIndices, Version
 
-# The least CFI and TLI, and the most RMSEA and SRMR.
-CUTOFFS = {"good": (0.95, 0.06, 0.08), "acceptable": (0.90, 0.08, 0.08)}
 LARGE_RESIDUAL = 0.1
 
 
 def missed(fit: SEMIndices, grade: str = "acceptable", version: Version | None = None) -> list[str]:
-    least, rmsea, srmr = CUTOFFS[grade]
     own = fit.of(version or fit.version)
-    meets = {"CFI": round(own.cfi, 3) >= least, "TLI": not round(own.tli, 3) < least}
-    meets |= {"RMSEA": round(own.rmsea, 3) <= rmsea, "SRMR": round(fit.srmr, 3) <= srmr}
-    return [name for name, is_met in meets.items() if not is_met]
+    return missed_cutoffs(grade, own.cfi, own.tli, own.rmsea, fit.srmr)
 
 
 def verdict(fit: SEMIndices, admissible: bool) -> str:

@@ -10,7 +10,6 @@ from latentia.analyses.sem.results import SEMSolution
 from latentia.document.blocks import Cell, Number, bounded, fixed
 from latentia.document.cells import suited_to_errors
 from latentia.models.sem.estimates import SEMEstimate
-from latentia.study.report.sample import STARS
 from latentia.study.report.view import View, Words
 
 SHORT = 16  # letters
@@ -112,7 +111,3 @@ def error(row: SEMEstimate) -> Number:
 def standardised(row: SEMEstimate) -> Number:
     """A standardised path can exceed 1, so it keeps its zero."""
     return (fixed if row.op in ("~", ":=") else bounded)(row.standardised, 3)
-
-
-def stars(p: float) -> str:
-    return next((mark for level, mark in STARS.items() if p < level), "")

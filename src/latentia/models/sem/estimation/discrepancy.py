@@ -92,10 +92,8 @@ class ScoreSums:
 
     def __init__(self, design: Design, size: int) -> None:
         self._design, self._weights, self._squares = design, design.weights, design.weight_powers[0]
-        self._cluster = None
-        if design.cluster is not None:
-            clusters, self._cluster = np.unique(design.cluster, return_inverse=True)
-        self._sums = np.zeros((size if self._cluster is None else len(clusters), size))
+        self._cluster = None if design.cluster is None else design.units
+        self._sums = np.zeros((size if self._cluster is None else self._cluster.max() + 1, size))
         self._totals = np.zeros((len(design.strata.sampled) if design.strata else 0, size))
         self._stretched = np.zeros((size, size) if design.strata and design.cluster is None else 0)
 

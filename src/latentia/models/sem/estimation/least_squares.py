@@ -10,6 +10,7 @@ from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.inference.design import Design
 from latentia.messages import DataError
 from latentia.models.factor.polychoric import FAR
+from latentia.models.fit_indices import normal_discrepancy
 from latentia.models.indicators import Standardisation
 from latentia.models.sem.estimation.conditional import ConditionalStatistics
 from latentia.models.sem.estimation.discrepancy import (
@@ -20,7 +21,6 @@ from latentia.models.sem.estimation.discrepancy import (
     solved,
     stretches,
 )
-from latentia.models.sem.estimation.likelihood import normal_discrepancy
 from latentia.models.sem.estimation.minimiser import Local
 from latentia.models.sem.estimation.ordinal import OrdinalStatistics
 from latentia.models.sem.specification.syntax import MEAN

@@ -9,6 +9,7 @@ import numpy as np
 
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
+from latentia.models.fit_indices import normal_discrepancy
 from latentia.models.indicators import Standardisation
 from latentia.models.sem.estimation.discrepancy import (
     SampleMoments,
@@ -278,11 +279,6 @@ class NormalLikelihood:
         return [
             (group, self.structure.implied(values, g)) for g, group in enumerate(self.data.groups)
         ]
-
-
-def normal_discrepancy(sample: Floats, implied: Floats) -> float:
-    ratio = np.linalg.solve(implied, sample)
-    return max(float(ratio.trace() - np.linalg.slogdet(ratio)[1] - len(ratio)), 0)
 
 
 def _forms(matrices: Floats, u: Floats, w: Floats) -> Floats:

@@ -142,7 +142,7 @@ class Saturated:
             key = (self.rows.rows @ rng.random(self.rows.size)).astype(np.float32)
             unit = np.lexsort((weights, key)).argsort()
         else:
-            unit = np.unique(design.cluster, return_inverse=True)[1]
+            unit = design.units
         if (count := unit.max() + 1) > most:
             weights = weights * rng.choice([-1, 1], count)[unit]
             unit = (rng.permutation(count) % min(most, 8 * FEWEST_UNITS))[unit]

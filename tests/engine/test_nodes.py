@@ -1,4 +1,6 @@
-"""The compiled step over quadrature nodes equals the matrix products that it stands in for."""
+"""The steps that skip quadrature nodes equal the matrix products over all of them."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ from latentia.engine.compute import nodes, parallel
 from latentia.engine.sample import Sample
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import grid
-from latentia.models.irt import information
+from latentia.inference.information import FLAT, WEAK
+from latentia.models.irt import information, posteriors
 
 MODELS, LEVELS = ("graded", "gpcm", "3pl", "2pl") * 3, (5, 3, 2, 2) * 3
 GRIDS = [(1, 41, 1), (1, 64, 3), (2, 19, 1), (3, 13, 2)]
@@ -29,8 +32,7 @@ def problem(traits, points, groups, starts=3, n=301):
 
 def both_ways(monkeypatch, work):
     for least in (0, np.inf):
-        for module in (mixture_module, information):
-            monkeypatch.setattr(module, "WORTH_COMPILING", least)
+        monkeypatch.setattr(mixture_module, "WORTH_COMPILING", least)
         yield work()
 
 
@@ -47,27 +49,48 @@ def test_the_sums(shape, rough, error, monkeypatch):
 
 
 @pytest.mark.parametrize("shape", GRIDS)
-def test_the_posteriors_and_their_means(shape, monkeypatch):
+@pytest.mark.parametrize(("dtype", "error"), [(np.float64, 1e-10), (np.float32, 3e-5)])
+def test_the_posteriors_and_their_means(shape, dtype, error, monkeypatch):
+    monkeypatch.setattr(posteriors, "MOST_ROWS", 7)
     mixture, theta, sample = problem(*shape, starts=1)
-    values = np.random.default_rng(0).normal(size=(sum(LEVELS), mixture.n_components, 11))
+    family, (tilts, table) = replace(mixture.family, prior_share=0), mixture.unpack(theta)
+    whole, logliks = replace(mixture, family=family).posteriors(theta, sample)
+    values = np.random.default_rng(0).normal(size=(sum(LEVELS), 11, mixture.n_components))
+    by_category = np.einsum("cr,rn,cwn->rwc", family.categories.one_hot(sample.y), whole, values)
+    expected = logliks, whole @ family.nodes, family.categories.sums(by_category).mT
 
-    def work():
-        posteriors, logliks = mixture.posteriors(theta, sample)
-        means = information.answer_means(mixture.family, values, sample.y, posteriors)
-        return posteriors, logliks, means
+    priors, group = mixture.gate.natural(tilts)[0].T, sample.x[:, 0].astype(int)
+    joined = posteriors.by_answer([values], dtype)
+    found = posteriors.Posteriors(family, table, sample.y, dtype, priors, group).by_row(
+        lambda p: (p.logliks, p.shares @ family.nodes[p.nodes], p.answer_means(joined))
+    )
 
-    for ours, theirs in zip(*both_ways(monkeypatch, work), strict=True):
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-10)
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=error)
+
+
+def test_float32_leaves_the_information_well_clear_of_flatness(monkeypatch):
+    mixture, theta, sample = problem(2, 29, 1, starts=1, n=4000)
+    model = mixture.family, mixture.unpack(theta)[1], sample
+    assert posteriors.precision_of_sums(mixture.family, len(sample)) is np.float32
+    single = information.item_information(*model)[0]
+    monkeypatch.setattr(posteriors, "MANY_CELLS", np.inf)
+    double = information.item_information(*model)[0]
+
+    scale = np.sqrt(np.maximum(double.diagonal(), WEAK))
+    assert np.linalg.norm((single - double) / np.outer(scale, scale), 2) < FLAT
 
 
 def test_the_cores_change_no_bit(monkeypatch):
     mixture, theta, sample = problem(2, 19, 1, starts=1)
     monkeypatch.setattr(mixture_module, "WORTH_COMPILING", 0)
     monkeypatch.setattr(nodes, "WORTH_A_THREAD", 1)
+    monkeypatch.setattr(posteriors, "MOST_ROWS", 7)
     found = []
     for cores in (1, 3):
         monkeypatch.setattr(parallel, "_allowed", lambda *_, cores=cores: cores)
-        found.append(mixture.expect(mixture.unpack(theta), [sample]))
+        sums = mixture.expect(params := mixture.unpack(theta), [sample])
+        found.append([*sums, *information.item_information(mixture.family, params[1], sample)])
 
     assert all(map(np.array_equal, *found))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from latentia.engine.algebra import reorder, softmax_in_place
 from latentia.engine.categories import draw_codes
-from latentia.engine.compute.nodes import WORTH_COMPILING, node_posteriors, node_sums
+from latentia.engine.compute.nodes import WORTH_COMPILING, node_sums
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, GateT, LatentModel
 from latentia.engine.protocols import Floats, Integers
@@ -43,8 +43,6 @@ class Mixture(LatentModel[GateT]):
         """Return each row's posteriors, shape (rows, components), and its log-likelihood."""
         gate_params, family_params = self.unpack(theta)
         gate, family = self.gate.natural(gate_params), self.family.natural(family_params)
-        if (chosen := self._chosen(family, sample)) is not None:
-            return node_posteriors(np.dstack([gate, family])[0], chosen)
         posteriors, logliks = [], []
         for block in sample.fresh_blocks(self.gate, self.family, np.float64):
             joint = self.family.forward(family, block.family_features).log_density[0]

@@ -207,7 +207,7 @@ class _Secant:
 
     def accept(self, here: _Point, live: Integers, there: _Point) -> Booleans:
         valid = self.valid & np.isfinite(there.loglik + there.gradient.sum(axis=1))
-        updated = _bfgs(self.inverse[live], self.step, here.gradient[live], there.gradient)
+        updated = bfgs_update(self.inverse[live], self.step, here.gradient[live], there.gradient)
         self.inverse[live[valid]] = updated[valid]
         gained = valid & (there.loglik >= here.loglik[live] - ROUNDING * np.abs(there.loglik))
         longer = np.clip(2 * self.length, self.reach[live], 2)
@@ -223,7 +223,7 @@ def _inverse(matrix: Floats, n: float) -> Floats:
     return vectors / np.maximum(np.abs(values), 1e-9 * n) @ vectors.T
 
 
-def _bfgs(inverse: Floats, step: Floats, before: Floats, after: Floats) -> Floats:
+def bfgs_update(inverse: Floats, step: Floats, before: Floats, after: Floats) -> Floats:
     """The BFGS update. A step along which the slope grew lengthens the next one instead."""
     step, before, change = step[..., None], before[..., None], (before - after)[..., None]
     curvature, image, square = step.mT @ change, inverse @ change, step @ step.mT

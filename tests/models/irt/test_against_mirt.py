@@ -222,7 +222,7 @@ def test_differential_item_functioning(mirt):
         model.family_, model.table_, Sample(coded(model, case["answers"]).y, group), 2
     )
 
-    free, tests = groups.tests([0, 1, 2], lambda: None)
+    free, tests = groups.tests([0, 1, 2], lambda done: None)
 
     assert free.loglik == pytest.approx(case["loglik"], abs=0.01)
     assert np.r_[free.means[1], free.variances[1]] == estimate(case["focal"])
@@ -230,4 +230,4 @@ def test_differential_item_functioning(mirt):
     assert [test.df for test in tests] == [3, 3, 3]
     # Item 6 was made harder for the second group.
     assert tests[2].shifts.item() < -0.1
-    assert 5 not in groups.choose_anchors(3, lambda: None)
+    assert 5 not in groups.choose_anchors(3, lambda done: None)

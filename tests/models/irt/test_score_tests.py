@@ -214,7 +214,7 @@ def test_the_score_test_of_dif_is_near_the_likelihood_ratio(model, mirt):
 
     ratios, scores = (
         GroupComparison(checks.family, checks.table, sample, 2, design).tests(
-            [0, 1, 2], lambda: None
+            [0, 1, 2], lambda done: None
         )[1]
         for design in (None, checks.design)
     )

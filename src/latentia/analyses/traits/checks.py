@@ -25,7 +25,12 @@ from latentia.models.irt.item_fit import residuals, sum_score_tests
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.models.irt.limited_information import OverallFit, overall_fit
 from latentia.models.irt.score_tests import ScoreChecks
-from latentia.models.irt.scores import empirical_reliability, estimate_traits, marginal_reliability
+from latentia.models.irt.scores import (
+    empirical_reliability,
+    estimate_traits,
+    marginal_reliability,
+    weighted_likelihood,
+)
 
 FEWEST_TESTED = 50  # people
 MOST_TESTED = 150  # items; the tests take time as the cube of their number
@@ -76,12 +81,12 @@ class TraitChecks:
         """Add item fit, local dependence, reliability, and where the people are."""
         model, sample, frequency = self.model, self.sample, self.scores.design.frequency
         family, table, single = model.family_, model.table_, model.n_factors == 1
-        left = residuals(
-            family, table, sample, estimate_traits(family, table, sample.y, "wle").traits
-        )
+        eap = estimate_traits(family, table, sample.y, "eap")
+        wle = weighted_likelihood(family, table, sample.y, eap.traits)
+        left = residuals(family, table, sample, wle.traits)
         tests, pairs, seen = self._items(), self._pairs(), ~np.isnan(sample.y)
         s_x2, score = (tests, []) if self.classical else ([], tests)
-        traits, errors = model.estimate_traits(sample.y, "eap")
+        traits, errors = model.reported(eap)
         return TraitRecord(
             **vars(brief),
             suggested=suggested,

@@ -1,6 +1,5 @@
 """Differential item functioning between the groups of one column."""
 
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -82,13 +81,14 @@ def compare_groups(
     comparison = GroupComparison(pooled.family, pooled.table, sample, len(groups.levels), surveyed)
 
     wanted = len(groups.anchors) or max(round(len(names) / 4), 2 if len(names) > 3 else 1)
-    done, total = count(1), len(names) * (1 if groups.anchors else 2) - wanted
+    screened = 0 if groups.anchors else len(names)
 
-    def tick() -> None:
-        progress("stage-dif", next(done), total)
+    def report(done: int) -> None:
+        progress("stage-dif", done, screened + len(names) - wanted)
 
-    anchors = [compared.index(j) for j in groups.anchors] or comparison.choose_anchors(wanted, tick)
-    free, tests = comparison.tests(anchors, tick)
+    anchors = [compared.index(j) for j in groups.anchors]
+    anchors = anchors or comparison.choose_anchors(wanted, report)
+    free, tests = comparison.tests(anchors, lambda done: report(screened + done))
     if untested := [names[test.item] for test in tests if np.isnan(test.p)]:
         findings.append(Finding("dif-untested", {"columns": untested}))
     if has_few_clusters(design):

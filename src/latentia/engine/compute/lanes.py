@@ -115,21 +115,6 @@ def add_products(_: Any, array: Any, row: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
-def add_multiple(_: Any, array: Any, row: Any, factor: Any, other: Any, source: Any) -> Any:
-    """Add to a row of `REGISTER_BYTES` a multiple of the ``source`` row of an ``other`` array."""
-    width = REGISTER_BYTES * 8 // array.dtype.bitwidth
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        register = ir.VectorType(values[2].type, width)
-        place = _place(context, builder, array, *values[:2], register)
-        added = builder.load(_place(context, builder, other, *values[3:], register), align=1)
-        factors = _repeated(builder, values[2], register)
-        builder.store(_times_plus(builder, factors, added, builder.load(place, align=1)), place, 1)
-
-    return types.none(array, types.intp, array.dtype, other, types.intp), emit
-
-
-@intrinsic
 def drain(_: Any, array: Any, row: Any) -> Any:
     """Return the sum of a row that `add_products` has filled, and leave zeros there."""
     width = REGISTER_BYTES * 8 // array.dtype.bitwidth

@@ -9,13 +9,12 @@ from operator import add
 
 import numpy as np
 
-from latentia.engine.algebra import REGISTER_BYTES, TILE_BYTES, aligned_zeros
-from latentia.engine.compute.parallel import WORTH_A_THREAD, in_stretches, on_threads
+from latentia.engine.algebra import TILE_BYTES, aligned_zeros
+from latentia.engine.compute.parallel import WORTH_A_THREAD, on_threads
 from latentia.engine.protocols import Floats, Integers
 
 WORTH_COMPILING = 2**24  # multiplications in a matrix product; smaller fits never repay Numba
 NEGLIGIBLE = {4: -18.0, 8: -34.0}  # by the bytes of a float: log posteriors below the highest
-LEAST_SHARE = 1e-12  # of a posterior, that counts towards a mean
 JOINT_BYTES = 2**19
 NOWHERE = -1e30  # the log prior of the nodes that fill the last run
 
@@ -27,7 +26,10 @@ def node_sums(
 
     Row i has the features ``chosen[i]``, where the number of features stands for none.
     """
+    from latentia.engine.compute.node_kernel import over_nodes  # Numba is slow to import
+
     starts, nodes, width = natural.shape
+    weights = np.ascontiguousarray(weights, float)
     # The rows are halved by their number alone, so that the cores cannot change a sum.
     halves = 2 if starts == 1 and chosen.size * nodes > WORTH_A_THREAD else 1
     parts = [
@@ -36,8 +38,10 @@ def node_sums(
 
     def work(piece: tuple[Floats, slice]) -> tuple[Floats, Floats]:
         (table, rows), sums = piece, aligned_zeros(piece[0].shape, dtype)
-        at_once = min(max(JOINT_BYTES // table[:, 0].nbytes, 16), 256)
-        logliks = _passed(table, chosen[rows], weights[rows], at_once, sums)[1]
+        at_once = min(max(JOINT_BYTES // table[:, 0].nbytes, 48), 256)
+        joint = aligned_zeros((at_once, *table[:, 0].shape), dtype)
+        logliks, negligible = np.empty(len(chosen[rows])), NEGLIGIBLE[table.itemsize]
+        over_nodes(table, chosen[rows], weights[rows], negligible, joint, logliks, sums)
         return logliks @ weights[rows], sums
 
     tables = [_table(start, dtype) for start in natural]
@@ -48,44 +52,6 @@ def node_sums(
         logliks[start], sums = (reduce(add, values) for values in own)
         statistics[start] = sums.mT.reshape(-1, width + 1)[:nodes, :width]
     return logliks, statistics
-
-
-def node_posteriors(natural: Floats, chosen: Integers) -> tuple[Floats, Floats]:
-    """One start's posteriors, shape (rows, nodes), and each row's log-likelihood."""
-    table = _table(natural, np.float64)
-    joint, logliks = _passed(table, chosen, np.ones(len(chosen)), len(chosen), table[:0])
-    return joint.reshape(len(chosen), -1)[:, : len(natural)], logliks
-
-
-def node_means(values: Floats, chosen: Integers, posteriors: Floats) -> Floats:
-    """The posterior means of the ``values`` (features, nodes, width) that each row has chosen."""
-    from latentia.engine.compute.node_kernel import add_means
-
-    (features, nodes, width), length = values.shape, REGISTER_BYTES // 8
-    padded = aligned_zeros((nodes, features + 1, -(-width // length) * length), float)
-    padded[:, :features, :width] = values.swapaxes(0, 1)
-    means = aligned_zeros((*chosen.shape, padded.shape[2]), float)
-    chosen, posteriors = np.ascontiguousarray(chosen), np.ascontiguousarray(posteriors)
-
-    def work(rows: slice) -> None:
-        add_means(padded, chosen[rows], posteriors[rows], LEAST_SHARE, means[rows])
-
-    in_stretches(work, len(chosen), cost=nodes * chosen.shape[1] * width)
-    return means[..., :width]
-
-
-def _passed(
-    table: Floats, chosen: Integers, weights: Floats, at_once: int, sums: Floats
-) -> tuple[Floats, Floats]:
-    from latentia.engine.compute.node_kernel import over_nodes  # Numba is slow to import
-
-    joint, logliks = (
-        aligned_zeros((at_once, *table[:, 0].shape), table.dtype),
-        np.empty(len(chosen)),
-    )
-    weights = np.ascontiguousarray(weights, float)
-    over_nodes(table, chosen, weights, NEGLIGIBLE[table.itemsize], joint, logliks, sums)
-    return joint, logliks
 
 
 def _table(natural: Floats, dtype: type) -> Floats:

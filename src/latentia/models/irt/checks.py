@@ -4,10 +4,11 @@ import numpy as np
 
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Rows, Sample
-from latentia.families.item_response import STEEPEST
+from latentia.families.item_response import STEEPEST, ItemResponse
 from latentia.inference.uncertainty import AsymptoticCovariance
 from latentia.messages import Finding
 from latentia.models.irt.items import CodedItems
+from latentia.models.irt.posteriors import Posteriors, precision_of_sums
 from latentia.models.irt.search import (
     ACCURACY,
     OGIVE,
@@ -68,11 +69,12 @@ def doubts(
     return findings
 
 
-def careless_gain(items: CodedItems, sample: Sample, logliks: Floats) -> float:
+def careless_gain(items: CodedItems, family: ItemResponse, table: Floats, sample: Sample) -> float:
     """What a person's log-likelihood gains on average if up to 3% may ignore the questions.
 
     Half of those answer at random, and half give one answer throughout.
     """
+    logliks = Posteriors(family, table, sample.y, precision_of_sums(family, len(sample))).logliks()
     seen = ~np.isnan(sample.y)
     answers = np.where(seen, items.decode(np.nan_to_num(sample.y)), np.nan)
     at_random = -seen.astype(float) @ np.log(items.levels)

@@ -6,10 +6,12 @@ means and variances are free throughout, and the items that stay whole link thei
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from latentia.engine.compute.parallel import each, one_thread
 from latentia.engine.em import run_em
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Sample
@@ -18,7 +20,8 @@ from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import REACH, grid
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test
-from latentia.models.irt.information import answer_means, log_derivatives, trait_mixture
+from latentia.models.irt.information import log_derivatives, trait_mixture
+from latentia.models.irt.posteriors import Posteriors, by_answer
 from latentia.models.irt.sign_flips import CROWDED, EfficientScores, crowding
 
 GROUP_REACH = 8.0  # other groups lie off the first one's centre
@@ -65,24 +68,17 @@ class GroupComparison:
     design: Design | None = None
 
     def tests(
-        self, anchors: Sequence[int], tick: Callable[[], None]
+        self, anchors: Sequence[int], report: Callable[[int], None]
     ) -> tuple[GroupFit, list[ItemTest]]:
         """Free all items but the anchors, then test each by making it equal again."""
-        studied = [j for j in range(len(self.family.levels)) if j not in anchors]
-        free, tests = self.fit(studied), []
-        for j in studied:
-            equal = self.fit([other for other in studied if other != j], free)
-            tests.append(self._test(j, free, equal))
-            tick()
-        return free, tests
+        free = self.fit([j for j in range(len(self.family.levels)) if j not in anchors])
+        return free, each(partial(self._test_holding, free), free.free, report)
 
-    def choose_anchors(self, count: int, tick: Callable[[], None]) -> list[int]:
+    def choose_anchors(self, count: int, report: Callable[[int], None]) -> list[int]:
         """The items that differ least when each is tested against all the others (Woods, 2009)."""
-        equal, evidence = self.fit([]), []
-        for j in range(len(self.family.levels)):
-            test = self._test(j, self.fit([j], equal), equal)
-            evidence.append(test.chi_square / test.df if test.df else np.inf)
-            tick()
+        work = partial(self._test_freeing, self.fit([]))
+        tests = each(work, range(len(self.family.levels)), report)
+        evidence = [test.chi_square / test.df if test.df else np.inf for test in tests]
         return sorted(np.argsort(evidence, kind="stable")[:count].tolist())
 
     def fit(self, free: Sequence[int], start: GroupFit | None = None) -> GroupFit:
@@ -92,10 +88,7 @@ class GroupComparison:
         tilts = mixture.gate.neutral() if start is None else start.tilts
         table = self.table[:, source] if start is None else start.table[None, owner, source]
         sample = Sample(codes, self.sample.x, self.sample.weights)
-        origin: Integers = np.zeros(1, dtype=np.intp)
-        end = run_em(
-            mixture, [sample], mixture.pack(tilts, table), origin, cycles=500, tolerance=1e-6
-        )
+        end = run_em(mixture, [sample], mixture.pack(tilts, table), cycles=500, tolerance=1e-6)
 
         tilts, table = mixture.unpack(end.theta)
         by_group = np.repeat(table[:, : len(self.family.levels)], self.count, axis=0)
@@ -125,21 +118,22 @@ class GroupComparison:
     def _scores(self, item: int, equal: GroupFit, design: Design) -> EfficientScores:
         """Of the item's own parameters in each later group, where they are held ``equal``."""
         family, codes, owner, source = self._split(equal.free)
-        mixture, table = trait_mixture(family, self.count), equal.table[None, owner, source]
-        theta, group = mixture.pack(equal.tilts, table), self.sample.x[:, 0].astype(np.intp)
-        posteriors = mixture.posteriors(theta, Sample(codes, self.sample.x))[0]
-        cells = answer_means(family, log_derivatives(family, table), codes, posteriors)
-        powers = np.hstack([family.nodes, family.nodes**2])
-        moments = posteriors @ powers - (equal.density @ powers)[group]
+        table, group = equal.table[None, owner, source], self.sample.x[:, 0].astype(np.intp)
+        priors = trait_mixture(family, self.count).gate.natural(equal.tilts)[0].T
+        categories, powers = family.categories, np.hstack([family.nodes, family.nodes**2])
+        by_z = family.curves(table, family.nodes).by_z[0, categories.item, categories.code]
+        values = by_answer([by_z[:, None], log_derivatives(family, table)], np.float64)
+        means, moments = Posteriors(family, table, codes, log_priors=priors, group=group).by_row(
+            lambda patch: [patch.answer_means(values), patch.shares @ powers[patch.nodes]]
+        )
+        cells, moments = means[..., 1:], moments - (equal.density @ powers)[group]
         later = [group[:, None] == g for g in range(1, self.count)]
         fitted = family.collect(cells)
         if crowding(equal.n_parameters, design) > CROWDED:
             # The free items absorb any change of a group's origin and unit, so the equal items
             # alone fix those. On a long scale, the free ones' parameters then hardly matter.
-            shared, categories = ~np.isin(source, equal.free), family.categories
-            by_z = family.curves(table, family.nodes).by_z[0, categories.item, categories.code]
-            shifts = answer_means(family, by_z[..., None], codes, posteriors)
-            moments = (table[0, :, 0] * shared) @ np.dstack([shifts, cells[..., :1]])
+            shared = ~np.isin(source, equal.free)
+            moments = (table[0, :, 0] * shared) @ means[..., :2]
             columns = np.unique(family.index[shared])
             fitted = fitted[:, columns[columns >= 0]]
         fitted = np.hstack([fitted, *(moments * members for members in later)])
@@ -151,6 +145,14 @@ class GroupComparison:
     def _nodes(self) -> Floats:
         spaces = round((self.family.n_components - 1) * GROUP_REACH / REACH)
         return grid(1, spaces + 1, GROUP_REACH)
+
+    def _test_holding(self, free: GroupFit, item: int) -> ItemTest:
+        with one_thread():
+            return self._test(item, free, self.fit([j for j in free.free if j != item], free))
+
+    def _test_freeing(self, equal: GroupFit, item: int) -> ItemTest:
+        with one_thread():
+            return self._test(item, self.fit([item], equal), equal)
 
     def _test(self, item: int, free: GroupFit, equal: GroupFit) -> ItemTest:
         statistic = max(2 * (free.loglik - equal.loglik), 0)

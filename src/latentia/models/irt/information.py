@@ -4,13 +4,11 @@
 parameters and up to thousands of nodes, so here the same matrix comes from one pass over the rows.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from latentia.engine.compute.nodes import WORTH_COMPILING, node_means
 from latentia.engine.compute.parallel import on_threads
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import STEP
@@ -21,102 +19,66 @@ from latentia.gates.quadrature import QuadratureGate
 from latentia.inference.design import Design
 from latentia.inference.information import inverse_information
 from latentia.inference.uncertainty import AsymptoticCovariance
+from latentia.models.irt.posteriors import Patch, Posteriors, by_answer, precision_of_sums
 
-CELLS = 2**22  # posteriors held at once
-NEGLIGIBLE = 1e-9
-SHARES = 4  # of a sum, for the cores; a fixed number, so that they cannot change it
+NEGLIGIBLE = 1e-9  # of a posterior
 
 
 def trait_mixture(family: ItemResponse, n_groups: int = 1) -> Mixture[QuadratureGate]:
     return Mixture(QuadratureGate(family.nodes, n_groups), family)
 
 
-def posterior_blocks(
-    family: ItemResponse, table: Floats, codes: Floats, most: int = CELLS
-) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Stretches of rows, with their posteriors over the nodes and their log-likelihoods."""
-    mixture, size = trait_mixture(family), min(max(CELLS // family.n_components, 1), most)
-    for low in range(0, len(codes), size):
-        rows = slice(low, low + size)
-        yield rows, *mixture.posteriors(family.pack(table), Sample(codes[rows]))
-
-
 def log_derivatives(family: ItemResponse, table: Floats) -> Floats:
-    """Of each category's probability by its item's row, shape (categories, nodes, width)."""
-    item, code = family.categories.item, family.categories.code
-    return family.derivatives(table)[1][0][item, :, code].swapaxes(1, 2).copy()
+    """Of each category's probability by its item's row, shape (categories, width, nodes)."""
+    return family.derivatives(table)[1][0][family.categories.item, :, family.categories.code]
 
 
-def answer_means(family: ItemResponse, values: Floats, codes: Floats, posteriors: Floats) -> Floats:
-    """The posterior means of the ``values`` (categories, nodes, width) of the answers given.
+def item_information(
+    family: ItemResponse, table: Floats, sample: Sample, least: float = NEGLIGIBLE
+) -> tuple[Floats, Floats]:
+    """The observed information, and each row's unweighted score without the prior's part.
 
-    The shape is (rows, items, width), with zeros for a skipped item.
+    A person's nodes with less than the ``least`` posterior count for no missing information.
     """
-    if posteriors.size * len(values) > WORTH_COMPILING:
-        return node_means(values, family.categories.places(codes), posteriors)
-    means = np.zeros((*codes.shape, values.shape[2]))
-    posteriors = np.ascontiguousarray(posteriors)
-    for by_node, item, code in zip(
-        values, family.categories.item, family.categories.code, strict=True
-    ):
-        who = np.flatnonzero(codes[:, item] == code)
-        means[who, item] = posteriors[who] @ by_node
-    return means
+    dtype, (items, width) = precision_of_sums(family, len(sample)), family.index.shape
+    values = by_answer([log_derivatives(family, table)], dtype)
 
+    def sums(patch: Patch) -> tuple[Integers, Integers, Floats, Floats, Floats]:
+        weights = sample.weights[patch.rows].astype(dtype)
+        counts = family.prepare(sample.y[patch.rows].astype(dtype)) * weights @ patch.shares
+        squares = _squares(values, patch, weights, least)
+        return patch.rows, patch.nodes, patch.answer_means(values), counts.T, squares
 
-def item_information(family: ItemResponse, table: Floats, sample: Sample) -> tuple[Floats, Floats]:
-    """The observed information, and each row's unweighted score without the prior's part."""
-    item, by_row = family.categories.item, log_derivatives(family, table)
-    width, first = by_row.shape[2], family.categories.first
-    # A skipped item points to a row of zeros after the last category.
-    chosen = family.categories.places(sample.y)
-    by_node = np.concatenate([by_row, np.zeros_like(by_row[:1])]).swapaxes(0, 1).copy()
-
-    scores = np.zeros((len(sample), len(first), width))
-    squares = np.zeros((len(first) * width,) * 2)
-    statistics = np.zeros((1, family.n_components, len(item) + 1))
-    for rows, posteriors, _ in posterior_blocks(family, table, sample.y):
-        weights, answers = sample.weights[rows], chosen[rows]
-        statistics[0] += (family.prepare(sample.y[rows]) * weights @ posteriors).T
-        scores[rows] = answer_means(family, by_row, sample.y[rows], posteriors)
-        nodes, who = np.nonzero(np.ascontiguousarray((posteriors > NEGLIGIBLE).T))
-        roots = np.sqrt(posteriors[who, nodes] * weights[who])
-        work = partial(_squares, by_node, answers, who, nodes, roots)
-        squares += sum(on_threads(work, np.array_split(np.arange(len(roots)), SHARES)))
+    scores, squares = np.zeros((len(sample), items, width)), np.zeros((items * width,) * 2)
+    statistics = np.zeros((1, *values.shape[:2]))
+    for rows, nodes, means, counts, more in Posteriors(family, table, sample.y, dtype).each(sums):
+        scores[rows] = means
+        statistics[0, nodes] += counts
+        squares += more
 
     # Items are separate once the traits are known, so all of them can be nudged together.
-    blocks = np.stack(
-        [
-            family.item_scores(table - nudge, statistics)[0]
-            - family.item_scores(table + nudge, statistics)[0]
-            for nudge in STEP * np.eye(width)
-        ],
-        axis=1,
-    )
-    half = family.collect(squares.reshape(-1, len(first), width))
+    nudged = [table + side * nudge for side in (-1, 1) for nudge in STEP * np.eye(width)]
+    gradients = on_threads(partial(family.item_scores, statistics=statistics), nudged)
+    blocks = np.subtract(*np.split(np.concatenate(gradients), 2)).swapaxes(0, 1)
+    half = family.collect(squares.reshape(-1, items, width))
     scores = family.collect(scores)
-    lost = family.collect(half.T.reshape(-1, len(first), width))
+    lost = family.collect(half.T.reshape(-1, items, width))
     lost -= scores.T * sample.weights @ scores
     matrix = family.assemble(blocks / (2 * STEP)) - lost
     return (matrix + matrix.T) / 2, scores
 
 
-def _squares(
-    by_node: Floats,
-    answers: Integers,
-    rows: Integers,
-    nodes: Integers,
-    roots: Floats,
-    some: Integers,
-) -> Floats:
-    """The sum of squares and products of the complete scores of ``some`` rows at their nodes."""
-    flat, size = by_node.reshape(-1, by_node.shape[2]), answers.shape[1] * by_node.shape[2]
-    total, step = np.zeros((size, size)), max(2**16 // size, 256)
-    for low in range(0, len(some), step):
-        own = some[low : low + step]
-        places = answers[rows[own]] + by_node.shape[1] * nodes[own, None]
-        complete = flat.take(places, axis=0).reshape(len(own), size)
-        complete *= roots[own, None]
+def _squares(values: Floats, patch: Patch, weights: Floats, least: float) -> Floats:
+    """The weighted sum of squares and products of the rows' complete scores at their nodes."""
+    nodes, rows = np.nonzero(least < patch.shares.T)
+    roots, firsts = np.sqrt(patch.shares[rows, nodes] * weights[rows]), patch.nodes[nodes, None]
+    flat, size = values.reshape(-1, values.shape[2]), patch.places.shape[1] * values.shape[2]
+    total, step = np.zeros((size, size)), max(2**17 // size, 512)
+    for low in range(0, len(rows), step):
+        some = slice(low, low + step)
+        places = patch.places[rows[some]] + values.shape[1] * firsts[some]
+        complete = flat.take(places, axis=0).reshape(len(places), size)
+        complete *= roots[some, None]
         total += complete.T @ complete
     return total
 

@@ -34,7 +34,7 @@ from latentia.models.irt import scores as trait_scores
 from latentia.models.irt.checks import careless_gain, doubts
 from latentia.models.irt.chunked import coded_items, people_by_answer, summed_uncertainty
 from latentia.models.irt.estimates import ItemEstimates, ItemIntervals
-from latentia.models.irt.information import item_uncertainty, posterior_blocks
+from latentia.models.irt.information import item_uncertainty
 from latentia.models.irt.items import (
     CodedItems,
     models_by_name,
@@ -43,6 +43,7 @@ from latentia.models.irt.items import (
     screen_items,
 )
 from latentia.models.irt.options import MOST_TRAITS, Rotation, Scoring
+from latentia.models.irt.posteriors import Posteriors
 from latentia.models.irt.scores import TraitEstimates
 from latentia.models.irt.search import GRIDS, search
 from latentia.models.likelihood import LikelihoodModel
@@ -249,8 +250,8 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
                     fit.family, asymptotic, transform, self.rotation
                 )
             rotated = None if self.rotation in (None, "none") else self.loadings_
-            pilot = pilot_of(sample)
-            self.careless_gain_ = sample.n * careless_gain(items, pilot, self._log_density(pilot.y))
+            gain = careless_gain(items, self.family_, self.table_, pilot_of(sample))
+            self.careless_gain_ = sample.n * gain
             findings += items.unused()
             findings += doubts(items, fit, rotated, sample, asymptotic, self.n_starts_, people)
 
@@ -283,9 +284,21 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         """`trait_scores` of rows that ``items_`` has encoded."""
         with one_thread():
             scores = trait_scores.estimate_traits(self.family_, self.table_, codes, method)
-            traits, errors = self._reported(scores)
+            traits, errors = self.reported(scores)
         answered = has_answer(codes)[:, None]
         return np.where(answered, traits, np.nan), np.where(answered, errors, np.nan)
+
+    def reported(self, scores: TraitEstimates) -> tuple[Floats, Floats]:
+        """Estimates of the fitted, uncorrelated traits as the reported ones, with their errors."""
+        back = np.linalg.inv(self.transform_)
+        variances = np.vecdot(back @ scores.covariances, back)
+        traits = scores.traits @ back.T
+        errors = np.sqrt(np.where(variances >= 0, variances, np.nan))
+        if scores.unmeasured is not None:
+            unmeasured = np.vecdot(back @ scores.unmeasured, back)
+            blind = unmeasured > trait_scores.SLIGHT * (back**2).sum(axis=1)
+            traits[blind], errors[blind] = np.nan, np.nan
+        return traits, errors
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Floats, Floats]:
         """Simulate respondents; return their answers and their traits."""
@@ -300,7 +313,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
         sums, shares, traits = trait_scores.by_sum_score(
             self.family_, self.table_, self.items_.points
         )
-        return pd.DataFrame({"sum": sums, "share": shares} | score_columns(*self._reported(traits)))
+        return pd.DataFrame({"sum": sums, "share": shares} | score_columns(*self.reported(traits)))
 
     def curves(self, levels: Floats) -> tuple[Floats, Floats]:
         """Category probabilities (items, categories, levels) and information (items, levels).
@@ -353,19 +366,7 @@ class LatentTraits(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Likelihood
 
     def _log_density(self, values: Floats) -> Floats:
         with one_thread():
-            blocks = posterior_blocks(self.family_, self.table_, values)
-            return np.hstack([logliks for *_, logliks in blocks])
-
-    def _reported(self, scores: TraitEstimates) -> tuple[Floats, Floats]:
-        back = np.linalg.inv(self.transform_)
-        variances = np.vecdot(back @ scores.covariances, back)
-        traits = scores.traits @ back.T
-        errors = np.sqrt(np.where(variances >= 0, variances, np.nan))
-        if scores.unmeasured is not None:
-            unmeasured = np.vecdot(back @ scores.unmeasured, back)
-            blind = unmeasured > trait_scores.SLIGHT * (back**2).sum(axis=1)
-            traits[blind], errors[blind] = np.nan, np.nan
-        return traits, errors
+            return Posteriors(self.family_, self.table_, values).logliks()
 
     def _adopt(
         self,

@@ -10,22 +10,19 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
-from scipy.special import ndtr
 
 from latentia.engine.categories import draw_codes
-from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.item_curves import SHARED_SLOPE
 from latentia.families.item_response import ItemResponse
-from latentia.gates.quadrature import normal_weights
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test
 from latentia.models.factor.misfit import cluster_shrinkage
 from latentia.models.fit_indices import rmsea
-from latentia.models.irt.information import answer_means, log_derivatives, posterior_blocks
 from latentia.models.irt.limited_information import OverallFit
+from latentia.models.irt.node_residuals import NodeResiduals
 from latentia.models.irt.pair_loadings import weighted_loadings
+from latentia.models.irt.posteriors import Patch, Posteriors, precision_of_sums
 from latentia.models.irt.sign_flips import (
     CROWDED,
     EfficientScores,
@@ -73,6 +70,7 @@ class ScoreChecks:
     table: Floats
     y: Floats
     design: Design
+    real: "ScoreChecks | None" = None  # that these people were simulated from
 
     def item_tests(self) -> list[Test]:
         """Does an item's mean bend away from its curve, or its spread change along the trait?"""
@@ -156,37 +154,27 @@ class ScoreChecks:
         first, second = np.nonzero(np.triu(varies & varies.T & (people >= FEWEST_TOGETHER), 1))
         return first, second
 
+    @cached_property
+    def _at_nodes(self) -> NodeResiduals:
+        if self.real:
+            return self.real._at_nodes
+        dtype = precision_of_sums(self.family, len(self.y) + SIMULATED)
+        return NodeResiduals(self.family, self.table, dtype)
+
     @property
     def _crowding(self) -> float:
         return crowding(self.family.n_parameters, self.design)
 
     @cached_property
-    def _curves(self) -> tuple[Floats, Floats]:
-        """Each category's residual and each item's variance, at the nodes."""
-        family = self.family
-        shares = np.exp(family.curves(self.table, family.nodes).logs[0])
-        credit = np.arange(shares.shape[1])[:, None]
-        errors = credit - (credit * shares).sum(axis=1, keepdims=True)
-        return errors[family.categories.item, family.categories.code], (errors**2 * shares).sum(1)
-
-    @cached_property
-    def _linear(self) -> tuple[Floats, Floats]:
-        """Under the model: each item's SD, and its answers' correlations with the traits."""
-        (errors, variances), nodes = self._curves, self.family.nodes
-        means, prior = -errors[self.family.categories.first], normal_weights(nodes)
-        spread = np.sqrt((variances + means**2) @ prior - (means @ prior) ** 2)
-        return spread, means * prior @ nodes / spread[:, None]
-
-    @cached_property
     def _missed(self) -> Floats:
         """The correlations that the model misses: at its maximum, the residuals' mean products."""
-        spread = self._linear[0]
+        spread = self._at_nodes.linear[0]
         return self._pair_scores.total / self._together / np.outer(spread, spread)[self.pairs]
 
     def _refit(self, freed: list[int]) -> tuple[float, float]:
         """The last pair's residual correlation if the ``freed`` pairs do not steer the loadings,
         and the misfit of the others. A linear factor model stands in for the item model."""
-        start, (first, second) = self._linear[1], self.pairs
+        start, (first, second) = self._at_nodes.linear[1], self.pairs
         missed, weights = np.zeros((2, len(start), len(start)))
         missed[first, second], weights[first, second] = self._missed, self._together
         weights[first[freed], second[freed]] = 0
@@ -201,22 +189,14 @@ class ScoreChecks:
 
     @cached_property
     def _means(self) -> _Means:
-        family, (errors, variances), item = self.family, self._curves, self.family.categories.item
-        slopes = self.table[0, :, : family.n_traits]
-        along = slopes / np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-300)
-        # Polynomials in the trait's percentile are bounded, so no extreme person decides a test.
-        waves = legvander(2 * ndtr(along @ family.nodes.T) - 1, 4)
-        extra = (errors**2 - variances[item]) * waves[item, :, 1]
-        parts = [errors[..., None] * waves[item, :, 1:4], extra, variances[item], errors]
-        values = np.dstack([*parts, log_derivatives(family, self.table)])
-        shape = waves[0, :, 3 : 5 if family.n_traits == 1 else 3]
-        shape = shape - normal_weights(family.nodes) @ shape
-        blocks = []
-        for rows, posteriors, _ in posterior_blocks(family, self.table, self.y):
-            means = answer_means(family, values, self.y[rows], posteriors)
-            parts = family.collect(means[..., 6:]), means[..., :4], means[..., 4], means[..., 6]
-            blocks.append((*parts, posteriors @ shape, means[..., 5], posteriors @ family.nodes))
-        return _Means(*map(np.concatenate, zip(*blocks, strict=True)))
+        family, at_nodes = self.family, self._at_nodes
+        values, of_nodes = at_nodes.by_answer, np.hstack([at_nodes.shape, family.nodes])
+        means, others = Posteriors(family, self.table, self.y, at_nodes.dtype).by_row(
+            lambda patch: [patch.answer_means(values), patch.shares @ of_nodes[patch.nodes]]
+        )
+        shape, traits = np.hsplit(others, [-family.n_traits])
+        parts = family.collect(means[..., 6:]), means[..., :4], means[..., 4], means[..., 6]
+        return _Means(*parts, shape, means[..., 5], traits)
 
     @cached_property
     def _together(self) -> Floats:
@@ -270,9 +250,15 @@ class ScoreChecks:
         count, items = max(SIMULATED, 8 * family.n_parameters), np.arange(len(family.levels))
         places = (np.arange(count) + 0.5) * design.n / count
         y = self.y[design.weights.cumsum().searchsorted(places)]
-        blocks = posterior_blocks(family, self.table, y)
-        nodes = np.hstack([draw_codes(posteriors, rng) for _, posteriors, _ in blocks])
-        shares = np.exp(family.curves(self.table, family.nodes).logs[0]).transpose(2, 0, 1)[nodes]
+        chances = rng.random(count)
+
+        def draw(patch: Patch) -> list[Floats]:
+            below = patch.shares.cumsum(axis=1, dtype=float)
+            passed = below < chances[patch.rows, None] * below[:, -1:]
+            return [patch.nodes[passed.sum(axis=1)]]
+
+        (nodes,) = Posteriors(family, self.table, y, self._at_nodes.dtype).by_row(draw)
+        shares = self._at_nodes.shares.transpose(2, 0, 1)[nodes.astype(np.intp)]
         floors = min(0.15, 2 / len(items)) / (np.array(family.levels)[:, None] - 1)
         raised = np.maximum(shares, floors) * (shares > 0)
         raised /= raised.sum(axis=2, keepdims=True)
@@ -280,36 +266,24 @@ class ScoreChecks:
         chosen = np.arange(count)[:, None], items, codes
         weights = np.where(np.isnan(y), 1, shares[chosen] / raised[chosen]).prod(axis=1)
         imagined = Design(np.ones(count), weights)
-        return ScoreChecks(family, self.table, np.where(np.isnan(y), np.nan, codes), imagined)
+        return ScoreChecks(family, self.table, np.where(np.isnan(y), np.nan, codes), imagined, self)
 
     def _products(self, first: Integers, second: Integers) -> Iterator[tuple[slice, Floats]]:
         """The posterior mean of the product of each pair's residuals; zero if one was skipped."""
-        family = self.family
-        errors = np.vstack([self._curves[0], np.zeros(family.n_components)]).astype(np.float32)
-        chosen = family.categories.places(self.y)
-        most = max(2**22 // len(first), 1)
-        for rows, posteriors, _ in posterior_blocks(family, self.table, self.y, most):
-            products = np.empty((len(posteriors), len(first)))
-            work = partial(
-                _fill_products, errors, chosen[rows], posteriors, (first, second), products
-            )
-            in_stretches(work, len(products), cost=errors.shape[1] * len(first))
-            yield rows, products
+        errors = np.vstack([self._at_nodes.errors, np.zeros(self.family.n_components)])
+        work = partial(_mean_products, errors.astype(np.float32), (first, second))
+        step = max(2**22 // len(first), 1)
+        for rows in (slice(low, low + step) for low in range(0, len(self.y), step)):
+            posteriors = Posteriors(self.family, self.table, self.y[rows], self._at_nodes.dtype)
+            yield rows, posteriors.by_row(work)[0]
 
 
-def _fill_products(
-    errors: Floats,
-    chosen: Integers,
-    posteriors: Floats,
-    pairs: tuple[Integers, Integers],
-    products: Floats,
-    rows: slice,
-) -> None:
-    step = max(CACHED // (chosen.shape[1] * errors.shape[1]), 1)
-    for low in range(rows.start, rows.stop, step):
-        shares = posteriors[some := slice(low, min(low + step, rows.stop))]
-        # Tiny weights would be subnormal in float32, which is many times slower.
-        roots = np.sqrt((shares * (shares > 1e-14)).astype(np.float32, order="C"))
-        residuals = errors[chosen[some]]
-        residuals *= roots[:, None]
+def _mean_products(errors: Floats, pairs: tuple[Integers, Integers], patch: Patch) -> list[Floats]:
+    errors, roots = errors.take(patch.nodes, axis=1), np.sqrt(patch.shares, dtype=np.float32)
+    products = np.empty((len(roots), len(pairs[0])), np.float32)
+    step = max(CACHED // (patch.places.shape[1] * len(patch.nodes)), 1)
+    for some in (slice(low, low + step) for low in range(0, len(roots), step)):
+        residuals = errors[patch.places[some]]
+        residuals *= roots[some, None]
         products[some] = (residuals @ residuals.mT)[:, *pairs]
+    return [products]

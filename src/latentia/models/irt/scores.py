@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from latentia.engine.algebra import invert
+from latentia.engine.compute.parallel import on_threads
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.quasi_newton import lbfgs
 from latentia.engine.sample import Sample
 from latentia.families.item_response import ItemResponse
 from latentia.gates.quadrature import normal_weights
-from latentia.models.irt.information import posterior_blocks
 from latentia.models.irt.options import Scoring
+from latentia.models.irt.posteriors import Posteriors
 
 NUDGE = 1e-6
 CURVE_CELLS = 2**17
@@ -33,27 +34,24 @@ class TraitEstimates(NamedTuple):
 def estimate_traits(
     family: ItemResponse, table: Floats, codes: Floats, method: Scoring
 ) -> TraitEstimates:
-    """The posterior's mean or mode, or the weighted likelihood's maximum.
-
-    The weight is the root of the information's determinant.
-    """
-    blocks = posterior_blocks(family, table, codes)
-    parts = [_moments(family.nodes, posteriors) for _, posteriors, _ in blocks]
-    traits, covariances = map(np.concatenate, zip(*(part[:2] for part in parts), strict=True))
+    """The posterior's mean or mode, or the weighted likelihood's maximum."""
+    traits, covariances = Posteriors(family, table, codes).by_row(
+        lambda patch: _moments(family.nodes[patch.nodes], patch.shares)[:2]
+    )
     if method == "wle":
-        return _within_reach(family, table, codes, traits)
+        return weighted_likelihood(family, table, codes, traits)
     if method == "map":
         traits, covariances = _modes(family, table, codes, traits, method)
     return TraitEstimates(traits, covariances)
 
 
-def _within_reach(
+def weighted_likelihood(
     family: ItemResponse, table: Floats, codes: Floats, start: Floats
 ) -> TraitEstimates:
     """Each person's WLE in the directions that their items measure.
 
-    Without a prior, the tiny cross-loadings of one scale would place someone who skipped the
-    other scale tens of SDs out on it.
+    The weight is the root of the information's determinant. Without a prior, the tiny
+    cross-loadings of one scale would place someone who skipped the other tens of SDs out on it.
     """
     k, slopes = family.n_traits, table[0, :, : family.n_traits]
     outer = slopes[:, :, None] * slopes[:, None]
@@ -82,8 +80,11 @@ def _modes(
     family: ItemResponse, table: Floats, codes: Floats, start: Floats, method: Scoring
 ) -> tuple[Floats, Floats]:
     traits, covariances = np.empty_like(start), np.empty((*start.shape, family.n_traits))
-    for rows in row_blocks(family, len(codes)):
+
+    def work(rows: slice) -> None:
         traits[rows], covariances[rows], _ = _mode(family, table, codes[rows], start[rows], method)
+
+    on_threads(work, list(row_blocks(family, len(codes))))
     return traits, covariances
 
 
@@ -107,11 +108,12 @@ def marginal_reliability(family: ItemResponse, table: Floats, sample: Sample) ->
     if seen.all():
         return float(normal_weights(family.nodes) @ (1 - 1 / (by_item.sum(axis=0) + 1)))
     # Which items are asked may depend on the trait, so people are taken where their answers say.
-    errors = sum(
-        sample.weights[rows] @ np.vecdot(posteriors, 1 / (seen[rows] @ by_item + 1))
-        for rows, posteriors, _ in posterior_blocks(family, table, sample.y)
+    (errors,) = Posteriors(family, table, sample.y).by_row(
+        lambda patch: [
+            np.vecdot(patch.shares, 1 / (seen[patch.rows] @ by_item[:, patch.nodes] + 1))
+        ]
     )
-    return float(1 - errors / sample.n)
+    return float(1 - sample.weights @ errors / sample.n)
 
 
 def empirical_reliability(traits: Floats, errors: Floats, weights: Floats) -> Floats:

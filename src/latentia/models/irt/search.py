@@ -1,7 +1,7 @@
 """From coded answers to the maximum: starting values, the climb, and a fine enough grid."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.special import logit
 from latentia.engine.categories import Categories
 from latentia.engine.chunks import LEFT_TO_GAIN, Chunks, pair_sums, pilot_of
 from latentia.engine.em import Optima, run_em
+from latentia.engine.newton import MOST_PARAMETERS, ROUNDING, bfgs_update
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search.multistart import RACE_ROWS, finish_starts
@@ -20,7 +21,7 @@ from latentia.families.item_response import GUESS_MEAN, STEEPEST, ItemResponse
 from latentia.gates.quadrature import grid
 from latentia.messages import FitError
 from latentia.models.factor.rotation import rotate
-from latentia.models.irt.information import trait_mixture
+from latentia.models.irt.information import item_information, trait_mixture
 from latentia.models.irt.pair_loadings import weighted_loadings
 
 OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distribution function
@@ -29,6 +30,8 @@ OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distrib
 GRIDS = {1: (31, 41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17, 21, 27, 33)}
 ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
 FINISH = {1: (400, 1e-7), 2: (400, 1e-8), 3: (100, 1e-5)}  # cycles, and the gain at which they stop
+INNER_REACH = 4.5  # of a grid that only guides; with three traits, that spares over half the nodes
+NEWTON_STEPS = 20
 THIN = 0.3  # of the people who answered the best-covered pair
 
 
@@ -56,34 +59,34 @@ def search(
     loadings, forms = principal_loadings(sample, k)
     # The rotation is fixed on the items that are most unlike, or it would hardly be fixed.
     pivots = tuple(qr(loadings.T, pivoting=True)[2][: k - 1].tolist())
-    family = ItemResponse(models, levels, grid(k, coarse), pivots, 1 / sample.n)
+    family = ItemResponse(models, levels, _inner(grid(k, coarse)), pivots, 1 / sample.n)
     scatter = (
         rng.normal(0, 0.25, (starts, *loadings.shape)) * (np.arange(starts) > 0)[:, None, None]
     )
     counts = category_counts(family, sample)
     theta = np.vstack([_start(family, counts, loadings + nudge) for nudge in scatter])
 
-    def check(theta: Floats, place: int) -> tuple[float, float]:
-        """The log-likelihood on one of the finer grids, and what the next would add."""
-        heights = []
-        for points in finer[place : place + 2]:
-            mixture = trait_mixture(replace(family, nodes=grid(k, points), prior_share=0))
-            heights.append(float(mixture.expect(mixture.unpack(theta), [sample]).loglik[0]))
-        return heights[0], heights[1] - heights[0]
+    def height(theta: Floats, place: int, rough: bool) -> float:
+        """The log-likelihood on one of the finer grids."""
+        mixture = trait_mixture(replace(family, nodes=grid(k, finer[place]), prior_share=0))
+        return float(mixture.expect(mixture.unpack(theta), [sample], rough=rough).loglik[0])
 
     place, accuracy, n_replicated = 0, ACCURACY[k] * max(1, sample.n / 10_000), 1
+    rough = k == 3  # float32 is well within that accuracy
     if k > 1 or starts > 1:
         few = sample.thinned(RACE_ROWS, rng)
         race = _climb(family, few, theta, 60, max(1e-3, few.n * 1e-6), rough=True)
         # Float32 and a loose stop leave starts on one hill some way apart.
         n_replicated = int((race.loglik > race.loglik.max() - max(0.5, few.n * 1e-4)).sum())
         theta = race.theta[[race.loglik.argmax()]]
-        while place < len(finer) - 2 and abs(check(theta, place)[1]) > accuracy:
+        at = cache(partial(height, theta, rough=rough))
+        while place < len(finer) - 2 and abs(at(place + 1) - at(place)) > accuracy:
             place += 1
     while True:
         family = replace(family, nodes=grid(k, finer[place]))
-        end = _climb(family, sample, theta, *FINISH[k])
-        theta, (loglik, error) = end.theta, check(end.theta, place)
+        theta, settled = _finish(family, sample, theta, coarser=GRIDS[k][place])
+        loglik = height(theta, place, rough=False)
+        error = height(theta, place + 1, rough) - loglik
         if abs(error) <= accuracy or place == len(finer) - 2:
             break
         place += 1
@@ -95,7 +98,6 @@ def search(
     table[..., :k] *= np.where(table[..., :k].sum(axis=1) < 0, -1, 1)
     if k == 1:  # here the finer grid costs nothing, and suits new people who answer more items
         loglik, place = loglik + error, place + 1
-    settled = bool(end.converged[0])
     return TraitFit(family, table, loglik, settled, finer[place], error, n_replicated, forms)
 
 
@@ -112,6 +114,49 @@ def _aligned(family: ItemResponse, slopes: Floats, forms: Integers) -> Floats:
 
 def _pivoted(family: ItemResponse, slopes: Floats) -> Floats:
     return slopes @ qr(slopes[list(family.pivots)].T)[0] if family.pivots else slopes
+
+
+def _inner(nodes: Floats) -> Floats:
+    return nodes[np.linalg.norm(nodes, axis=1) <= INNER_REACH]
+
+
+def _finish(family: ItemResponse, sample: Rows, theta: Floats, coarser: int) -> tuple[Floats, bool]:
+    """The maximum, and whether it was reached. EM is quick with one trait, and has the last word
+    wherever Newton's method stumbles."""
+    cycles, tolerance = FINISH[k := family.n_traits]
+    if k > 1 and family.n_parameters <= MOST_PARAMETERS:
+        few = sample.thinned(RACE_ROWS, np.random.default_rng(0))
+        rough = replace(family, nodes=_inner(grid(k, coarser)))
+        matrix = item_information(rough, family.unpack(theta), few, least=1e-5)[0]
+        left = max(tolerance, LEFT_TO_GAIN * sample.n)
+        theta, settled = _newton(family, sample, theta, matrix * sample.n / few.n, left)
+        if settled:
+            return theta, True
+    end = _climb(family, sample, theta, cycles, tolerance)
+    return end.theta, bool(end.converged[0])
+
+
+def _newton(
+    family: ItemResponse, sample: Rows, theta: Floats, information: Floats, tolerance: float
+) -> tuple[Floats, bool]:
+    """Full steps from a rough ``information``, while they gain and no slope nears its bound."""
+    values, vectors = np.linalg.eigh(information)
+    if values[0] <= 0:
+        return theta, False
+    mixture, inverse = trait_mixture(family), (vectors / values @ vectors.T)[None]
+    loglik, gradient = mixture.gradient(theta, [sample])
+    for _ in range(NEWTON_STEPS):
+        table = family.unpack(trial := theta + (step := gradient @ inverse[0]))
+        if not family.valid(table)[0] or family.pinned(table).any():
+            break
+        if np.vdot(step, gradient) / 2 < tolerance:
+            return trial, True
+        height, slope = mixture.gradient(trial, [sample])
+        if not height[0] >= loglik[0] - ROUNDING * abs(loglik[0]):
+            break
+        inverse = bfgs_update(inverse, step, gradient, slope)
+        theta, loglik, gradient = trial, height, slope
+    return theta, False
 
 
 def _climb(

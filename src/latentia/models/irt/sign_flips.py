@@ -130,14 +130,14 @@ def flip_test(statistic: float, root: Floats, alike: Floats, df: int) -> Test:
     squares = lengths / alike  # a unit's product with itself is the same under every flip
     if len(root) < root.shape[1]:
         gram = root @ root.T
-        through = (gram**2).sum(axis=1)
+        through = squares @ np.vecdot(gram, gram)
     else:
-        gram = root.T @ root
-        through = np.vecdot(root @ gram, root)
-    mean, variance = lengths.sum(), 2 * (through.sum() - squares @ lengths)
+        gram, scaled = root.T @ root, root * np.sqrt(squares)[:, None]
+        through = np.vdot(gram, scaled.T @ scaled)
+    mean, variance = lengths.sum(), 2 * (np.vdot(gram, gram) - squares @ lengths)
     if df < 1 or not variance > 1e-12 * mean**2:
         return Test("score", np.nan, 0, np.nan)
-    third = 8 * (np.vdot(gram @ gram, gram) - 3 * squares @ through + 2 * squares**2 @ lengths)
+    third = 8 * (np.vdot(gram.T @ gram, gram) - 3 * through + 2 * squares**2 @ lengths)
     shape = 8 / max(float(third / variance**1.5), 1e-2) ** 2
     matched = shape + float((statistic - mean) * np.sqrt(2 * shape / variance))
     p = float(chdtrc(shape, np.maximum(matched, 0)))

@@ -104,6 +104,40 @@ def test_draws_in_one_call_equal_draws_one_by_one(name):
         np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
 
 
+@every_family
+@pytest.mark.parametrize(("rough", "error"), [(False, 1e-11), (True, 1e-5)])
+def test_the_compiled_step_equals_that_from_the_parts(name, rough, error):
+    mixture, theta, sample = problem(name)
+    samples, source = Draws([sample, problem(name, 70, seed=1)[2]]), np.array([1, 0, 0, 1, 0])
+    stepper = mixture.compiled_stepper(samples, rough)
+    assert (stepper is None) == (name in ("only variances equal", "equal network", "mixed"))
+    if stepper is None:
+        return
+
+    step = stepper.step(theta, stepper.unpack(theta), source)
+
+    loglik, after, _ = stepped(mixture, theta, samples, source)
+    assert step.valid.all()
+    np.testing.assert_allclose(step.loglik, loglik, rtol=error)
+    np.testing.assert_allclose(step.theta, after, atol=10 * error)
+    np.testing.assert_allclose(step.sizes.sum(axis=1), [samples[i].n for i in source], rtol=error)
+
+
+@pytest.mark.parametrize("name", ["varying", "equal covariances", "varying covariances", "ordinal"])
+def test_the_compiled_guard_agrees_far_from_any_maximum(name):
+    mixture, theta, sample = problem(name)
+    rng = np.random.default_rng(0)
+    wild = theta[0] + rng.normal(size=(300, theta.shape[1])) * np.geomspace(0.01, 50, 300)[:, None]
+    wild[-1, -1] = np.nan
+    stepper = mixture.compiled_stepper([sample], False)
+
+    with np.errstate(all="ignore"):
+        expected = mixture.family.valid(mixture.unpack(wild)[1])
+
+    assert 0 < expected.sum() < 300
+    np.testing.assert_array_equal(stepper.valid(stepper.unpack(wild)), expected)
+
+
 @pytest.mark.parametrize("name", ["categorical network"])
 def test_gaps_that_are_not_linear_are_left_to_numpy(name):
     mixture, _, sample = problem(name)
@@ -153,8 +187,8 @@ def test_exp_and_log_are_right_to_a_few_roundings(dtype, error):
 def test_the_compiled_code_is_kept_outside_the_installed_package(is_stated, tmp_path):
     stated = str(tmp_path) if is_stated else ""
     script = (
-        "import numba; from latentia.engine.compute.kernel import add_sums;"
-        "print(add_sums.stats.cache_path); print(numba.config.CACHE_DIR)"
+        "import numba; from latentia.engine.compute.kernel import expect;"
+        "print(expect.stats.cache_path); print(numba.config.CACHE_DIR)"
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": stated, "PYTHONIOENCODING": "utf-8"}
 

@@ -12,6 +12,8 @@ from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 
 # exp(-60) is nothing beside 1, and keeps products clear of denormal numbers, which are slow.
 LOWEST_EXPONENT = -60.0
+# A narrow component has large coefficients that cancel. Past this, float32 loses the difference.
+FLOAT32_LIMIT = 1e3
 LOG_2PI = float(np.log(2 * np.pi))
 _EXTENSIONS = np.show_config("dicts").get("SIMD Extensions", {}).get("found", ())
 REGISTER_BYTES = 64 if {"X86_V4", "AVX512_SKX"}.intersection(_EXTENSIONS) else 32
@@ -69,6 +71,12 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Floats:
     size = math.prod(shape)
     room = np.zeros(size + CACHE_LINE, dtype)
     return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size].reshape(shape)
+
+
+def plain_floats(values: Floats) -> Floats:
+    """The one kind of array that compiled code is given, since each other would compile anew."""
+    is_plain = values.dtype == float and values.flags.c_contiguous and values.flags.writeable
+    return values if is_plain else np.array(values, float, order="C")
 
 
 def softmax_in_place(logs: Floats, weights: Floats | float = 1.0) -> Floats:

@@ -15,6 +15,7 @@ class Categories:
         counts = np.asarray(levels, dtype=np.intp)
         self.item = np.repeat(np.arange(len(counts)), counts)  # which variable a category is of
         self.first = np.cumsum(counts) - counts
+        self.bounds = np.r_[self.first, len(self.item)].astype(np.uintp)
         self.code = np.arange(counts.sum()) - self.first[self.item]
         few = len(self.item) <= FEW_CATEGORIES
         self._owners = np.eye(len(counts))[self.item] if few else None

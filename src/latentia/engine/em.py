@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from latentia.engine.latent import LatentModel, Params
-from latentia.engine.protocols import Booleans, Floats, Improvable, Integers
+from latentia.engine.protocols import Booleans, Floats, Improvable, Integers, Step
 from latentia.engine.sample import Rows
 
 FIRST_REACH = 16.0  # the longest extrapolation at first, in EM steps; each start adapts its own
@@ -21,11 +21,29 @@ class Optima(NamedTuple):
     discarded: Booleans
 
 
-class _Step(NamedTuple):
-    theta: Floats  # after the step
-    valid: Booleans  # of the parameters after the step
-    loglik: Floats  # before the step
-    sizes: Floats
+class _Stepper(NamedTuple):
+    """For any model, from its parts."""
+
+    mixture: LatentModel[Improvable]
+    samples: Sequence[Rows]
+    rough: bool
+
+    def unpack(self, theta: Floats) -> Params:
+        return self.mixture.unpack(theta)
+
+    def valid(self, params: Params) -> Booleans:
+        return self.mixture.family.valid(params[1])
+
+    def step(self, theta: Floats, params: Params, source: Integers) -> Step:
+        mixture = self.mixture
+        sums = mixture.expect(params, self.samples, source, self.rough, pooled=True)
+        params = (
+            mixture.gate.improve(params[0], sums.gate),
+            mixture.family.improve(params[1], sums.family),
+        )
+        after = mixture.pack(*params)
+        valid = self.valid(params) & np.isfinite(after.sum(axis=1) + sums.loglik)
+        return Step(after, valid, sums.loglik, mixture.sizes(sums.gate))
 
 
 @np.errstate(all="ignore")  # a collapsing start overflows on its way out, and is then discarded
@@ -47,60 +65,57 @@ def run_em(
     Start i climbs on ``samples[source[i]]``, by default on the first. In a subsample, the guard
     counts each row as so many ``people``.
     """
-
-    def step(theta: Floats, source: Integers, params: Params | None = None) -> _Step:
-        gate, family = params = params or mixture.unpack(theta)
-        sums = mixture.expect(params, samples, source, rough, pooled=True)
-        family = mixture.family.improve(family, sums.family)
-        after = mixture.pack(mixture.gate.improve(gate, sums.gate), family)
-        valid = mixture.family.valid(family) & np.isfinite(after.sum(axis=1) + sums.loglik)
-        return _Step(after, valid, sums.loglik, mixture.sizes(sums.gate))
-
-    count, source = len(theta), np.zeros(len(theta), np.intp) if source is None else source
+    model = mixture.compiled_stepper(samples, rough) or _Stepper(mixture, samples, rough)
+    count, sizes = len(theta), np.zeros((len(theta), mixture.n_components))
     end = Optima(theta.copy(), np.full(count, -np.inf), *np.zeros((2, count), dtype=bool))
-    reach = np.full(count, FIRST_REACH)
-    live = np.arange(count)
-    for _ in range(cycles):
-        here, origin = end.theta[live], source[live]
-        first = step(here, origin)
-        if not first.valid.all():  # many a start collapses at once, and is spared the other steps
-            lost, live = live[~first.valid], live[first.valid]
-            end.theta[lost], end.discarded[lost] = first.theta[~first.valid], True
+    # These are of the starts that still climb, which ``live`` numbers.
+    live, reach, loglik = np.arange(count), np.full(count, FIRST_REACH), end.loglik.copy()
+    source = np.zeros(count, np.intp) if source is None else np.array(source, np.intp)
+    for _ in range(cycles if count else 0):
+        once, valid, *_ = model.step(theta, model.unpack(theta), source)
+        if not valid.all():  # many a start collapses at once, and is spared the other steps
+            end.theta[live[~valid]], end.discarded[live[~valid]] = once[~valid], True
+            live, reach, loglik, source, theta, once = _only(
+                valid, live, reach, loglik, source, theta, once
+            )
             if not len(live):
                 break
-            here, origin = here[first.valid], origin[first.valid]
-            first = _Step(*(values[first.valid] for values in first))
-        second = step(first.theta, origin)
-        alive = second.valid.copy()
+        second = model.step(once, model.unpack(once), source)
 
-        velocity = first.theta - here
-        bend = second.theta - first.theta - velocity
-        length = np.sqrt((velocity**2).sum(axis=1) / ((bend**2).sum(axis=1) + 1e-300))
-        length = np.clip(length, 1, reach[live])[:, None]
-        leap = here + 2 * length * velocity + length**2 * bend
-        landed = alive & mixture.family.valid((params := mixture.unpack(leap))[1])
+        velocity = once - theta
+        bend = second.theta - once - velocity
+        length = np.sqrt(np.vecdot(velocity, velocity) / (np.vecdot(bend, bend) + 1e-300))
+        length = np.minimum(np.maximum(length, 1), reach)
+        leap = theta + length[:, None] * (2 * velocity + length[:, None] * bend)
+        landed = second.valid & model.valid(params := model.unpack(leap))
         if not landed.all():
-            leap, params = _where(landed, leap, _where(alive, second.theta, here)), None
-        third = step(leap, origin, params)
-        gained = third.valid & (third.loglik >= second.loglik)
-        reach[live] = np.where(
-            gained & landed, np.maximum(reach[live], 4 * length[:, 0]), length[:, 0] / 4 + 1
-        )
+            leap = _where(landed, leap, _where(second.valid, second.theta, theta))
+            params = model.unpack(leap)
+        third = model.step(leap, params, source)
+        gained = second.valid & third.valid & (third.loglik >= second.loglik)
+        reach = np.where(gained & landed, np.maximum(reach, 4 * length), length / 4 + 1)
 
-        loglik = np.where(gained, third.loglik, second.loglik)
-        settled = alive & (loglik - np.maximum(end.loglik[live], -1e300) < tolerance)
-        end.theta[live] = _where(alive & gained, third.theta, second.theta)
-        end.loglik[live] = loglik
-        if settled.any():
-            family = mixture.unpack(end.theta[live[settled]])[1]
-            alive[settled] = ~mixture.family.spurious(family, people * second.sizes[settled])
-        end.converged[live] = settled & alive
-        end.discarded[live] = ~alive
-        live = live[alive & ~settled]
-        if not len(live):
-            break
-    end.loglik[end.discarded] = -np.inf
+        before, loglik = loglik, np.where(gained, third.loglik, second.loglik)
+        theta, settled = _where(gained, third.theta, second.theta), loglik - before < tolerance
+        if (over := settled | ~second.valid).any():
+            done = live[over]
+            end.theta[done], end.loglik[done], sizes[done] = _only(
+                over, theta, loglik, second.sizes
+            )
+            end.converged[done], end.discarded[done] = second.valid[over], ~second.valid[over]
+            live, reach, loglik, source, theta = _only(~over, live, reach, loglik, source, theta)
+            if not len(live):
+                break
+    end.theta[live], end.loglik[live] = theta, loglik
+    if (settled := end.converged).any():
+        family = mixture.unpack(end.theta[settled])[1]
+        end.discarded[settled] = mixture.family.spurious(family, people * sizes[settled])
+    end.converged[end.discarded], end.loglik[end.discarded] = False, -np.inf
     return end
+
+
+def _only(chosen: Booleans, *arrays: Floats) -> list[Floats]:
+    return [values.compress(chosen, axis=0) for values in arrays]
 
 
 def _where(chosen: Booleans, first: Floats, second: Floats) -> Floats:

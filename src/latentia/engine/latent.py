@@ -9,11 +9,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from latentia.engine.protocols import Booleans, Family, Floats, Integers, Part
+from latentia.engine.algebra import FLOAT32_LIMIT
+from latentia.engine.protocols import Booleans, Family, Floats, Integers, Part, Stepper
 from latentia.engine.sample import Rows, Sample
 
-# A narrow component has large coefficients that cancel. Past this, float32 loses the difference.
-FLOAT32_LIMIT = 1e3
 LOOSENED = 0.02  # the share of the average statistics that takes a start off the boundary
 
 GateT = TypeVar("GateT", bound=Part, covariant=True)
@@ -143,6 +142,10 @@ class LatentModel(ABC, Generic[GateT]):
             for whole, values in zip(total, part, strict=True):
                 whole[some] = values
         return total
+
+    def compiled_stepper(self, samples: Sequence[Rows], rough: bool) -> Stepper | None:
+        """The whole EM step on these samples, where there is compiled code for it."""
+        return None
 
     def gradient(
         self, theta: Floats, samples: Sequence[Rows], source: Integers | None = None

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Self
+from functools import cache, cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,9 +12,9 @@ from latentia.engine.categories import draw_codes
 from latentia.engine.compute.nodes import WORTH_COMPILING, node_sums
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, GateT, LatentModel
-from latentia.engine.protocols import Floats, Integers
+from latentia.engine.protocols import Floats, Integers, Stepper
 from latentia.engine.row_scores import RowScores
-from latentia.engine.sample import BLOCK_ROWS, Block, Draws, Rows, Sample
+from latentia.engine.sample import BLOCK_ROWS, PART_ROWS, Block, Draws, Rows, Sample
 
 CACHE_BYTES = 2**18  # posteriors of this size stay in the processor's cache between operations
 # Under a constant gate, the families that the compiled step leaves have large features, and reading
@@ -82,6 +82,17 @@ class Mixture(LatentModel[GateT]):
         """Draw a component from each row of ``priors``, then indicators from that component."""
         components = draw_codes(priors, rng)
         return self.family.sample(self.unpack(theta)[1], components, rng), components
+
+    def compiled_stepper(self, samples: Sequence[Rows], rough: bool) -> Stepper | None:
+        rows: Any = samples[0] if len(samples) == 1 else samples
+        is_whole = isinstance(rows, Draws) or (isinstance(rows, Sample) and len(rows) <= PART_ROWS)
+        if not (self._constant and is_whole and (steps := getattr(self.family, "steps", None))):
+            return None
+        from latentia.engine.compute.step_kernel import CompiledStepper  # Numba is slow to import
+
+        tiles = cache(lambda dtype: rows.tiles(self.family, dtype, True))
+        is_tiled = tiles(np.float32 if rough else np.float64)
+        return CompiledStepper(steps, tiles, rough) if is_tiled else None
 
     @cached_property
     def _constant(self) -> bool:

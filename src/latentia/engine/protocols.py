@@ -84,7 +84,7 @@ class Improvable(Part, Protocol):
 class Family(Improvable, Protocol):
     """How the indicators are distributed inside each component.
 
-    Three further members are optional, and only make a family faster:
+    Four further members are optional, and only make a family faster:
 
     matrix(features)
         Gives the compiled E-step, if the log-density is ``natural @ matrix``. It returns None for
@@ -94,6 +94,9 @@ class Family(Improvable, Protocol):
         `improve` and `score` need only the total over the components.
     feature_set
         Is equal in families that have the same features, which are then built once.
+    steps
+        Gives the whole EM step in compiled code: see `families.kernels`. A subclass that packs or
+        improves in another way must replace it, or set it to None.
     """
 
     def valid(self, params: Any, /) -> Booleans:
@@ -110,4 +113,23 @@ class Family(Improvable, Protocol):
 
     def sample(self, params: Any, components: Integers, rng: np.random.Generator, /) -> Floats:
         """Draw one row from each of ``components``, under the first start's parameters."""
+        ...
+
+
+class Step(NamedTuple):
+    theta: Floats  # after the step
+    valid: Booleans  # of the parameters after the step
+    loglik: Floats  # before the step
+    sizes: Floats  # of the components
+
+
+class Stepper(Protocol):
+    """A model on its samples, as the EM loop sees it."""
+
+    def unpack(self, theta: Floats, /) -> Any: ...
+
+    def valid(self, params: Any, /) -> Booleans: ...
+
+    def step(self, theta: Floats, params: Any, source: Integers, /) -> Step:
+        """One EM step for each start, on the sample that ``source`` names."""
         ...

@@ -2,27 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from latentia.engine.algebra import Linear
+from latentia.engine.algebra import Linear, plain_floats
 from latentia.engine.categories import Categories
 from latentia.engine.protocols import Booleans, Floats, Integers
-
-# A probability on the boundary stops here, where it costs no visible likelihood yet has a logit.
-SMALLEST_PROBABILITY = 1e-12
-BOUNDARY = 1e-6
-FOOTHOLD = 1e-4
-
-
-def off_zero(old: Floats, new: Floats) -> Floats:
-    """Keep probabilities off zero, and lift those that are near it but want to rise.
-
-    EM multiplies a probability, so one that an extrapolation has thrown near zero would take too
-    long to come back, and meanwhile pass for converged. Its gradient has the sign of new - old.
-    """
-    wanted = FOOTHOLD * np.minimum(new / np.maximum(old, 1e-300) - 1, 1)
-    return np.maximum(np.maximum(new, wanted), SMALLEST_PROBABILITY)
+from latentia.families.boundary import BOUNDARY
 
 
 @dataclass(frozen=True)
@@ -62,11 +49,16 @@ class Categorical(Linear):
     def natural(self, logs: Floats) -> Floats:
         return logs
 
+    @cached_property
+    def steps(self) -> Any:
+        from latentia.families.kernels.categorical import (
+            CategoricalSteps,  # Numba is slow to import
+        )
+
+        return CategoricalSteps(int(self.n_components), self.categories.bounds)
+
     def improve(self, logs: Floats, counts: Floats) -> Floats:
-        # An item that nobody in a component answered keeps its probabilities.
-        old = np.exp(logs)
-        counts = counts + SMALLEST_PROBABILITY * old
-        return np.log(off_zero(old, counts / self.categories.totals(counts)))
+        return self.steps.improve(plain_floats(logs), plain_floats(counts))
 
     def smoothed(self, logs: Floats, counts: Floats) -> Floats:
         """With one more person in each distribution, spread evenly over its categories."""

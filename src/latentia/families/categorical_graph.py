@@ -13,7 +13,8 @@ from latentia.engine.algebra import linear_pass
 from latentia.engine.categories import Categories, draw_codes
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
 from latentia.families import graph
-from latentia.families.categorical import BOUNDARY, Categorical
+from latentia.families.boundary import BOUNDARY
+from latentia.families.categorical import Categorical
 from latentia.families.elimination import Circuit, lay_out, run
 
 MOST_CELLS = 4096  # of a table that summing out missing answers may build

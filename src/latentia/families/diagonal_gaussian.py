@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import LOG_2PI, Linear, ParameterLayout
+from latentia.engine.algebra import LOG_2PI, Linear, ParameterLayout, plain_floats
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.guard import COLLAPSED, PEOPLE_PER_PARAMETER, TIGHT
-
-NOBODY = 1e-2  # people; an item that a component all but skipped keeps its estimates there
 
 
 class DiagonalParams(NamedTuple):
@@ -66,24 +64,18 @@ class DiagonalGaussian(Linear):
         total = -np.einsum("ski->sk", constants)[..., None]  # faster than `sum` on a short axis
         return np.concatenate([total, slopes, -0.5 / variances, constants], axis=-1)
 
+    @cached_property
+    def steps(self) -> Any:
+        from latentia.families.kernels.diagonal import DiagonalSteps  # Numba is slow to import
+
+        return DiagonalSteps(int(self.n_components), int(self.n_items), bool(self.equal_variances))
+
     def improve(self, params: DiagonalParams, statistics: Floats) -> DiagonalParams:
-        answered, sums, _ = self.moment_sums(statistics)
-        known = _is_known(answered, statistics)
-        means = np.divide(sums, answered, out=params.means.copy(), where=known)
-        return self.around(means, params.variances, statistics)
+        return self._improved(self.steps, *params, statistics)
 
     def around(self, means: Floats, variances: Floats, statistics: Floats) -> DiagonalParams:
         """The M-step for the ``variances`` alone."""
-        answered, sums, squares = self.moment_sums(statistics)
-        scatter = squares - means * (2 * sums - answered * means)
-        if self.equal_variances:
-            scatter, answered = (np.einsum("ski->si", a)[:, None] for a in (scatter, answered))
-            known = answered > NOBODY
-        else:
-            known = _is_known(answered, statistics)
-        variances = np.divide(scatter, answered, out=variances.copy(), where=known)
-        # Far below the guard's limit: this only keeps a collapsed start's logarithms finite.
-        return DiagonalParams(means, np.maximum(variances, 1e-15))
+        return self._improved(self.steps._replace(fixed_means=True), means, variances, statistics)
 
     def score(self, params: DiagonalParams, statistics: Floats) -> Floats:
         means, variances = params
@@ -135,6 +127,11 @@ class DiagonalGaussian(Linear):
         sums, squares, gaps = (statistics[..., 1 + i * d : 1 + (i + 1) * d] for i in range(3))
         return np.maximum(statistics[..., :1] - gaps, 0), sums, squares
 
-
-def _is_known(answered: Floats, statistics: Floats) -> Booleans:
-    return (answered > NOBODY) | (answered == statistics[..., :1]) & (answered > 0)
+    def _improved(
+        self, steps: Any, means: Floats, variances: Floats, statistics: Floats
+    ) -> DiagonalParams:
+        own = variances[:, :1] if self.equal_variances else variances
+        means, own = steps.improve(
+            (plain_floats(means), plain_floats(own)), plain_floats(statistics)
+        )
+        return DiagonalParams(means, own.repeat(means.shape[1] // own.shape[1], axis=1))

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import ParameterLayout, invert, is_positive_definite
+from latentia.engine.algebra import ParameterLayout, invert, is_positive_definite, plain_floats
 from latentia.engine.compute.gaps import product_index
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.families.covariance_steps import step_sharing_covariances, step_sharing_variances
@@ -59,17 +59,25 @@ class FullGaussian(Quadratic):
     def natural(self, params: FullParams) -> Floats:
         return normal_natural(params.means, self._own(params.covariances))
 
+    @cached_property
+    def steps(self) -> Any:
+        from latentia.families.kernels.full import FullSteps  # Numba is slow to import
+
+        if self.equal_variances != self.equal_covariances:
+            return None
+        _, *parts = self.layout.unpack(np.arange(self.n_parameters)[None])
+        places = self._own(np.concatenate(parts, axis=-1))[0].take(self._places, axis=-1)
+        floor = plain_floats(COLLAPSED * self.total)
+        return FullSteps(int(self.n_components), places, product_index(self.n_items), floor)
+
     def improve(self, params: FullParams, statistics: Floats) -> FullParams:
+        from latentia.families.kernels.full import observed_moments
+
+        products = product_index(self.n_items)
+        means, observed = observed_moments(plain_floats(statistics), products, bool(self._pooled))
+        if self.n_components == 1 or self.equal_variances == self.equal_covariances:
+            return self._with(means, observed)
         sizes = statistics[..., 0]
-        means = statistics[..., 1 : 1 + self.n_items] / sizes[..., None]
-        if self._pooled:
-            total = statistics.sum(axis=1)
-            scatter = total[:, product_index(self.n_items)] - (means.mT * sizes[:, None]) @ means
-            return self._with(means, (scatter / total[:, :1, None])[:, None])
-        observed = (statistics / sizes[..., None]).take(product_index(self.n_items), axis=-1)
-        observed -= means[..., None] * means[..., None, :]
-        if self.n_components == 1 or not (self.equal_variances or self.equal_covariances):
-            return FullParams(means, observed)
         step = step_sharing_variances if self.equal_variances else step_sharing_covariances
         return FullParams(means, step(params.covariances, observed, sizes))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class GaussianGraph(FullGaussian):
     """
 
     parents: graph.Parents
+
+    steps: ClassVar[None] = None
 
     @cached_property
     def layout(self) -> ParameterLayout:

@@ -6,16 +6,16 @@ parameter for each item, however many categories it has. An item's a is zero at 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from latentia.engine.algebra import ParameterLayout
 from latentia.engine.protocols import Booleans, Floats, Integers
-from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY, Categorical
+from latentia.families.boundary import BOUNDARY
+from latentia.families.categorical import Categorical
 
-SWEEPS = 3  # over shifts and shapes in one M-step
 SMOOTHING_STEPS = 30  # M-steps, enough to come back from the steepest shift
-STEEPEST = 300.0  # logits from an item's first category to its last; the probabilities stay floats
 
 
 @dataclass(frozen=True)
@@ -44,33 +44,11 @@ class Ordinal(Categorical):
         logits[..., self._inner] += shapes
         return self.categories.log_softmax(logits)
 
-    def improve(self, logs: Floats, counts: Floats) -> Floats:
-        """Damped Newton steps on the shifts, and proportional fitting of the shapes."""
-        sums, repeated = self.categories.sums, self.categories.repeated
-        code, tiny, span = self.categories.code.astype(float), SMALLEST_PROBABILITY, self._span
-        people, scores = sums(counts), sums(counts * code)
-        seen, chances = np.einsum("skc->sc", counts) + tiny, np.exp(logs)
-        shifts = before = self._shifts(logs)
-        moves, shapes = np.zeros_like(shifts), np.zeros_like(logs[:, :1])
-        for _ in range(SWEEPS):
-            total, means, squares = (
-                sums(chances),
-                sums(scored := chances * code),
-                sums(scored * code),
-            )
-            means /= total
-            variances = np.maximum(squares / total - means**2, 0)
-            newton = (scores - people * means) / (people * variances + tiny)
-            # The third derivative is at most the span times the second, so this step always gains.
-            step = np.sign(newton) * np.log1p(span * np.abs(newton)) / span
-            step = np.clip(shifts + step, -STEEPEST / span, STEEPEST / span) - shifts
-            chances *= np.exp(repeated(step) * code)
-            chances /= repeated(sums(chances))
-            ratios = seen / (np.einsum("skc,skc->sc", repeated(people), chances) + tiny)
-            chances *= ratios[:, None]
-            shapes, moves = shapes + np.log(ratios)[:, None], moves + step
-            shifts = before + moves + self._shifts(shapes)
-        return self.categories.log_softmax(logs + repeated(moves) * code + shapes)
+    @cached_property
+    def steps(self) -> Any:
+        from latentia.families.kernels.categorical import OrdinalSteps  # Numba is slow to import
+
+        return OrdinalSteps(int(self.n_components), self.categories.bounds)
 
     def smoothed(self, logs: Floats, counts: Floats) -> Floats:
         """The ordered probabilities that best fit the smoothed ones."""

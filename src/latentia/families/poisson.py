@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from latentia.engine.protocols import Booleans, Floats, Integers
-from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY, off_zero
+from latentia.families.boundary import BOUNDARY, SMALLEST_PROBABILITY, off_zero
 from latentia.families.itemwise import Itemwise
 
 

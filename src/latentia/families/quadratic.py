@@ -35,14 +35,10 @@ class Quadratic:
         filled = linear_pass(natural, features.products)
         if not (gaps := features.gaps):
             return filled
-        columns = natural.reshape(-1, natural.shape[-1])
-        source, shape = np.zeros(len(columns), np.intp), (1, len(columns), -1)
-        gaps.correct(columns, source, filled.log_density.reshape(shape))
+        gaps.correct(natural, filled.log_density)
 
         def statistics(posteriors: Floats) -> Floats:
-            weights = np.ascontiguousarray(posteriors.reshape(shape), gaps.y.dtype)
-            added = gaps.expected(columns, source, weights)
-            return filled.statistics(posteriors) + added.reshape(natural.shape)
+            return filled.statistics(posteriors) + gaps.expected(natural, posteriors)
 
         return Pass(filled.log_density, statistics)
 

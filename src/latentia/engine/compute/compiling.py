@@ -1,30 +1,56 @@
 """Numba compiles a function on first use, and keeps the result on disk."""
 
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from numba import config, njit
+from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
 from latentia import __version__
 from latentia.engine.algebra import TILE_BYTES
 
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-def compiled(function: Callable[..., None]) -> Any:
+# Numba notices a change in a function's own file, but not in those whose code it takes in.
+SHARED = (
+    "engine/algebra.py",
+    "engine/compute/gap_kernel.py",
+    "engine/compute/lanes.py",
+    "families/boundary.py",
+    "families/guard.py",
+)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def compiled(function: Callable[..., Any]) -> Any:
     """Kept in the user's cache folder, unless NUMBA_CACHE_DIR names another.
 
     Numba would first try the installed package's folder. Where that is read-only, on Windows, it
     goes on trying almost for ever.
     """
-    dispatcher = njit(nogil=True, error_model="numpy")(function)
+    dispatcher = njit(nogil=True, **_OPTIONS)(function)
     settings = vars(config)  # which other users of Numba in this process share
     stated = settings["CACHE_DIR"]
-    # Numba does not notice that a constant has changed, and this one follows NumPy's build.
     folder = stated or user_cache_dir("latentia", False, __version__)
-    settings["CACHE_DIR"] = str(Path(folder, f"tiles-{TILE_BYTES}"))
+    settings["CACHE_DIR"] = str(Path(folder, f"{_checksum():x}"))
     with suppress(RuntimeError):  # with no folder to write to, every run compiles anew
         dispatcher.enable_caching()
     settings["CACHE_DIR"] = stated
     return dispatcher
+
+
+def inner(function: Function) -> Function:
+    """Compiled code may call it."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+@cache
+def _checksum() -> int:
+    """Also of the one constant that follows NumPy's build."""
+    package = Path(__file__).parents[2]
+    return zlib.crc32(b"".join((package / name).read_bytes() for name in SHARED), TILE_BYTES)

@@ -3,9 +3,11 @@
 A lane is a column, which is one component of one start.
 """
 
+from typing import Any
+
 from numpy import uintp as unsigned  # an index that needs no check for a minus sign
 
-from latentia.engine.algebra import LOG_2PI
+from latentia.engine.algebra import LOG_2PI, TILE_BYTES
 from latentia.engine.compute import lanes
 from latentia.engine.compute.compiling import compiled
 from latentia.engine.compute.lanes import filled, load, store
@@ -14,42 +16,36 @@ from latentia.engine.protocols import Floats, Integers
 
 @compiled
 def integrate(
-    rows: Integers,
-    y: Floats,
-    firsts: Integers,
-    items: Integers,
-    sizes: Integers,
-    bounds: Integers,
-    index: Integers,
-    natural: Floats,
-    source: Integers,
-    cells: Floats,
-    sums: Floats,
-    room: Floats,
+    gaps: Any, natural: Floats, source: Integers, chosen: Integers, cells: Floats, sums: Floats
 ) -> None:
-    """Take the fields of `Gaps`, and each column's coefficients and sample.
+    """Take `Gaps`, and each start's coefficients and sample. Only the ``chosen`` starts count.
 
     Without ``sums``, correct the log-densities in ``cells``, whose shape is (tiles, columns, rows
     of a tile). Otherwise those are posteriors, and the sums gain what the gaps hold on average.
     Working out each gap's distribution both times is quicker than keeping it.
     """
-    number, width, most = room.dtype.type, natural.shape[1], items.shape[1]
-    zero, flat, length = filled(number(0)), room.reshape(-1), cells.shape[2]
+    rows, y, firsts, items, sizes, bounds, index = gaps
+    number, (_, count, width), most = y.dtype.type, natural.shape, items.shape[1]
+    run, columns = TILE_BYTES // y.itemsize, len(chosen) * count
+    flat = lanes.aligned((2 * width + (most + 1) ** 2) * run, y.dtype)
+    zero, room, length = filled(number(0)), flat.reshape(-1, run), cells.shape[2]
     # The runs of the room: coefficients, their sums, one to pass through, h, m and C.
     passing = 2 * width
     slopes, means, swept = passing + 1, passing + 1 + most, passing + 1 + 2 * most
     by_row, through, low, high = cells.reshape(-1), room[passing], 0, 0
-    while high < len(source):
-        low = high
-        while high < min(len(source), low + room.shape[1]) and source[high] == source[low]:
+    while high < columns:
+        low, sample = high, source[chosen[high // count]]
+        while high < min(columns, low + run) and source[chosen[high // count]] == sample:
             high += 1
         for j in range(width):
-            store(flat, j, filled(natural[low, j]))
+            store(flat, j, filled(number(natural[chosen[low // count], low % count, j])))
             store(flat, width + j, zero)
-            for c in range(1, high - low):
-                room[j, c] = natural[low + c, j]
+        for c in range(1, high - low):
+            start, k = chosen[(low + c) // count], (low + c) % count
+            for j in range(width):
+                room[j, c] = natural[start, k, j]
 
-        for pattern in range(bounds[source[low]], bounds[source[low] + 1]):
+        for pattern in range(bounds[sample], bounds[sample + 1]):
             size, people = sizes[pattern], zero
             for a in range(size):
                 for b in range(size):
@@ -119,5 +115,6 @@ def integrate(
                     store(flat, at, load(flat, at) + people * load(flat, swept + a * size + b))
 
         for c in range(high - low if len(sums) else 0):
+            start, k = chosen[(low + c) // count], (low + c) % count
             for j in range(width):
-                sums[low + c, j] += room[width + j, c]
+                sums[start, k, j] += room[width + j, c]

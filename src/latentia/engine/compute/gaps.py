@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import TILE_BYTES, aligned_zeros
+from latentia.engine.algebra import plain_floats
 from latentia.engine.protocols import Floats, Integers
 
 
@@ -30,6 +30,7 @@ class Gaps(NamedTuple):
     items: Integers  # that each pattern lacks, in the first ``sizes`` columns
     sizes: Integers
     bounds: Integers  # sample i has the patterns from bounds[i] up to bounds[i + 1]
+    products: Integers  # the `product_index`
 
     @classmethod
     def of(cls, samples: Sequence[Floats]) -> "Gaps | None":
@@ -45,28 +46,25 @@ class Gaps(NamedTuple):
         items = np.argsort(~patterns, axis=1, kind="stable")[:, : sizes.max()].copy()
         bounds = source[firsts[:-1]].searchsorted(np.arange(len(rows) + 1))
         filled = np.ascontiguousarray(np.where(missing, 0, y))
-        return cls(np.concatenate(rows)[order], filled, firsts, items, sizes, bounds)
+        layout = firsts, items, sizes, bounds, product_index(y.shape[1])
+        return cls(np.concatenate(rows)[order], filled, *layout)
 
-    def correct(self, natural: Floats, source: Integers, log_densities: Floats) -> None:
-        """Take those of the zero-filled rows to those of the observed cells, in place.
+    def correct(self, natural: Floats, log_densities: Floats) -> None:
+        """Take those of one sample's zero-filled rows to those of the observed cells, in place."""
+        self._integrate(natural, log_densities, np.zeros((0, 0, 0)))
 
-        ``natural`` has a row for each component of each start, and ``source`` names its sample.
-        The log-densities have shape (tiles, those components, rows of a tile).
-        """
-        self._integrate(natural, source, log_densities, np.zeros((0, 0)))
-
-    def expected(self, natural: Floats, source: Integers, posteriors: Floats) -> Floats:
+    def expected(self, natural: Floats, posteriors: Floats) -> Floats:
         """What the gaps add on average to the sums of the zero-filled rows' features."""
-        self._integrate(natural, source, posteriors, sums := np.zeros(natural.shape))
+        self._integrate(
+            natural, np.ascontiguousarray(posteriors, self.y.dtype), sums := np.zeros(natural.shape)
+        )
         return sums
 
-    def _integrate(self, natural: Floats, source: Integers, cells: Floats, sums: Floats) -> None:
+    def _integrate(self, natural: Floats, cells: Floats, sums: Floats) -> None:
         from latentia.engine.compute.gap_kernel import integrate  # Numba is slow to import
 
-        runs = 2 * natural.shape[1] + (self.items.shape[1] + 1) ** 2
-        room = aligned_zeros((runs, TILE_BYTES // self.y.itemsize), self.y.dtype)
-        natural = np.ascontiguousarray(natural, room.dtype)
-        integrate(*self, product_index(self.y.shape[1]), natural, source, cells, sums, room)
+        starts = np.zeros(len(natural), np.intp), np.arange(len(natural))
+        integrate(self, plain_floats(natural), *starts, cells.reshape(1, -1, cells.shape[-1]), sums)
 
 
 @cache

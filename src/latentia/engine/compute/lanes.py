@@ -10,12 +10,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from latentia.engine.algebra import LOWEST_EXPONENT, REGISTER_BYTES, TILE_BYTES
+from latentia.engine.algebra import CACHE_LINE, LOWEST_EXPONENT, REGISTER_BYTES, TILE_BYTES
+from latentia.engine.compute.compiling import inner
+from latentia.engine.protocols import Floats
+
+DOUBLES = TILE_BYTES // 8  # in a run
+WIDEST_EXPONENT = 700.0
 
 # By the size of a float: the bits of its fraction, its exponent's bias, and how many terms of the
 # series for exp and log leave less than its rounding error.
@@ -150,14 +156,13 @@ def maximum(_: Any, a: Any, b: Any) -> Any:
     return a(a, b), lambda context, builder, signature, values: _larger(builder, *values)
 
 
-@intrinsic
-def exp(_: Any, lanes: Any) -> Any:
-    """Of numbers up to zero, as 2ⁿ · exp(r) with a small r. It stops at `LOWEST_EXPONENT`."""
+def _exp_from(lowest: float, lanes: Any) -> Any:
+    """As 2ⁿ · exp(r) with a small r."""
     fraction, bias, terms, _ = _FORMATS[lanes.dtype.bitwidth]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         number, whole = _constants(values[0].type, lanes)
-        x = _larger(builder, number(LOWEST_EXPONENT), values[0])
+        x = _larger(builder, number(lowest), values[0])
         # Adding this rounds to a whole number, and leaves n + bias in the lowest bits.
         shift = number(1.5 * 2**fraction + bias)
         shifted = _times_plus(builder, x, number(1 / math.log(2)), shift)
@@ -187,6 +192,52 @@ def log(_: Any, lanes: Any) -> Any:
         return _times_plus(builder, n, number(math.log(2)), builder.fmul(s, odd))
 
     return lanes(lanes), emit
+
+
+@intrinsic
+def exp(_: Any, lanes: Any) -> Any:
+    """Of numbers up to zero. It stops at `LOWEST_EXPONENT`."""
+    return _exp_from(LOWEST_EXPONENT, lanes)
+
+
+@intrinsic
+def _exp(_: Any, lanes: Any) -> Any:
+    return _exp_from(-WIDEST_EXPONENT, lanes)
+
+
+@inner
+def exp_of(values: Floats) -> Floats:
+    """Of a whole C-contiguous array of float64, with exponents held within `WIDEST_EXPONENT`."""
+    runs, zero, lowest = _in_runs(values), filled(0.0), filled(-WIDEST_EXPONENT)
+    for run in range(len(runs) // DOUBLES):
+        store(runs, run, _exp(zero - maximum(lowest, zero - load(runs, run))))
+    return runs[: values.size].reshape(values.shape)
+
+
+@inner
+def log_of(values: Floats) -> Floats:
+    """The inverse of `exp_of`."""
+    runs = _in_runs(values)
+    for run in range(len(runs) // DOUBLES):
+        store(runs, run, log(load(runs, run)))
+    return runs[: values.size].reshape(values.shape)
+
+
+@inner
+def aligned(size: int, dtype: Any) -> Floats:
+    """Zeros that begin on a cache line, since a read that straddles two costs double."""
+    room = np.zeros(size + CACHE_LINE, dtype)
+    return room[-np.intp(room.ctypes.data) % CACHE_LINE // room.itemsize :][:size]
+
+
+@inner
+def _in_runs(values: Floats) -> Floats:
+    runs, flat = np.empty(-(-values.size // DOUBLES) * DOUBLES), values.reshape(values.size)
+    for i in range(len(flat)):
+        runs[i] = flat[i]
+    for i in range(len(flat), len(runs)):
+        runs[i] = 1
+    return runs
 
 
 def _constants(vector: Any, lanes: Lanes) -> tuple[Callable[[float], Any], Callable[[int], Any]]:

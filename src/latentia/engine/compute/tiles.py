@@ -1,26 +1,22 @@
 """A linear family's features, cut into the short runs of rows that the compiled E-step reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.algebra import REGISTER_BYTES, TILE_BYTES, aligned_zeros, common_of, matrix_of
+from latentia.engine.algebra import TILE_BYTES, aligned_zeros, common_of, matrix_of, plain_floats
 from latentia.engine.compute.gaps import Gaps
 from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.protocols import Booleans, Family, Floats, Integers
 
 WIDEST = 1000  # features; wider tiles outgrow the second cache, and matrix products are faster
 PREPARED_CELLS = 2**18  # features that are built at once
-STRETCH_BYTES = 2**19  # of the tiles that all starts go through before the next are read
 FASTER = 8  # than NumPy's step, by which the worth of a thread is measured
-CORRECTED_BYTES = 2**21  # of the log-densities that await the integrals over their gaps
 
 
-@dataclass(frozen=True)
-class Tiles:
+class Tiles(NamedTuple):
     """The rows of one or more samples. Rows of weight zero fill each sample's last tile.
 
     Common features, whose coefficients are alike in all components, cancel from the posteriors.
@@ -42,7 +38,7 @@ class Tiles:
     @classmethod
     def of(
         cls, samples: Sequence[tuple[Floats, Floats]], family: Family, dtype: type, pooled: bool
-    ) -> Self | None:
+    ) -> "Tiles | None":
         """From each sample's rows and weights; None if the compiled step cannot do the family."""
         is_common, is_quadratic = common_of(family) & pooled, getattr(family, "is_quadratic", False)
         tiled, common = np.flatnonzero(~is_common), np.flatnonzero(is_common)
@@ -67,50 +63,24 @@ class Tiles:
         return cls(features, held, *layout, tiled, common, totals, gaps, gapped)
 
     def sums(self, gate: Floats, family: Floats, source: Integers) -> tuple[Floats, Floats, Floats]:
-        """The E-step, from the natural parameters of a constant gate and of the family.
+        """The E-step, from the natural parameters of a constant gate and of the family."""
+        starts, count, _ = family.shape
+        given = plain_floats(gate[..., 0]), plain_floats(family), np.array(source, np.intp)
+        sums = np.zeros(starts), np.zeros((starts, count)), np.zeros(family.shape)
+        self.add_sums(given, np.arange(starts), sums)
+        return sums[0], sums[1][..., None], sums[2]
 
-        The totals of common features are divided between the components in proportion to size.
-        """
-        from latentia.engine.compute.kernel import add_sums  # Numba is slow to import
+    def add_sums(
+        self, given: tuple[Floats, ...], chosen: Integers, sums: tuple[Floats, ...]
+    ) -> None:
+        """`kernel.expect`, on as many threads as it is worth."""
+        from latentia.engine.compute.kernel import expect  # Numba is slow to import
 
-        (starts, count, every), width, rows = family.shape, len(self.tiled), self.weights.shape[1]
-        sums, dtype = np.zeros((starts, count * (width + 1) + 1)), self.weights.dtype
-        statistics, gaps = np.zeros(family.shape), self.gaps
-        shares = np.ascontiguousarray(gate[..., 0], dtype)
-        tiled = self.tiled if len(self.common) else slice(width)
-        natural = np.ascontiguousarray(family[..., tiled], dtype)
-        stretch = min(max(STRETCH_BYTES * self.depth // (width * TILE_BYTES), 16), 4096 // rows)
-        tiles = self.features, self.weights, self.widths, self.bounds, self.longest, self.depth
-        # The components of so many starts fill whole runs of lanes, or nearly.
-        runs = max(CORRECTED_BYTES // (max(self.gapped, 1) * TILE_BYTES * rows), 1)
-        step = max(runs * rows // count, 1) if gaps else starts
-
-        def work(share: slice) -> None:
-            length = count * rows + sums.shape[1] * REGISTER_BYTES // dtype.itemsize
-            room = aligned_zeros((length,), dtype)
-            for low in range(share.start, share.stop, step):
-                some = slice(low, min(low + step, share.stop))
-                cells = np.zeros((self.gapped, (some.stop - low) * count, rows), dtype)
-                if gaps:
-                    columns = family[some].reshape(-1, every), source[some].repeat(count)
-                    gaps.correct(*columns, cells)
-                given = shares[some], natural[some], source[some], cells
-                add_sums(
-                    *given, *tiles, stretch, room[: count * rows], room[count * rows :], sums[some]
-                )
-                if gaps:
-                    statistics[some] = gaps.expected(*columns, cells).reshape(-1, count, every)
-
-        cost = (self.longest * (width + 8) + self.gapped * every) * TILE_BYTES * count
-        in_stretches(work, starts, cost // FASTER)
-        loglik, components = sums[:, -1], sums[:, :-1].reshape(starts, count, width + 1)
-        sizes = components[..., width:]
-        statistics[..., tiled] += components[..., :width]
-        if len(self.common):
-            totals = self.totals[source]
-            loglik += np.vecdot(family[:, 0, self.common], totals)
-            statistics[..., self.common] += sizes * (totals / np.einsum("ski->si", sizes))[:, None]
-        return loglik, sizes, statistics
+        _, count, every = given[1].shape
+        cost = (self.longest * (len(self.tiled) + 8) + self.gapped * every) * TILE_BYTES * count
+        in_stretches(
+            lambda share: expect(self, given, chosen[share], sums), len(chosen), cost // FASTER
+        )
 
 
 def _features(

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Self, cast
 import numpy as np
 
 from latentia.engine.protocols import Booleans, Family, Floats, Integers, Pass
-from latentia.families.diagonal_gaussian import NOBODY, DiagonalGaussian, DiagonalParams
+from latentia.families.diagonal_gaussian import DiagonalGaussian, DiagonalParams
+from latentia.families.guard import NOBODY
 from latentia.families.product import Product
 
 

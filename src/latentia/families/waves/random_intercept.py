@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import log_softmax
 
 from latentia.engine.protocols import Booleans, Floats, Integers, Pass
-from latentia.families.categorical import SMALLEST_PROBABILITY, Categorical, off_zero
+from latentia.families.boundary import SMALLEST_PROBABILITY, off_zero
+from latentia.families.categorical import Categorical
 from latentia.families.diagonal_gaussian import DiagonalGaussian, DiagonalParams
 
 BaseT = TypeVar("BaseT", Categorical, DiagonalGaussian)

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
-from latentia.families.categorical import BOUNDARY
+from latentia.families.boundary import BOUNDARY
 from latentia.inference.parameters import Parameter, along, components, tabulated
 from latentia.inference.uncertainty import (
     LOG,

@@ -17,7 +17,7 @@ from latentia.engine.search.fit import Fit
 from latentia.engine.search.multistart import RACE_ROWS, Effort, polish, refit, search
 from latentia.engine.search.path import MixturePath
 from latentia.engine.search.starts import start_from
-from latentia.families.categorical import BOUNDARY, SMALLEST_PROBABILITY
+from latentia.families.boundary import BOUNDARY, SMALLEST_PROBABILITY
 from latentia.gates.constant import ConstantGate
 from latentia.messages import Finding, FitError
 from latentia.models.indicators import Indicators

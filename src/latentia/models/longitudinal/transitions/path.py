@@ -14,7 +14,7 @@ from latentia.engine.sample import Sample
 from latentia.engine.search.fit import Fit
 from latentia.engine.search.multistart import Effort, largest_first, polish
 from latentia.engine.search.path import MixturePath
-from latentia.families.categorical import BOUNDARY
+from latentia.families.boundary import BOUNDARY
 from latentia.families.waves.by_wave import ByWave
 from latentia.families.waves.random_intercept import RandomIntercept
 from latentia.gates.transitions import Transitions

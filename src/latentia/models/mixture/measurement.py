@@ -12,7 +12,8 @@ from latentia.data.predictors import Nominal
 from latentia.engine.categories import Categories
 from latentia.engine.protocols import Family, Floats
 from latentia.families import graph
-from latentia.families.categorical import BOUNDARY, Categorical
+from latentia.families.boundary import BOUNDARY
+from latentia.families.categorical import Categorical
 from latentia.families.categorical_graph import CategoricalGraph
 from latentia.families.diagonal_gaussian import DiagonalGaussian
 from latentia.families.fixed import Known

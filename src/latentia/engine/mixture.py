@@ -10,11 +10,11 @@ import numpy as np
 from latentia.engine.algebra import reorder, softmax_in_place
 from latentia.engine.categories import draw_codes
 from latentia.engine.compute.nodes import WORTH_COMPILING, node_sums
-from latentia.engine.compute.parallel import in_stretches
 from latentia.engine.latent import Expectation, GateT, LatentModel
 from latentia.engine.protocols import Floats, Integers, Stepper
 from latentia.engine.row_scores import RowScores
 from latentia.engine.sample import BLOCK_ROWS, PART_ROWS, Block, Draws, Rows, Sample
+from latentia.engine.start_groups import add_by_groups
 
 CACHE_BYTES = 2**18  # posteriors of this size stay in the processor's cache between operations
 # Under a constant gate, the families that the compiled step leaves have large features, and reading
@@ -124,10 +124,9 @@ class Mixture(LatentModel[GateT]):
         gate, family = gate.astype(dtype), family.astype(dtype)
         room = CACHE_BYTES * (WIDE_FACTOR if self._constant else 1)
         for block in sample.blocks(self.gate, self.family, dtype):
-            each = block.weights.nbytes * self.n_components
-            step = max(1, room // each)
-            work = partial(self._add_block, total, gate, family, block, step)
-            in_stretches(work, -(-len(family) // step), cost=step * each * (family.shape[-1] + 8))
+            each, sums = block.weights.nbytes * self.n_components, partial(self._block_sums, block)
+            size = max(1, room // each)
+            add_by_groups(total, sums, gate, family, size, each * (family.shape[-1] + 8))
         return total
 
     def _chosen(self, natural: Floats, sample: Sample) -> Integers | None:
@@ -139,22 +138,16 @@ class Mixture(LatentModel[GateT]):
         groups, count = gate(sample.x)
         return np.ascontiguousarray(np.hstack([groups, count + family(sample.y)]))
 
-    def _add_block(
-        self, total: Expectation, gate: Floats, family: Floats, block: Block, step: int, run: slice
-    ) -> None:
-        """For a ``run`` of groups of ``step`` starts, each of whose posteriors fit in the cache."""
-        for group in range(run.start, run.stop):
-            starts = slice(group * step, (group + 1) * step)
-            prior = self.gate.forward(gate[starts], block.gate_features)
-            density = self.family.forward(family[starts], block.family_features)
-            posteriors = density.log_density
-            posteriors += prior.log_density
-            if block.members is None:
-                logliks = softmax_in_place(posteriors, block.weights)
-            else:
-                logliks = (posteriors * block.members).sum(axis=1)
-                posteriors[:] = block.members * block.weights
-            logliks *= block.weights
-            total.loglik[starts] += logliks.sum(axis=-1)
-            total.gate[starts] += prior.statistics(posteriors)
-            total.family[starts] += density.statistics(posteriors)
+    def _block_sums(self, block: Block, gate: Floats, family: Floats) -> Expectation:
+        prior = self.gate.forward(gate, block.gate_features)
+        density = self.family.forward(family, block.family_features)
+        posteriors = density.log_density
+        posteriors += prior.log_density
+        if block.members is None:
+            logliks = softmax_in_place(posteriors, block.weights)
+        else:
+            logliks = (posteriors * block.members).sum(axis=1)
+            posteriors[:] = block.members * block.weights
+        logliks *= block.weights
+        sums = prior.statistics(posteriors), density.statistics(posteriors)
+        return Expectation(logliks.sum(axis=-1), *sums)

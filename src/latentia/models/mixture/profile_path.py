@@ -26,7 +26,6 @@ from latentia.models.mixture.table_fit import unidentified
 
 POOLED_EFFORT = Effort(random=12, grown=0, rounds=0, finalists=1)
 NEAR_BOUNDARY = 5e-4
-FEW_ANSWERS = 10
 ALL_KNOWN = Effort(random=2, grown=0, rounds=0, finalists=3)
 
 
@@ -85,26 +84,14 @@ class ProfilePath(MixturePath[Indicators, Mixture]):
     def findings(self, k: int) -> list[Finding]:
         fit, findings = self.solution(k), super().findings(k)
         if self.data.has_gaps:
-            answers, gaps = self.data.sample.summed(partial(_answers, fit.mixture, fit.theta))
-            # Too few to speak for the class: under ten, who are under a quarter of it, or one.
-            too_few = answers < np.clip(gaps / 3, 2, FEW_ANSWERS)
-            skipped = (too_few & (gaps >= 2))[:, : len(self.data.names)]
-            for c, item in np.argwhere(skipped).tolist():
-                evidence = {"k": k, "profile": c + 1, "column": self.data.names[item]}
-                findings.append(Finding("item-skipped", evidence))
+            sums = self.data.sample.summed(partial(_answers, fit.mixture, fit.theta))
+            findings += self.measurement.skipped(*sums)
         return findings
 
     def boundaries(self, k: int) -> list[Finding]:
         """Name the items with a probability or a rate of zero in some component."""
-        components, measurement = self.components(k), self.at(k).measurement
-        zero = (np.hstack([components.rates, components.probabilities]) < BOUNDARY).any(axis=0)
-        items = set(np.array(measurement.owners[len(measurement.continuous) :])[zero].tolist())
-        if components.tables.size:
-            tables = measurement.block("nominal", k).tables(components.tables)
-            nominal = zip(measurement.of_kind("nominal"), tables, strict=True)
-            items |= {i for i, table in nominal if table.min() < BOUNDARY}
-        columns = [self.data.names[i] for i in sorted(items)]
-        return [Finding("boundary-probability", {"k": k, "columns": columns})] if items else []
+        columns = self.at(k).measurement.on_boundary(self.components(k))
+        return [Finding("boundary-probability", {"k": k, "columns": columns})] if columns else []
 
     def chances_in(self, params: Any) -> list[Floats]:
         """The arrays of log probabilities and log rates among a family's parameters."""

@@ -52,6 +52,18 @@ def direction(difference: Difference[float]) -> str:
     return "worse" if difference.upper < 0 else "unclear"
 
 
+def unexplained(observed: Floats, predicted: Floats, weights: Floats) -> Floats:
+    """Each row's squared errors, scaled so that their weighted sum is 1 less the mean R².
+
+    Only the answers that were given count, and only columns that vary.
+    """
+    answered = np.maximum(weights @ ~np.isnan(observed), 1e-300)
+    total = weights @ np.nan_to_num(observed - weights @ np.nan_to_num(observed) / answered) ** 2
+    if not (varies := total > 0).any():
+        return np.full(len(observed), np.nan)
+    return (np.nan_to_num(observed - predicted)[:, varies] ** 2 / total[varies]).mean(axis=1)
+
+
 def probes(y: Floats, weights: Floats) -> Integers:
     """Rows that stand for the sample, whatever its order, for every fold's models to score."""
     order = np.lexsort(np.nan_to_num(y).T)

@@ -1,12 +1,15 @@
-"""Ridge regression of several outputs with gaps, tuned by generalised cross-validation."""
+"""Ridge regressions: of several outputs with gaps, and of a category."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.protocols import Floats
+from latentia.engine.algebra import softmax_in_place
+from latentia.engine.protocols import Floats, Integers
+from latentia.engine.quasi_newton import lbfgs
 
 PENALTIES = np.logspace(-1, 5, 25)
+SLIGHT = 0.01  # the penalty of a logit, which only keeps it finite under separation
 
 
 class Ridge(NamedTuple):
@@ -19,7 +22,10 @@ class Ridge(NamedTuple):
 
 
 def ridge(z: Floats, y: Floats, weights: Floats) -> Ridge:
-    """Fit each column of ``y`` on the rows that have it, all with one penalty."""
+    """Fit each column of ``y`` on the rows that have it.
+
+    Generalised cross-validation picks one penalty for all.
+    """
     paths, errors = [], np.zeros(len(PENALTIES))
     for column in y.T:
         given = weights * ~np.isnan(column)
@@ -37,3 +43,23 @@ def ridge(z: Floats, y: Floats, weights: Floats) -> Ridge:
     slopes = np.column_stack([path[best] for path, _, _ in paths])
     intercepts = np.array([y_mean - z_mean @ path[best] for path, z_mean, y_mean in paths])
     return Ridge(intercepts, slopes, float(PENALTIES[best]))
+
+
+def ridge_logit(z: Floats, labels: Integers, weights: Floats, new: Floats, k: int) -> Floats:
+    """Each ``new`` row's probability of ``k`` labels, by multinomial regression on ``z``."""
+    present, penalties = np.unique(labels), np.r_[0, np.full(z.shape[1], SLIGHT)]
+    z, new = (np.vstack([np.ones(len(rows)), rows.T]) for rows in (z, new))
+    members = (labels == present[:, None]) * weights
+    # In these units the likelihood is nearly a round hill.
+    root = np.linalg.inv(np.linalg.cholesky(z * weights @ z.T + np.diag(penalties)))
+
+    def objective(u: Floats, _: Integers) -> tuple[Floats, Floats]:
+        logits = (coefficients := u.reshape(len(present), -1) @ root) @ z
+        value, pull = np.vdot(members, logits), penalties * coefficients
+        value -= softmax_in_place(logits, weights) @ weights + np.vdot(pull, coefficients) / 2
+        return np.array([value]), (((members - logits) @ z.T - pull) @ root.T).reshape(1, -1)
+
+    start, limit = np.zeros((1, len(present) * len(z))), 1e-7 * weights.sum()
+    best = lbfgs(objective, start, evaluations=2000, tolerance=limit).theta
+    softmax_in_place(chances := best.reshape(len(present), -1) @ root @ new)
+    return chances.T @ np.eye(k)[present]

@@ -1,10 +1,12 @@
-"""The spline logit and the two-step forest."""
+"""The spline logit, and the two-step logit and forest."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.interpolate import BSpline
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import SplineTransformer
 
 from latentia import LatentProfiles
 from latentia.data.arrays import columns_of
@@ -13,6 +15,7 @@ from latentia.data.predictors import Coding
 from latentia.models.rbf_lpa import baselines
 from latentia.models.rbf_lpa.splines import basis, splined
 from latentia.models.rbf_lpa.training import Training
+from latentia.models.ridge import ridge_logit
 
 
 def misfit(terms, target):
@@ -29,6 +32,36 @@ def test_the_basis_spans_the_cubic_splines_with_knots_at_weighted_quartiles():
     assert misfit(even, spline(values[:9])) < 1e-9
     repeated = basis(values.repeat(weights.astype(int)), np.ones(17))
     assert basis(values, weights) == pytest.approx(repeated[:12])
+
+
+@pytest.mark.parametrize(
+    ("known", "period", "knots"),
+    [
+        ([1, 2, 4, 7, 11, 16, 22], None, [1, 2, 7, 16, 22]),
+        ([1, 2, 4, 7, 11, 16, 22], 24, [1, 2, 4, 11, 16, 25]),
+        ([3, 4, 20], None, [3, 4, 20]),
+        ([3, 4, 20], 24, [3, 4, 20, 27]),
+    ],
+)
+def test_the_basis_is_scikit_learns(known, period, knots):
+    values, weights = np.r_[known, -5:30:0.7], np.r_[np.ones(len(known)), np.zeros(50)]
+
+    peer = SplineTransformer(knots=np.c_[knots], extrapolation="periodic" if period else "constant")
+    assert basis(values, weights, period) == pytest.approx(peer.fit_transform(values[:, None]))
+
+
+@pytest.mark.parametrize("noise", [1, 0.01])
+def test_the_two_step_logit_is_scikit_learns_even_under_separation(noise):
+    rng = np.random.default_rng(0)
+    z, weights = rng.normal(size=(200, 3)), rng.uniform(0.5, 2, 200)
+    labels = np.array([0, 1, 3])[(z + noise * rng.gumbel(size=z.shape)).argmax(axis=1)]
+
+    chances = ridge_logit(z, labels, weights, z, 4)
+
+    peer = LogisticRegression(C=100, solver="newton-cg", tol=1e-10).fit(z, labels, weights)
+    assert chances[:, [0, 1, 3]] == pytest.approx(peer.predict_proba(z), abs=1e-3)
+    assert not chances[:, 2].any()
+    assert ridge_logit(z, np.ones(200, int), weights, z[:1], 2).tolist() == [[0, 1]]
 
 
 def test_ties_gaps_and_new_values_get_sensible_terms():
@@ -90,7 +123,8 @@ def test_both_follow_a_curve_that_the_logit_misses(table):
     forest = baselines.of_profiles(training, training.x, y)["two_step_forest"]
 
     assert error(spline.expected) < 0.05
-    assert error(forest.expected) < 0.1
+    # Over twelve seeds, scikit-learn's forest errs by 0.0999, with a standard deviation of 0.0018.
+    assert error(forest.expected) == pytest.approx(0.0999, abs=0.004)
     assert error(training.trained(training.logit).expected(training.x)) > 0.2
     assert np.isfinite([spline.loglik, forest.loglik]).all()
 

@@ -12,6 +12,7 @@ from latentia.engine.sample import Sample
 from latentia.inference.paired import evenly
 from latentia.inference.smoothing import smoothed
 from latentia.messages import FitError
+from latentia.models.forest import forest_shares
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.measurement import Structure
 from latentia.models.mixture.profile_path import ProfilePath
@@ -19,10 +20,9 @@ from latentia.models.rbf_lpa.splines import splined
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
 from latentia.models.rbf_lpa.training import Training
 from latentia.models.rbf_lpa.validation import smoothed_rbf_lpa
-from latentia.models.ridge import ridge
+from latentia.models.ridge import ridge, ridge_logit
 
-TREES, LEAF = 100, 5
-TREE_PEOPLE, FOREST_PEOPLE = 10_000, 200_000  # at most, which bounds the cost
+FOREST_PEOPLE = 200_000  # at most, which bounds the cost
 FOREST_FLOOR = 0.001  # added to each probability, since leaves give exact zeros
 
 
@@ -49,8 +49,6 @@ def of_splines(
 
 def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Prediction]:
     """Cluster first and classify afterwards; also no predictors at all, and the ceiling."""
-    from sklearn.linear_model import LogisticRegression  # slow to load, like the forest
-
     path, k = training.path, training.k
     fit, scale = path.solution(k), path.data.scale
     fit = replace(fit, theta=smoothed(fit.mixture, fit.theta, path.data.sample))
@@ -63,13 +61,8 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
         loglik = np.logaddexp.reduce(np.log(priors) + densities, axis=1)
         return Prediction(priors @ components.outputs, loglik)
 
-    assigned, soft = training.posteriors.argmax(axis=1), np.zeros((len(x), k))
-    if len(np.unique(assigned)) == 1:
-        soft[:, assigned[0]] = 1
-    else:
-        logit = LogisticRegression(C=100, max_iter=2000)
-        logit.fit(training.coding.regressors(training.sample.x), assigned, training.sample.weights)
-        soft[:, logit.classes_] = logit.predict_proba(training.coding.regressors(x))
+    z, new = training.coding.regressors(training.sample.x), training.coding.regressors(x)
+    soft = ridge_logit(z, training.posteriors.argmax(axis=1), training.sample.weights, new, k)
     known = scale.evaluate(fit.mixture, fit.theta, values)[0]
     return {
         "no_predictors": mixed(fit.mixture.priors(fit.theta, x[:, :0])),
@@ -82,8 +75,6 @@ def of_profiles(training: Training, x: Floats, values: Floats) -> dict[str, Pred
 
 def forest_priors(training: Training, x: Floats) -> Floats:
     """Each profile's probability, by a random forest on the profiles assigned in stage 1."""
-    from sklearn.ensemble import RandomForestClassifier
-
     data, coding, count = training.path.data, training.coding, len(training.coding.numeric)
 
     def features(x: Floats) -> Floats:
@@ -97,16 +88,9 @@ def forest_priors(training: Training, x: Floats) -> Floats:
     assigned = _first_stage_posteriors(training).argmax(axis=1)
     people = Sample(np.c_[assigned, each], training.x[data.used], counts).collapsed()
     people = people.take(evenly(people.weights, min(round(people.n), FOREST_PEOPLE), 0.5))
-    forest = RandomForestClassifier(
-        TREES,
-        min_samples_leaf=LEAF,
-        max_samples=min(len(people), TREE_PEOPLE),
-        random_state=np.random.default_rng(training.path.seed).integers(2**32),
-    )
-    labels, each = people.y.T
-    forest.fit(features(people.x), labels.astype(int), None if are_counts else each)
-    priors = np.full((len(x), training.k), FOREST_FLOOR)
-    priors[:, forest.classes_] += forest.predict_proba(features(x))
+    (labels, each), rng = people.y.T, np.random.default_rng(training.path.seed)
+    rows = features(people.x), labels.astype(np.intp), each
+    priors = FOREST_FLOOR + forest_shares(*rows, features(x), training.k, rng)
     return priors / priors.sum(axis=1, keepdims=True)
 
 

@@ -19,6 +19,7 @@ from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.gates.constant import ConstantGate
 from latentia.inference.design import Design
+from latentia.inference.paired import unexplained
 from latentia.inference.parameters import Parameter
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import named, periods_of, warn
@@ -451,15 +452,3 @@ class RBFLPA(ComponentModel, DeferredErrors):
         self._take(TrainedRBFLPA.from_record(fitted["network"], self.profiles_.measurement_))
         background = fitted.get("background")  # which 0.2.0 did not save
         self._background = Background.from_record(background) if background else None
-
-
-def unexplained(observed: Floats, predicted: Floats, weights: Floats) -> Floats:
-    """Each row's squared errors, scaled so that their weighted sum is 1 less the mean R².
-
-    Only the answers that were given count, and only columns that vary.
-    """
-    answered = np.maximum(weights @ ~np.isnan(observed), 1e-300)
-    total = weights @ np.nan_to_num(observed - weights @ np.nan_to_num(observed) / answered) ** 2
-    if not (varies := total > 0).any():
-        return np.full(len(observed), np.nan)
-    return (np.nan_to_num(observed - predicted)[:, varies] ** 2 / total[varies]).mean(axis=1)

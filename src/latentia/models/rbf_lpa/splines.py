@@ -10,8 +10,8 @@ from latentia.data.limits import MOST_INPUTS
 from latentia.data.predictors import Coding
 from latentia.engine.protocols import Floats
 
-KNOTS = 5
-WIDTH = KNOTS + 2  # columns of a basis, at most
+KNOTS, DEGREE = 5, 3
+WIDTH = KNOTS + DEGREE - 1  # columns of a basis, at most
 
 
 def splined(
@@ -58,8 +58,6 @@ def basis(values: Floats, weights: Floats, period: float | None = None) -> Float
 
     It is level beyond the values that have weight, and a gap gets their mean.
     """
-    from sklearn.preprocessing import SplineTransformer  # slow to load
-
     values = values % period if period else values
     seen = ~np.isnan(values)
     known = seen & (weights > 0)
@@ -69,13 +67,32 @@ def basis(values: Floats, weights: Floats, period: float | None = None) -> Float
     knots = np.quantile(values[known], places, weights=weights[known], method="inverted_cdf")
     if len(np.unique(knots)) < KNOTS:  # ties, as when most people answer zero
         knots = np.unique(np.quantile(distinct, places, method="inverted_cdf"))
-    knots = np.r_[knots, knots[0] + period] if period else knots
-    splines = SplineTransformer(
-        knots=knots[:, None], extrapolation="periodic" if period else "constant"
-    )
-    terms = splines.fit_transform(np.where(seen, values, knots[0])[:, None])
+    terms = _periodic(values, knots, period) if period else _level_beyond(values, knots)
     terms[~seen] = np.average(terms[known], 0, weights[known])
     return terms[:, np.ptp(terms[known], axis=0) > 1e-9]
+
+
+def _level_beyond(values: Floats, knots: Floats) -> Floats:
+    steps, (first, *_, last) = np.arange(1, DEGREE + 1), np.diff(knots)
+    extended = np.r_[knots[0] - first * steps[::-1], knots, knots[-1] + last * steps]
+    return _b_splines(values.clip(knots[0], knots[-1]), extended)
+
+
+def _periodic(values: Floats, knots: Floats, period: float) -> Floats:
+    turns, places = np.divmod(np.arange(-DEGREE, len(knots) + DEGREE + 1), len(knots))
+    terms = _b_splines(knots[0] + (values - knots[0]) % period, knots[places] + turns * period)
+    terms[:, :DEGREE] += terms[:, -DEGREE:]
+    return terms[:, :-DEGREE]
+
+
+def _b_splines(values: Floats, knots: Floats) -> Floats:
+    """Cox and de Boor's recursion. SciPy's takes longer to load than a fold takes to fit."""
+    beyond = values - knots[:, None]
+    terms = (beyond[:-1] >= 0) & (beyond[1:] < 0)
+    for degree in range(1, DEGREE + 1):
+        rising = terms * beyond[:-degree] / (knots[degree:] - knots[:-degree])[:, None]
+        terms = rising[:-1] + terms[1:] - rising[1:]
+    return terms.T
 
 
 def _misfit(terms: Floats, members: Floats, weights: Floats) -> float:

@@ -25,11 +25,11 @@ from latentia.inference.paired import (
     fold_inflation,
     mean_difference,
     probes,
+    unexplained,
 )
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.rbf_lpa import baselines
-from latentia.models.rbf_lpa.estimator import unexplained
 from latentia.models.rbf_lpa.training import Training
 from latentia.models.rbf_lpa.validation import smoothed_rbf_lpa
 

@@ -75,8 +75,8 @@ class Nominal:
     has_gaps: bool
 
     def block(self, codes: NDArray[np.float64]) -> NDArray[np.float64]:
-        dummies = (codes[:, None] == np.arange(len(self.levels))) - np.array(self.shares)
-        return np.where(np.isnan(codes[:, None]), np.nan, dummies)
+        dummies = (np.arange(len(self.levels))[:, None] == codes) - np.array(self.shares)[:, None]
+        return (dummies + 0 * codes).T  # which keeps the gaps
 
     def encode(self, column: Column) -> tuple[NDArray[np.float64], list[Finding]]:
         places, names = _categories(column)
@@ -165,13 +165,11 @@ class Coding:
 
         A cyclic predictor has two, its cosine and sine. A gap gets zeros, the training mean.
         """
-        return [
-            np.nan_to_num(predictor.block(column))
-            for predictor, column in zip(self.coded, x.T, strict=True)
-        ]
+        blocks = (one.block(column) for one, column in zip(self.coded, x.T.copy(), strict=True))
+        return [np.where(np.isnan(block), 0, block) for block in blocks]
 
     def regressors(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.hstack(self.blocks(x))
+        return np.vstack([block.T for block in self.blocks(x)]).T
 
     def new_gaps(self, x: NDArray[np.float64], positions: Sequence[int]) -> NDArray[np.bool_]:
         """The coded rows that lack one of these predictors, which nobody lacked in training."""

@@ -20,7 +20,7 @@ from latentia.engine.sample import Rows, Sample
 STEP = 1e-5
 AT_ONCE = 128  # parameters that are nudged in one batch
 MOST_PARAMETERS = 400  # past this, a Hessian costs more than it saves
-SECANT_PASSES, EXACT_PASSES, FINISH_CYCLES = 150, 60, 1000
+SECANT_PASSES, EXACT_STEPS, FINISH_CYCLES = 150, 60, 1000
 ROUNDING = 1e-14  # of a long sum of log-densities, as a share of its size
 
 
@@ -134,7 +134,7 @@ def _newton(
 
 @dataclass
 class _Exact:
-    """For one start: the best of some ever shorter steps, from the information at each point.
+    """For one start: Newton's step, or if that disappoints, the best of some ever shorter ones.
 
     They drive a coefficient whose maximum is at infinity far enough for its direction to be flat.
     """
@@ -144,28 +144,41 @@ class _Exact:
     information: Callable[[Floats], Floats]
     free: Floats
     tolerance: float
-    passes, gain = EXACT_PASSES, np.inf
+    passes, gain, is_refused = 2 * EXACT_STEPS, np.inf, False
+
+    def __post_init__(self) -> None:
+        self.inverse: Floats | None = None
+        self.left = EXACT_STEPS
 
     def propose(self, here: _Point, live: Integers) -> tuple[Integers, Floats]:
-        if not self.gain > self.tolerance:
+        if self.is_refused:
+            trials = self.step * 0.25 ** np.arange(8)[:, None]
+            params = self.mixture.unpack(here.theta + trials)
+            logliks = self.mixture.expect(params, [self.sample]).loglik
+            best = np.nan_to_num(logliks, nan=-np.inf).argmax()
+            self.gain = np.fmax(logliks[best] - here.loglik[0], 0)
+            return live if self.gain else live[:0], trials[[best]]
+        if not (self.gain > self.tolerance and self.left):
             return live[:0], here.theta[:0]
-        matrix = self.free.T @ self.information(here.theta) @ self.free
-        if not np.isfinite(matrix).all():
+        # The last step only confirms the maximum, and needs no new information for that.
+        slope, self.left = here.gradient[0], self.left - 1
+        if self.inverse is None or not slope @ self.inverse @ slope < self.tolerance / 10:
+            matrix = self.free.T @ self.information(here.theta) @ self.free
+            self.inverse = self.free @ _inverse(matrix, 1e-7) @ self.free.T
+        if not np.isfinite(step := here.gradient @ self.inverse).all():
             self.gain = np.nan
             return live[:0], here.theta[:0]
-        values, vectors = np.linalg.eigh(matrix)
-        vectors = self.free @ vectors
-        step = here.gradient @ vectors / np.maximum(np.abs(values), 1e-7) @ vectors.T
-        step *= min(1, max(10, np.abs(here.theta).max()) / (np.abs(step).max() + 1e-300))
-        trials = step * 0.25 ** np.arange(8)[:, None]
-        params = self.mixture.unpack(here.theta + trials)
-        logliks = self.mixture.expect(params, [self.sample]).loglik
-        best = np.nan_to_num(logliks, nan=-np.inf).argmax()
-        self.gain = np.fmax(logliks[best] - here.loglik[0], 0)
-        return live if self.gain else live[:0], trials[[best]]
+        self.step = step * min(1, max(10, np.abs(here.theta).max()) / (np.abs(step).max() + 1e-300))
+        return live, self.step
 
     def accept(self, here: _Point, live: Integers, there: _Point) -> Booleans:
-        return np.ones(1, dtype=bool)
+        if self.is_refused:
+            self.is_refused = False
+            return np.ones(1, dtype=bool)
+        # No shorter step gains more than a quarter of what the slope promises.
+        self.gain, promised = there.loglik[0] - here.loglik[0], np.vdot(self.step, here.gradient)
+        self.is_refused = not self.gain >= promised / 4 - ROUNDING * abs(here.loglik[0])
+        return np.array([not self.is_refused])
 
 
 class _Secant:
@@ -185,7 +198,8 @@ class _Secant:
         self.mixture, self.tolerance = mixture, tolerance
         self.inverse = np.stack(
             [
-                _inverse(observed_information(mixture, start[None], pilot), pilot.n) * (pilot.n / n)
+                _inverse(observed_information(mixture, start[None], pilot), 1e-9 * pilot.n)
+                * (pilot.n / n)
                 for start, (pilot, n) in zip(theta, pilots, strict=True)
             ]
         )
@@ -215,12 +229,12 @@ class _Secant:
         return gained
 
 
-def _inverse(matrix: Floats, n: float) -> Floats:
+def _inverse(matrix: Floats, least: float) -> Floats:
     """A direction that curves upwards, or hardly at all, is taken to curve gently down."""
     if not np.isfinite(matrix).all():
         return np.full(matrix.shape, np.nan)
     values, vectors = np.linalg.eigh(matrix)
-    return vectors / np.maximum(np.abs(values), 1e-9 * n) @ vectors.T
+    return vectors / np.maximum(np.abs(values), least) @ vectors.T
 
 
 def bfgs_update(inverse: Floats, step: Floats, before: Floats, after: Floats) -> Floats:

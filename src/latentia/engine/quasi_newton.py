@@ -34,14 +34,14 @@ def lbfgs(objective: Objective, theta: Floats, *, evaluations: int, tolerance: f
     step = scale[:, None] * gradient
     stalls = np.zeros(count, dtype=int)
 
-    for _ in range(evaluations):
+    for done in range(1, evaluations + 1):
         trial_value, trial_gradient = objective(theta[live] + step[live], live)
         gain, promised = trial_value - value[live], _dot(step[live], gradient[live])
         accepted = (gain >= 1e-4 * promised) & np.isfinite(trial_gradient).all(axis=1)
 
-        # Back off to the top of the parabola through the two values and the slope.
-        factor = np.nan_to_num(promised / (2 * (promised - gain)), nan=0.25)
-        step[live[~accepted]] *= np.clip(factor[~accepted], 0.1, 0.5)[:, None]
+        if not accepted.all():  # back off to the top of the parabola through both values
+            factor = np.nan_to_num(promised / (2 * (promised - gain)), nan=0.25)
+            step[live[~accepted]] *= np.clip(factor[~accepted], 0.1, 0.5)[:, None]
 
         moved = live[accepted]
         change = gradient[moved] - trial_gradient[accepted]
@@ -53,7 +53,9 @@ def lbfgs(objective: Objective, theta: Floats, *, evaluations: int, tolerance: f
             history[0, moved] = newest * curved[:, None]
         theta[moved] += step[moved]
         value[moved], gradient[moved] = trial_value[accepted], trial_gradient[accepted]
-        step[moved] = _direction(gradient[moved], moves[:, moved], changes[:, moved], scale[moved])
+        step[moved] = _direction(
+            gradient[moved], moves[:done, moved], changes[:done, moved], scale[moved]
+        )
 
         small = ~(np.where(accepted, gain, promised) >= tolerance)
         stalls[live] = np.where(small, stalls[live] + 1, np.where(accepted, 0, stalls[live]))
@@ -68,11 +70,11 @@ def _direction(gradient: Floats, moves: Floats, changes: Floats, scale: Floats) 
     curvature = _dot(moves, changes)
     weights = np.divide(1, curvature, out=np.zeros_like(curvature), where=curvature > 0)
     direction, amounts = gradient.copy(), np.empty_like(weights)
-    for i in range(MEMORY):
+    for i in range(len(moves)):
         amounts[i] = weights[i] * _dot(moves[i], direction)
         direction -= amounts[i, :, None] * changes[i]
     direction *= scale[:, None]
-    for i in reversed(range(MEMORY)):
+    for i in reversed(range(len(moves))):
         direction += (amounts[i] - weights[i] * _dot(changes[i], direction))[:, None] * moves[i]
     return direction
 

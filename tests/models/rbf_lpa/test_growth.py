@@ -61,8 +61,8 @@ def test_the_evidence_is_the_marginal_likelihood_at_its_best_variances(regressio
 
     assert fit.evidence == pytest.approx(marginal(1), abs=1e-6)
     assert all(marginal(f) < fit.evidence for f in ([1, 2, 1], [1, 0.5, 1], [1, 1, 2], [1, 1, 0.5]))
-    bayes_factors = [fit.evidence - marginal(1 - np.eye(3)[t]) for t in range(3)]
-    assert fit.support[0] == pytest.approx(bayes_factors, abs=1e-6)
+    bayes_factors = [fit.evidence - marginal(1 - np.eye(3)[t]) for t in (1, 2)]
+    assert fit.support()[0] == pytest.approx(bayes_factors, abs=1e-6)
 
 
 def test_screening_foresees_what_a_term_adds_to_the_marginal_likelihood(regression):

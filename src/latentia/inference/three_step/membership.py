@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from scipy.linalg import block_diag, null_space
+from scipy.linalg import null_space
 
 from latentia.data.chunked.arrays import (
     each,
@@ -21,9 +21,11 @@ from latentia.engine.sample import Sample
 from latentia.families.fixed import Fixed
 from latentia.gates.logit import LogitGate
 from latentia.inference.design import Design
-from latentia.inference.information import Information
+from latentia.inference.information import Information, inverse_information
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import AsymptoticCovariance, Quantity
+
+EMPTIED = 1e-4  # a probability of membership
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,15 @@ class Regression:
         return each(_possible_scores, priors, errors, x), priors @ errors
 
 
+class _LogitInformation(Information):
+    """Where only the gate is fitted, the information needs no differences."""
+
+    @cached_property
+    def observed(self) -> AsymptoticCovariance:
+        matrix = _logit_information(self.mixture, self.theta, self.sample)
+        return inverse_information(self.theta, matrix, self.pinned)
+
+
 def three_step(step: ThirdStep, x: Floats) -> Regression:
     """Vermunt's correction, Mplus's R3STEP: the assigned class indicates the latent one.
 
@@ -136,27 +147,33 @@ def three_step(step: ThirdStep, x: Floats) -> Regression:
     sample, centre, spread = _standardised(log_errors, x, step.design)
     information = partial(_logit_information, mixture, sample=sample)
     theta, loglik, converged = maximise(mixture, start, sample, information=information)
-    model = Information(mixture, theta, sample, step.design)
+    model = _LogitInformation(mixture, theta, sample, step.design)
     return Regression(model, loglik, converged, centre, spread, start, step)
 
 
 def refitted(regression: Regression, others: Iterable[Floats]) -> list[Regression]:
     """The ``regression``, and the same for ``others`` of its predictors, as imputations are."""
     model, regressions = regression.information, [regression]
+    if not (others := list(others)):
+        return regressions
     mixture, rows = model.mixture, model.sample
-    # The first one's curvature is near enough to steer the others, and dear to find again.
-    curvature = None if regression.step else observed_information(mixture, model.theta, rows)
+    start, curvature = model.theta, None
+    if regression.step is None:
+        # The first one's curvature is near enough to steer the others, and dear to find again.
+        curvature = observed_information(mixture, start, rows)
+    elif mixture.priors(start, rows.x).min() < EMPTIED:
+        start = regression.start  # or they would have no gradient to fill that class again
     for x in others:
         z = (x - regression.centre) / regression.spread
         sample = type(rows)(rows.y, np.hstack([z, rows.x[:, z.shape[1] :]]), rows.weights)
         if curvature is None:
             own = partial(_logit_information, mixture, sample=sample)
-            theta, loglik, converged = maximise(mixture, regression.start, sample, information=own)
+            theta, loglik, converged = maximise(mixture, start, sample, information=own)
         else:
             theta, loglik, converged = maximise(
-                mixture, model.theta, sample, None, 1e-4, lambda _: curvature
+                mixture, start, sample, None, 1e-4, lambda _: curvature
             )
-        fitted = Information(mixture, theta, sample, model.design)
+        fitted = type(model)(mixture, theta, sample, model.design)
         regressions.append(
             replace(regression, information=fitted, loglik=loglik, converged=converged)
         )
@@ -189,7 +206,9 @@ def _standardised(y: Floats, x: Floats, design: Design) -> tuple[Sample, Floats,
 
 
 def _with_ones(x: Floats) -> Floats:
-    return np.column_stack([np.ones(len(x)), x])
+    terms = np.ones((len(x), 1 + x.shape[1]), order="F")  # in which sums over rows are quick
+    terms[:, 1:] = x
+    return terms
 
 
 def _error_slopes(
@@ -218,8 +237,10 @@ def _logit_information(mixture: Mixture, theta: Floats, sample: Sample) -> Float
     """Where only the gate is fitted: the information of known classes, less what is missing."""
 
     def of_rows(rows: Sample) -> Floats:
-        missing = multinomial_information(mixture.posteriors(theta, rows)[0], rows)
-        return _known_information(mixture, theta, rows) - missing
+        priors = mixture.priors(theta, rows.x).T
+        joint = priors * np.exp(rows.y.T, order="C")
+        missing = multinomial_information((joint / joint.sum(axis=0)).T, rows)
+        return multinomial_information(priors.T, rows) - missing
 
     return total(of_rows, sample)
 
@@ -230,8 +251,9 @@ def _known_information(mixture: Mixture, theta: Floats, sample: Sample) -> Float
 
 def multinomial_information(shares: Floats, sample: Sample) -> Floats:
     """Of the logits against the last category, whose chances for each row are ``shares``."""
-    x = _with_ones(sample.x)
-    spread = shares[:, :-1, None] * x[:, None]
-    weighted = spread * sample.weights[:, None, None]
-    outer = weighted.reshape(len(x), -1).T @ spread.reshape(len(x), -1)
-    return block_diag(*(weighted.transpose(1, 2, 0) @ x)) - outer
+    x, k = _with_ones(sample.x).T, shares.shape[1] - 1
+    spread = np.multiply(shares.T[:-1, None], x, order="C")
+    weighted = spread * sample.weights
+    matrix = -(weighted.reshape(-1, len(shares)) @ spread.reshape(-1, len(shares)).T)
+    matrix.reshape(k, len(x), k, len(x))[range(k), :, range(k)] += weighted @ x.T
+    return matrix

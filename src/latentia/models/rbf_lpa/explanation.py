@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from latentia.data.predictors import Coding, Nominal
+from latentia.engine.algebra import softmax_in_place
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.gates.rbf import RBFGate
@@ -18,6 +19,7 @@ from latentia.inference.uncertainty import Estimate
 
 GRID = 25
 SURFACE_GRID = 17
+ROWS_AT_ONCE = 4096
 FEW_VALUES = 10  # with no more, a curve is of the values that occur
 
 
@@ -96,8 +98,13 @@ class Explainer:
         """Shape (the estimate and then the resamples, profiles, tables)."""
         theta = np.vstack([self.theta, self.draws]) if resampled else self.theta
         natural, shares = self.gate.unpack(theta), self._shares[: len(theta)]
-        logs = (self.gate.forward(natural, self.gate.prepare(x)).log_density for x in tables)
-        return np.concatenate([np.exp(log) @ shares[..., None] for log in logs], axis=-1)
+        step, averages = max(ROWS_AT_ONCE // len(self.people), 1), []
+        for low in range(0, len(tables), step):
+            features = self.gate.prepare(np.vstack(some := tables[low : low + step]))
+            for coefficients, own in zip(natural, shares, strict=True):
+                softmax_in_place(priors := coefficients @ features)
+                averages.append(priors.reshape(len(priors), len(some), -1) @ own)
+        return np.array([np.hstack(averages[i :: len(theta)]) for i in range(len(theta))])
 
 
 def _estimate(values: Floats) -> Estimate:

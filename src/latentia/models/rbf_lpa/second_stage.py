@@ -36,7 +36,7 @@ def second_stage(
 
     ``centres`` moves the prior's means, by a row for each sample.
     """
-    split, source = mixture.gate.n_parameters, np.arange(len(samples))
+    split = mixture.gate.n_parameters
     means = np.zeros((len(samples), start.size)) if centres is None else centres
 
     def moved(u: Floats) -> Floats:
@@ -53,18 +53,17 @@ def second_stage(
     theta = moved(lbfgs(objective, np.zeros_like(means), **limits).theta)
     if not prior.steps[0]:  # frozen profiles cannot collapse
         return theta, np.ones(len(theta), dtype=bool)
-    return theta, _sound(mixture, theta, samples, source)
+    return theta, _sound(mixture, theta, samples)
 
 
 @np.errstate(all="ignore")
-def _sound(mixture: Mixture, theta: Floats, samples: Sequence[Rows], source: Integers) -> Booleans:
+def _sound(mixture: Mixture, theta: Floats, samples: Sequence[Rows]) -> Booleans:
     """Apply the variance guard. EM finishes in a few steps a collapse that L-BFGS only began."""
-    gate, family = mixture.unpack(theta)
-    sizes = [
-        Assignment.of(mixture, start[None], samples[i]).sizes
-        for start, i in zip(theta, source, strict=True)
-    ]
-    sound = mixture.family.valid(family) & ~mixture.family.spurious(family, np.array(sizes))
+    (gate, family), source = mixture.unpack(theta), np.arange(len(samples))
+    sizes = np.zeros((len(theta), mixture.n_components))
+    for i in np.flatnonzero(mixture.family.spurious(family, sizes)):  # if they were empty
+        sizes[i] = Assignment.of(mixture, theta[[i]], samples[i]).sizes
+    sound = mixture.family.valid(family) & ~mixture.family.spurious(family, sizes)
     for _ in range(GUARD_STEPS):
         before = mixture.family.pack(family)
         sums = mixture.expect((gate, family), samples, source).family

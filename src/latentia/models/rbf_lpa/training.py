@@ -16,12 +16,12 @@ from latentia.engine.sample import Rows, Sample
 from latentia.gates.rbf import RBFGate
 from latentia.messages import DataError
 from latentia.models.mixture.profile_path import ProfilePath
+from latentia.models.rbf_lpa.growth.alternation import settled
 from latentia.models.rbf_lpa.growth.evidence import (
     VARIANCES,
     NetworkFit,
     covariance_root,
     information,
-    tuned,
 )
 from latentia.models.rbf_lpa.growth.responses import Membership, Shifts
 from latentia.models.rbf_lpa.growth.search import Growth, Step
@@ -32,9 +32,6 @@ from latentia.models.rbf_lpa.normalised import NormalisedNetwork
 from latentia.models.rbf_lpa.pilot import GrowthPilot
 from latentia.models.rbf_lpa.second_stage import Prior, second_stage
 from latentia.models.rbf_lpa.trained import TrainedRBFLPA
-
-ALTERNATIONS = 25  # between the gate and the direct effects, at most
-SETTLED = 1e-3  # a move of the direct effects, in standard deviations of the indicators
 
 
 @dataclass(frozen=True)
@@ -87,9 +84,10 @@ class Training:
 
         self.pilot = GrowthPilot.of(self.people, data.design, path.seed)
         rows, most = self.pilot.rows, np.inf if units is None else units * k
-        self.dictionary = Dictionary(
-            InputSpace.learn(self.coding, rows.x, rows.weights), rows, most
-        )
+        space = InputSpace(self.coding, (None,) * len(self.coding.names))
+        if most:  # only units are warped
+            space = InputSpace.learn(self.coding, rows.x, rows.weights)
+        self.dictionary = Dictionary(space, rows, most)
         self._straight: dict[bool, Growth[Membership]] = {}
 
     @cached_property
@@ -171,14 +169,9 @@ class Training:
         )
         response = Shifts(membership, candidate.fit.outputs, self.path.measurement)
         growth = Growth.of(response, self.dictionary, self.pilot.clusters).grown(curved=True)
-        response, gate, shifts = growth.response, candidate.fit, growth.fit
-        for _ in range(ALTERNATIONS):  # to convergence, since stage 2 holds the curves fixed
-            gate, before = tuned(response.membership, gate, adapt=True, steps=2), shifts.outputs
-            response.gate = gate.outputs
-            shifts = tuned(response, shifts, adapt=True, steps=2)
-            if (shifts.outputs - before).std() < SETTLED:
-                break
-        return self._assembled(gate, response.membership, candidate.steps, shifts)
+        # To convergence, since stage 2 holds the curves fixed.
+        gate, shifts = settled(growth.response, candidate.fit, growth.fit)
+        return self._assembled(gate, growth.response.membership, candidate.steps, shifts)
 
     def _membership(self, frozen: bool) -> Membership:
         fit, shares = self.path.solution(self.k), self.sample.weights @ self.posteriors

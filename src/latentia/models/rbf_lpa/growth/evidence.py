@@ -10,7 +10,8 @@ A response may be several separate problems on the same features, each with its 
 arrays have the leading axes (problems, outputs).
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -58,7 +59,8 @@ class NetworkFit:
     weights: Floats  # (problems, outputs, features)
     effective: Floats  # parameters of each problem
     evidence: float = -np.inf
-    support: Floats = field(default_factory=lambda: np.empty(0))  # evidence that each term adds
+    # In units of the priors: the weights, and the root of their covariance.
+    posterior: tuple[Floats, ...] = ()
 
     @classmethod
     def empty(cls, response: Response, rows: int) -> "NetworkFit":
@@ -67,9 +69,16 @@ class NetworkFit:
         owners, weights = np.zeros(1, dtype=np.intp), np.zeros((problems, outputs, 1))
         return cls((), np.ones((1, rows)), owners, variances, weights, np.zeros(problems))
 
-    @property
+    @cached_property
     def outputs(self) -> Floats:
         return self.weights @ self.features
+
+    def support(self) -> Floats:
+        """The evidence that each term adds to each problem, once they are `tuned`."""
+        scaled, root = self.posterior
+        owners = np.tile(self.owners, self.weights.shape[1])
+        terms = (owners == t for t in range(1, self.variances.shape[1]))
+        return np.column_stack([_support(root[:, :, own], scaled[:, own]) for own in terms])
 
     def added(self, term: Term, features: Floats, variances: Floats | float) -> "NetworkFit":
         return NetworkFit(
@@ -100,10 +109,11 @@ def tuned(response: Response, fit: NetworkFit, adapt: bool = False, steps: int =
     member = np.eye(fit.variances.shape[1])[owners]
     variances, updated, effective = fit.variances, fit.variances, fit.effective
     weights, outputs, evidence = fit.weights.reshape(problems, -1), fit.outputs, -np.inf
+    here = None
     for _ in range(steps):
         if adapt:
             response.adapt(outputs, effective)
-        loglik, slopes = response.at(outputs)
+        loglik, slopes = response.at(outputs) if adapt or not here else here
         matrix = information(features, response.curvature(outputs))
         pull = (slopes @ features.T).reshape(problems, -1) + np.vecdot(matrix, weights[:, None])
         for _ in range(3 if len(owners) < SMALL else 1):
@@ -122,15 +132,15 @@ def tuned(response: Response, fit: NetworkFit, adapt: bool = False, steps: int =
         for halvings in range(12):
             weights = start + move / 2**halvings
             outputs = weights.reshape(problems, n_outputs, size) @ features
-            value = response.at(outputs)[0] - np.vdot(precisions * weights, weights) / 2
+            here = response.at(outputs)
+            value = here[0] - np.vdot(precisions * weights, weights) / 2
             if value >= before - 1e-9:
                 break
         last, evidence = evidence, value + np.log(np.diagonal(root, axis1=1, axis2=2)).sum()
         if abs(evidence - last) < TOLERANCE * (1 + effective.sum() / 20):
             break
-    support = [_support(root[:, :, own], scaled[:, own]) for own in member.T.astype(bool)]
     found = variances, weights.reshape(fit.weights.shape), effective, float(evidence)
-    return NetworkFit(fit.terms, features, fit.owners, *found, np.column_stack(support))
+    return NetworkFit(fit.terms, features, fit.owners, *found, (scaled, root))
 
 
 def information(features: Floats, curvature: Floats) -> Floats:

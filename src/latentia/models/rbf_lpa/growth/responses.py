@@ -1,6 +1,9 @@
 """What networks are grown for: membership of the profiles, and shifts of the indicators."""
 
+from collections.abc import Iterator
 from copy import copy
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,7 @@ from scipy.linalg import helmert
 
 from latentia.engine.algebra import softmax_in_place
 from latentia.engine.mixture import Mixture
-from latentia.engine.protocols import Booleans, Family, Floats
+from latentia.engine.protocols import Booleans, Family, Floats, Pass
 from latentia.engine.sample import Sample
 from latentia.gates.constant import ConstantGate
 from latentia.models.mixture.measurement import Measurement
@@ -28,12 +31,8 @@ class Membership:
         k = family.n_components
         self.mixture, self.params, self.frozen = Mixture(ConstantGate(k), family), params, frozen
         self.contrasts, self.shape = helmert(k), (1, k - 1)
-        self.see(rows)
+        self.rows, self.densities = rows, self._densities(rows)
         self.retained = self._retained(self.contrasts @ np.log(np.maximum(shares, 1e-9)))
-
-    def see(self, rows: Sample) -> None:
-        theta = self.mixture.pack(self.mixture.gate.neutral(), self.params)
-        self.rows, self.densities = rows, self.mixture.log_densities(theta, rows)
 
     def probabilities(self, outputs: Floats) -> tuple[Floats, Floats, Floats]:
         """The priors and the posteriors, shape (profiles, rows), and the rows' log-likelihoods."""
@@ -63,22 +62,35 @@ class Membership:
         return slopes[None], (variances * weights)[None], 1 - 1 / len(priors)
 
     def adapt(self, outputs: Floats, effective: Floats) -> None:
-        family = self.mixture.family
+        if not self.frozen:
+            self.follow(self.rows, outputs)
+
+    def follow(self, rows: Sample, outputs: Floats) -> None:
+        """Take other answers of the same people, and let the profiles move towards them."""
+        family, logits = self.mixture.family, self.contrasts.T @ outputs[0]
         for _ in range(0 if self.frozen else EM_STEPS):
-            members = self.probabilities(outputs)[1] * self.rows.weights
-            params = family.improve(self.params, self._statistics(members))
+            params = family.improve(self.params, self._statistics(rows, logits))
             if not family.valid(params)[0]:
                 break
             self.params = params
-            self.see(self.rows)
+        self.rows, self.densities = rows, self._densities(rows)
 
-    def _statistics(self, members: Floats) -> Floats:
-        family, low, parts = self.mixture.family, 0, []
-        natural = family.natural(self.params)
-        for block in self.rows.blocks(self.mixture.gate, family, np.float64):
-            own, low = members[None, :, low : low + len(block.weights)], low + len(block.weights)
-            parts.append(family.forward(natural, block.family_features).statistics(own))
-        return np.sum(parts, axis=0)
+    def _passes(self, rows: Sample) -> Iterator[Pass]:
+        gate, family = self.mixture.gate, self.mixture.family
+        natural, blocks = family.natural(self.params), rows.blocks(gate, family, np.float64)
+        return (family.forward(natural, block.family_features) for block in blocks)
+
+    def _densities(self, rows: Sample) -> Floats:
+        return np.hstack([forward.log_density[0] for forward in self._passes(rows)])
+
+    def _statistics(self, rows: Sample, logits: Floats) -> Floats:
+        low, parts = 0, []
+        for joint, statistics in self._passes(rows):
+            own, low = slice(low, low + joint.shape[-1]), low + joint.shape[-1]
+            joint += logits[:, own]
+            softmax_in_place(joint, rows.weights[own])
+            parts.append(statistics(joint))
+        return reduce(add, parts)
 
     def _retained(self, outputs: Floats) -> Floats:
         """T such that T Cov(membership) T′ is the observed information, without predictors."""
@@ -107,6 +119,8 @@ class Shifts:
     def __init__(self, membership: Membership, gate: Floats, measurement: Measurement) -> None:
         self.membership, self.gate, self.measurement = membership, gate, measurement
         self.rows, self.shape = membership.rows, (len(measurement.continuous), 1)
+        self.gaps = np.isnan(y := self.rows.y.T[measurement.continuous].copy())
+        self.y, self.answered = np.nan_to_num(y), ~self.gaps * self.rows.weights
         self._aim(np.zeros((self.shape[0], len(self.rows))), np.zeros(self.shape[0]))
 
     def at(self, outputs: Floats) -> tuple[float, Floats]:
@@ -121,23 +135,21 @@ class Shifts:
         return self.at(outputs)[1], self.precisions, 1.0
 
     def adapt(self, outputs: Floats, effective: Floats) -> None:
-        y = self.rows.y.copy()
+        y = self.rows.y.copy(order="F")
         y[:, self.measurement.continuous] -= outputs[:, 0].T
         self.membership = copy(self.membership)  # which a copy of this response may share
-        self.membership.see(Sample(y, self.rows.x, self.rows.weights))
-        self.membership.adapt(self.gate, effective)
+        self.membership.follow(Sample(y, self.rows.x, self.rows.weights), self.gate)
         self._aim(outputs[:, 0], effective)
 
     def _aim(self, shifts: Floats, effective: Floats) -> None:
         """The profiles' variances fall short by the share of the rows that fitting used up."""
         posteriors, weights = self.membership.probabilities(self.gate)[1], self.rows.weights
         means, covariances = (part[0] for part in self.measurement.moments(self.membership.params))
-        each, y = 1 / np.diagonal(covariances, 0, 1, 2), self.rows.y.T[self.measurement.continuous]
-        precisions, answered = each.T @ posteriors, ~np.isnan(y) * weights
+        each, gaps, answered = 1 / np.diagonal(covariances, 0, 1, 2), self.gaps, self.answered
+        precisions, counted = each.T @ posteriors, answered
         left = np.maximum(1 - effective / answered.sum(axis=1), 0.01)[:, None]
-        self.targets = np.nan_to_num(y - (each * means).T @ posteriors / precisions)[:, None]
-        counted = answered
-        if covariances[:, ~np.eye(len(y), dtype=bool)].any() and (gaps := np.isnan(y)).any():
+        self.targets = ((self.y - (each * means).T @ posteriors / precisions) * ~gaps)[:, None]
+        if covariances[:, ~np.eye(len(gaps), dtype=bool)].any() and gaps.any():
             # A gap speaks through the answers that covary with it, as far as they explain it.
             pooled = np.average(covariances, 0, posteriors @ weights)
             expected, explained = _regressed(self.targets[:, 0] - shifts, gaps, pooled)

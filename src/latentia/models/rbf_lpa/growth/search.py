@@ -63,7 +63,7 @@ class Growth(Generic[ResponseT]):
     @property
     def count(self) -> int:
         """Of the predictors."""
-        return len(self.dictionary.points)
+        return self.dictionary.rows.x.shape[1]
 
     def _grow(self, curved: bool) -> None:
         tried, foreseen, misses = set(self.fit.terms), {}, 0
@@ -156,7 +156,7 @@ class Growth(Generic[ResponseT]):
         while True:
             is_list = [len(term.predictors) > 1 and not term.width for term in fit.terms]
             needed = np.where(is_list, 0.1, TUNING_COST)
-            margins = np.where(fit.variances > 0, fit.support, np.inf)[:, 1:] - needed
+            margins = np.where(fit.variances[:, 1:] > 0, fit.support(), np.inf) - needed
             t, is_left = int(margins.min(axis=0).argmin()), np.isfinite(margins) & (margins >= 0)
             if margins.min() >= 0 or not (fit.terms[1:] or is_left.any()):
                 return fit

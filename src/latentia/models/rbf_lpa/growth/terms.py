@@ -1,5 +1,6 @@
 """The pieces that a network grows by. Each has a penalty of its own, which is its relevance."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +37,18 @@ class Dictionary:
 
     def __init__(self, space: InputSpace, rows: Sample, most_units: float = np.inf) -> None:
         self.space, self.rows, self.most_units = space, rows, most_units
-        self.points = [space.points(rows.x, (i,)) for i in range(rows.x.shape[1])]
-        self.bends = [np.abs(block) - np.abs(block).mean(axis=0) for block in self.points]
         self.with_gaps = np.flatnonzero(np.isnan(rows.x).any(axis=0)).tolist()
         self.groups: dict[Term, Group] = {}
         self._features: dict[Term, Floats] = {}
+
+    @cached_property
+    def points(self) -> list[Floats]:
+        """Each predictor's coordinates."""
+        return [self.space.points(self.rows.x, (i,)) for i in range(self.rows.x.shape[1])]
+
+    @cached_property
+    def bends(self) -> list[Floats]:
+        return [np.abs(block) - np.abs(block).mean(axis=0) for block in self.points]
 
     def features(self, term: Term) -> Floats:
         """Shape (features, rows). Those of units are uncorrelated, with variance 1 in all."""

@@ -11,9 +11,11 @@ from latentia.data.arrays import columns_of
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.models.rbf_lpa import pilot
+from latentia.models.rbf_lpa.growth.alternation import Alternation
 from latentia.models.rbf_lpa.growth.evidence import NetworkFit, tuned
 from latentia.models.rbf_lpa.growth.responses import Shifts
 from latentia.models.rbf_lpa.growth.screening import TermScreen
+from latentia.models.rbf_lpa.growth.search import Growth
 from latentia.models.rbf_lpa.growth.terms import Term
 from latentia.models.rbf_lpa.training import Training
 
@@ -243,3 +245,24 @@ def test_the_profiles_errors_match_their_spread_under_curved_direct_effects():
         errors.append(table.loc[table["kind"] == "mean", "se"].to_numpy().reshape(2, 3)[top])
 
     assert np.mean(errors, axis=0) / np.std(estimates, axis=0) == pytest.approx(1, abs=0.25)
+
+
+def test_direct_effects_settle_where_plain_alternation_ends():
+    """The profiles overlap, and one predictor both sorts people and shifts their answers."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(500, 1))
+    y = 0.7 * answers(expit(x[:, 0]), rng) + 0.4 * x + rng.normal(0, 0.6, (500, 3))
+    path = LatentProfiles(2, n_starts=4).path(columns_of(y), None)[0]
+    training = Training(path, 2, columns_of(x), ())
+    gate = training.best.fit
+    response = Shifts(training.best.membership, gate.outputs, path.measurement)
+    growth = Growth.of(response, training.dictionary, None)
+
+    plain = start = Alternation(growth.response, gate, growth.fit)
+    for _ in range(300):
+        plain = plain.stepped()
+
+    before, after = (
+        (one.shifts.outputs - plain.shifts.outputs).std() for one in (start, start.settled())
+    )
+    assert after < before / 10

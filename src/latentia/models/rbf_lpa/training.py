@@ -16,7 +16,7 @@ from latentia.engine.sample import Rows, Sample
 from latentia.gates.rbf import RBFGate
 from latentia.messages import DataError
 from latentia.models.mixture.profile_path import ProfilePath
-from latentia.models.rbf_lpa.growth.alternation import settled
+from latentia.models.rbf_lpa.growth.alternation import Alternation
 from latentia.models.rbf_lpa.growth.evidence import (
     VARIANCES,
     NetworkFit,
@@ -100,6 +100,9 @@ class Training:
         """The logit itself, unless some units raise the evidence."""
         return self._fitted(partial(self._grown, curved=True), self.frozen)
 
+    def chosen(self, direct_effects: bool) -> Candidate:
+        return self.with_direct_effects(self.best) if direct_effects else self.best
+
     def with_direct_effects(self, candidate: Candidate) -> Candidate:
         """Go on from ``candidate``, letting the predictors also shift the continuous indicators."""
         return self._fitted(partial(self._shifted, candidate), candidate.frozen)
@@ -170,8 +173,8 @@ class Training:
         response = Shifts(membership, candidate.fit.outputs, self.path.measurement)
         growth = Growth.of(response, self.dictionary, self.pilot.clusters).grown(curved=True)
         # To convergence, since stage 2 holds the curves fixed.
-        gate, shifts = settled(growth.response, candidate.fit, growth.fit)
-        return self._assembled(gate, growth.response.membership, candidate.steps, shifts)
+        response, gate, shifts = Alternation(growth.response, candidate.fit, growth.fit).settled()
+        return self._assembled(gate, response.membership, candidate.steps, shifts)
 
     def _membership(self, frozen: bool) -> Membership:
         fit, shares = self.path.solution(self.k), self.sample.weights @ self.posteriors

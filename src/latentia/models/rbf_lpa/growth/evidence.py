@@ -73,6 +73,11 @@ class NetworkFit:
     def outputs(self) -> Floats:
         return self.weights @ self.features
 
+    @property
+    def penalty(self) -> float:
+        variances = self.variances[:, None, self.owners]
+        return float((self.weights**2 / np.where(variances > 0, variances, np.inf)).sum() / 2)
+
     def support(self) -> Floats:
         """The evidence that each term adds to each problem, once they are `tuned`."""
         scaled, root = self.posterior

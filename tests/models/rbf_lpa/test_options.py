@@ -147,6 +147,21 @@ def test_k_is_chosen_by_held_out_likelihood(survey):
     assert -0.15 < logliks[2] - model.loglik_ / 300 < 0
 
 
+def test_k_is_chosen_for_the_model_that_was_asked_for():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 1))
+    y = rng.normal(3.0 * (np.abs(x) > 0.7) + 0.5 * x, 1, (200, 3))
+
+    plain, straight, frozen, direct = (
+        dict(quick([1, 2], **options).fit(x, y).heldout_logliks_)
+        for options in ({}, {"units": 0}, {"frozen": True}, {"direct_effects": True})
+    )
+
+    assert straight[2] < plain[2] - 0.1  # it misses the U
+    assert frozen[2] < plain[2] - 0.001
+    assert direct[1] > plain[1] + 0.1
+
+
 @pytest.mark.parametrize("direct_effects", [False, True])
 def test_intervals_hold_their_share_of_the_draws(survey, direct_effects):
     x, y, _ = survey

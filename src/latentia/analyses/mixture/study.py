@@ -268,6 +268,7 @@ class MixtureStudy(LatentClassStudy[SettingsT, ProfileEnumeration]):
         enumeration, columns = self.enumeration, self.prepared.columns(self._rbf_lpa_predictors)
         progress("stage-heldout", 0, 1)
         task = enumeration.ks, self.settings.folds, columns, self.nominal
-        logliks = heldout_logliks(enumeration.path, enumeration.design, *task)
+        options = self.settings.direct_effects, self.settings.frozen
+        logliks = heldout_logliks(enumeration.path, enumeration.design, *task, *options)
         progress("stage-heldout", 1, 1)
         return logliks

@@ -180,7 +180,8 @@ class RBFLPA(ComponentModel, DeferredErrors):
         with one_thread():
             logliks = {}
             if len(ks) > 1 and (design := path.data.design):
-                logliks = heldout_logliks(path, design, ks, 5, columns, nominal)
+                options = self.direct_effects, self.frozen, self.units
+                logliks = heldout_logliks(path, design, ks, 5, columns, nominal, *options)
             k, refusals = path.largest(max(logliks, key=logliks.__getitem__, default=ks[0]))
             self._adopt(Training(path, k, columns, nominal, self.units, self.frozen))
         self.heldout_logliks_ = [[k, v] for k, v in logliks.items() if np.isfinite(v)]
@@ -349,9 +350,7 @@ class RBFLPA(ComponentModel, DeferredErrors):
         return first.set_params(**{name: getattr(self, name) for name in shared})
 
     def _adopt(self, training: Training) -> Candidate:
-        candidate, data = training.best, training.path.data
-        if self.direct_effects:
-            candidate = training.with_direct_effects(candidate)
+        candidate, data = training.chosen(self.direct_effects), training.path.data
         plain = LatentClasses if data.types else LatentProfiles
         first = GrowthMixture if training.path.structure.growth else plain
         self.profiles_ = first.from_path(training.path, training.k)

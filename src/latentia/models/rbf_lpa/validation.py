@@ -42,6 +42,9 @@ def heldout_logliks(
     count: int,
     columns: Sequence[Column] = (),
     nominal: Collection[str] = (),
+    direct_effects: bool = False,
+    frozen: bool = False,
+    units: int | None = None,
 ) -> dict[int, float]:
     """Each K's held-out log-likelihood per person: RBF-LPA's, or without predictors the LPA's.
 
@@ -57,9 +60,9 @@ def heldout_logliks(
             except FitError:
                 totals[k] = -np.inf
                 continue
-            if columns and k > 1:
-                training = Training(part.at(k), k, columns, nominal)
-                trained = smoothed_rbf_lpa(training, training.best)
+            if columns and (k > 1 or direct_effects):
+                training = Training(part.at(k), k, columns, nominal, units, frozen)
+                trained = smoothed_rbf_lpa(training, training.chosen(direct_effects))
                 logliks = trained.evaluate(training.x[data.used], values)[1]
             else:
                 theta = smoothed(fit.mixture, fit.theta, part.data.sample)

@@ -59,6 +59,15 @@ def test_profiles_with_predictors_and_outcomes(more, table, scanned):
         assert found.tables[key].header == expected.tables[key].header
 
 
+def test_a_large_mean_costs_an_outcome_no_digits(table, scanned):
+    scan = scanned(table.assign(later=table["seconds"] + 1e11))
+
+    found = lt.analyze(scan, **PROFILES | {"k": [2]}, outcomes=["seconds", "later"])
+
+    near, far = (np.array(outcome["bch"]["estimate"]["se"]) for outcome in found["outcomes"])
+    assert far == pytest.approx(near, rel=1e-6)
+
+
 @pytest.mark.parametrize("indicators", [["q1:q3", "often"], ["q1", "visits", "a", "c"]])
 def test_classes_of_every_kind_of_indicator(indicators, table, scanned):
     """The first have so few patterns that the pilot holds them all."""

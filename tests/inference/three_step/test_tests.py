@@ -33,6 +33,20 @@ def certain(groups, **design):
     return ThirdStep.certain(groups, groups.max() + 1, Design(np.ones(len(groups)), **design))
 
 
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_a_large_mean_costs_an_outcome_no_digits(adjusted):
+    rng, groups = np.random.default_rng(0), np.arange(90) % 3
+    y = np.rint(64 * rng.normal(groups / 2)) / 64  # which the shift leaves exact
+    x = rng.normal(size=(90, 1)) if adjusted else None
+
+    near, far = (compare_classes(y + shift, False, x, certain(groups)) for shift in (0, 1e9))
+
+    assert far.estimate().value - 1e9 == pytest.approx(near.estimate().value, abs=1e-6)
+    assert far.estimate().se == pytest.approx(near.estimate().se, rel=1e-6)
+    assert np.ravel(far.difference(0, 1)) == pytest.approx(np.ravel(near.difference(0, 1)), 1e-6)
+    assert far.test([0, 1, 2]).p == pytest.approx(near.test([0, 1, 2]).p, rel=1e-5)
+
+
 def test_a_class_without_cases_is_no_evidence():
     groups, cases = people([[180, 7], [88, 1], [24, 0]])
     found = compare_classes(cases.astype(float), True, None, certain(groups))

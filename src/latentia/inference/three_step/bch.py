@@ -10,10 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from latentia.data.chunked.arrays import (
-    each,
-    looked_up,
-)
+from latentia.data.chunked.arrays import each, looked_up
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import maximise
 from latentia.engine.protocols import Floats, Integers
@@ -66,10 +63,8 @@ def means(y: Floats, members: Floats, design: Design) -> Comparison | None:
     z = (y - centre) / spread
     z_means = (members.T * design.weights) @ z / sizes[:, None]
     influence = (members / sizes)[..., None] * (z[:, None] - z_means)
-    rows, flat = (
-        each(lambda rows: rows.reshape(len(rows), -1), influence),
-        np.zeros((z_means.size, 0)),
-    )
+    rows = each(lambda rows: rows.reshape(len(rows), -1), influence)
+    flat = np.zeros((z_means.size, 0))
     normal = AsymptoticCovariance.of_influences(z_means.reshape(1, -1), rows, flat, design)
 
     def levels(theta: Floats) -> Floats:

@@ -6,12 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from latentia.data.chunked.arrays import (
-    each,
-    looked_up,
-    side_by_side,
-    total,
-)
+from latentia.data.chunked.arrays import each, looked_up, side_by_side, total
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.three_step import bch
 from latentia.inference.three_step.membership import three_step
@@ -92,11 +87,15 @@ class ClassComparison:
 
 @dataclass(frozen=True)
 class MeanComparison(ClassComparison):
+    """``y`` and the ``fit`` are measured from ``origin``, so that a large mean costs no digits."""
+
     equal_slopes: bool
+    origin: float
 
     def estimate(self) -> Estimate:
         """A few values from a long tail tend to miss it, so the limits lean towards that tail."""
         plain, normal, design = super().estimate(), self.normal, self.step.design
+        plain = plain._replace(value=plain.value + self.origin)
         if (alike := plain.se < ROUNDING * self.y.std()).any():  # as everyone in a class can be
             value = np.where(np.abs(plain.value) < ROUNDING * self.y.std(), 0, plain.value)
             plain = Estimate(value, *(np.where(alike, np.nan, part) for part in plain[1:]))
@@ -137,7 +136,7 @@ class MeanComparison(ClassComparison):
         return self._regressed_on(each(np.ones_like, self.y))
 
     def _regressed_on(self, groups: Floats) -> Floats:
-        x, y = side_by_side([groups, self._covariates]), self.y - self.y.mean()
+        x, y = side_by_side([groups, self._covariates]), self.y
         weighted = x.T * self.step.design.weights
         return y - x @ np.linalg.lstsq(*total(lambda w, x, y: (w @ x, w @ y), weighted, x, y))[0]
 
@@ -281,10 +280,11 @@ def compare_classes(
     if x is not None:
         x = x - np.average(x, axis=0, weights=step.design.weights)
     if not categorical:
+        y = y - (origin := y.mean())
         fit = bch.means(y[:, None], *given)
         if fit and x is not None:
             fit = bch.adjusted_means(y[:, None], x, *given, equal_slopes)
-        return MeanComparison(fit, step, y, x, equal_slopes) if fit else None
+        return MeanComparison(fit, step, y, x, equal_slopes, origin) if fit else None
     plain = bch.proportions(y.astype(np.intp), *given)
     if plain is None or x is None:
         return ProportionComparison(plain, step, y, x) if plain else None

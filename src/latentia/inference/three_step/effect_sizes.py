@@ -7,11 +7,7 @@ import numpy as np
 import scipy
 from scipy.special import chndtr, ncfdtr, ndtri, stdtrit, xlogy
 
-from latentia.data.chunked.arrays import (
-    each,
-    side_by_side,
-    total,
-)
+from latentia.data.chunked.arrays import each, side_by_side, total
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.three_step import bch

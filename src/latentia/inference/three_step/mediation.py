@@ -76,10 +76,8 @@ def _regressions(
         np.linalg.eigvalsh(within)[:, 0] > 1e-9 * products[:, 0, 0]
     )
     within[~valid], held = np.eye(means.shape[-1]), means.shape[-1] - count
-    levels, slopes = (
-        np.empty((len(means), count, means.shape[1])),
-        np.zeros((len(means), count, count)),
-    )
+    levels = np.empty((len(means), count, means.shape[1]))
+    slopes = np.zeros((len(means), count, count))
     for e in range(count):
         before = held + (e if serial or e == count - 1 else 0)
         b = np.linalg.solve(within[:, :before, :before], within[:, :before, [held + e]])

@@ -8,11 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import null_space
 
-from latentia.data.chunked.arrays import (
-    each,
-    looked_up,
-    total,
-)
+from latentia.data.chunked.arrays import each, looked_up, total
 from latentia.engine.chunks import sample_of
 from latentia.engine.mixture import Mixture
 from latentia.engine.newton import maximise, observed_information

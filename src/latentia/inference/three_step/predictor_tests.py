@@ -69,10 +69,8 @@ def likelihood_profile(
     ``reach`` is the range of the predictor, and ``df`` are those of the clusters that it varies in.
     """
     effect, df = _design_effect(regression), min(df, MANY)
-    estimate, critical = (
-        float(contrast @ regression.information.theta[0]),
-        2 * fdtri(2, np.float64(df), 0.95),
-    )
+    estimate = float(contrast @ regression.information.theta[0])
+    critical = 2 * fdtri(2, np.float64(df), 0.95)
     ratios = {estimate: 0.0}
 
     def ratio(value: float) -> float:

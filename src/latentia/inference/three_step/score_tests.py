@@ -9,10 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.data.chunked.arrays import (
-    each,
-    total,
-)
+from latentia.data.chunked.arrays import each, total
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test

@@ -5,12 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from latentia.data.chunked.arrays import (
-    each,
-    kept,
-    looked_up,
-    total,
-)
+from latentia.data.chunked.arrays import each, kept, looked_up, total
 from latentia.engine.latent import LatentModel
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.sample import Sample

@@ -114,11 +114,8 @@ def _representatives(
 ) -> Integers:
     """Add candidates one by one, each to lower the energy distance from the real rows most."""
     ours, theirs = (np.hstack([of(x) for of in coordinates]) for x in (candidates, real))
-    to_real, to_chosen, chosen = (
-        scipy.spatial.distance.cdist(ours, theirs) @ shares,
-        np.zeros(len(ours)),
-        [],
-    )
+    to_real = scipy.spatial.distance.cdist(ours, theirs) @ shares
+    to_chosen, chosen = np.zeros(len(ours)), []
     for count in range(1, SIZE + 1):
         chosen.append((to_real - to_chosen / count).round(9).argmin())
         to_chosen += np.linalg.norm(ours - ours[chosen[-1]], axis=1)

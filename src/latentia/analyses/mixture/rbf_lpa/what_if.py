@@ -71,11 +71,8 @@ class RBFLPAWhatIf:
             decimals = 1 - math.floor(math.log10(predictor.high - predictor.low))
             decimals = 0 if name in self.view.results.whole else decimals
             unit, usual = 10**decimals, round(predictor.mean, decimals)
-            low, high = (
-                math.floor(predictor.low * unit) / unit,
-                math.ceil(predictor.high * unit) / unit,
-            )
-            low, high = round(low, decimals), round(high, decimals)
+            low = round(math.floor(predictor.low * unit) / unit, decimals)
+            high = round(math.ceil(predictor.high * unit) / unit, decimals)
             return Slider(*about, usual, None, low, high, 10**-decimals)
         entries = {
             variable.name: variable.entry for variable in self.view.results.analysed.codebook

@@ -9,12 +9,7 @@ import numpy as np
 
 from latentia.analyses.mixture.relations.results import WAVES, Regressor
 from latentia.data.arrays import Column, numbers
-from latentia.data.chunked.arrays import (
-    distinct,
-    each,
-    extremes,
-    side_by_side,
-)
+from latentia.data.chunked.arrays import distinct, each, extremes, side_by_side
 from latentia.data.cycles import cosine_and_sine, into_one_cycle
 from latentia.data.io.cells import is_number
 from latentia.data.predictors import Coding, category_name

@@ -62,10 +62,8 @@ class PeoplesPredictors(NamedTuple):
         untested: Sequence[int],
     ) -> "PeoplesPredictors":
         model, people = as_people(model, predictors, settings)
-        step, given = (
-            ThirdStep.of(model, Classification.of(model)),
-            [v.in_rows(people) for v in predictors],
-        )
+        step = ThirdStep.of(model, Classification.of(model))
+        given = [predictor.in_rows(people) for predictor in predictors]
         return cls(model, step, given, completed(given, model, step, settings, untested))
 
 

@@ -29,10 +29,8 @@ def class_mediation(
     findings: list[Finding],
 ) -> ClassMediation | None:
     """Among those who have all the variables."""
-    failed, reference = (
-        Finding("mediation-failed", {"column": outcome.name}),
-        (settings.reference or 1) - 1,
-    )
+    failed = Finding("mediation-failed", {"column": outcome.name})
+    reference = (settings.reference or 1) - 1
     compared = compared_classes(step, [*mediators, outcome, *covariates], untested, findings)
     if compared is None or reference not in compared.classes:
         findings.append(failed)
@@ -44,10 +42,8 @@ def class_mediation(
     if isinstance(columns, Finding):
         findings.append(columns)
         return None
-    names, draws = (
-        [variable.name for variable in (*mediators, outcome)],
-        DRAWS if len(rows) <= MANY_ROWS else FEWER_DRAWS,
-    )
+    names = [variable.name for variable in (*mediators, outcome)]
+    draws = DRAWS if len(rows) <= MANY_ROWS else FEWER_DRAWS
     held, explained = np.hsplit(columns, [columns.shape[1] - len(names)])
     both = class_regressions(explained, held, within, settings.serial, draws, settings.seed)
     if not all(fits.valid[0] and fits.valid.mean() >= LEAST_VALID for fits in both):

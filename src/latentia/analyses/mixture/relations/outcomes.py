@@ -186,7 +186,7 @@ def _table(
             for pair, gap in zip(pairs, gaps, strict=True)
         ]
     if y.levels is None and not held:
-        sizes = cohens_d(y.values, comparison.step, list(combinations(every, 2)))
+        sizes = cohens_d(comparison.y, comparison.step, list(combinations(every, 2)))
         pairs = [replace(pair, d=d) for pair, d in zip(pairs, sizes, strict=True)]
     return BCHTable(
         levels=y.levels,

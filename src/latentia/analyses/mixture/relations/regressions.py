@@ -26,10 +26,7 @@ from latentia.analyses.mixture.relations.results import (
     RegressionTable,
     Regressor,
 )
-from latentia.data.chunked.arrays import (
-    distinct,
-    each,
-)
+from latentia.data.chunked.arrays import distinct, each
 from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats, Integers
 from latentia.inference.classification import Classification

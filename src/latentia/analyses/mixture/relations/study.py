@@ -7,9 +7,7 @@ import numpy as np
 
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.cycles import in_parts
-from latentia.analyses.mixture.relations.imputation import (
-    PeoplesPredictors,
-)
+from latentia.analyses.mixture.relations.imputation import PeoplesPredictors
 from latentia.analyses.mixture.relations.mediation import class_mediation
 from latentia.analyses.mixture.relations.outcomes import assigned_comparison, outcome_comparison
 from latentia.analyses.mixture.relations.regressions import membership_regressions

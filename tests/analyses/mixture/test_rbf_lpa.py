@@ -197,7 +197,8 @@ def test_the_comparison_equals_a_plain_cross_validation():
             predicted[i, test] = model.predict(x[test])
             logliks[i, test] = model.score_samples(x[test], y[test])
         lpa, z = model.profiles_, (x - x[~test].mean()) / x[~test].std(ddof=0)
-        logit = LogisticRegression(C=100).fit(z[~test], lpa.predict(y[~test]))
+        # Of two classes scikit-learn penalises the contrast, and not each one's half of it.
+        logit = LogisticRegression(C=200, tol=1e-10).fit(z[~test], lpa.predict(y[~test]))
         normals = map(stats.multivariate_normal, lpa.means_, lpa.covariances_)
         densities = np.column_stack([normal.pdf(y[test]) for normal in normals])
         gates = lpa.weights_, logit.predict_proba(z[test]), lpa.predict_proba(y[test])

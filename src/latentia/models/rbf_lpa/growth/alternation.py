@@ -47,7 +47,7 @@ class Alternation(NamedTuple):
     def _beyond(self, earlier: "Alternation", momentum: float) -> "Alternation":
         gate, shifts = (
             replace(fit, weights=fit.weights + momentum * (fit.weights - old.weights))
-            for fit, old in zip(self[1:], earlier[1:], strict=True)
+            for fit, old in ((self.gate, earlier.gate), (self.shifts, earlier.shifts))
         )
         response = copy(self.response)
         response.gate = gate.outputs

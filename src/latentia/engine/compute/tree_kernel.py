@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.compute.compiling import compiled
+from latentia.engine.compute.compiling import compiled, inner
 from latentia.engine.protocols import Booleans, Floats, Integers
 
 
@@ -95,7 +95,7 @@ def add_tree(
         high, last, depth = middle, between, depth + 1
 
 
-@compiled
+@inner
 def _best_cut(
     values: Floats,
     rows: Integers,
@@ -127,13 +127,13 @@ def _best_cut(
     return best, cut, size
 
 
-@compiled
+@inner
 def _ask(values: Floats, rows: Integers, cut: float, gaps_left: bool, goes_left: Booleans) -> None:
     for row in rows:
         goes_left[row] = (values[row] <= cut) | (gaps_left & isnan(values[row]))
 
 
-@compiled
+@inner
 def _parted(rows: Integers, goes_left: Booleans, spare: Integers) -> int:
     """Put those that go left first, and count them. An `if` here would often be mispredicted."""
     count = 0

@@ -22,6 +22,7 @@ FRAME = with_labels(pd.DataFrame(columns=NAMES), {"Q1": "I feel calm", "Q2": "id
         (["1、*"], NAMES[5:7]),
         (["q1*", "Q[12]"], ["Q1", "Q10", "Q2"]),
         (["*calm"], ["Q1"]),
+        (["age，Q1:Q2,", "id"], ["age", "Q1", "Q2", "id"]),
     ],
 )
 def test_selectors(selectors, expected):

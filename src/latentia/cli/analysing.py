@@ -10,6 +10,7 @@ from latentia.cli.options import EXAMPLES, settings_values
 from latentia.data.chunked.scanning import Scan
 from latentia.data.codebook.entry import listed
 from latentia.data.columns import select_columns
+from latentia.data.io.reading import FORMATS
 from latentia.document.blocks import Paragraph
 from latentia.document.progress import progress_display
 from latentia.engine.compute.parallel import cluster_client
@@ -37,6 +38,8 @@ def analyse(command: str, options: Options) -> None:
 
 def _run(options: Options) -> None:
     path = Path(options.pop("study")).expanduser()
+    if FORMATS.get(suffix := path.suffix.lower()) and suffix != ".txt":  # which Notepad appends
+        raise SettingsError("study-is-data", file=path.name)
     values = read_study(path)
     if values.get("lang") == "zh":
         options.setdefault("lang", "zh")  # so that a refusal is in the study's language too
@@ -75,8 +78,7 @@ def _analyse(
             "settings-invalid", problems=[Finding("setting-missing", {"key": "data"})]
         )
     data, as_json = Path(settings.data).expanduser(), "json" in options
-    named = data, study, settings.codebook, *settings.later_files
-    inputs = [Path(name).expanduser() for name in named if name]
+    inputs = [*settings.read_files, study] if study else settings.read_files
     default = (study.parent if study else Path()) / f"{data.stem}-{settings.analysis}"
     folder = Path(settings.out).expanduser() if settings.out else None if as_json else default
     if folder:

@@ -1,10 +1,9 @@
 """The options of each command, and how those that are typed differently become settings."""
 
-import re
 from typing import Any
 
 from latentia.analyses import ANALYSES
-from latentia.data.keyboard import in_plain_digits
+from latentia.data.keyboard import separated
 from latentia.messages import Finding, SettingsError
 from latentia.study.options import CONTRIBUTIONS, Option, grouped, options_of
 from latentia.study.registry import settings_class
@@ -30,7 +29,7 @@ def groups_of(command: str) -> dict[str, list[Option]]:
             options = [*SERVER, lang]
         case "inspect":
             options = [
-                *(shared[key] for key in (*Settings.READING, "answers", "codebook")),
+                *(shared[key] for key in (*Settings.READING, "keep", "answers", "codebook")),
                 lang,
                 JSON,
             ]
@@ -54,6 +53,8 @@ def groups_of(command: str) -> dict[str, list[Option]]:
 def settings_values(analysis: str, given: dict[str, Any]) -> dict[str, Any]:
     """Each --scale becomes a scale with the shared options; COLUMN=LEVEL becomes a pair."""
     values, settings = given | {"analysis": analysis}, settings_class(analysis)
+    if "limits" in values:
+        values["limits"] = separated(values["limits"])
     if settings.TAKES_SCALES:
         parts = _scale_options(settings, "scale" in values)
         shared = {part.key: values.pop(part.key) for part in parts if part.key in values}
@@ -62,7 +63,7 @@ def settings_values(analysis: str, given: dict[str, Any]) -> dict[str, Any]:
             raise SettingsError("settings-invalid", problems=problems)
         shared.pop("reverse", None)  # which needs the table to find each item's scale
         scales = values.pop("scale", [])
-        limits = _limits_by_scale(given.get("limits", []), [name for name, *_ in scales])
+        limits = _limits_by_scale(separated(given.get("limits", [])), [name for name, *_ in scales])
         values["scales"] = [
             {"name": name, "items": items}
             | shared
@@ -87,7 +88,7 @@ def _limits_by_scale(typed: list[str], names: list[str]) -> dict[str, list[str]]
         if name and name not in names:
             raise SettingsError("limits-unknown-scale", scale=name, names=names)
         if name:
-            limits[name] = in_plain_digits(re.split("[,，、]", pair))
+            limits[name] = separated(pair)
     return limits
 
 

@@ -42,7 +42,6 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
     lang, name = language_of(argv), argv[0] if argv else "--help"
     if name.startswith("-"):
         _overview(lang).parse_known_args([word for word in argv or [name] if word.startswith("-")])
-        raise SettingsError("cli-unknown", name=name, command="latentia")
     if name not in COMMANDS:
         raise SettingsError("cli-command", name=name, commands=list(COMMANDS))
     parser, options = _command(name, lang)
@@ -56,8 +55,11 @@ def parse(argv: Sequence[str]) -> tuple[str, dict[str, Any]]:
     if absent := [PLACEHOLDERS[key] for key in COMMANDS[name] if key not in given]:
         raise SettingsError("cli-required", names=absent, command=parser.prog)
     if unknown:
-        near = get_close_matches(unknown[0].partition("=")[0], options, n=1)
-        code = "cli-misspelt" if near else "cli-unknown"
+        # Without their dashes, which make any two short options look alike.
+        typed, names = unknown[0].partition("=")[0].lstrip("-"), [flag[2:] for flag in options]
+        near = [f"--{name}" for name in get_close_matches(typed, names, n=1, cutoff=0.7)]
+        is_option = unknown[0].startswith("--")
+        code = "cli-misspelt" if near else "cli-no-option" if is_option else "cli-unknown"
         raise SettingsError(code, near=near, name=unknown[0], command=parser.prog)
     if given.get("lang", lang) not in (known := ["en", "zh"]):
         raise SettingsError("option-choice", option="--lang", value=given["lang"], choices=known)
@@ -82,20 +84,24 @@ def _command(name: str, lang: Language) -> tuple[ArgumentParser, dict[str, "Opti
         " ".join(["%(prog)s", *(PLACEHOLDERS[key] for key in COMMANDS[name]), "[options]"]),
         say(f"command-{name}", lang),
         argument_default=SUPPRESS,
+        add_help=False,
         allow_abbrev=False,
         exit_on_error=False,
     )
+    files = parser.add_argument_group(say("group-files", lang))
     for key in COMMANDS[name]:
         # `parse` asks for a missing one, in the user's language.
         text = say(f"option-{key}", lang)
-        parser.add_argument(key, metavar=PLACEHOLDERS[key], help=text).required = False
+        files.add_argument(key, metavar=PLACEHOLDERS[key], help=text).required = False
     options = {}
     for title, members in groups_of(name).items():
-        group = parser.add_argument_group(say(f"group-{title}", lang, noun=name))
+        remark = say("cli-columns", lang) if title == "variables" else None
+        group = parser.add_argument_group(say(f"group-{title}", lang, noun=name), remark)
         for option in members:
             text = option.help(lang, name).replace("%", "%%")
             group.add_argument(option.flag, help=text, **_form(option))
             options[option.flag] = option
+    group.add_argument("-h", "--help", action="help", help=say("option-help", lang))
     return parser, options
 
 

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 
 from latentia.messages import DataError
 
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Booleans = NDArray[np.bool_]
+
 
 class Column(NamedTuple):
     """One variable. Numbers are floats with NaN for gaps; other kinds are objects with None."""

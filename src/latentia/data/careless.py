@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from latentia.data.arrays import Floats
 from latentia.data.columns import find_column, select_columns
 from latentia.data.io.cells import as_text, is_number, parse
 from latentia.data.keyboard import folded
 from latentia.messages import DataError, SettingsError
 
-Floats = NDArray[np.float64]
 Method = Literal["longstring", "speeding", "speeding-items", "outlier", "repeated"]
 
 NAMES: dict[Method, str] = {

@@ -9,13 +9,10 @@ from math import exp, lgamma, log
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from latentia.data.arrays import Booleans, Floats
 from latentia.messages import DataError, Finding
 from latentia.messages.stops import is_accepted
-
-Floats = NDArray[np.float64]
-Booleans = NDArray[np.bool_]
 
 _REPEATED = [int(digit * length) for digit in "678" for length in range(2, 10)]
 _NINES = [10**length - short for length in range(2, 10) for short in range(1, 6)]

@@ -19,7 +19,8 @@ def select_columns(frame: pd.DataFrame, selectors: Sequence[str]) -> list[str]:
     """The names that ``selectors`` stand for, in the order asked for and each once.
 
     A selector is tried as an exact name, a variable label, either of them regardless of case and
-    spaces, a range ``first:last`` in the file's order, and a pattern with ``*``, ``?`` or ``[]``.
+    spaces, a range ``first:last`` in the file's order, a pattern with ``*``, ``?`` or ``[]``, and
+    several of these with commas between.
     """
     columns = _Columns(frame)
     listed = [selectors] if isinstance(selectors, str) else selectors
@@ -60,7 +61,7 @@ class _Columns:
     def select(self, selector: str) -> list[str]:
         if name := self.find(selector):
             return [name]
-        if names := self._range(selector) or self._pattern(selector):
+        if names := self._range(selector) or self._pattern(selector) or self._list(selector):
             return names
         raise self._unknown(selector)
 
@@ -93,6 +94,12 @@ class _Columns:
             or [name for name in self.names if fnmatchcase(folded(name), pattern)]
             or [name for name, label in self.labels.items() if fnmatchcase(folded(label), pattern)]
         )
+
+    def _list(self, selector: str) -> list[str]:
+        parts = [part.strip() for part in re.split("[,，]", selector) if part.strip()]
+        chosen = [self._matches(part) or self._range(part) or self._pattern(part) for part in parts]
+        is_list = parts != [selector] and all(chosen)
+        return [name for part in parts for name in self.select(part)] if is_list else []
 
     def _unknown(self, selector: str) -> DataError:
         for first, last in _ends(selector):

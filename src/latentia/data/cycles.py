@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from latentia.data.arrays import Column, numbers
+from latentia.data.arrays import Column, Floats, numbers
 from latentia.data.codes import are_customary
 from latentia.messages import DataError, Finding
-
-Floats = NDArray[np.float64]
 
 ROUNDING = 1e-9  # of a period
 FEWEST_PLACES = 3  # two cannot tell a cosine from a sine

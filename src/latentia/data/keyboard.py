@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from latentia.messages import FileError
 
+_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
 _MARKS = str.maketrans("到至—。、", "---.,")
 
 
@@ -22,6 +23,18 @@ def in_plain_digits(typed: Any) -> Any:
         return typed
     text = normalize("NFKC", typed).translate(_MARKS)
     return text if re.fullmatch(r"[-+]?[0-9][-0-9.,~ ]*", text) else typed
+
+
+def separated(typed: Any) -> Any:
+    """Numbers typed as one text, such as "7,9", are those numbers. Other texts stay whole."""
+    if isinstance(typed, list | tuple):
+        return [
+            part for one in typed for part in (separated(one) if isinstance(one, str) else [one])
+        ]
+    if isinstance(typed, str):
+        parts = in_plain_digits(re.findall(r"[^\s,，、;；]+", typed))
+        return parts if parts and all(map(_NUMBER.fullmatch, parts)) else [typed]
+    return [typed] if isinstance(typed, int | float) else typed
 
 
 def require_unicode(*names: str) -> None:

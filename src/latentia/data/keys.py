@@ -6,8 +6,8 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from latentia.data.arrays import Booleans, Floats
 from latentia.data.chunked.arrays import (
     each,
     extremes,
@@ -17,9 +17,6 @@ from latentia.data.chunked.arrays import (
 from latentia.data.scales import Scale
 from latentia.messages import DataError, Finding
 from latentia.messages.stops import is_accepted
-
-Floats = NDArray[np.float64]
-Booleans = NDArray[np.bool_]
 
 FALSE_STOPS = 0.002  # of the scales whose items are unrelated
 LEAST_OPPOSITION = 0.2  # the correlation of the opposed items' sum with that of the others

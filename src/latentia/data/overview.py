@@ -1,6 +1,7 @@
 """Describe each column of a table, without repeating what any one respondent wrote."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -64,13 +65,15 @@ class InspectedColumn(ColumnOverview):
         )
 
 
-def overview(frame: pd.DataFrame) -> list[ColumnOverview]:
-    """Each column's type, counts, range or categories, and suspicious values."""
+def overview(frame: pd.DataFrame, keep: Collection[float] = ()) -> list[ColumnOverview]:
+    """Each column's type, counts, range or categories, and suspicious values not in ``keep``."""
     source = source_of(frame)
-    return [_describe(str(name), column, source) for name, column in frame.items()]
+    return [_describe(str(name), column, source, keep) for name, column in frame.items()]
 
 
-def _describe(name: str, column: pd.Series, source: Source) -> ColumnOverview:
+def _describe(
+    name: str, column: pd.Series, source: Source, keep: Collection[float]
+) -> ColumnOverview:
     answers = column.reset_index(drop=True).dropna()
     gaps = len(column) - len(answers)
     about = ColumnOverview(name, source.labels.get(name), "text", len(answers), gaps)
@@ -78,7 +81,7 @@ def _describe(name: str, column: pd.Series, source: Source) -> ColumnOverview:
     if answers.empty:
         return replace(about, type="empty")
     if answers.dtype.kind in "iuf":
-        return _numbers(about, answers.to_numpy(float), labels)
+        return _numbers(about, answers.to_numpy(float), labels, keep)
 
     texts = answers.astype(object).map(as_text)
     counts = {str(text): int(count) for text, count in texts.value_counts().items()}
@@ -95,7 +98,10 @@ def _describe(name: str, column: pd.Series, source: Source) -> ColumnOverview:
 
 
 def _numbers(
-    about: ColumnOverview, values: np.ndarray, labels: dict[float | str, str]
+    about: ColumnOverview,
+    values: np.ndarray,
+    labels: dict[float | str, str],
+    keep: Collection[float],
 ) -> ColumnOverview:
     levels, counts = np.unique(values, return_counts=True)
     few = len(levels) <= min(MAX_CATEGORIES, len(values) / 2)
@@ -105,7 +111,7 @@ def _numbers(
         type="number",
         range=(float(levels[0]), float(levels[-1])),
         categories=tuple(Category(level, labels.get(level), count) for level, count in listed),
-        findings=tuple(screen_column(about.name, values)),
+        findings=tuple(screen_column(about.name, values, keep)),
     )
 
 

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from latentia.data.arrays import Integers
 from latentia.data.io.cells import as_text
 from latentia.data.keyboard import folded
 from latentia.data.predictors import category_name
 from latentia.messages import DataError
-
-Integers = NDArray[np.intp]
 
 SLIPS = 0.05  # of the people, whose value may differ between visits although it cannot change
 _DATE = re.compile(r"((?:19|20)\d\d)[-/年]?(1[0-2]|0?[1-9])(?:[-/月]?(3[01]|[0-2]?\d))?[月日]?")

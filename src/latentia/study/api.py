@@ -200,9 +200,7 @@ def _in_chunks(lazy: LazyTable, options: dict[str, Any]) -> Analysis:
 
 def _finished(kind: type[Analysis], results: Results, table: Any, settings: Settings) -> Analysis:
     found = {f.name: getattr(results, f.name) for f in fields(Results)}
-    named = settings.data, settings.codebook, *settings.later_files
-    inputs = (Path(name).expanduser() for name in named if name)
-    analysed = kind(**found, table=table, inputs=tuple(map(Path.absolute, inputs)))
+    analysed = kind(**found, table=table, inputs=tuple(map(Path.absolute, settings.read_files)))
     if settings.out:
         analysed.save(settings.out)
     return analysed

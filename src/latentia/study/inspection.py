@@ -18,7 +18,7 @@ BINS = 12
 def inspected(frame: pd.DataFrame, settings: Settings) -> list[InspectedColumn]:
     """What would stop an analysis of a column is among its findings."""
     variables = variables_of(frame, settings)
-    return [_with_entry(column, variables) for column in overview(variables.table)]
+    return [_with_entry(column, variables) for column in overview(variables.table, settings.keep)]
 
 
 def drafted_workbook(frame: pd.DataFrame, settings: Settings) -> bytes:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from latentia.data.codebook.entry import LISTED, Code, Entry, Names, Strict, listed
-from latentia.data.keyboard import in_plain_digits
+from latentia.data.keyboard import in_plain_digits, separated
 from latentia.data.limits import MOST_COMPONENTS, MOST_DRAWS
 from latentia.messages import Finding, Language, SettingsError
 from latentia.messages.stops import acceptable
@@ -55,6 +56,7 @@ def _two_by_two(value: Any) -> Any:
 
 
 Links = Annotated[list[list[str]], BeforeValidator(_two_by_two)]
+SEPARATED = BeforeValidator(separated)
 Numbers = Annotated[list[float], LISTED]
 Count = Annotated[int, Field(ge=1, le=MOST_COMPONENTS)]
 Counts = Annotated[list[int], BeforeValidator(_counts)]
@@ -97,8 +99,8 @@ class Settings(Strict):
     names: Names | None = option(None, "reading", "header", chunks=True)
     encoding: str | None = option(None, "reading", "choice", chunks=True, choices=ENCODINGS)
     decimal: Literal[".", ","] | None = option(None, "reading", chunks=True, metavar="MARK")
-    missing: Annotated[list[Code], LISTED] = option([], "reading", "codes", chunks=True)
-    keep: Numbers = option([], "reading", "codes", chunks=True)
+    missing: Annotated[list[Code], SEPARATED] = option([], "reading", "codes", chunks=True)
+    keep: Annotated[list[float], SEPARATED] = option([], "reading", "codes", chunks=True)
     answers: Annotated[list[str], BeforeValidator(_word_scales)] = option(
         [], "reading", chunks=True, metavar="WORDS"
     )
@@ -204,6 +206,12 @@ class Settings(Strict):
     def later_files(self) -> Sequence[str]:
         """Those of further waves, whose people are matched by the `identifier`."""
         return ()
+
+    @property
+    def read_files(self) -> list[Path]:
+        """No output may replace these."""
+        named = self.data, self.codebook, *self.later_files
+        return [Path(name).expanduser() for name in named if name]
 
     @property
     def identifier(self) -> str | None:

@@ -125,6 +125,20 @@ def test_chinese_headers_in_the_usual_encodings(read, saved_as):
     assert source_of(frame).encoding == saved_as.upper()
 
 
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-16"])
+def test_text_that_is_dense_with_accents_is_not_taken_for_chinese(read, saved_as):
+    frame = read("id,âge\n" + "1,À\n2,été\n" * 10, saved_as=saved_as)
+    assert frame.iloc[1].to_dict() == {"id": 2, "âge": "été"}
+
+
+def test_points_beside_a_workbooks_decimal_commas_are_remarked_on(workbook):
+    path = workbook(data=[["height", "income"], ["171,1", "7.663"], ["165,5", "980"]])
+
+    doubts = {one.code: one.values["column"] for one in source_of(read_table(path)).findings}
+    assert doubts["read-point-assumed"] == "income"
+    assert read_table(path, decimal=",")["income"].tolist() == [7663, 980]
+
+
 def test_a_named_encoding_is_used(read):
     assert list(read("焦慮,憂鬱\n1,2\n", saved_as="big5", encoding="big5")) == ["焦慮", "憂鬱"]
 

@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from unicodedata import normalize
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from latentia.data.io.delimited import detected
 from latentia.data.limits import MAX_FILE_BYTES, MAX_UNPACKED_BYTES, MEGABYTE
 from latentia.messages import FileError
 
@@ -72,8 +73,5 @@ def _name(member: ZipInfo) -> str:
     """macOS writes UTF-8 without saying so, and Chinese Windows its own encoding."""
     name = member.orig_filename
     if not member.flag_bits & _IN_UTF8:
-        try:
-            name = name.encode("cp437").decode()
-        except UnicodeDecodeError:
-            name = name.encode("cp437").decode("gb18030", errors="replace")
+        name = str(detected(name.encode("cp437"), ["utf_8", "gb18030"]) or name)
     return normalize("NFC", name).replace("\\", "/")

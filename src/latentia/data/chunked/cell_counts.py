@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from latentia.data.chunked.tally import ENDS, Floats
+from latentia.data.arrays import Floats, Integers
+from latentia.data.chunked.tally import ENDS
 from latentia.data.codebook import words
 from latentia.data.io.cells import as_text, is_number, parse
 
 MOST_CELLS = 4096  # distinct ones of a column that are counted exactly
 UNLISTED = "Other: unlisted"  # a write-in, which stands for the rare words beyond those
-
-Integers = NDArray[np.intp]
 
 
 class Factorised(NamedTuple):

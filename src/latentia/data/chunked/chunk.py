@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from latentia.data.arrays import Column, columns_of, has_answer
-from latentia.data.chunked.tally import ENDS, Floats, Hashes
+from latentia.data.arrays import Column, Floats, columns_of, has_answer
+from latentia.data.chunked.tally import ENDS, Hashes
 from latentia.data.predictors import category_name
 
 WORDS = 1e300  # a word's number lies between this and its double, and follows from its spelling

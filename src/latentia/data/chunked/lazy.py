@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from tempfile import TemporaryFile, gettempdir
@@ -140,8 +141,13 @@ def in_order(attempts: Iterable[tuple[int, Result | LatentiaError]]) -> Iterator
     before = 0
     for length, outcome in attempts:
         if isinstance(outcome, LatentiaError):
-            code, values = outcome.finding.code, outcome.finding.values
-            moved = {"row": values["row"] + before} if "row" in values else {}
-            raise type(outcome)(code, **values | moved)
+            raise moved_down(outcome, before)
         before += length
         yield outcome
+
+
+def moved_down(refusal: LatentiaError, before: int) -> LatentiaError:
+    """A chunk's refusal, with any row counted on from the rows ``before`` the chunk."""
+    if "row" in (values := refusal.finding.values):
+        refusal.reword(replace(refusal.finding, values=values | {"row": values["row"] + before}))
+    return refusal

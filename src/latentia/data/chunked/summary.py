@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from latentia.data.arrays import Column
+from latentia.data.arrays import Column, Floats
 from latentia.data.chunked.chunk import KINDS, WORDS, Chunk, Roles
 from latentia.data.chunked.lazy import LazyTable, Mapper, Parts
-from latentia.data.chunked.tally import ENDS, Floats, Hashes, RunningMoments, Sketch, ValueCounts
+from latentia.data.chunked.tally import ENDS, Hashes, RunningMoments, Sketch, ValueCounts
 from latentia.data.limits import MOST_CATEGORIES
 from latentia.messages import DataError
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from latentia.data.chunked.cell_counts import MOST_CELLS, CellCounts, Factorised, Integers
+from latentia.data.arrays import Floats, Integers
+from latentia.data.chunked.cell_counts import MOST_CELLS, CellCounts, Factorised
 from latentia.data.chunked.scanning import Scan, TextScan
-from latentia.data.chunked.tally import Floats
 from latentia.data.codebook.book import Codebook
 from latentia.data.codebook.coding import is_plain
 from latentia.data.codebook.missing import Declared, standing

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from latentia.data.arrays import Floats
+
 Hashes = NDArray[np.uint64]
 
 ENDS = 512  # distinct values that are counted at each end of a column

@@ -236,20 +236,26 @@ def numbers_the_rows(values: NDArray[np.float64], coded: NDArray[np.bool_]) -> b
 def decimal_mark(columns: Sequence[CellColumn], delimiter: str | None) -> tuple[str, list[Finding]]:
     """Choose the decimal mark of a whole table from the columns that leave no doubt."""
     # Among commas or in a workbook, "1,3" is more often two ticked boxes than a fraction.
-    if delimiter in (None, ","):
+    if delimiter == ",":
         return ".", []
     points, commas = (sum(column.proves(mark) for column in columns) for mark in ".,")
+    doubtful = [column for column in columns if column.reads_with(".") and column.reads_with(",")]
+    if delimiter is None:
+        return ".", _assuming_points(doubtful) if commas > points else []
     if points or commas:
         return ("," if commas > points else "."), []
-    doubtful = [column for column in columns if column.reads_with(".") and column.reads_with(",")]
     for column in doubtful:
         if example := column.example(","):
             raise DataError("read-ambiguous-number", column=column.name, value=example)
     # Semicolons are what spreadsheets write in the countries where 1.234 is a thousand and more.
-    for column in doubtful if delimiter == ";" else []:
+    return ".", _assuming_points(doubtful) if delimiter == ";" else []
+
+
+def _assuming_points(doubtful: Iterable[CellColumn]) -> list[Finding]:
+    for column in doubtful:
         if example := column.example("."):
-            return ".", [Finding("read-point-assumed", {"column": column.name, "value": example})]
-    return ".", []
+            return [Finding("read-point-assumed", {"column": column.name, "value": example})]
+    return []
 
 
 def are_impossible(dates: NDArray[np.datetime64]) -> NDArray[np.bool_]:

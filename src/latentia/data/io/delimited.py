@@ -6,11 +6,12 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from math import inf
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from latentia.data.io.layout import Grid
 from latentia.data.limits import check_cells, check_shape
@@ -19,6 +20,7 @@ from latentia.messages import DataError, FileError, SettingsError
 
 # With every encoding as a candidate, short Chinese headers are taken for Korean or Cyrillic.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+NONSENSE = 0.5  # the library's default expects prose, and rejects tables of digits and punctuation
 DELIMITERS = ",;\t|"
 SAMPLE_LINES, SAMPLE_CHARACTERS, SAMPLE_BYTES = 100, 50_000, 2**20
 LONGEST = 2**24  # characters of a line; a file without line breaks must not be read whole
@@ -86,6 +88,14 @@ def _dialect(path: Path, text: str) -> tuple[int, str | None]:
     return 0, _delimiter(text, spaces=path.suffix.lower() != ".csv")
 
 
+def detected(raw: bytes, encodings: list[str] = ENCODINGS) -> CharsetMatch | None:
+    """The text in the likeliest of the ``encodings``, if any makes sense of it."""
+    matches = from_bytes(raw, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
+    # Accents in UTF-8 are valid GB18030 too, and may read better as that. The reverse is rare.
+    certain = [match for match in matches if match.bom or match.encoding == "utf_8"]
+    return next((match for match in certain or matches if certain or match.chaos < NONSENSE), None)
+
+
 def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is not None:
         try:
@@ -94,11 +104,7 @@ def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, str]:
             raise SettingsError("read-unknown-encoding", encoding=encoding) from None
         except UnicodeError:
             raise FileError("read-wrong-encoding", file=path.name, encoding=encoding) from None
-    # The default threshold expects prose, and rejects some tables of digits and punctuation.
-    matches = from_bytes(raw, cp_isolation=ENCODINGS, threshold=0.5, preemptive_behaviour=False)
-    # Accents in UTF-8 are valid GB18030 too, and may read better as that. The reverse is rare.
-    match = next((one for one in matches if one.encoding == "utf_8"), matches.best())
-    if match is None:
+    if (match := detected(raw)) is None:
         raise FileError("read-not-text", file=path.name)
     return str(match), match.encoding.upper().replace("_", "-")
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from latentia.data.careless import Screen, median_of, screen_of
 from latentia.data.chunked.arrays import ChunkedArray, each, kept, total
-from latentia.data.chunked.lazy import Spool
+from latentia.data.chunked.lazy import Spool, moved_down
 from latentia.data.chunked.tallied import EXCLUDED, Stretch, Tallies
 from latentia.data.exclusions import rule_parts
 from latentia.data.source import CHUNK, source_of, with_source
@@ -145,7 +145,4 @@ def _counted_from(stretch: Stretch) -> Generator[None]:
     try:
         yield
     except DataError as refusal:
-        code, values = refusal.finding.code, refusal.finding.values
-        if "row" not in values:
-            raise
-        raise DataError(code, **values | {"row": values["row"] + stretch.start}) from None
+        raise moved_down(refusal, stretch.start) from None

@@ -1,0 +1,70 @@
+"""Commands as people type them, and the help that they are given."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from latentia.analyses import ANALYSES
+from latentia.cli.options import settings_values
+from latentia.cli.parser import parse
+from latentia.messages import say
+from latentia.study.registry import settings_for
+
+
+@pytest.fixture(autouse=True)
+def answers(tmp_path):
+    table = {"q": [1, 2, 3, 4, 5, 0, 6, -99] * 10, "age": [*range(20, 59), 999] * 2}
+    pd.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
+
+
+@pytest.mark.parametrize("typed", ["--missing 0,6", "--missing 0，6", "--missing=-99,0"])
+def test_codes_with_commas_between_are_several_codes(latentia, typed):
+    described = json.loads(latentia("inspect a.csv --json", typed).out)
+
+    assert described["columns"][0]["missing"] == 20
+
+
+@pytest.mark.parametrize("command", ["traits", "profiles --scale s q age"])
+def test_limits_may_have_a_comma_between(command):
+    name, *more = command.split()
+    words = [name, "a.csv", "--indicators", "q", "--reverse", "q", "--limits", "1,5", *more]
+    settings = settings_for(settings_values(*parse(words)))
+
+    assert (settings.scales[0] if more else settings).limits == (1, 5)
+
+
+def test_inspect_does_not_suspect_a_value_that_is_kept(latentia):
+    def suspected(options):
+        warnings = json.loads(latentia("inspect a.csv --json", options).out)["warnings"]
+        return [one["values"]["values"] for one in warnings if one["code"] == "missing-code"]
+
+    assert (suspected(""), suspected("--keep 999")) == ([[-99, 999]], [[-99]])
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("inspect a.csv --out x", "There is no option '--out'. See"),
+        ("inspect a.csv --seed 1", "There is no option '--seed'. See"),
+        ("inspect a.csv --shet 1", "Did you mean --sheet?"),
+        ("profiles --indicators q age a.csv", "before any option"),
+        ("--json inspect a.csv", "There is no command '--json'"),
+        ("run a.csv", "'a.csv' is a data file"),
+    ],
+)
+def test_a_mistaken_command_is_told_its_cause(latentia, typed, said):
+    outcome = latentia(typed)
+
+    assert (outcome.status, said in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_every_analysis_says_how_to_give_columns_and_has_chinese_headings(analysis, capsys):
+    with pytest.raises(SystemExit):
+        parse([analysis, "--help", "--lang", "zh"])
+
+    shown = capsys.readouterr().out
+    assert say("cli-columns", "zh") in shown
+    assert "positional arguments" not in shown
+    assert "options:" not in shown

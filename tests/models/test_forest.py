@@ -5,7 +5,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from latentia.engine.compute.tree_kernel import TreeRoom, add_tree
+from latentia.engine.compute.tree_kernel import Room, add_tree
 from latentia.models.forest import forest_shares
 
 
@@ -23,7 +23,7 @@ def test_a_tree_that_tries_every_feature_is_scikit_learns(gaps):
     counts, votes = rng.uniform(0.5, 2, 600), np.zeros((300, 3))  # uneven, so no two splits tie
 
     rows = x.T.copy(), labels, counts, x.T.argsort().copy()
-    add_tree(*rows, 5, 15, rng, new.T.copy(), votes, TreeRoom.of(5, 600, 300, 3))
+    add_tree(*rows, 5, 15, rng, new.T.copy(), votes, Room.of(5, 600, 300, 3))
 
     peer = DecisionTreeClassifier(min_samples_leaf=15, random_state=0).fit(x, labels, counts)
     assert peer.get_n_leaves() > 20

@@ -17,11 +17,11 @@ def forest_shares(
     x: Floats, labels: Integers, weights: Floats, new: Floats, k: int, rng: np.random.Generator
 ) -> Floats:
     """Each ``new`` row's probability of ``k`` labels. Trees draw rows as their ``weights`` say."""
-    from latentia.engine.compute.tree_kernel import TreeRoom, add_tree  # Numba is slow to load
+    from latentia.engine.compute.tree_kernel import Room, add_tree  # Numba is slow to load
 
     x, new, votes = x.T.copy(), new.T.copy(), np.zeros((len(new), k))
     orders, tried, totals = x.argsort(kind="stable").ravel(), isqrt(len(x)), weights.cumsum()
-    room = TreeRoom.of(*x.shape, *votes.shape)
+    room = Room.of(*x.shape, *votes.shape)
     for _ in range(TREES):
         places = np.sort(rng.random(min(len(labels), MOST_DRAWN))) * totals[-1]
         counts = np.bincount(totals[:-1].searchsorted(places, "right"), minlength=len(labels))

@@ -9,7 +9,7 @@ from latentia.engine.compute.compiling import compiled, inner
 from latentia.engine.protocols import Booleans, Floats, Integers
 
 
-class TreeRoom(NamedTuple):
+class Room(NamedTuple):
     """To work in. Making arrays inside the loop would double the time that it takes to compile."""
 
     features: Integers  # in any order
@@ -21,7 +21,7 @@ class TreeRoom(NamedTuple):
     spare: Integers
 
     @classmethod
-    def of(cls, features: int, old: int, new: int, k: int) -> "TreeRoom":
+    def of(cls, features: int, old: int, new: int, k: int) -> "Room":
         branches, longest = np.empty((old + 1, 4), np.intp), max(old, new)
         lists = np.empty(k), np.empty(k), np.empty(longest, bool), np.empty(longest, np.intp)
         return cls(np.arange(features), np.arange(new), branches, *lists)
@@ -38,7 +38,7 @@ def add_tree(
     rng: np.random.Generator,
     new: Floats,
     votes: Floats,
-    room: TreeRoom,
+    room: Room,
 ) -> None:
     """Add the shares of the labels in each ``new`` row's leaf to its ``votes``.
 

@@ -24,7 +24,7 @@ from latentia.models.rbf_lpa.growth.evidence import (
     information,
 )
 from latentia.models.rbf_lpa.growth.responses import Membership, Shifts
-from latentia.models.rbf_lpa.growth.search import Growth, Step
+from latentia.models.rbf_lpa.growth.search import Growth, GrowthStep
 from latentia.models.rbf_lpa.growth.terms import Dictionary
 from latentia.models.rbf_lpa.inputs import InputSpace
 from latentia.models.rbf_lpa.network import Network
@@ -43,7 +43,7 @@ class Candidate:
     prior: Prior
     fit: NetworkFit
     membership: Membership
-    steps: tuple[Step, ...]
+    steps: tuple[GrowthStep, ...]
     shifts: NetworkFit | None = None  # the direct effects
     curves: Network | None = None  # their curved part, which stage 2 holds fixed
 
@@ -186,7 +186,7 @@ class Training:
         self,
         fit: NetworkFit,
         membership: Membership,
-        steps: tuple[Step, ...],
+        steps: tuple[GrowthStep, ...],
         shifts: NetworkFit | None = None,
     ) -> Candidate:
         """The pilot's networks as one mixture of all rows."""

@@ -27,7 +27,7 @@ MISSES = 2  # refits that gain nothing, after which the search ends
 MOST_FEATURES, MOST_WEIGHTS = 450, 1300
 
 
-class Step(NamedTuple):
+class GrowthStep(NamedTuple):
     """A network that the search accepted."""
 
     terms: tuple[Term, ...]
@@ -43,7 +43,7 @@ class Growth(Generic[ResponseT]):
     dictionary: Dictionary
     clusters: csr_array | None
     fit: NetworkFit
-    steps: tuple[Step, ...] = ()
+    steps: tuple[GrowthStep, ...] = ()
 
     @classmethod
     def of(cls, response: ResponseT, dictionary: Dictionary, clusters: csr_array | None) -> Self:
@@ -81,7 +81,7 @@ class Growth(Generic[ResponseT]):
 
     def _move(self, fit: NetworkFit) -> None:
         self.fit = fit = tuned(self.response, fit, adapt=True)
-        self.steps += (Step(fit.terms, float(fit.variances[:, 1:].max()), fit.evidence),)
+        self.steps += (GrowthStep(fit.terms, float(fit.variances[:, 1:].max()), fit.evidence),)
 
     def _straight(self) -> NetworkFit:
         """One penalty cannot serve a few strong predictors among noise, so short lists compete."""

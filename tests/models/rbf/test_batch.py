@@ -13,9 +13,10 @@ from latentia import LatentiaWarning, RBFRegressor
 from latentia.messages import DataError, FitError
 from latentia.models.rbf import centres
 from latentia.models.rbf.basis import RBFNetwork
+from latentia.models.rbf.climbing import LOG_PENALTIES, Fit, climb
 from latentia.models.rbf.closed_form import regularization_network, ridge_network
 from latentia.models.rbf.descent import PARTS, SquaredError
-from latentia.models.rbf.evidence import Evidence, Shape
+from latentia.models.rbf.evidence import JITTER, Evidence, Shape
 from latentia.models.rbf.options import Options
 from latentia.models.rbf.rows import TrainingRows
 
@@ -250,9 +251,46 @@ def test_gradient_of_the_evidence_over_several_blocks(rng, differences):
     theta = np.r_[-0.5, 0.1, -1, rng.normal(size=10)]
     moves, scales, penalty = at(theta)[1]
 
-    assert len(evidence.blocks) == 2
+    assert len(evidence.blocks(np.float64)) == 2
     expected = differences(lambda t: at(t)[0], theta)
     assert np.r_[scales, penalty, moves.ravel()] == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(("penalty", "is_rough"), [(0.05, True), (1e-6, False)])
+def test_float32_guides_the_search_only_where_it_is_accurate(rng, penalty, is_rough):
+    x = rng.normal(size=(600, 4))
+    rows = TrainingRows.merged(x, np.sin(x[:, :1]) + rng.normal(0, 0.2, (600, 1)), np.ones(600))
+    shape = Shape(rng.normal(size=(150, 4)), np.full(4, 0.8), penalty)
+
+    (loss, gradient), (rough, guide) = (Evidence(rows, 0.5, way)(shape) for way in (False, True))
+
+    assert (rough != loss) == is_rough
+    assert rough == pytest.approx(loss, abs=1e-4)
+    for part, exact in zip(guide, gradient, strict=True):
+        assert np.linalg.norm(part - exact) <= 0.01 * np.linalg.norm(exact)
+
+
+def test_weights_of_many_units_solve_the_normal_equations(rng):
+    x, centres = rng.normal(size=(400, 4)), rng.normal(size=(150, 4))
+    rows = TrainingRows.merged(x, np.sin(x[:, :1]), np.ones(400))
+    hidden, kernel = gauss(rows.x, centres), gauss(centres, centres) + JITTER * np.eye(150)
+
+    weights = Evidence(rows, 1.0, roughly=True).weights(Shape(centres, np.ones(4), 0.1))
+
+    expected = np.linalg.solve(hidden.T @ hidden + 0.1 * kernel, hidden.T @ rows.y)
+    assert weights == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_climb_stops_at_the_bounds_and_reports_the_loss_where_it_ends(rng):
+    x = rng.uniform(-2, 2, (200, 1))
+    evidence = Evidence(TrainingRows.merged(x, x - x.mean(), np.ones(200)), 0.1)
+    start = Fit(np.nan, np.linspace(-2, 2, 6)[:, None], np.array([-15.0, -2, 0]))
+
+    fit, gain = climb(start.centres, start.head, evidence, 0.0, 100, 1e-9)
+
+    assert fit.head[0] == LOG_PENALTIES[0]  # without noise, less is always better
+    assert fit.loss == evidence(fit.shape)[0]
+    assert gain == pytest.approx(evidence(start.shape)[0] - fit.loss)
 
 
 def test_exchanging_inputs_is_predicting_the_mixed_rows(rows, rng):

@@ -1,35 +1,23 @@
 """The default learner: its size, centres, widths and penalty all follow the evidence."""
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy.optimize import Bounds, minimize
 
 from latentia.engine.protocols import Booleans, Floats
 from latentia.models.rbf.basis import Powers, RBFNetwork
 from latentia.models.rbf.centres import BLENDED, blended, forward_selection, kmeans, owners
-from latentia.models.rbf.evidence import Evidence, Shape
+from latentia.models.rbf.climbing import Fit, climb
+from latentia.models.rbf.evidence import Evidence
 from latentia.models.rbf.rows import Holdout, Learned, TrainingRows
 
 FIRST_UNITS, MOST_UNITS = 32, 256
-FIRST_EVALUATIONS, LATER_EVALUATIONS = 120, 40
+LONG, SHORT = 60, 22  # steps in a climb
 WORTHWHILE = 0.02  # in loss per person, which is about 2% of the error
-LUCK = 5.0  # in log evidence
+STEEP = 0.1  # a climb that gains so much is far from the top
+LUCK, FLAT = 5.0, 0.005  # in log evidence: what chance gains, and a step that gains nothing
 SHAPING_ROWS = 20_000  # the hidden layer is learned from so many, the output weights from all
 MOST_RESTARTS = 3
 Z = 4.0  # for residuals; a false alarm only costs time, since the evidence has the last word
 LOOSE, TIGHT = 2.0, 300.0  # the precision of the prior on each input's own log scale
-STRIDE = 3.0  # centres take longer steps than the logs of the scales
-
-
-class _Fit(NamedTuple):
-    loss: float
-    centres: Floats
-    head: Floats  # the log penalty, the log of the common scale, and each input's departure from it
-
-    @property
-    def shape(self) -> Shape:
-        return Shape(self.centres, np.exp(self.head[1] + self.head[2:]), np.exp(self.head[0]))
 
 
 def automatic_network(
@@ -63,13 +51,13 @@ class _Search:
         self.hold = TIGHT / outputs / rows.n if classes else self.loose
         # Freely moving centres would fit the noise of few rows, or of labels, which are all noisy.
         tau = 1.0 if classes else np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)
-        self.evidence = Evidence(rows, float(tau))
+        self.evidence = Evidence(rows, float(tau), roughly=True)
 
-    def better(self, fit: _Fit, other: _Fit) -> _Fit:
+    def better(self, fit: Fit, other: Fit) -> Fit:
         """The other, if it gains enough to matter and more than a small sample gives by luck."""
         return other if other.loss < fit.loss - max(WORTHWHILE, LUCK / self.rows.n) else fit
 
-    def first(self, count: int) -> _Fit:
+    def first(self, count: int) -> Fit:
         """Start with wide units, and try narrow ones too if those explain little.
 
         To wide units a quickly varying target looks like noise, and no gradient says otherwise.
@@ -79,12 +67,12 @@ class _Search:
         def head(penalty: float, scale: float) -> Floats:
             return np.r_[np.log([penalty, scale / np.sqrt(self.d)]), np.zeros(self.d)]
 
-        wide = self.maximise(centres, head(0.03, 0.7), FIRST_EVALUATIONS)
+        wide = self.maximise(centres, head(0.03, 0.7), LONG)
         if self._unexplained(wide) < 1 / 4:
             return wide
         return self._challenged(wide, centres, head(1, 5))
 
-    def sharpened(self, fit: _Fit, most: int) -> _Fit:
+    def sharpened(self, fit: Fit, most: int) -> Fit:
         """Start again on the few inputs along which the residuals still show a pattern.
 
         A search by gradients walks past such patterns, taking them for noise.
@@ -105,7 +93,7 @@ class _Search:
             residuals, count, least = self.evidence.solve(fit.shape)[1], min(2 * count, most), 0.5
         return fit
 
-    def grown(self, fit: _Fit, extra: int) -> _Fit:
+    def grown(self, fit: Fit, extra: int) -> Fit:
         """Add the units that orthogonal least squares picks, and climb again."""
         rows, (centres, scales, _) = self.rows, fit.shape
         pool = blended(rows.at_most(max(3 * len(centres), 200), self.rng).x, rows.x, scales)
@@ -113,56 +101,41 @@ class _Search:
         new, old = (powers.activations(some, scales**2) * rows.root for some in (pool, centres))
         chosen, _ = forward_selection(new, rows.y * rows.root, extra, old)
         if chosen:
-            return self.maximise(np.vstack([centres, pool[chosen]]), fit.head, LATER_EVALUATIONS)
+            crawl = WORTHWHILE / SHORT / 10  # such steps will not add up to a worthwhile gain
+            return self.maximise(np.vstack([centres, pool[chosen]]), fit.head, SHORT, crawl)
         if extra < len(centres):  # too few to make up for narrower units
             return fit
         # The units are so wide that no other differs from them within rounding, so narrow them.
         head = fit.head + np.r_[2.0, 1.0, np.zeros(self.d)]
-        return self.maximise(np.vstack([centres, pool[:extra]]), head, LATER_EVALUATIONS)
+        return self.maximise(np.vstack([centres, pool[:extra]]), head, SHORT)
 
-    def maximise(self, centres: Floats, head: Floats, evaluations: int) -> _Fit:
-        free = np.full(centres.size, np.inf)
-        box = Bounds(
-            np.r_[-20, np.full(self.d + 1, -8), -free], np.r_[8, np.full(self.d + 1, 4), free]
-        )
-        optimum = minimize(
-            self.objective,
-            np.r_[head, centres.ravel() / STRIDE],
-            jac=True,
-            method="L-BFGS-B",
-            bounds=box,
-            options={"maxfun": evaluations, "ftol": 1e-6},
-        )
-        return self._fit(optimum.x, optimum.fun)
+    def maximise(self, centres: Floats, head: Floats, steps: int, tolerance: float = 0) -> Fit:
+        """One climb, and after a steep one a second, whose strides suit the new place."""
+        limits = self.evidence, self.hold, steps, tolerance or FLAT / self.rows.n
+        fit, gain = climb(centres, head, *limits)
+        return climb(fit.centres, fit.head, *limits)[0] if gain > STEEP else fit
 
-    def objective(self, theta: Floats) -> tuple[float, Floats]:
-        fit = self._fit(theta)
-        loss, (moves, scales, penalty) = self.evidence(fit.shape)
-        departures, moves = fit.head[2:], STRIDE * moves.ravel()
-        gradient = np.r_[penalty, scales.sum(), scales + self.hold * departures, moves]
-        return loss + self.hold * (departures @ departures) / 2, gradient
-
-    def _restarted(self, fit: _Fit, count: int, chosen: Booleans, scale: float) -> _Fit:
+    def _restarted(self, fit: Fit, count: int, chosen: Booleans, scale: float) -> Fit:
         """The better of ``fit`` and a new one that at first sees little but the chosen inputs."""
         faint = 0.2 / np.sqrt(self.d)
         scales = np.where(chosen, scale, np.clip(fit.shape.scales, faint / 4, faint))
         logs, held = np.log(scales), self.hold
         if self._unexplained(fit) > 1 / 2:
             self.hold = self.loose  # a few inputs may decide a class, and the others drown them
-        common = max(np.median(logs), logs.max() - 3.5)  # within the bounds of `maximise`
+        common = max(np.median(logs), logs.max() - 3.5)  # within the bounds of `climb`
         head = np.r_[np.log(0.3), common, logs - common]
         best = self._challenged(fit, self._clusters(count, scales), head)
         self.hold = held if best is fit else self.hold
         return best
 
-    def _challenged(self, fit: _Fit, centres: Floats, head: Floats) -> _Fit:
+    def _challenged(self, fit: Fit, centres: Floats, head: Floats) -> Fit:
         """Give another start a short climb, and the rest only if it has then taken the lead."""
-        other = self.better(fit, self.maximise(centres, head, LATER_EVALUATIONS))
+        other = self.better(fit, self.maximise(centres, head, SHORT))
         if other is fit or len(centres) > FIRST_UNITS:
             return other
-        return self.maximise(other.centres, other.head, FIRST_EVALUATIONS - LATER_EVALUATIONS)
+        return self.maximise(other.centres, other.head, LONG)
 
-    def _unexplained(self, fit: _Fit) -> float:
+    def _unexplained(self, fit: Fit) -> float:
         """About the share of the targets' variance that new rows would show to be left."""
         return np.exp(2 * fit.loss) / (self.rows.mean(self.rows.y**2).sum() or 1)
 
@@ -173,10 +146,6 @@ class _Search:
         sizes = np.bincount(owners(np.unique(x, axis=0), centres), minlength=len(centres))
         centres[sizes < BLENDED] = blended(centres[sizes < BLENDED], x)
         return centres / scales
-
-    def _fit(self, theta: Floats, loss: float = np.nan) -> _Fit:
-        head, centres = np.split(theta, [self.d + 2])
-        return _Fit(loss, STRIDE * centres.reshape(-1, self.d), head)
 
 
 def _autocorrelated(

@@ -13,21 +13,22 @@ import scipy
 
 from latentia.engine.protocols import Booleans, Floats
 
-LOWEST_EXPONENT = -100.0  # as good as zero, and far from the slow subnormal numbers
+# By bytes to a number: as good as zero, and even its square is no slow subnormal number.
+LOWEST_EXPONENT = {8: -100.0, 4: -30.0}
 BLOCK_CELLS = 2**17
 
 
 class Powers:
     """Rows as [x, x², 1], for learners that try many centres and widths on the same rows."""
 
-    def __init__(self, x: Floats) -> None:
-        self.features = np.hstack([x, x * x, np.ones((len(x), 1))])
+    def __init__(self, x: Floats, dtype: type = np.float64) -> None:
+        self.features = np.hstack([x, x * x, np.ones((len(x), 1))], dtype=dtype)
 
     def activations(self, centres: Floats, precision: Floats) -> Floats:
         """Shape (rows, units). ``precision`` is broadcast against the centres."""
         first, second, constant = unit_terms(centres, np.broadcast_to(precision, centres.shape))
-        coefficients = np.hstack([first, second, constant.sum(axis=1, keepdims=True)])
-        return _exp(self.features @ coefficients.T)
+        terms = first, second, constant.sum(axis=1, keepdims=True)
+        return _exp(self.features @ np.concatenate(terms, axis=1, dtype=self.features.dtype).T)
 
     def pulls(self, centres: Floats, precision: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         """`unit_gradients`, from the loss's derivative for each row's and unit's log activation."""
@@ -98,4 +99,5 @@ class RBFNetwork(NamedTuple):
 
 
 def _exp(exponents: Floats) -> Floats:
-    return np.exp(np.clip(exponents, LOWEST_EXPONENT, 0, out=exponents), out=exponents)
+    lowest = LOWEST_EXPONENT[exponents.itemsize]
+    return np.exp(exponents.clip(lowest, 0, out=exponents), out=exponents)

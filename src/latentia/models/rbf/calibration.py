@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import log_softmax
 
 from latentia.engine.protocols import Floats
@@ -51,5 +51,5 @@ def calibrate(heldout: Holdout) -> Calibration:
 
     bounds = [(0, STEEPEST)] * 2 + [(None, None)] * k
     start = np.r_[1, np.zeros(k + 1)]
-    theta = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    theta = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Calibration(theta[:2], theta[2:])

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from latentia.engine.protocols import Floats
 from latentia.messages import FitError
@@ -75,7 +75,7 @@ def descend(
     value, gradient = loss(theta)
     note(theta, value)
     if rate is None:
-        minimize(
+        scipy.optimize.minimize(
             loss,
             theta,
             jac=True,

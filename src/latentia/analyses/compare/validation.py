@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -51,10 +52,11 @@ class CrossValidation:
     def begun(
         self, kinds: Sequence[Sequence[CandidateModel]]
     ) -> AbstractContextManager[Shared[Folded]]:
-        """Set other processes to the folds of models that need not have been fitted yet."""
-        return begun(
-            self.in_fold, [(kind, fold) for kind in kinds for fold in np.unique(self.fold)]
-        )
+        """Set other processes to the folds of models that need not have been fitted yet.
+
+        The last kinds are the slowest. They go first, so that no core waits long at the end.
+        """
+        return begun(self.in_fold, list(product(kinds[::-1], np.unique(self.fold))))
 
     def validated(
         self,
@@ -94,9 +96,8 @@ class CrossValidation:
             trained = solved(kind, train, weights := self.design.weights[~out], quickly=True)
         except DataError:  # such as an item that only this fold's people vary on
             return {}
-        for one in trained:
-            if isinstance(one.model, LatentClasses):
-                _smooth(one.model, train, weights)
+        if trained and isinstance(trained[0].model, LatentClasses):
+            _smooth([one.model for one in trained], train, weights)
         return {one.key: row_logliks(one.model, test) for one in trained}
 
     def joined(self, candidate: CandidateModel, folds: Sequence[Folded]) -> HeldOutLogliks | None:
@@ -119,8 +120,10 @@ class CrossValidation:
         return {f"heldout_{key}": value * self.design.n for key, value in parts.items()}
 
 
-def _smooth(model: LatentClasses, table: pd.DataFrame, weights: Floats) -> None:
-    """Keep the classes that were fitted to ``table`` from ruling out any answer."""
-    (mixture, theta), rows = model._mixture(), standardised_rows(model, table, weights)
-    params = mixture.unpack(smoothed(mixture, theta, rows))[1]
-    model.components_ = model.measurement_.describe(params)
+def _smooth(models: Sequence[LatentClasses], table: pd.DataFrame, weights: Floats) -> None:
+    """Keep the classes of one search on ``table`` from ruling out any answer."""
+    rows = standardised_rows(models[0], table, weights)
+    for model in models:
+        mixture, theta = model._mixture()
+        params = mixture.unpack(smoothed(mixture, theta, rows))[1]
+        model.components_ = model.measurement_.describe(params)

@@ -94,15 +94,26 @@ def graded_area(scores: Floats, members: Floats, design: Design) -> Area:
     sides = np.column_stack([members, 1 - members])
     if min((design.frequency @ sides).min(), (design.weights @ sides).min()) < 2:
         return Area(*[np.nan] * 4)
-    level = np.unique(scores, return_inverse=True)[1]
-    weights = np.array([np.bincount(level, design.weights * side) for side in sides.T])
-    return _area(weights / weights.sum(axis=1, keepdims=True), level, sides, design)
+    return _area(*_shares(scores, sides, design.weights), sides, design)
+
+
+def plain_area(scores: Floats, members: Floats, weights: Floats) -> float:
+    """The value of `graded_area` alone, for however few people."""
+    (cases, others), _ = _shares(scores, np.column_stack([members, 1 - members]), weights)
+    return float(cases @ _beaten(others))
 
 
 def percentiles(scores: Floats, weights: Floats) -> Floats:
     """The share of the weight below each score, with a tie as a half."""
     level = np.unique(scores.round(DIGITS), return_inverse=True)[1]
     return _beaten(np.bincount(level, weights) / weights.sum())[level]
+
+
+def _shares(scores: Floats, sides: Floats, weights: Floats) -> tuple[Floats, Integers]:
+    """Each side's share at each distinct score, and each row's place among those."""
+    level = np.unique(scores, return_inverse=True)[1]
+    sums = np.array([np.bincount(level, weights * side) for side in sides.T])
+    return sums / sums.sum(axis=1, keepdims=True), level
 
 
 def _beaten(shares: Floats) -> Floats:

@@ -11,6 +11,8 @@ from manuscripts import check_manuscript, manuscript, prose
 from sklearn import metrics
 
 import latentia as lt
+from latentia.analyses.rbf import study, validation
+from latentia.analyses.rbf.performance import performance
 from latentia.analyses.rbf.validation import Validation
 from latentia.document.drawing import draw
 from latentia.document.html import html_page
@@ -123,6 +125,21 @@ def test_the_parameters_are_those_of_the_results(table, target, kind):
     assert linear["variable"].tolist() == results["targets"]
     assert linear["estimate"].tolist() == np.ravel(heldout["methods"]["linear"][kind]).tolist()
     assert pickle.loads(pickle.dumps(results)).to_json() == results.to_json()
+
+
+def test_a_persons_targets_reach_none_of_the_models_that_predict_them(table, monkeypatch):
+    folds = np.arange(len(table)), np.arange(len(table)) % 3
+    monkeypatch.setattr(validation, "_folds", lambda *_: folds)
+    seen = []
+    monkeypatch.setattr(study, "performance", lambda v, c: seen.append(v) or performance(v, c))
+    held = folds[1] == 0
+    changed = table.assign(score=table["score"].mask(held, 3 * table["score"]))
+
+    for data in table, changed:
+        analyze(data, "age stress sex", "score noise")
+
+    for method, predicted in seen[0].predicted.items():
+        assert seen[1].predicted[method][held] == pytest.approx(predicted[held], abs=1e-9)
 
 
 def test_the_standard_error_of_a_gain_in_r2_matches_the_bootstrap(rng):

@@ -18,6 +18,7 @@ from latentia.analyses.rbf.results import (
 from latentia.analyses.rbf.validation import METHODS, Validation, log_losses
 from latentia.engine.protocols import Floats
 from latentia.inference.paired import direction
+from latentia.inference.roc import plain_area
 
 CELLS = 50  # along each side of the grid that stands in for a scatter plot
 SMALLEST_GROUP = 5
@@ -62,10 +63,10 @@ def _errors(y: Floats, predicted: Floats, weights: Floats) -> TargetErrors:
 
 
 def _accuracy(y: Floats, predicted: Floats, weights: Floats) -> ClassAccuracy:
-    from sklearn.metrics import roc_auc_score  # slow to load, and not needed for numbers
-
     counts, recall, _ = _confusion(y, predicted, weights)
-    auc = roc_auc_score(y, predicted, sample_weight=weights)
+    auc = float(
+        np.mean([plain_area(*pair, weights) for pair in zip(predicted.T, y.T, strict=True)])
+    )
     log_loss = np.average(log_losses(predicted, y), 0, weights)
     return ClassAccuracy(np.trace(counts) / counts.sum(), recall.mean(), auc, float(log_loss))
 

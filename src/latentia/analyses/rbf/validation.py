@@ -137,12 +137,15 @@ def _linear(task: Task, x: Floats, weights: Floats) -> Floats:
     """Ridge or logistic regression on the rows that have weight, and its predictions for all."""
     train = weights > 0
     if task.settings.raw_units:
-        spread = x[train].std(axis=0)
-        x = (x - x[train].mean(axis=0)) / np.where(np.ptp(x[train], axis=0) > 0, spread, 1)
+        x = (x - x[train].mean(axis=0)) / _spread(x[train])
     if not task.classes:
-        scale = task.y.std(axis=0)
+        scale = _spread(task.y[train])  # so that all targets have an equal say in the penalty
         return ridge(x, task.y / scale, weights).predict(x) * scale
     from sklearn.linear_model import LogisticRegression  # slow to load
 
     model = LogisticRegression(max_iter=2000)
     return model.fit(x[train], task.y[train].argmax(axis=1), weights[train]).predict_proba(x)
+
+
+def _spread(values: Floats) -> Floats:
+    return np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)

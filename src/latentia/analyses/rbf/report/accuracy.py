@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from latentia.analyses.rbf.report.view import NetworkView
+from latentia.analyses.rbf.report.view import MOST_PANELS, NetworkView
 from latentia.analyses.rbf.results import (
     AnyPerformance,
     ClassPerformance,
@@ -14,7 +14,7 @@ from latentia.document.blocks import Block, Cell, Figure, Number, Table, bounded
 from latentia.document.cells import ALPHA, headers, suited, suited_to_errors
 from latentia.document.charts import BarChart, LineChart, Panels, Points, Series
 
-MOST_PANELS, MOST_BARS, MOST_LEADING = 6, 25, 3
+MOST_BARS, MOST_LEADING = 25, 3
 
 
 class ShownErrors(NamedTuple):

@@ -3,7 +3,13 @@
 from latentia import __version__
 from latentia.analyses.rbf.report import accuracy
 from latentia.analyses.rbf.report.reliance import is_interpreted, reliance
-from latentia.analyses.rbf.report.view import NetworkView, RBFView, network_of, outcome_named
+from latentia.analyses.rbf.report.view import (
+    MOST_PANELS,
+    NetworkView,
+    RBFView,
+    network_of,
+    outcome_named,
+)
 from latentia.analyses.rbf.results import ClassPerformance, RegressionPerformance
 from latentia.document.blocks import bounded, percent
 from latentia.document.cells import suited
@@ -94,7 +100,7 @@ def _sample(view: RBFView) -> Sentences:
         ]
         return [*sentences, say("paper-sizes", target=outcome_named(view), sizes=sizes)]
     moments = {variable.name: variable.moments for variable in variables}
-    for i, target in enumerate(record.targets[: accuracy.MOST_PANELS]):
+    for i, target in enumerate(record.targets[:MOST_PANELS]):
         mean, sd = map(suited(moments[target].sd), (moments[target].mean, moments[target].sd))
         sentences.append(say("paper-mean", target=outcome_named(view, i), mean=mean, sd=sd))
     return sentences
@@ -119,7 +125,7 @@ def _accuracy(view: RBFView, network: NetworkView) -> list[Sentences]:
 
 def _errors(view: RBFView, heldout: RegressionPerformance) -> Sentences:
     sentences: Sentences = []
-    for i in range(min(len(view.record.targets), accuracy.MOST_PANELS)):
+    for i in range(min(len(view.record.targets), MOST_PANELS)):
         own, linear = (accuracy.errors_of(heldout, method, i) for method in heldout.methods[:2])
         figures = {"rmse": own.rmse, "r2": own.r2, "linear_r2": linear.r2}
         code = "paper-errors-next" if i else "paper-errors"

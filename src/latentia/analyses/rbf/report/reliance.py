@@ -3,8 +3,8 @@
 import numpy as np
 
 from latentia.analyses.rbf.report.accuracy import MOST_LEADING, importance_of, leading_inputs
-from latentia.analyses.rbf.report.shape import MOST_LINES, MOST_PANELS
-from latentia.analyses.rbf.report.view import NetworkView, RBFView, outcome_named
+from latentia.analyses.rbf.report.shape import MOST_LINES
+from latentia.analyses.rbf.report.view import MOST_PANELS, NetworkView, RBFView, outcome_named
 from latentia.analyses.rbf.results import DependenceCurve
 from latentia.document.blocks import Cell
 from latentia.engine.protocols import Integers

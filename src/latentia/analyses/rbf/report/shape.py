@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from latentia.analyses.rbf.report.view import NetworkView
+from latentia.analyses.rbf.report.view import MOST_PANELS, NetworkView
 from latentia.analyses.rbf.results import DependenceCurve
 from latentia.document.blocks import Block, Cell, Figure, Table, fixed, percent
 from latentia.document.charts import HeatMap, LineChart, Panels, Points, Series
 from latentia.engine.protocols import Floats
 
-MOST_PANELS, MOST_LINES, MOST_RATIOS = 6, 10, 20
+MOST_LINES, MOST_RATIOS = 10, 20
 
 
 def surface_blocks(network: NetworkView, observed: Floats | None) -> list[Block]:

@@ -11,6 +11,7 @@ from latentia.models.rbf.options import SEQUENTIAL, Options
 from latentia.study.report.view import View, Words
 
 RBFView = View[RBFRecord, RBFSettings]
+MOST_PANELS = 6  # targets or classes that get a chart, or a sentence in the paper
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from latentia import LatentiaWarning, RBFRegressor
 from latentia.messages import DataError, FitError
 from latentia.models.rbf import centres
 from latentia.models.rbf.basis import RBFNetwork
-from latentia.models.rbf.climbing import LOG_PENALTIES, Fit, climb
+from latentia.models.rbf.climbing import LOG_PENALTIES, LayerFit, climb
 from latentia.models.rbf.closed_form import regularization_network, ridge_network
 from latentia.models.rbf.descent import PARTS, SquaredError
 from latentia.models.rbf.evidence import JITTER, Evidence, Shape
@@ -284,7 +284,7 @@ def test_weights_of_many_units_solve_the_normal_equations(rng):
 def test_a_climb_stops_at_the_bounds_and_reports_the_loss_where_it_ends(rng):
     x = rng.uniform(-2, 2, (200, 1))
     evidence = Evidence(TrainingRows.merged(x, x - x.mean(), np.ones(200)), 0.1)
-    start = Fit(np.nan, np.linspace(-2, 2, 6)[:, None], np.array([-15.0, -2, 0]))
+    start = LayerFit(np.nan, np.linspace(-2, 2, 6)[:, None], np.array([-15.0, -2, 0]))
 
     fit, gain = climb(start.centres, start.head, evidence, 0.0, 100, 1e-9)
 

@@ -5,7 +5,7 @@ import numpy as np
 from latentia.engine.protocols import Booleans, Floats
 from latentia.models.rbf.basis import Powers, RBFNetwork
 from latentia.models.rbf.centres import BLENDED, blended, forward_selection, kmeans, owners
-from latentia.models.rbf.climbing import Fit, climb
+from latentia.models.rbf.climbing import LayerFit, climb
 from latentia.models.rbf.evidence import Evidence
 from latentia.models.rbf.rows import Holdout, Learned, TrainingRows
 
@@ -53,11 +53,11 @@ class _Search:
         tau = 1.0 if classes else np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)
         self.evidence = Evidence(rows, float(tau), roughly=True)
 
-    def better(self, fit: Fit, other: Fit) -> Fit:
+    def better(self, fit: LayerFit, other: LayerFit) -> LayerFit:
         """The other, if it gains enough to matter and more than a small sample gives by luck."""
         return other if other.loss < fit.loss - max(WORTHWHILE, LUCK / self.rows.n) else fit
 
-    def first(self, count: int) -> Fit:
+    def first(self, count: int) -> LayerFit:
         """Start with wide units, and try narrow ones too if those explain little.
 
         To wide units a quickly varying target looks like noise, and no gradient says otherwise.
@@ -72,7 +72,7 @@ class _Search:
             return wide
         return self._challenged(wide, centres, head(1, 5))
 
-    def sharpened(self, fit: Fit, most: int) -> Fit:
+    def sharpened(self, fit: LayerFit, most: int) -> LayerFit:
         """Start again on the few inputs along which the residuals still show a pattern.
 
         A search by gradients walks past such patterns, taking them for noise.
@@ -93,7 +93,7 @@ class _Search:
             residuals, count, least = self.evidence.solve(fit.shape)[1], min(2 * count, most), 0.5
         return fit
 
-    def grown(self, fit: Fit, extra: int) -> Fit:
+    def grown(self, fit: LayerFit, extra: int) -> LayerFit:
         """Add the units that orthogonal least squares picks, and climb again."""
         rows, (centres, scales, _) = self.rows, fit.shape
         pool = blended(rows.at_most(max(3 * len(centres), 200), self.rng).x, rows.x, scales)
@@ -109,13 +109,13 @@ class _Search:
         head = fit.head + np.r_[2.0, 1.0, np.zeros(self.d)]
         return self.maximise(np.vstack([centres, pool[:extra]]), head, SHORT)
 
-    def maximise(self, centres: Floats, head: Floats, steps: int, tolerance: float = 0) -> Fit:
+    def maximise(self, centres: Floats, head: Floats, steps: int, tolerance: float = 0) -> LayerFit:
         """One climb, and after a steep one a second, whose strides suit the new place."""
         limits = self.evidence, self.hold, steps, tolerance or FLAT / self.rows.n
         fit, gain = climb(centres, head, *limits)
         return climb(fit.centres, fit.head, *limits)[0] if gain > STEEP else fit
 
-    def _restarted(self, fit: Fit, count: int, chosen: Booleans, scale: float) -> Fit:
+    def _restarted(self, fit: LayerFit, count: int, chosen: Booleans, scale: float) -> LayerFit:
         """The better of ``fit`` and a new one that at first sees little but the chosen inputs."""
         faint = 0.2 / np.sqrt(self.d)
         scales = np.where(chosen, scale, np.clip(fit.shape.scales, faint / 4, faint))
@@ -128,14 +128,14 @@ class _Search:
         self.hold = held if best is fit else self.hold
         return best
 
-    def _challenged(self, fit: Fit, centres: Floats, head: Floats) -> Fit:
+    def _challenged(self, fit: LayerFit, centres: Floats, head: Floats) -> LayerFit:
         """Give another start a short climb, and the rest only if it has then taken the lead."""
         other = self.better(fit, self.maximise(centres, head, SHORT))
         if other is fit or len(centres) > FIRST_UNITS:
             return other
         return self.maximise(other.centres, other.head, LONG)
 
-    def _unexplained(self, fit: Fit) -> float:
+    def _unexplained(self, fit: LayerFit) -> float:
         """About the share of the targets' variance that new rows would show to be left."""
         return np.exp(2 * fit.loss) / (self.rows.mean(self.rows.y**2).sum() or 1)
 

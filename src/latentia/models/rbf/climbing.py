@@ -11,7 +11,7 @@ from latentia.models.rbf.evidence import Evidence, Shape
 LOG_PENALTIES, LOG_SCALES = (-20, 8), (-8, 4)  # the bounds
 
 
-class Fit(NamedTuple):
+class LayerFit(NamedTuple):
     loss: float
     centres: Floats
     head: Floats  # the log penalty, the log of the common scale, and each input's departure from it
@@ -23,15 +23,15 @@ class Fit(NamedTuple):
 
 def climb(
     centres: Floats, head: Floats, evidence: Evidence, hold: float, steps: int, tolerance: float
-) -> tuple[Fit, float]:
+) -> tuple[LayerFit, float]:
     """Where the climb ends, and its gain. ``hold`` is the precision of the departures' prior."""
     lowest, highest = np.transpose([LOG_PENALTIES] + [LOG_SCALES] * (len(head) - 1))
     head, losses = head.clip(lowest, highest), []
-    strides = _strides(Fit(np.nan, centres, head).shape, evidence)
+    strides = _strides(LayerFit(np.nan, centres, head).shape, evidence)
 
-    def at(theta: Floats, loss: float = np.nan) -> Fit:
+    def at(theta: Floats, loss: float = np.nan) -> LayerFit:
         moved = centres + strides * theta[len(head) :].reshape(centres.shape)
-        return Fit(loss, moved, theta[: len(head)].clip(lowest, highest))
+        return LayerFit(loss, moved, theta[: len(head)].clip(lowest, highest))
 
     def objective(theta: Floats, _: Integers) -> tuple[Floats, Floats]:
         fit = at(theta[0])

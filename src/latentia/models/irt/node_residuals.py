@@ -16,8 +16,8 @@ from latentia.models.irt.posteriors import by_answer
 class NodeResiduals:
     """What score tests average over people's posteriors, which depends on the model alone."""
 
-    def __init__(self, family: ItemResponse, table: Floats, dtype: type) -> None:
-        self.family, self.table, self.dtype = family, table, dtype
+    def __init__(self, family: ItemResponse, table: Floats) -> None:
+        self.family, self.table = family, table
         self.shares = np.exp(family.curves(table, family.nodes).logs[0])
         credit = np.arange(self.shares.shape[1])[:, None]
         errors = credit - (credit * self.shares).sum(axis=1, keepdims=True)
@@ -39,7 +39,7 @@ class NodeResiduals:
         errors, variances = self.errors[:, None], self.variances[item, None]
         waves = self._waves[item, 1:4]
         parts = [errors * waves, (errors**2 - variances) * waves[:, :1], variances, errors]
-        return by_answer([*parts, log_derivatives(self.family, self.table)], self.dtype)
+        return by_answer([*parts, log_derivatives(self.family, self.table)], np.float32)
 
     @cached_property
     def shape(self) -> Floats:

@@ -17,8 +17,8 @@ from latentia.gates.quadrature import normal_weights
 
 Result = TypeVar("Result")
 
-PATCH_CELLS, FEWEST_ROWS, MOST_ROWS = 2**18, 64, 512
-AT_ONCE = 16  # patches that the cores share
+PATCH_CELLS, FEWEST_ROWS, MOST_ROWS = 2**17, 64, 256
+AT_ONCE = 8  # patches that the cores share; their results may be large
 # From so many rows × nodes, the rounding of float32 averages out to about 10⁻⁷ of a sum over rows.
 MANY_CELLS = 2**21
 NEGLIGIBLE = {4: 1e-8, 8: 1e-12}  # by the bytes of a float: of a person's highest posterior

@@ -22,7 +22,7 @@ from latentia.models.fit_indices import rmsea
 from latentia.models.irt.limited_information import OverallFit
 from latentia.models.irt.node_residuals import NodeResiduals
 from latentia.models.irt.pair_loadings import weighted_loadings
-from latentia.models.irt.posteriors import Patch, Posteriors, precision_of_sums
+from latentia.models.irt.posteriors import Patch, Posteriors
 from latentia.models.irt.sign_flips import (
     CROWDED,
     EfficientScores,
@@ -70,7 +70,7 @@ class ScoreChecks:
     table: Floats
     y: Floats
     design: Design
-    real: "ScoreChecks | None" = None  # that these people were simulated from
+    known: NodeResiduals | None = None  # the model's, if other people have needed them already
 
     def item_tests(self) -> list[Test]:
         """Does an item's mean bend away from its curve, or its spread change along the trait?"""
@@ -156,10 +156,10 @@ class ScoreChecks:
 
     @cached_property
     def _at_nodes(self) -> NodeResiduals:
-        if self.real:
-            return self.real._at_nodes
-        dtype = precision_of_sums(self.family, len(self.y) + SIMULATED)
-        return NodeResiduals(self.family, self.table, dtype)
+        return self.known or NodeResiduals(self.family, self.table)
+
+    def _posteriors(self, y: Floats) -> Posteriors:
+        return Posteriors(self.family, self.table, y, np.float32)  # ample for a test
 
     @property
     def _crowding(self) -> float:
@@ -191,7 +191,7 @@ class ScoreChecks:
     def _means(self) -> _Means:
         family, at_nodes = self.family, self._at_nodes
         values, of_nodes = at_nodes.by_answer, np.hstack([at_nodes.shape, family.nodes])
-        means, others = Posteriors(family, self.table, self.y, at_nodes.dtype).by_row(
+        means, others = self._posteriors(self.y).by_row(
             lambda patch: [patch.answer_means(values), patch.shares @ of_nodes[patch.nodes]]
         )
         shape, traits = np.hsplit(others, [-family.n_traits])
@@ -257,7 +257,7 @@ class ScoreChecks:
             passed = below < chances[patch.rows, None] * below[:, -1:]
             return [patch.nodes[passed.sum(axis=1)]]
 
-        (nodes,) = Posteriors(family, self.table, y, self._at_nodes.dtype).by_row(draw)
+        (nodes,) = self._posteriors(y).by_row(draw)
         shares = self._at_nodes.shares.transpose(2, 0, 1)[nodes.astype(np.intp)]
         floors = min(0.15, 2 / len(items)) / (np.array(family.levels)[:, None] - 1)
         raised = np.maximum(shares, floors) * (shares > 0)
@@ -266,7 +266,8 @@ class ScoreChecks:
         chosen = np.arange(count)[:, None], items, codes
         weights = np.where(np.isnan(y), 1, shares[chosen] / raised[chosen]).prod(axis=1)
         imagined = Design(np.ones(count), weights)
-        return ScoreChecks(family, self.table, np.where(np.isnan(y), np.nan, codes), imagined, self)
+        y = np.where(np.isnan(y), np.nan, codes)
+        return ScoreChecks(family, self.table, y, imagined, self._at_nodes)
 
     def _products(self, first: Integers, second: Integers) -> Iterator[tuple[slice, Floats]]:
         """The posterior mean of the product of each pair's residuals; zero if one was skipped."""
@@ -274,12 +275,11 @@ class ScoreChecks:
         work = partial(_mean_products, errors.astype(np.float32), (first, second))
         step = max(2**22 // len(first), 1)
         for rows in (slice(low, low + step) for low in range(0, len(self.y), step)):
-            posteriors = Posteriors(self.family, self.table, self.y[rows], self._at_nodes.dtype)
-            yield rows, posteriors.by_row(work)[0]
+            yield rows, self._posteriors(self.y[rows]).by_row(work)[0]
 
 
 def _mean_products(errors: Floats, pairs: tuple[Integers, Integers], patch: Patch) -> list[Floats]:
-    errors, roots = errors.take(patch.nodes, axis=1), np.sqrt(patch.shares, dtype=np.float32)
+    errors, roots = errors.take(patch.nodes, axis=1), np.sqrt(patch.shares)
     products = np.empty((len(roots), len(pairs[0])), np.float32)
     step = max(CACHED // (patch.places.shape[1] * len(patch.nodes)), 1)
     for some in (slice(low, low + step) for low in range(0, len(roots), step)):

@@ -20,7 +20,7 @@ from latentia.engine.sample import Rows, Sample
 STEP = 1e-5
 AT_ONCE = 128  # parameters that are nudged in one batch
 MOST_PARAMETERS = 400  # past this, a Hessian costs more than it saves
-SECANT_PASSES, EXACT_STEPS, FINISH_CYCLES = 150, 60, 1000
+SECANT_PASSES, EXACT_STEPS, BOUNDARY_CYCLES, FINISH_CYCLES = 150, 60, 60, 1000
 ROUNDING = 1e-14  # of a long sum of log-densities, as a share of its size
 
 
@@ -53,18 +53,33 @@ def finish(
     """
     count, source = len(theta), np.zeros(len(theta), np.intp) if source is None else source
     end = Optima(theta.copy(), np.zeros(count), *np.zeros((2, count), dtype=bool))
-    if 0 < mixture.n_parameters <= MOST_PARAMETERS:
-        steps = _Secant(mixture, [(pilots[i], samples[i].n) for i in source], theta, tolerance)
-        end.theta[:], end.loglik[:], _, sizes = _newton(mixture, samples, theta, source, steps)
-        spurious = mixture.family.spurious(mixture.unpack(end.theta)[1], sizes)
-        end.converged[:] = steps.converged & ~spurious
-    for i in np.flatnonzero(end.converged):
-        end.converged[i] = not mixture.pinned(end.theta[[i]]).any()
-    if (rest := ~end.converged).any():
-        start = end.theta[rest], source[rest]
-        part = run_em(mixture, samples, *start, cycles=FINISH_CYCLES, tolerance=tolerance)
-        for whole, values in zip(end, part, strict=True):
-            whole[rest] = values
+
+    def is_pinned(i: int) -> bool:
+        return bool(mixture.pinned(end.theta[[i]]).any())
+
+    def climb(starts: list[int], cycles: int) -> None:
+        if starts:
+            begin = end.theta[starts], source[starts]
+            part = run_em(mixture, samples, *begin, cycles=cycles, tolerance=tolerance)
+            for whole, values in zip(end, part, strict=True):
+                whole[starts] = values
+
+    def unfinished() -> list[int]:
+        return np.flatnonzero(~end.converged & ~end.discarded).tolist()
+
+    # On few rows, EM mostly brings a start home along a boundary before a Hessian could be had.
+    are_few = [pilots[i] is samples[i] for i in source]
+    climb([i for i in range(count) if are_few[i] and is_pinned(i)], BOUNDARY_CYCLES)
+    if (rest := unfinished()) and 0 < mixture.n_parameters <= MOST_PARAMETERS:
+        begin, origin = end.theta[rest], source[rest]
+        steps = _Secant(mixture, [(pilots[i], samples[i].n) for i in origin], begin, tolerance)
+        end.theta[rest], end.loglik[rest], _, sizes = _newton(
+            mixture, samples, begin, origin, steps
+        )
+        spurious = mixture.family.spurious(mixture.unpack(end.theta[rest])[1], sizes)
+        for i in np.compress(steps.converged & ~spurious, rest):
+            end.converged[i] = not is_pinned(i)
+    climb(unfinished(), FINISH_CYCLES)
     return end
 
 
@@ -240,7 +255,8 @@ def _inverse(matrix: Floats, least: float) -> Floats:
 def bfgs_update(inverse: Floats, step: Floats, before: Floats, after: Floats) -> Floats:
     """The BFGS update. A step along which the slope grew lengthens the next one instead."""
     step, before, change = step[..., None], before[..., None], (before - after)[..., None]
-    curvature, image, square = step.mT @ change, inverse @ change, step @ step.mT
-    weight = 1 + change.mT @ image / curvature
-    update = (weight * square - step @ image.mT - image @ step.mT) / curvature
-    return inverse + np.where(curvature > 0, update, square / (step.mT @ before))
+    curvature, image = step.mT @ change, inverse @ change
+    weight, bends = 1 + change.mT @ image / curvature, curvature > 0
+    # Either way the update is step · other′ plus its transpose.
+    other = np.where(bends, (weight * step / 2 - image) / curvature, step / (2 * step.mT @ before))
+    return inverse + np.concatenate([step, other], -1) @ np.concatenate([other, step], -1).mT

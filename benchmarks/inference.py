@@ -64,7 +64,7 @@ def one_estimate(separation: float, shares: np.ndarray, seed: int) -> dict[str, 
     classes = fits.classification(3)
     assigned, errors = np.argsort(order)[classes.assigned], classes.errors[np.ix_(order, order)]
 
-    record = {"entropy": np.array(fits.criteria[3].entropy)}
+    record = {"entropy": np.array(fits.criteria(3).entropy)}
     for name, matrix in (("corrected", errors), ("uncorrected", np.eye(3))):
         regression = three_step(ThirdStep(assigned, matrix, shares, design), x)
         slopes = regression.coefficients(0)(regression.information.theta)[0, :, 1]

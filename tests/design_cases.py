@@ -94,7 +94,7 @@ def in_survey(case, stored):
 
     # Mplus scales the weights to an N that counts people of weight zero.
     loglik = enumeration.loglik(k) * stored["n"] / model.design.n
-    counted = loglik, path.n_parameters(k), enumeration.criteria[k].entropy
+    counted = loglik, path.n_parameters(k), enumeration.criteria(k).entropy
     return *counted, quantities, model.robust
 
 

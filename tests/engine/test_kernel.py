@@ -235,3 +235,21 @@ def test_no_rows_add_nothing():
     sums = mixture.expect(mixture.unpack(theta), [sample.take(slice(0))], pooled=True)
 
     assert not any(part.any() for part in sums)
+
+
+def test_compiling_is_shown_as_a_stage(tmp_path):
+    code = (
+        "import numpy as np; from latentia.engine.compute.first_use import compiling_shown_by\n"
+        "from latentia.engine.compute.step_kernel import _close\n"
+        "with compiling_shown_by(print):\n"
+        "    _close(np.ones((1, 1)), np.ones((1, 2)), np.ones(1), np.ones(1, bool))"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+        for _ in range(2)
+    )
+
+    assert first.splitlines() == ["stage-compiling 0 1", "stage-compiling 1 1"]
+    assert second == ""

@@ -71,9 +71,9 @@ def test_criteria_and_tests_find_the_two_classes(enumeration, joint):
     tests = Enumeration(enumeration.path, enumeration.design, [1, 2, 3], draws=19).blrts
 
     # Five means and five loadings in each class, five shared uniquenesses, and a share.
-    assert enumeration.criteria[2].bic == pytest.approx(-2 * two + 26 * np.log(N))
+    assert enumeration.criteria(2).bic == pytest.approx(-2 * two + 26 * np.log(N))
     entropy = 1 - entr(assignments(joint[2])[0]).sum() / (N * np.log(2))
-    assert enumeration.criteria[2].entropy == pytest.approx(entropy)
+    assert enumeration.criteria(2).entropy == pytest.approx(entropy)
     assert min(enumeration.ks, key=enumeration.design_bic) == 2
     assert [tests[2].statistic, enumeration.lmr(2).statistic] == pytest.approx(
         [2 * (two - one)] * 2

@@ -18,6 +18,7 @@ from latentia.data.overview import InspectedColumn
 from latentia.document.figure_files import start_painters
 from latentia.document.html import table_fragment
 from latentia.document.progress import watched_by
+from latentia.engine.compute.first_use import compiling_shown_by
 from latentia.messages import Finding, speaking_to
 from latentia.messages.stops import accepting
 from latentia.study import registry
@@ -99,7 +100,7 @@ def preview(frame: pd.DataFrame, settings: Settings) -> Preview:
 
 def analyse(frame: pd.DataFrame, settings: Settings) -> Conclusion:
     start_painters()
-    with watched_by(lambda table: interim(table_fragment(table))):
+    with watched_by(lambda table: interim(table_fragment(table))), compiling_shown_by(progress):
         study = registry.study_class(settings.analysis).fit(frame, settings, progress)
     return conclude(study, settings, {})
 

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from latentia.document.blocks import Table
 from latentia.document.terminal import as_text
+from latentia.engine.compute.first_use import compiling_shown_by
 from latentia.messages import Language, say
 
 LINE_EVERY = 10.0  # seconds, where a bar cannot be drawn
@@ -47,7 +48,8 @@ def progress_display(lang: Language) -> Generator[Callable[[str, int, int], None
     def show_table(table: Table) -> None:
         live.update(Group(Text(as_text([table], lang) + "\n"), bars), refresh=True)
 
-    with Live(bars, console=console, transient=True) as live, watched_by(show_table):
+    live = Live(bars, console=console, transient=True)
+    with live, watched_by(show_table), compiling_shown_by(show):
         yield show
 
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from latentia.engine.compute.parallel import Shared, begun, each, start_early
+from latentia.engine.em import run_em
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
@@ -249,9 +250,10 @@ def start_workers(mixture: Mixture, sample: Sample) -> None:
 
 
 def _rehearse(mixture: Mixture, sample: Sample) -> None:
-    params = mixture.gate.neutral(), mixture.family.neutral()
-    for rough in (True, False):
-        mixture.expect(params, [sample], rough=rough)
+    """Float64 comes first: after installing, the main process is meanwhile compiling float32."""
+    theta = mixture.pack(mixture.gate.neutral(), mixture.family.neutral())
+    for rough in (False, True):
+        run_em(mixture, [sample], theta, cycles=1, tolerance=0, rough=rough)
 
 
 def likelihood_ratio(smaller: Fit, larger: Fit) -> float:

@@ -1,6 +1,6 @@
 """Class enumeration for any mixture: each K's criteria, and its tests against K - 1."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -34,31 +34,21 @@ class Enumeration(Generic[PathT]):
         draws: int = 0,
         solved: Callable[["Enumeration[Any]", int], None] = lambda enumeration, k: None,
     ) -> None:
-        """Each solution is reported as ``solved``, and gets a BLRT of so many ``draws``.
-
-        The BLRT simulates independent people, so it needs them.
-        """
+        """Each solution is reported as ``solved``, and gets a BLRT of so many ``draws``."""
         self.path, self.design, self.progress = path, design, progress
         self.refusals: dict[int, FitError] = {}
         self._information: dict[int, Information] = {}
         self._criteria_by_k: dict[int, Criteria] = {}
         self._lmrs: dict[int, LMR] = {}
         with ExitStack() as stack:
-            series, tested = None, []
-            if draws and max(ks) > 1 and not (design.is_complex or path.labelled):
-                start_workers(path.mixture(1), sample := path.data.sample)
-                series = BLRTSeries(sample, draws, path.effort, self.levels, stack)
-            for done, k in enumerate(ks):
-                progress("stage-fitting", done, len(ks))
-                if self._solves(k):
-                    if series and path.has_null(k):
-                        series.add((path.solution(k - 1), path.solution(k)), [path.seed, k, 1])
-                        tested.append(k)
-                    solved(self, k)
-            progress("stage-fitting", len(ks), len(ks))
-            self.ks = [k for k in ks if k not in self.refusals]
-            if not self.ks:
-                raise self.refusals[ks[0]]
+            series = self._series(draws, stack) if draws and max(ks) > 1 else None
+            self.ks, tested = [], []
+            for k in self._solvable(ks):
+                self.ks.append(k)
+                if series and path.has_null(k):
+                    series.add((path.solution(k - 1), path.solution(k)), [path.seed, k, 1])
+                    tested.append(k)
+                solved(self, k)
             for k in tested:  # while other processes make the draws
                 self.lmr(k)
             tests = series.results(partial(progress, "stage-blrt")) if series else []
@@ -94,11 +84,7 @@ class Enumeration(Generic[PathT]):
     def classification(self, k: int) -> Classification:
         return Classification.of(self.information(k))
 
-    @cached_property
-    def criteria(self) -> dict[int, Criteria]:
-        return {k: self.criteria_of(k) for k in self.ks}
-
-    def criteria_of(self, k: int) -> Criteria:
+    def criteria(self, k: int) -> Criteria:
         if k not in self._criteria_by_k:
             self._criteria_by_k[k] = self._criteria(k)
         return self._criteria_by_k[k]
@@ -112,7 +98,7 @@ class Enumeration(Generic[PathT]):
         """
         if not self.design.is_complex:
             return 1.0
-        return self.information(min(self.ks, key=lambda k: self.criteria[k].bic)).design_effect
+        return self.information(min(self.ks, key=lambda k: self.criteria(k).bic)).design_effect
 
     def design_bic(self, k: int) -> float:
         return design_bic(self.loglik(k), self.n_parameters(k), self.design.n, self.design_effect)
@@ -146,13 +132,27 @@ class Enumeration(Generic[PathT]):
     def _some_rows(self) -> Sample:
         return self.path.data.sample.thinned(RACE_ROWS, np.random.default_rng(self.path.seed))
 
-    def _solves(self, k: int) -> bool:
-        try:
-            self.path.require_rows(k)
-            self.path.solution(k)
-        except FitError as refusal:
-            self.refusals[k] = refusal
-        return k not in self.refusals
+    def _series(self, draws: int, stack: ExitStack) -> BLRTSeries | None:
+        """The BLRT simulates independent people, so it needs them."""
+        if self.design.is_complex or self.path.labelled:
+            return None
+        start_workers(self.path.mixture(1), sample := self.path.data.sample)
+        return BLRTSeries(sample, draws, self.path.effort, self.levels, stack)
+
+    def _solvable(self, ks: Sequence[int]) -> Iterator[int]:
+        """Search each K in turn. If none has a solution, the first one's refusal is raised."""
+        for done, k in enumerate(ks):
+            self.progress("stage-fitting", done, len(ks))
+            try:
+                self.path.require_rows(k)
+                self.path.solution(k)
+            except FitError as refusal:
+                self.refusals[k] = refusal
+            else:
+                yield k
+        self.progress("stage-fitting", len(ks), len(ks))
+        if self.refusals.keys() >= set(ks):
+            raise self.refusals[ks[0]]
 
     def _criteria(self, k: int) -> Criteria:
         classes = self.classification(k)

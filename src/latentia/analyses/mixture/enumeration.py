@@ -67,7 +67,7 @@ class ClassEnumeration(Enumeration[PathT]):
             k=k,
             loglik=self.loglik(k),
             n_parameters=self.n_parameters(k),
-            **self.criteria[k]._asdict(),
+            **self.criteria(k)._asdict(),
             proportions=self.shares(k),
             means=self.means(k),
             converged=solution.converged,
@@ -130,6 +130,6 @@ class ProfileEnumeration(ClassEnumeration[ProfilePath]):
         independent = None
         with suppress(FitError):
             plain = self.independent(k)
-            bic = plain.criteria[k].bic
+            bic = plain.criteria(k).bic
             independent = IndependentFit(plain.loglik(k), plain.n_parameters(k), bic)
         return Graph(self.path.at(k).measurement.edges, independent)

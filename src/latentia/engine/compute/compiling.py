@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import config, njit
+from numba.core.event import Event, Listener, register
 from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
 from latentia import __version__
 from latentia.engine.algebra import TILE_BYTES
+from latentia.engine.compute.first_use import listener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,6 +49,21 @@ def compiled(function: Callable[..., Any]) -> Any:
 def inner(function: Function) -> Function:
     """Compiled code may call it."""
     return register_jitable(**_OPTIONS)(function)
+
+
+class _Announcer(Listener):
+    def on_start(self, event: Event) -> None:
+        self._report(event, 0)
+
+    def on_end(self, event: Event) -> None:
+        self._report(event, 1)
+
+    def _report(self, event: Event, done: int) -> None:
+        if event.data["dispatcher"].py_func.__module__.startswith("latentia."):
+            listener.get()("stage-compiling", done, 1)
+
+
+register("numba:compile", _Announcer())
 
 
 @cache

@@ -22,7 +22,7 @@ class InterimTable:
 
     def solved(self, enumeration: Enumeration[Any], k: int) -> None:
         if watcher.get():
-            found, smallest = enumeration.criteria_of(k), percent(min(enumeration.shares(k)))
+            found, smallest = enumeration.criteria(k), percent(min(enumeration.shares(k)))
             criteria = (fixed(value, 1) for value in (found.aic, found.bic, found.sabic))
             waiting = ["…"] * len(self._tests)
             self._rows[k] = [k, *criteria, bounded(found.entropy, 3), *waiting, smallest]

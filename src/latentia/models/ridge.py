@@ -9,7 +9,7 @@ from latentia.engine.protocols import Floats, Integers
 from latentia.engine.quasi_newton import lbfgs
 
 PENALTIES = np.logspace(-1, 5, 25)
-SLIGHT = 0.01  # the penalty of a logit, which only keeps it finite under separation
+SLIGHT = 0.01  # a penalty for a logit that only keeps it finite under separation
 
 
 class Ridge(NamedTuple):
@@ -45,9 +45,11 @@ def ridge(z: Floats, y: Floats, weights: Floats) -> Ridge:
     return Ridge(intercepts, slopes, float(PENALTIES[best]))
 
 
-def ridge_logit(z: Floats, labels: Integers, weights: Floats, new: Floats, k: int) -> Floats:
+def ridge_logit(
+    z: Floats, labels: Integers, weights: Floats, new: Floats, k: int, penalty: float = SLIGHT
+) -> Floats:
     """Each ``new`` row's probability of ``k`` labels, by multinomial regression on ``z``."""
-    present, penalties = np.unique(labels), np.r_[0, np.full(z.shape[1], SLIGHT)]
+    present, penalties = np.unique(labels), np.r_[0, np.full(z.shape[1], penalty)]
     z, new = (np.vstack([np.ones(len(rows)), rows.T]) for rows in (z, new))
     members = (labels == present[:, None]) * weights
     # In these units the likelihood is nearly a round hill.

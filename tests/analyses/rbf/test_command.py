@@ -3,12 +3,15 @@
 import pickle
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from manuscripts import check_manuscript, manuscript, prose
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
 import latentia as lt
 from latentia.analyses.rbf import study, validation
@@ -140,6 +143,20 @@ def test_a_persons_targets_reach_none_of_the_models_that_predict_them(table, mon
 
     for method, predicted in seen[0].predicted.items():
         assert seen[1].predicted[method][held] == pytest.approx(predicted[held], abs=1e-9)
+
+
+@pytest.mark.parametrize("target", ["sex", "level"])
+def test_the_linear_rival_for_classes_is_scikit_learns_logistic_regression(table, target):
+    x, y = scale(table[["age", "stress", "score"]]), pd.get_dummies(table[target], dtype=float)
+    weights = np.where(table.index < 100, table["w"], 0)
+    task = SimpleNamespace(
+        y=y.to_numpy(), classes=list(y), settings=SimpleNamespace(raw_units=False)
+    )
+
+    theirs = LogisticRegression(tol=1e-10).fit(x[:100], table[target][:100], weights[:100])
+
+    # The search stops at gains of 10⁻⁷ a person, which leaves a probability good to their root.
+    assert validation._linear(task, x, weights) == pytest.approx(theirs.predict_proba(x), abs=3e-4)
 
 
 def test_the_standard_error_of_a_gain_in_r2_matches_the_bootstrap(rng):

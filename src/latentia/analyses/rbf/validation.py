@@ -21,7 +21,7 @@ from latentia.inference.paired import (
 )
 from latentia.messages import DataError
 from latentia.models.rbf.base import RBFEstimator
-from latentia.models.ridge import ridge
+from latentia.models.ridge import ridge, ridge_logit
 from latentia.study.results import Progress
 
 METHODS = ByMethod._fields
@@ -141,10 +141,9 @@ def _linear(task: Task, x: Floats, weights: Floats) -> Floats:
     if not task.classes:
         scale = _spread(task.y[train])  # so that all targets have an equal say in the penalty
         return ridge(x, task.y / scale, weights).predict(x) * scale
-    from sklearn.linear_model import LogisticRegression  # slow to load
-
-    model = LogisticRegression(max_iter=2000)
-    return model.fit(x[train], task.y[train].argmax(axis=1), weights[train]).predict_proba(x)
+    # Two classes share each log odds ratio by halves, so 2 on each puts a penalty of 1 on it.
+    labels, k = task.y[train].argmax(axis=1), len(task.classes)
+    return ridge_logit(x[train], labels, weights[train], x, k, penalty=2 if k == 2 else 1)
 
 
 def _spread(values: Floats) -> Floats:

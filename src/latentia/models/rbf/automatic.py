@@ -53,9 +53,12 @@ class _Search:
         tau = 1.0 if classes else np.clip(32 * self.d / (rows.n * outputs), 0.1, 1)
         self.evidence = Evidence(rows, float(tau), roughly=True)
 
+    def bar(self, fit: LayerFit) -> float:
+        """The loss to beat: a gain must matter, and be more than a small sample gives by luck."""
+        return fit.loss - max(WORTHWHILE, LUCK / self.rows.n)
+
     def better(self, fit: LayerFit, other: LayerFit) -> LayerFit:
-        """The other, if it gains enough to matter and more than a small sample gives by luck."""
-        return other if other.loss < fit.loss - max(WORTHWHILE, LUCK / self.rows.n) else fit
+        return other if other.loss < self.bar(fit) else fit
 
     def first(self, count: int) -> LayerFit:
         """Start with wide units, and try narrow ones too if those explain little.
@@ -101,19 +104,25 @@ class _Search:
         new, old = (powers.activations(some, scales**2) * rows.root for some in (pool, centres))
         chosen, _ = forward_selection(new, rows.y * rows.root, extra, old)
         if chosen:
-            crawl = WORTHWHILE / SHORT / 10  # such steps will not add up to a worthwhile gain
-            return self.maximise(np.vstack([centres, pool[chosen]]), fit.head, SHORT, crawl)
-        if extra < len(centres):  # too few to make up for narrower units
+            return self.maximise(np.vstack([centres, pool[chosen]]), fit.head, SHORT, self.bar(fit))
+        if 2 * extra < len(centres):  # too few to make up for narrower units
             return fit
         # The units are so wide that no other differs from them within rounding, so narrow them.
         head = fit.head + np.r_[2.0, 1.0, np.zeros(self.d)]
         return self.maximise(np.vstack([centres, pool[:extra]]), head, SHORT)
 
-    def maximise(self, centres: Floats, head: Floats, steps: int, tolerance: float = 0) -> LayerFit:
-        """One climb, and after a steep one a second, whose strides suit the new place."""
-        limits = self.evidence, self.hold, steps, tolerance or FLAT / self.rows.n
+    def maximise(
+        self, centres: Floats, head: Floats, steps: int, bar: float | None = None
+    ) -> LayerFit:
+        """One climb, and a second if that was steep or ended just short of the ``bar``.
+
+        With a bar, a climb is given up once its steps are a tenth of what would be worthwhile.
+        """
+        tolerance = FLAT / self.rows.n if bar is None else WORTHWHILE / steps / 10
+        limits = self.evidence, self.hold, steps, tolerance
         fit, gain = climb(centres, head, *limits)
-        return climb(fit.centres, fit.head, *limits)[0] if gain > STEEP else fit
+        is_close = bar is not None and bar <= fit.loss < bar + gain / 2
+        return climb(fit.centres, fit.head, *limits)[0] if gain > STEEP or is_close else fit
 
     def _restarted(self, fit: LayerFit, count: int, chosen: Booleans, scale: float) -> LayerFit:
         """The better of ``fit`` and a new one that at first sees little but the chosen inputs."""

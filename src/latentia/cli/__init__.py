@@ -6,17 +6,14 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
-from latentia.analyses import ANALYSES
 from latentia.cli.parser import language_of, parse
 from latentia.data.keyboard import require_unicode
 from latentia.engine.compute.own_process import settle_in
 from latentia.messages import LatentiaError, say
 
 REFUSED, INTERRUPTED = 2, 130
-EARLY_WORKERS = 5  # one for each of the usual folds
 UNWRITABLE = errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF
 
 
@@ -87,20 +84,9 @@ def _compute(command: str, options: dict[str, Any]) -> None:
             return predict(options)
         if "out" in options or "json" not in options:
             start_painters()  # they load what they need while this process does
-        if command in ANALYSES:
-            _prepare_for_folds(command)
         from latentia.cli.analysing import analyse
 
         analyse(command, options)
-
-
-def _prepare_for_folds(analysis: str) -> None:
-    """Have other processes load the study while this one does, if they are to fit its folds."""
-    from latentia.engine.compute.parallel import start_early
-    from latentia.study.registry import settings_class, study_class
-
-    if settings_class(analysis).HAS_FOLDS:
-        start_early(partial(study_class, analysis), EARLY_WORKERS)
 
 
 def _discard_output() -> None:

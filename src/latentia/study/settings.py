@@ -89,7 +89,6 @@ class Settings(Strict):
 
     UNUSED: ClassVar[Collection[str]] = ()  # inherited, but refused and not offered
     USES_CLUSTER: ClassVar[bool] = False
-    HAS_FOLDS: ClassVar[bool] = False  # for which a command prepares other processes
     TAKES_SCALES: ClassVar[bool] = True  # on the command line
     READING: ClassVar[Sequence[str]] = "sheet", "names", "encoding", "decimal", "missing"
 

@@ -10,7 +10,6 @@ from latentia.study.settings import TYPES, Counts, Names, Settings
 
 class CompareSettings(Settings):
     UNUSED = *TYPES, "ratings"
-    HAS_FOLDS = True
 
     analysis: Literal["compare"] = "compare"
     indicators: Names = option(..., "variables", "scores", min_length=1)

@@ -35,8 +35,6 @@ def _bounded(key: str, group: str = "classical") -> Any:
 
 
 class RBFSettings(Settings):
-    HAS_FOLDS = True
-
     analysis: Literal["rbf"] = "rbf"
     inputs: Names = option(..., "variables", "columns", min_length=1)
     target: Names = option(..., "variables", "columns", min_length=1)

@@ -1,7 +1,5 @@
 """A recording as PNG, SVG and PDF. None holds a date, so the same chart gives the same bytes."""
 
-import struct
-import zlib
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO, StringIO
@@ -22,21 +20,11 @@ from latentia.document.drawing.recording import POINTS, Recorder
 
 
 def png_bytes(recorder: Recorder, width: float, height: float) -> bytes:
-    """Pillow would take four times as long, trying out filters that gain a chart nothing."""
-    size = columns, _ = int(width * DPI), int(height * DPI)
+    size = int(width * DPI), int(height * DPI)
     recorder.replay(renderer := _Pixels(*size, DPI), DPI / POINTS)
     image = Image.frombuffer("RGBA", size, renderer.buffer_rgba(), "raw", "RGBA", 0, 1)
-    # Each row begins with a zero, for "no filter". The padding of the row before supplies it.
-    rows = memoryview(image.tobytes("raw", "RGB", 3 * columns + 1))
-    deflate, per_metre = zlib.compressobj(2), round(DPI / 0.0254)
-    chunks = [
-        b"IHDR" + struct.pack(">2I5B", *size, 8, 2, 0, 0, 0),  # 8 bits each of red, green and blue
-        b"pHYs" + struct.pack(">2IB", per_metre, per_metre, 1),
-        b"IDAT" + deflate.compress(b"\0") + deflate.compress(rows[:-1]) + deflate.flush(),
-        b"IEND",
-    ]
-    framed = ((len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    image.convert("RGB").save(file := BytesIO(), "png", compress_level=2, dpi=(DPI, DPI))
+    return file.getvalue()
 
 
 def svg_bytes(recorder: Recorder, width: float, height: float) -> bytes:

@@ -112,3 +112,9 @@ def test_scoring_a_csv_file_loads_no_study_and_no_other_format(pupils, tmp_path)
     unneeded = "latentia.study.base", "xlsxwriter", "pyreadstat", "python_calamine", "numba"
 
     assert loaded_by("predict model.json pupils.csv", tmp_path, *unneeded) == "[]"
+
+
+def test_a_process_that_makes_the_draws_of_the_blrt_needs_no_tables():
+    script = "import sys, latentia.inference.blrt; assert 'pandas' not in sys.modules"
+
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from latentia.engine.batches import Batch, batches
 from latentia.engine.compute.parallel import Shared, begun, each, start_early
 from latentia.engine.em import run_em
 from latentia.engine.mixture import Mixture
@@ -16,7 +17,6 @@ from latentia.engine.sample import Sample
 from latentia.engine.search.fit import Fit
 from latentia.engine.search.multistart import RACE_ROWS, Effort, search
 from latentia.engine.search.starts import random_starts
-from latentia.inference.bootstrap import Batch, batches
 from latentia.inference.simulation import MANY_PEOPLE, Template, simulated
 
 # The null model starts at the values that generated the draw, so it needs few other starts.
@@ -37,6 +37,7 @@ PILOT_PEOPLE = 2_000
 # Rare answers and tiny classes are all but absent from so few people, whose ratios are then too
 # small. Once they are filled, the ratio is about this much for each added parameter.
 PER_PARAMETER = 2.0
+SHARED_DRAWS = 12
 
 
 class BLRT(NamedTuple):
@@ -223,7 +224,10 @@ class BLRTSeries:
         return [tally.result() for tally in tallies]
 
     def _next_rounds(self, test: _Test) -> list[_Round]:
-        due = batches(test.tally.wanted, self.template.rows, test.seed, len(test.tally.ratios))
+        wanted, made = test.tally.wanted, len(test.tally.ratios)
+        # One test is often left alone with its close draws, which two cores can then share.
+        fewest = min(wanted, 2 if made and wanted >= SHARED_DRAWS else 1)
+        due = batches(wanted, self.template.rows, test.seed, made, fewest)
         return [_Round(*test.pair, self.template, self.effort, batch) for batch in due]
 
 

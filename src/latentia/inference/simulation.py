@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from latentia.engine.batches import Batch, in_batches, refit_draws
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.sample import Draws, Sample
 from latentia.engine.search.fit import Fit
-from latentia.inference.bootstrap import Batch, in_batches, refit_draws
 from latentia.inference.gaps import Trees, counted_with_gaps, gap_trees, with_gaps
 
 # Takes each sample's parameters, and the samples, to a row of numbers for each.

@@ -1,8 +1,7 @@
 """Does a class model fit? The whole table, each pair of indicators, and held-out labels."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -14,52 +13,20 @@ from latentia.analyses.classes.settings import FEWEST_DRAWS
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.mixture.results import ClassifierAccuracy
 from latentia.document.cells import ALPHA
-from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.inference.simulation import Template, null_statistics, p_values, simulated
 from latentia.messages import Finding, FitError
 from latentia.models.mixture.latent_classes import LatentClasses
-from latentia.models.mixture.measurement import Measurement
-from latentia.models.mixture.pair_fit import ClassMoments, PairTables, pair_df
+from latentia.models.mixture.misfit import Misfit, by_pair
+from latentia.models.mixture.pair_fit import pair_df
 from latentia.models.mixture.score_bootstrap import SIMULATED_PEOPLE, flipped_weights
-from latentia.models.mixture.table_fit import chi_squares, is_sparse
+from latentia.models.mixture.table_fit import is_sparse
 from latentia.models.rbf_lpa.validation import folds
 
 MORE_DRAWS = 4  # times as many again, where the luck of the draws could decide on the pairs
 MOST_NAMED = 5
 MOST_SIMULATED = 200_000
-
-
-@dataclass(frozen=True)
-class _Misfit:
-    """G² and X², if there is a ``table``, then the residual of each pair, if they are wanted."""
-
-    mixture: Mixture
-    measurement: Measurement
-    table: Sequence[int]
-    pairs: bool
-
-    def __call__(self, theta: Floats, samples: Sequence[Sample]) -> Floats:
-        whole = np.full((len(samples), 2), np.nan)
-        if self.table:
-            fits = zip(theta[:, None], samples, strict=True)
-            whole[:] = [chi_squares(self.mixture, *fit, self.table) for fit in fits]
-        if not self.pairs:
-            return whole
-        both = zip(self.pair_tables(theta, samples), samples, strict=True)
-        return np.hstack([whole, [_upper(pairs.residuals(rows.weights)) for pairs, rows in both]])
-
-    def pair_tables(self, theta: Floats, samples: Sequence[Sample]) -> Iterator[PairTables]:
-        model, alone = self.measurement, np.eye(self.mixture.n_components)
-        columns = model.owners, np.isin(model.owners, model.categorical)
-        for fit, sample in zip(theta[:, None], samples, strict=True):
-            log_shares, params = self.mixture.unpack(fit.repeat(len(alone), axis=0))
-            means, products = model.centres(params)[0], model.products(params, alone)
-            moments = ClassMoments(np.exp(log_shares[0]), means, products)
-            observed = model.observed(sample.y)
-            members = self.mixture.posteriors(fit, sample)[0] if np.isnan(observed).any() else None
-            yield PairTables(observed, sample.weights, *columns, moments, members)
 
 
 class AbsoluteFit:
@@ -87,7 +54,7 @@ class AbsoluteFit:
 
             path = enumeration.path.at(k)
             pairs = k == chosen and len(names) > 1
-            misfit = _Misfit(path.solution(k).mixture, path.measurement, path.table, pairs)
+            misfit = Misfit(path.solution(k).mixture, path.measurement, path.table, pairs)
             observed, null = self._statistics(k, misfit, progress)
             self._tests[k] = _table_test(enumeration, k, observed[:2], null[:, :2])
             if pairs:
@@ -117,7 +84,7 @@ class AbsoluteFit:
         return self._template.rows > max(MOST_SIMULATED, 20 * len(self._template.sample))
 
     def _statistics(
-        self, k: int, misfit: _Misfit, progress: Callable[[int, int], None]
+        self, k: int, misfit: Misfit, progress: Callable[[int, int], None]
     ) -> tuple[Floats, Floats]:
         """Those of the data, and those of each draw."""
         path, simple = self.enumeration.path, not self.enumeration.design.is_complex
@@ -130,13 +97,13 @@ class AbsoluteFit:
         return observed, np.empty((0, len(observed)))
 
     def _drawn(
-        self, k: int, misfit: _Misfit, draws: int, stream: int, progress: Callable[[int, int], None]
+        self, k: int, misfit: Misfit, draws: int, stream: int, progress: Callable[[int, int], None]
     ) -> Floats:
         path = self.enumeration.path
         seed = [path.seed, k, stream]
         return null_statistics(path.solution(k), self._template, misfit, draws, seed, progress)
 
-    def _pairs(self, k: int, misfit: _Misfit, observed: Floats, null: Floats) -> BivariateResiduals:
+    def _pairs(self, k: int, misfit: Misfit, observed: Floats, null: Floats) -> BivariateResiduals:
         """Without draws, chi-square and Bonferroni's bound flag a pair of a simple sample."""
         simple = not self.enumeration.design.is_complex
         p = adjusted = np.full(len(observed), np.nan)
@@ -148,13 +115,13 @@ class AbsoluteFit:
                 nulls = [max(effect, 1) * null, flipped]
             p, adjusted = np.max([_pair_p_values(observed, draws) for draws in nulls], axis=0)
         elif simple:
-            df = _upper(pair_df(np.bincount(misfit.measurement.owners)))
+            df = by_pair(pair_df(np.bincount(misfit.measurement.owners)))
             adjusted = np.minimum(np.isfinite(observed).sum() * chdtrc(df, df * observed), 1)
         names = combinations(misfit.measurement.names, 2)
         rows = zip(names, observed, p, adjusted, (adjusted <= ALPHA).tolist(), strict=True)
         return BivariateResiduals(len(null), list(map(BivariateResidual._make, rows)))
 
-    def _flipped(self, k: int, misfit: _Misfit, draws: int) -> Floats:
+    def _flipped(self, k: int, misfit: Misfit, draws: int) -> Floats:
         model = self.enumeration.information(k)
         rng = np.random.default_rng([self.enumeration.path.seed, k, 7])
         fit, count = self.enumeration.path.solution(k), math.ceil(SIMULATED_PEOPLE / model.design.n)
@@ -165,7 +132,7 @@ class AbsoluteFit:
         both = Sample(np.vstack([model.sample.y, others.y]), None, weights)
         (tables,) = misfit.pair_tables(model.theta, [both])
         weights = flipped_weights(model, others, draws, rng)
-        return np.array([_upper(tables.residuals(flip)) for flip in weights])
+        return np.array([by_pair(tables.residuals(flip)) for flip in weights])
 
 
 def classifier(enumeration: ProfileEnumeration, count: int) -> ClassifierAccuracy | None:
@@ -231,7 +198,3 @@ def _dependent(pairs: Sequence[BivariateResidual]) -> list[Finding]:
     flagged = sorted((pair for pair in pairs if pair.flagged), key=lambda pair: -pair.bvr)
     shown = [" ~ ".join(pair.columns) for pair in flagged[:MOST_NAMED]]
     return [Finding("local-dependence", {"count": len(flagged), "pairs": shown})] if flagged else []
-
-
-def _upper(matrix: Floats) -> Floats:
-    return matrix[np.triu_indices(len(matrix), 1)]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 import numpy as np
-import scipy
 
 from latentia.analyses.mixture.results import MixtureFit
 from latentia.engine.protocols import Booleans, Floats
@@ -68,6 +67,7 @@ def _small_share(fit: MixtureFit) -> float:
 
 def _holds(overlap: Floats) -> bool:
     """Whether the people of each row's class are together in a column of their own."""
-    rows, columns = scipy.optimize.linear_sum_assignment(overlap, maximize=True)
-    kept = overlap[rows, columns] >= KEPT_TOGETHER * overlap[rows].sum(axis=1)
-    return len(rows) == len(overlap) and bool(kept.all())
+    sizes = overlap.sum(axis=1)
+    columns = overlap.argmax(axis=1)[sizes > 0]
+    are_apart = len(overlap) <= overlap.shape[1] and len(set(columns)) == len(columns)
+    return are_apart and bool((overlap.max(axis=1) >= KEPT_TOGETHER * sizes).all())

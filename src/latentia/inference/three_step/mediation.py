@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from latentia.engine.batches import batches
 from latentia.engine.protocols import Booleans, Floats
-from latentia.inference.bootstrap import batches
 from latentia.inference.three_step.third_step import ThirdStep
 
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from latentia.engine.batches import Batch
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
 from latentia.gates.rbf import RBFGate
-from latentia.inference.bootstrap import Batch
 from latentia.inference.design import Design
 from latentia.models.rbf_lpa.growth.screening import TermScreen
 from latentia.models.rbf_lpa.growth.search import MOST_FEATURES

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from latentia.engine.batches import Batch, in_batches
 from latentia.engine.protocols import Floats
-from latentia.inference.bootstrap import Batch, in_batches
 from latentia.inference.uncertainty import AsymptoticCovariance, Influence
 from latentia.messages import Finding, FitError
 from latentia.models.sem.estimation.discrepancy import Discrepancy, Sampling, SEMData, solved

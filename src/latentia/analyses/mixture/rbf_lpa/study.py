@@ -26,9 +26,9 @@ from latentia.analyses.mixture.rbf_lpa.results import (
 )
 from latentia.analyses.mixture.settings import MixtureSettings
 from latentia.data.predictors import Nominal
+from latentia.engine.batches import in_batches
 from latentia.engine.compute.parallel import Shared, begun
 from latentia.engine.sample import Sample
-from latentia.inference.bootstrap import in_batches
 from latentia.inference.design import Design
 from latentia.messages import Finding
 from latentia.models.mixture.profile_path import ProfilePath

@@ -55,3 +55,13 @@ def test_a_prediction_does_not_depend_on_who_else_is_predicted():
 
     assert np.array_equal(few, everyone[:2])
     assert not everyone[:, 3].any()
+
+
+def test_a_cut_parts_values_that_differ_only_by_rounding():
+    values = np.array([[0.3], [0.1 + 0.2]])  # as the means of a scale's items do
+    x, labels = values.repeat(40, axis=0), np.repeat([0, 1], 40)
+
+    shares = forest_shares(x, labels, np.ones(80), values, 2, np.random.default_rng(0))
+
+    assert values.mean() == values.max() > values.min()
+    assert shares == pytest.approx(np.eye(2))

@@ -123,7 +123,10 @@ def _best_cut(
         inside += count
         purity = ours / inside + theirs / (people - inside)
         if (purity > best) & (i >= leaf) & (below != above) & (not isnan(below)):
-            best, cut, size = purity, inf if isnan(above) else (below + above) / 2, i
+            # Halfway between neighbouring floats may round up, which would not part them.
+            halfway = (below + above) / 2
+            best, size = purity, i
+            cut = inf if isnan(above) else halfway if halfway < above else below
     return best, cut, size
 
 

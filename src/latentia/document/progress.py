@@ -43,6 +43,8 @@ def progress_display(lang: Language) -> Generator[Callable[[str, int, int], None
     def show(stage: str, done: int, total: int) -> None:
         if stage not in tasks:
             tasks[stage] = bars.add_task(say(stage, lang))
+        if done < total:  # a stage that begins again, as compiling does, needs its clock again
+            bars.tasks[tasks[stage]].finished_time = None
         bars.update(tasks[stage], completed=done, total=total)
 
     def show_table(table: Table) -> None:

@@ -25,6 +25,27 @@ def test_codes_with_commas_between_are_several_codes(latentia, typed):
     assert described["columns"][0]["missing"] == 20
 
 
+@pytest.mark.parametrize("typed", ["0,6,Refused", "拒答，0，6", "0,6..9"])
+def test_words_and_ranges_may_be_among_the_codes(latentia, typed):
+    described = json.loads(latentia("inspect a.csv --json --missing", typed).out)
+
+    assert described["columns"][0]["missing"] == 20
+
+
+@pytest.mark.parametrize("code", ["Over 1,000", "1,000 or more", "7, Refused", "No,never", "q=7,x"])
+def test_an_answer_that_holds_a_comma_is_one_code(code):
+    settings = settings_for({"analysis": "traits", "indicators": ["q"], "missing": [code]})
+
+    assert settings.missing == [code]
+
+
+@pytest.mark.parametrize("typed", ["-99,00", "q=-99,00", "1,000", "98,00,99,00"])
+def test_a_number_with_a_comma_does_not_make_zero_a_code(latentia, typed):
+    outcome = latentia(f"inspect a.csv --missing={typed}")
+
+    assert (outcome.status, "a comma separates two codes" in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize("command", ["traits", "profiles --scale s q age"])
 def test_limits_may_have_a_comma_between(command):
     name, *more = command.split()
@@ -50,6 +71,7 @@ def test_inspect_does_not_suspect_a_value_that_is_kept(latentia):
         ("inspect a.csv --shet 1", "Did you mean --sheet?"),
         ("profiles --indicators q age a.csv", "before any option"),
         ("--json inspect a.csv", "There is no command '--json'"),
+        ("traits a.csv --indicators q,aeg", "There is no column 'aeg'"),
         ("run a.csv", "'a.csv' is a data file"),
     ],
 )

@@ -98,7 +98,8 @@ class _Columns:
     def _list(self, selector: str) -> list[str]:
         parts = [part.strip() for part in re.split("[,，]", selector) if part.strip()]
         chosen = [self._matches(part) or self._range(part) or self._pattern(part) for part in parts]
-        is_list = parts != [selector] and all(chosen)
+        # One part that is found shows that a list was meant, and the others answer for themselves.
+        is_list = parts != [selector] and any(chosen)
         return [name for part in parts for name in self.select(part)] if is_list else []
 
     def _unknown(self, selector: str) -> DataError:

@@ -50,16 +50,9 @@ def in_batches(
 
 
 def refit_draws(
-    mixture: LatentModel[Improvable],
-    theta: Floats,
-    sample: Sample,
-    draws: Draws,
-    tolerance: float,
-    rough: bool = False,
+    mixture: LatentModel[Improvable], theta: Floats, sample: Sample, draws: Draws, tolerance: float
 ) -> Optima:
     """Fit each of ``draws``, from the solution ``theta`` of ``sample``."""
     starts = mixture.off_the_boundary(theta, sample).repeat(len(draws), axis=0)
     source = np.arange(len(draws))
-    return run_em(
-        mixture, draws, starts, source, cycles=FINISH_CYCLES, tolerance=tolerance, rough=rough
-    )
+    return run_em(mixture, draws, starts, source, cycles=FINISH_CYCLES, tolerance=tolerance)

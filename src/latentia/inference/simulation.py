@@ -17,7 +17,6 @@ from latentia.inference.gaps import Trees, counted_with_gaps, gap_trees, with_ga
 Statistics = Callable[[Floats, Sequence[Sample]], Floats]
 
 MANY_PEOPLE = 20_000  # up to whom simulating each one is quick
-ROUGH_PEOPLE = 5_000  # up to whom float32 resolves a log-likelihood to about a thousandth
 
 
 class Cells(NamedTuple):
@@ -130,7 +129,6 @@ def p_values(observed: Floats, null: Floats) -> Floats:
 
 def _batch(fit: Fit, template: Template, statistics: Statistics, batch: Batch) -> Floats:
     samples = simulated(fit, template, batch.size, batch.rng())
-    rough = template.sample.n <= ROUGH_PEOPLE
-    end = refit_draws(fit.mixture, fit.theta, template.sample, samples, 1e-3, rough)
+    end = refit_draws(fit.mixture, fit.theta, template.sample, samples, tolerance=1e-3)
     theta = np.where(end.discarded[:, None], fit.theta, end.theta)
     return statistics(theta, samples)[~end.discarded]

@@ -28,6 +28,9 @@ RELEASED = {
     "`predict`": "predict model/model.json few.csv",
 }
 FURTHER = {
+    "The least study: `profiles --k 1-2 --blrt 0`, 50 × 3": (
+        "profiles least.csv --indicators agreeable:extraverted --k 1-2 --blrt 0"
+    ),
     "`profiles --covariances equal --k 1-4`, no gaps": f"profiles whole.csv {COVARYING}",
     "`profiles --covariances equal --k 1-4`, 10% gaps": f"profiles gaps.csv {COVARYING}",
     "`profiles --group`, 600 × 4": f"profiles {FOUR} --group gender",
@@ -54,7 +57,14 @@ WARM_UP = (
     f"profiles {FOUR} --k 3 --blrt 0 --out model",
     f"profiles few.csv {COVARYING} --k 2 --blrt 19 --starts 5",
 )
-FURTHER_WARM_UP = "traits few.csv --indicators C1:N5 --k 2", "demo --example transitions"
+FURTHER_WARM_UP = (
+    f"profiles {FOUR} --k 2 --starts 5 --blrt 0 --predictors age",
+    "profiles whole.csv --indicators E1:N5 --k 2 --starts 5 --blrt 0 --covariances equal",
+    "compare few.csv --indicators E1:N5 --k 2 --starts 5",
+    "traits few.csv --indicators C1:N5 --k 3",
+    "demo --example transitions",
+    "demo --example trajectories",
+)
 
 
 def write_tables(source: Path, folder: Path, seed: int) -> None:
@@ -66,6 +76,7 @@ def write_tables(source: Path, folder: Path, seed: int) -> None:
     few = bfi.sample(600, random_state=seed).assign(school=np.arange(600) // 20)
     whole = bfi.loc[:, "E1":"N5"].dropna().sample(600, random_state=seed)
     tables = {"bfi": bfi, "few": few, "whole": whole, "gaps": _with_gaps(whole, 0.1, rng)}
+    tables["least"] = few.head(50)
     tables |= {"election": table("election.csv", "MORALG"), "many": _many(50_000, rng)}
     for name, rows in (tables | {"concrete": table("concrete.csv", "cement")}).items():
         rows.to_csv(folder / f"{name}.csv", index=False)

@@ -23,6 +23,7 @@ from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from command_cases import FURTHER, FURTHER_WARM_UP, RELEASED, WARM_UP, write_tables
@@ -99,6 +100,8 @@ def main(options: Any) -> None:
     if options.beside:
         packed = subprocess.check_output(["git", "archive", options.beside, "src"], cwd=ROOT)
         subprocess.run(["tar", "x"], input=packed, check=True)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        first_run = time_of(partial(as_command, "demo", source))
     for command in FURTHER_WARM_UP + WARM_UP[1:]:
         as_command(command, source)
     for command in WARM_UP:  # the earlier version's model, if there is one, which both can read
@@ -124,6 +127,7 @@ def main(options: Any) -> None:
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
     floor = seconds(partial(in_python, ["-c", LIBRARIES], source), 3)
     print(f"| Only importing the libraries | {floor:.1f} | | | | |")
+    print(f"| `demo`, the first time after installing | {first_run:.1f} | | | | |")
     worker.close()
 
 

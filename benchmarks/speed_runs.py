@@ -24,6 +24,7 @@ DRAWS, DRAWS_SHOWN = 99, 5
 
 
 def ours(model: str, folder: Path) -> None:
+    from sklearn.base import clone
     from speed_cases import binary_items
 
     import latentia as lt
@@ -39,11 +40,10 @@ def ours(model: str, folder: Path) -> None:
         "2PL": lt.LatentTraits(1, "2pl"),
     }[model]
     # No program's imports are timed, and this loads the compiled loops.
-    few = np.random.default_rng(0).normal(size=(50, 2))
-    few[0, 0] = np.nan
-    lt.LatentProfiles(covariances="equal", n_starts=1).fit(few)
     if isinstance(estimator, lt.LatentTraits):
         lt.LatentTraits(2).fit(binary_items(1000, 20))
+    else:
+        clone(estimator).set_params(n_components=2, n_starts=1).fit(y[:300, :5])
 
     began, share = time.process_time(), None
     if isinstance(estimator, lt.LatentTraits):

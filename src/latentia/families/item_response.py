@@ -1,7 +1,7 @@
 """Ordered answers that depend on continuous traits. The components are quadrature nodes."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -110,9 +110,7 @@ class ItemResponse:
 
         The shapes are (starts, items, categories, nodes) and that with the width third.
         """
-        curves = self.curves(table, nodes := self.nodes[some])
-        by_slopes = curves.by_z[:, :, None] * nodes.T[:, None]
-        return np.exp(curves.logs), np.concatenate([by_slopes, curves.by_others()], axis=2)
+        return _derivatives(self.curves(table, self.nodes[some]), self.nodes[some])
 
     def collect(self, cells: Floats) -> Floats:
         """Add derivatives by the table's cells, on the last two axes, into the free parameters."""
@@ -169,10 +167,14 @@ class ItemResponse:
     def improve(self, table: Floats, statistics: Floats) -> Floats:
         """One step of Fisher scoring, halved until it gains."""
         curves, (counts, priors) = self.curves(table, self.nodes), self._counts(statistics)
+        curves = curves._replace(by_others=cache(curves.by_others))
         scores, people = self._scores(table, curves, counts, priors), counts.sum(axis=2)
-        some = _peopled(people) if self.n_components > MANY_NODES else slice(None)
-        shares, by_row = self.derivatives(table, some)
-        expected = _flat(shares * people[:, :, None, some])[:, :, None]
+        if self.n_components > MANY_NODES:
+            shares, by_row = self.derivatives(table, some := _peopled(people))
+            people = people[..., some]
+        else:
+            shares, by_row = _derivatives(curves, self.nodes)
+        expected = _flat(shares * people[:, :, None])[:, :, None]
         blocks = (_flat(by_row) * expected) @ _flat(by_row).swapaxes(2, 3)
         if self.guesses.any():
             blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
@@ -273,6 +275,11 @@ class ItemResponse:
         matrices = np.array([self.assemble(start) for start in blocks])
         step = np.linalg.solve(matrices, self.collect(scores)[..., None])[..., 0]
         return self.unpack(step / np.maximum(np.abs(step).max(axis=1) / LONGEST_STEP, 1)[:, None])
+
+
+def _derivatives(curves: Curves, nodes: Floats) -> tuple[Floats, Floats]:
+    by_slopes = curves.by_z[:, :, None] * nodes.T[:, None]
+    return np.exp(curves.logs), np.concatenate([by_slopes, curves.by_others()], axis=2)
 
 
 def _peopled(people: Floats) -> Booleans:

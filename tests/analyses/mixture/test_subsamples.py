@@ -303,3 +303,14 @@ def test_gaps_that_follow_a_correlated_indicator_show_no_difference_between_grou
     found = analysed(table, group="sex", covariances="equal", k=2).record.groups
 
     assert min(row.adjusted_p for row in found.differences) > 0.01
+
+
+def test_observed_errors_of_a_groups_shares_are_binomial_where_the_profiles_are_far_apart():
+    table = pupils(schools=10)
+    table[ITEMS] += 8 * table[["second"]].to_numpy()
+
+    results = analysed(table, group="sex", se="observed")
+
+    for group in results.record.groups.groups:
+        share = table.second[table.sex == group.name].mean()
+        assert group.shares.se == pytest.approx(np.sqrt(share * (1 - share) / group.n), rel=1e-4)

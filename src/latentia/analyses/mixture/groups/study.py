@@ -93,7 +93,7 @@ class GroupStudy:
         shown = models.invariant if retained == "distributional" else retained
         if retained == "configural":
             findings.append(Finding("groups-unlike", {"column": groups.name}))
-        free, shares = models.fits["configural"], _shares(models, shown)
+        free, shares = models.fits["configural"], _shares(models, shown, self.settings.se)
         for g, params in enumerate(free.mixture.unpack(free.theta)[1]):
             means = path.measurement.describe(params).outputs
             found[g] = found[g]._replace(shares=Estimate(*(p[g] for p in shares)), means=means)
@@ -149,10 +149,10 @@ def _steps(models: Similarity) -> Iterator[SimilarityStep]:
         yield (before := SimilarityStep(step, loglik, count, *criteria, test, supported))
 
 
-def _shares(models: Similarity, step: Step) -> Estimate:
+def _shares(models: Similarity, step: Step, se: str) -> Estimate:
     model = models.information(step)
 
     def shares(theta: Floats) -> Floats:
         return np.exp(model.mixture.unpack(theta)[0])
 
-    return estimate_shares(model.robust, shares)
+    return estimate_shares(getattr(model, se), shares)

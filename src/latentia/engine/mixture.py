@@ -84,6 +84,8 @@ class Mixture(LatentModel[GateT]):
         return self.family.sample(self.unpack(theta)[1], components, rng), components
 
     def compiled_stepper(self, samples: Sequence[Rows], rough: bool) -> Stepper | None:
+        if self.n_components == 1:  # whose few steps would not repay the compiling
+            return None
         rows: Any = samples[0] if len(samples) == 1 else samples
         is_whole = isinstance(rows, Draws) or (isinstance(rows, Sample) and len(rows) <= PART_ROWS)
         if not (self._constant and is_whole and (steps := getattr(self.family, "steps", None))):

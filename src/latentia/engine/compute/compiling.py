@@ -21,7 +21,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Numba notices a change in a function's own file, but not in those whose code it takes in.
 SHARED = (
     "engine/algebra.py",
-    "engine/compute/gap_kernel.py",
     "engine/compute/lanes.py",
     "families/boundary.py",
     "families/guard.py",

@@ -51,20 +51,26 @@ class Gaps(NamedTuple):
 
     def correct(self, natural: Floats, log_densities: Floats) -> None:
         """Take those of one sample's zero-filled rows to those of the observed cells, in place."""
-        self._integrate(natural, log_densities, np.zeros((0, 0, 0)))
+        self._of_all(natural, log_densities, np.zeros((0, 0, 0)))
 
     def expected(self, natural: Floats, posteriors: Floats) -> Floats:
         """What the gaps add on average to the sums of the zero-filled rows' features."""
-        self._integrate(
+        self._of_all(
             natural, np.ascontiguousarray(posteriors, self.y.dtype), sums := np.zeros(natural.shape)
         )
         return sums
 
-    def _integrate(self, natural: Floats, cells: Floats, sums: Floats) -> None:
+    def integrate(
+        self, natural: Floats, source: Integers, chosen: Integers, cells: Floats, sums: Floats
+    ) -> None:
+        """Either of the two, on any samples: see `gap_kernel.integrate`."""
         from latentia.engine.compute.gap_kernel import integrate  # Numba is slow to import
 
+        integrate(self, natural, source, chosen, cells, sums)
+
+    def _of_all(self, natural: Floats, cells: Floats, sums: Floats) -> None:
         starts = np.zeros(len(natural), np.intp), np.arange(len(natural))
-        integrate(self, plain_floats(natural), *starts, cells.reshape(1, -1, cells.shape[-1]), sums)
+        self.integrate(plain_floats(natural), *starts, cells.reshape(1, -1, cells.shape[-1]), sums)
 
 
 @cache

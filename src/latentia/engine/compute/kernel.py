@@ -14,75 +14,54 @@ import numpy as np
 from latentia.engine.algebra import REGISTER_BYTES, TILE_BYTES
 from latentia.engine.compute import lanes
 from latentia.engine.compute.compiling import compiled, inner
-from latentia.engine.compute.gap_kernel import integrate
 from latentia.engine.compute.lanes import add_products, filled, load, store
 from latentia.engine.protocols import Floats, Integers
 
 STRETCH_BYTES = 2**19  # of the tiles that all starts go through before the next are read
-CORRECTED_BYTES = 2**21  # of the log-densities that await the integrals over their gaps
 
 Given = tuple[Floats, Floats, Integers]  # each start's log shares, natural parameters and sample
 Sums = tuple[Floats, Floats, Floats]  # its log-likelihood, sizes and statistics
 
 
 @compiled
-def expect(tiles: Any, given: Given, chosen: Integers, sums: Sums) -> None:
+def expect(tiles: Any, given: Given, chosen: Integers, cells: Floats, sums: Sums) -> None:
     """Add the E-step of the ``chosen`` starts on `Tiles` to their ``sums``.
 
-    The totals of common features are divided between the components in proportion to size.
+    ``cells`` hold corrections to the log-densities in each sample's first tiles, and are left
+    holding their weighted posteriors. The totals of common features are divided between the
+    components in proportion to size.
     """
     (log_shares, natural, source), (loglik, sizes, statistics) = given, sums
-    count, tiled, common, dtype = natural.shape[1], tiles.tiled, tiles.common, tiles.weights.dtype
-    width, rows = len(tiled), tiles.weights.shape[1]
+    count, tiled, common, dtype = natural.shape[1], tiles.tiled, tiles.common, cells.dtype
+    starts, width, rows = len(chosen), len(tiled), cells.shape[2]
+    shares, own = np.empty((starts, count), dtype), np.empty((starts, count, width), dtype)
+    origin, added = np.empty(starts, np.intp), np.zeros((starts, count * (width + 1) + 1))
+    for i, start in enumerate(chosen):
+        origin[i] = source[start]
+        for k in range(count):
+            shares[i, k] = log_shares[start, k]
+            for j in range(width):
+                own[i, k, j] = natural[start, k, np.uintp(tiled[j])]
+
     joint = lanes.aligned(count * rows, dtype)
-    running = lanes.aligned((count * (width + 1) + 1) * REGISTER_BYTES // joint.itemsize, dtype)
+    running = lanes.aligned(added.shape[1] * REGISTER_BYTES // cells.itemsize, dtype)
     stretch = min(max(STRETCH_BYTES * tiles.depth // (width * TILE_BYTES), 16), 4096 // rows)
-    # The components of so many starts fill whole runs of lanes, or nearly.
-    step = max(
-        max(CORRECTED_BYTES // (max(tiles.gapped, 1) * TILE_BYTES * rows), 1) * rows // count, 1
-    )
-    for low in range(0, len(chosen), step):
-        some = chosen[low : low + step]
-        shares, own = (
-            np.empty((len(some), count), dtype),
-            np.empty((len(some), count, width), dtype),
-        )
-        origin, added = np.empty(len(some), np.intp), np.zeros((len(some), count * (width + 1) + 1))
-        for i, start in enumerate(some):
-            origin[i] = source[start]
+    layout = tiles.widths, tiles.bounds, tiles.longest, tiles.depth, stretch
+    features, weights = tiles.features, tiles.weights
+    _add_sums(shares, own, origin, cells, features, weights, layout, joint, running, added)
+
+    for i, start in enumerate(chosen):
+        loglik[start], everyone = added[i, -1], 0.0
+        for k in range(count):
+            sizes[start, k] = added[i, k * (width + 1) + width]
+            everyone += sizes[start, k]
+            for j in range(width):
+                statistics[start, k, np.uintp(tiled[j])] += added[i, k * (width + 1) + j]
+        for j in range(len(common)):
+            total, place = tiles.totals[origin[i], j], np.uintp(common[j])
+            loglik[start] += natural[start, 0, place] * total
             for k in range(count):
-                shares[i, k] = log_shares[start, k]
-                for j in range(width):
-                    own[i, k, j] = natural[start, k, np.uintp(tiled[j])]
-        cells = np.zeros((tiles.gapped, len(some) * count, rows), dtype)
-        _integrate(tiles.gaps, natural, source, some, cells, statistics[:0])
-        layout = tiles.widths, tiles.bounds, tiles.longest, tiles.depth, stretch
-        _add_sums(
-            shares, own, origin, cells, tiles.features, tiles.weights, layout, joint, running, added
-        )
-        _integrate(tiles.gaps, natural, source, some, cells, statistics)
-
-        for i, start in enumerate(some):
-            loglik[start], everyone = added[i, -1], 0.0
-            for k in range(count):
-                sizes[start, k] = added[i, k * (width + 1) + width]
-                everyone += sizes[start, k]
-                for j in range(width):
-                    statistics[start, k, np.uintp(tiled[j])] += added[i, k * (width + 1) + j]
-            for j in range(len(common)):
-                total, place = tiles.totals[origin[i], j], np.uintp(common[j])
-                loglik[start] += natural[start, 0, place] * total
-                for k in range(count):
-                    statistics[start, k, place] += sizes[start, k] * (total / everyone)
-
-
-@inner
-def _integrate(
-    gaps: Any, natural: Floats, source: Integers, some: Integers, cells: Floats, sums: Floats
-) -> None:
-    """Numba leaves this out, uncompiled, for tiles whose ``gaps`` are None."""
-    if gaps is not None:
-        integrate(gaps, natural, source, some, cells, sums)
+                statistics[start, k, place] += sizes[start, k] * (total / everyone)
 
 
 @inner
@@ -102,8 +81,7 @@ def _add_sums(
 
     The rows are `Tiles`, of which no sample has more than ``longest``. The zeros ``joint`` and
     ``running`` are room to work in: a run for each component, and a register for each sum.
-    Those move on to float64 after each ``stretch`` of tiles. ``cells`` hold corrections to the
-    log-densities in each sample's first tiles, and are left holding their weighted posteriors.
+    Those move on to float64 after each ``stretch`` of tiles.
     """
     widths, bounds, longest, depth, stretch = layout
     (_, count, size), width, number = natural.shape, features.shape[1], features.dtype.type

@@ -14,6 +14,7 @@ from latentia.engine.protocols import Booleans, Family, Floats, Integers
 WIDEST = 1000  # features; wider tiles outgrow the second cache, and matrix products are faster
 PREPARED_CELLS = 2**18  # features that are built at once
 FASTER = 8  # than NumPy's step, by which the worth of a thread is measured
+CORRECTED_BYTES = 2**21  # of the log-densities that await the integrals over their gaps
 
 
 class Tiles(NamedTuple):
@@ -78,9 +79,23 @@ class Tiles(NamedTuple):
 
         _, count, every = given[1].shape
         cost = (self.longest * (len(self.tiled) + 8) + self.gapped * every) * TILE_BYTES * count
-        in_stretches(
-            lambda share: expect(self, given, chosen[share], sums), len(chosen), cost // FASTER
-        )
+        (rows, dtype), gaps = (self.weights.shape[1], self.weights.dtype), self.gaps
+        plain = self._replace(gaps=None) if gaps else self  # or it would be compiled again
+        # The components of so many starts fill whole runs of lanes, or nearly.
+        runs = max(CORRECTED_BYTES // (max(self.gapped, 1) * TILE_BYTES * rows), 1)
+        step = max(runs * rows // count, 1)
+
+        def work(share: slice) -> None:
+            for low in range(share.start, share.stop, step):
+                some = chosen[low : min(low + step, share.stop)]
+                cells = np.zeros((self.gapped, len(some) * count, rows), dtype)
+                if gaps:
+                    gaps.integrate(*given[1:], some, cells, sums[2][:0])
+                expect(plain, given, some, cells, sums)
+                if gaps:
+                    gaps.integrate(*given[1:], some, cells, sums[2])
+
+        in_stretches(work, len(chosen), cost // FASTER)
 
 
 def _features(

@@ -18,7 +18,7 @@ def answers(tmp_path):
     pd.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
 
 
-@pytest.mark.parametrize("typed", ["--missing 0,6", "--missing 0，6", "--missing=-99,0"])
+@pytest.mark.parametrize("typed", ["--missing 0,6", "--missing 0，6", "--missing=-99,6"])
 def test_codes_with_commas_between_are_several_codes(latentia, typed):
     described = json.loads(latentia("inspect a.csv --json", typed).out)
 
@@ -39,7 +39,7 @@ def test_an_answer_that_holds_a_comma_is_one_code(code):
     assert settings.missing == [code]
 
 
-@pytest.mark.parametrize("typed", ["-99,00", "q=-99,00", "1,000", "98,00,99,00"])
+@pytest.mark.parametrize("typed", ["-99,00", "99,0", "q=-99,00", "1,000", "98,00,99,00"])
 def test_a_number_with_a_comma_does_not_make_zero_a_code(latentia, typed):
     outcome = latentia(f"inspect a.csv --missing={typed}")
 

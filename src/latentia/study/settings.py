@@ -40,7 +40,9 @@ def _codes(value: Any) -> Any:
     codes = []
     for code in typed:
         text = in_plain_digits(str(code).replace("＝", "=").rpartition("=")[-1])
-        if re.fullmatch(r"[-\d.,]*[1-9]\d*,0\d[-\d.,]*", text):  # 99,00 would drop every 0
+        if re.fullmatch(
+            r"[-\d.,]*[1-9]\d*,0(\d[-\d.,]*|,[-\d.,]*)?", text
+        ):  # 99,0 would drop every 0
             raise ValueError("setting-comma")
         parts = in_plain_digits(re.split(r"[,，](?=\S)", text))
         with_digits = [part for part in parts if re.search(r"\d", part)]

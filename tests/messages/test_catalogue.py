@@ -50,6 +50,14 @@ def test_values_are_quoted_and_joined_but_never_interpreted():
     assert "value -99," in say("constant-column", column="a", value=-99.0)
 
 
+def test_pairs_of_numbered_names_do_not_read_as_ranges():
+    values = {"count": 2, "pairs": [["1、态度1", "2、态度2"], ["a", "{0}"]]}
+
+    assert "'1、态度1' with '2、态度2', 'a' with '{0}'." in say("local-dependence", **values)
+    assert "“1、态度1”与“2、态度2”、“a”与“{0}”" in say("local-dependence", "zh", **values)
+    assert "'a' with 'b', …:" in say("factors-undefined", pairs=[["a", "b"], "…"])
+
+
 @pytest.mark.parametrize("kind", [LatentiaError, DataError, FileError, FitError, SettingsError])
 def test_errors_survive_pickling(kind):
     error = kind("constant-column", column="年龄", value=3.0)

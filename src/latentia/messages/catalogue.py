@@ -11,6 +11,7 @@ A table within it, such as ``label``, is the entry ``constant-column.label``.
 Fields take Python's format specifications, and ``q`` puts the value in the language's quotation
 marks. A list is joined with the language's comma, each member formatted by the specification.
 ``clauses`` joins a list with semicolons, and ``lines`` sets out findings one under another.
+``pairs`` quotes a list of pairs of names, and keeps a text among them, such as "…", as it is.
 
 For prose, ``{items:and}`` and ``{items:or}`` end a list on that word, and ``{items:was|were}``
 agrees with a list or a count. ``{count:words}`` and ``{count:Words}`` spell out a small number in
@@ -61,6 +62,7 @@ QUOTES = {"en": "'{}'", "zh": "“{}”"}
 COMMAS = {"en": ", ", "zh": "、"}
 SEMICOLONS = {"en": "; ", "zh": "；"}
 COLONS = {"en": ": ", "zh": "："}
+PAIRS = {"en": "{} with {}", "zh": "{}与{}"}  # a dash or a tilde would read as a range
 NUMERALS = "no one two three four five six seven eight nine"
 NAMING = "subject", "setting", "--"  # the ways to name a setting, from the one most concerned
 _TABLE = re.compile(rb"\n\[(\w+(?:-\w+)*)")  # up to a part's dot or an analysis's dashes
@@ -221,6 +223,8 @@ class _Wording(Formatter):
             return spelled if self.lang == "en" else str(value)
         if format_spec == "clauses":
             return joined(value, SEMICOLONS[self.lang])
+        if format_spec == "pairs":
+            return joined(map(self._pair, value), COMMAS[self.lang])
         if format_spec in ("and", "or"):
             return self._series(value if isinstance(value, list | tuple) else [value], format_spec)
         if isinstance(value, list | tuple):
@@ -233,6 +237,11 @@ class _Wording(Formatter):
         if isinstance(value, float) and not format_spec:
             return f"{value:.10g}"  # -99.0 reads as the -99 that the user typed
         return format(value, format_spec)
+
+    def _pair(self, names: str | Sequence[str]) -> str:
+        if isinstance(names, str):
+            return names
+        return PAIRS[self.lang].format(*(self.format_field(name, "q") for name in names))
 
     def _series(self, members: Sequence[Any], word: str) -> str:
         """Chinese negates a whole list, where English has "or"."""

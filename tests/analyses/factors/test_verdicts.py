@@ -45,7 +45,7 @@ def test_a_filter_question_leaves_the_loadings_right_and_its_correlations_blank(
 
     assert np.ravel(results["solution"]["loadings"])[1:] == pytest.approx(0.7, abs=0.05)
     assert [value is None for value in results["correlations"][0]][:4] == [False, True, True, False]
-    assert warned(results)["factors-completed"]["pairs"] == ["0 – 1", "0 – 2"]
+    assert warned(results)["factors-completed"]["pairs"] == [["0", "1"], ["0", "2"]]
     fit, adequacy = results["solution"]["fit"], results["adequacy"]
     assert (results["chosen"], fit["adjusted"]["df"], adequacy["df"]) == (1, 12, 19)
     assert fit["p"] > 0.05
@@ -64,9 +64,9 @@ def test_a_filter_question_leaves_the_loadings_right_and_its_correlations_blank(
     [{"correlations": "polychoric"}, {"method": "pca"}, {"method": "paf"}, {"sparsity": "l1"}],
 )
 def test_what_needs_every_correlation_is_refused(filtered, options):
-    with pytest.raises(lt.LatentiaError, match="x1 – x2, x1 – x3"):
+    with pytest.raises(lt.LatentiaError, match="'x1' with 'x2', 'x1' with 'x3'"):
         lt.FactorAnalysis(1, **options).fit(filtered.round())
-    with pytest.raises(lt.LatentiaError, match="0 – 1, 0 – 2"):
+    with pytest.raises(lt.LatentiaError, match="'0' with '1', '0' with '2'"):
         analysed(filtered.round(), **options)
 
 
@@ -75,7 +75,7 @@ def test_chunks_see_the_filter_too(filtered, latentia):
     command = "factors items.csv --indicators a:g --chunked"
 
     assert latentia(command, "--json").json["correlations"][0][1] is None
-    assert "a – b" in latentia(command, "--method pca").refusal
+    assert "'a' with 'b'" in latentia(command, "--method pca").refusal
 
 
 @pytest.mark.parametrize("model", [lt.FactorAnalysis(), lt.PPCA(), lt.FactorMixture()])
@@ -187,7 +187,8 @@ def test_the_parameter_table_holds_the_solution(items):
 @needs_shared
 class TestRealExports:
     def test_skip_items(self, latentia):
-        assert "q1 – q2, q1 – q3" in latentia(real_export("skip_items.csv", "factors")).refusal
+        refusal = latentia(real_export("skip_items.csv", "factors")).refusal
+        assert "'q1' with 'q2', 'q1' with 'q3'" in refusal
 
     def test_planned_missing(self, latentia):
         found = latentia(real_export("planned_missing.csv", "factors")).json["adequacy"]

@@ -196,5 +196,5 @@ def _is_close(residuals: BivariateResiduals) -> bool:
 
 def _dependent(pairs: Sequence[BivariateResidual]) -> list[Finding]:
     flagged = sorted((pair for pair in pairs if pair.flagged), key=lambda pair: -pair.bvr)
-    shown = [" ~ ".join(pair.columns) for pair in flagged[:MOST_NAMED]]
+    shown = [list(pair.columns) for pair in flagged[:MOST_NAMED]]
     return [Finding("local-dependence", {"count": len(flagged), "pairs": shown})] if flagged else []

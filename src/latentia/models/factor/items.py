@@ -150,10 +150,10 @@ class Items:
         return np.zeros((len(self.names),) * 2, bool) if self.complete else np.isnan(self._pairwise)
 
     @property
-    def undefined_pairs(self) -> list[str]:
+    def undefined_pairs(self) -> Sequence[list[str] | str]:
         """The first few, by name."""
         places = np.argwhere(np.triu(self.undefined))
-        pairs = [f"{self.names[i]} – {self.names[j]}" for i, j in places]
+        pairs = [[self.names[i], self.names[j]] for i, j in places]
         return [*pairs[:MOST_NAMED], "…"] if pairs[MOST_NAMED:] else pairs
 
     def require_pairs(self) -> None:

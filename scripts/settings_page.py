@@ -29,7 +29,8 @@ def table(options: Collection[Option], analysis: str, in_chunks: bool) -> str:
         if option.typed_as and option.kind != "names":
             name += f" (`{option.flag}`)"
         shown = say(f"option-{option.key}.label", noun=analysis) if label else ""
-        lines.append([name, shown, meaning.replace("<", "&lt;"), chunks(option)])
+        meaning = meaning.replace("<", "&lt;").replace("|", "&#124;")
+        lines.append([name, shown, meaning, chunks(option)])
     return "".join(f"| {' | '.join(line[: 4 if in_chunks else 3])} |\n" for line in lines)
 
 

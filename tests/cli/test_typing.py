@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import latentia as lt
 from latentia.analyses import ANALYSES
 from latentia.cli.options import settings_values
 from latentia.cli.parser import parse
@@ -18,7 +20,7 @@ def answers(tmp_path):
     pd.DataFrame(table).to_csv(tmp_path / "a.csv", index=False)
 
 
-@pytest.mark.parametrize("typed", ["--missing 0,6", "--missing 0，6", "--missing=-99,6"])
+@pytest.mark.parametrize("typed", ["--missing 0,6,7", "--missing 0，6，7", "--missing=6,-99"])
 def test_codes_with_commas_between_are_several_codes(latentia, typed):
     described = json.loads(latentia("inspect a.csv --json", typed).out)
 
@@ -39,11 +41,31 @@ def test_an_answer_that_holds_a_comma_is_one_code(code):
     assert settings.missing == [code]
 
 
-@pytest.mark.parametrize("typed", ["-99,00", "99,0", "q=-99,00", "1,000", "98,00,99,00"])
+@pytest.mark.parametrize("typed", ["q=99,0", "q=-99,00", "98,00,99,00"])
 def test_a_number_with_a_comma_does_not_make_zero_a_code(latentia, typed):
     outcome = latentia(f"inspect a.csv --missing={typed}")
 
     assert (outcome.status, "a comma separates two codes" in outcome.err) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["inspect a.csv", "factors a.csv --indicators q age --chunked"])
+@pytest.mark.parametrize("typed", ["0,6", "0，6", "-99,00", "1,000"])
+def test_what_may_be_one_code_or_two_is_refused(latentia, command, typed):
+    assert "two codes or one" in latentia(f"{command} --missing={typed}").refusal
+
+
+@pytest.mark.parametrize("route", ["", "--chunked"])
+def test_in_a_file_with_decimal_commas_it_is_one(latentia, tmp_path, route):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(8, 1, (200, 3)).round(1), columns=list("abc"))
+    table.loc[:9, "a"] = 99.9
+    table.to_csv(tmp_path / "b.csv", sep=";", decimal=",", index=False)
+
+    results = latentia(f"profiles b.csv --indicators a:c --k 1 --missing 99,9 --json {route}").json
+
+    expected = table.replace(99.9, np.nan).mean().tolist()
+    assert results["models"][0]["means"][0] == pytest.approx(expected)
+    assert lt.read_table(tmp_path / "b.csv", missing=["99,9"])["a"].isna().sum() == 10
 
 
 @pytest.mark.parametrize("command", ["traits", "profiles --scale s q age"])

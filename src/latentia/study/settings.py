@@ -34,11 +34,14 @@ def _counts(value: Any) -> Any:
 
 
 def _codes(value: Any) -> Any:
-    """Read "7,9" and "7,Refused" as two codes. "Over 1,000" and "7, Refused" are one answer."""
+    """Read "7,8,9" and "7,Refused" as lists. "Over 1,000" is one answer, and "7,9" may be."""
     if not isinstance(typed := listed(value), list | tuple):
         return typed
     codes = []
     for code in typed:
+        if re.fullmatch(r"-?\d+,\d+", str(code)):  # the file decides
+            codes.append(code)
+            continue
         text = in_plain_digits(str(code).replace("＝", "=").rpartition("=")[-1])
         if re.fullmatch(
             r"[-\d.,]*[1-9]\d*,0(\d[-\d.,]*|,[-\d.,]*)?", text
@@ -49,8 +52,8 @@ def _codes(value: Any) -> Any:
         is_list = (
             parts[1:] and with_digits and all(re.fullmatch(r"[-\d.]+", p) for p in with_digits)
         )
-        codes += parts if is_list and not re.search("[=＝]", code) else [code]
-    return separated(codes)
+        codes += separated(parts if is_list and not re.search("[=＝]", code) else [code])
+    return codes
 
 
 def _word_scales(value: Any) -> Any:

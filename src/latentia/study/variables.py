@@ -13,6 +13,7 @@ from latentia.data.codebook.book import Codebook, Frequency, people_in, tally_of
 from latentia.data.codebook.coding import as_words, coded, is_plain, is_recoded, lists, value_labels
 from latentia.data.codebook.draft import Tally, kind_of
 from latentia.data.codebook.entry import Answer, Entry, Kind
+from latentia.data.codebook.missing import as_meant
 from latentia.data.codes import Counts, refuse_coded, undeclared_codes
 from latentia.data.columns import find_column, select_columns
 from latentia.data.exclusions import excluded_rows, rule_parts
@@ -264,10 +265,11 @@ def variables_of(frame: pd.DataFrame, settings: Settings, frequency: Frequency =
     frequency = frequency_in(cells, settings) if frequency is None else frequency
     scales = list(map(words_of, settings.answers))
     stated = stated_entries(settings, cells)
-    codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
+    missing = as_meant(settings.missing, cells)
+    codebook = Codebook.of(cells, stated, missing, scales, frequency)
     if reversal := settings.reversal:
         stated = [*stated, _by_headers(reversal, codebook, cells)]
-        codebook = Codebook.of(cells, stated, settings.missing, scales, frequency)
+        codebook = Codebook.of(cells, stated, missing, scales, frequency)
     return Variables(cells, codebook, settings.keep, frequency)
 
 

@@ -13,10 +13,12 @@ from latentia.data.codes import CUSTOMARY_CODES, Counts, are_customary, codes_in
 from latentia.data.columns import select_columns
 from latentia.data.io.cells import MissingCodes, as_text, is_number, parse
 from latentia.data.keyboard import in_plain_digits
+from latentia.data.source import source_of
 from latentia.messages import Finding, SettingsError
 
 Codes = Sequence[float | str]
 _SPAN = re.compile(r"(-?[\d.e+]+?|-inf)\.\.(-?[\d.e+]+|inf)")
+_ONE_OR_TWO = re.compile(r"-?\d+,\d+")  # a number with a decimal comma, or two numbers
 LONG_SCALE = 15  # values, from which on one more at an end is as ordinary as any
 PILED_UP = 5  # times as many people as on any value near it
 UNEXPECTED = 50  # times as many people as on the average whole number near it
@@ -54,6 +56,22 @@ class Declared(NamedTuple):
             for name in select_columns(frame, [selector.strip()]):
                 codes.setdefault(name, []).extend(listed)
         return codes
+
+
+def as_meant(codes: Codes, cells: pd.DataFrame) -> tuple[float | str, ...]:
+    """Only the file can tell whether "99,9" is one code. If it does not, the user must."""
+
+    def meant(code: float | str) -> float | str:
+        if not (isinstance(code, str) and _ONE_OR_TWO.fullmatch(code)):
+            return code
+        if source_of(cells).decimal == ",":
+            return parse(code, ",")
+        if not cells.isin([code]).any(axis=None):
+            spaced, pointed = (code.replace(",", mark) for mark in " .")
+            raise SettingsError("missing-comma", value=code, two=spaced, one=pointed)
+        return code
+
+    return tuple(map(meant, codes))
 
 
 def are_missing(values: np.ndarray, codes: Codes) -> np.ndarray:

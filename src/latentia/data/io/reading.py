@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentia.data.codebook.missing import Declared, are_missing, is_missing
+from latentia.data.codebook.missing import Declared, are_missing, as_meant, is_missing
 from latentia.data.io.cells import (
     CellColumn,
     MissingCodes,
@@ -112,7 +112,8 @@ def read_cells(
             from latentia.data.io.labelled import read_labelled  # loaded only for its files
 
             frame, source = from_typed(*read_labelled(path, source, options["encoding"]))
-        source = replace(_with_wenjuanxing_codes(frame, source), missing=codes.declared)
+        declared = as_meant(codes.declared, with_source(frame, source))
+        source = replace(_with_wenjuanxing_codes(frame, source), missing=declared)
         if count := int(are_previews(frame, source).sum()):
             finding = Finding("read-previews", {"count": count})
             source = replace(source, findings=(*source.findings, finding))

@@ -14,10 +14,8 @@ from joblib import Parallel, delayed
 from scipy.optimize import brentq, linear_sum_assignment
 from scipy.special import entr, softmax
 
-from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.analyses.profiles.continuum import continuum
-from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.inference.design import Design
 from latentia.inference.three_step import bch
 from latentia.inference.three_step.membership import three_step
@@ -57,10 +55,7 @@ def one_estimate(separation: float, shares: np.ndarray, seed: int) -> dict[str, 
     x, _, y, outcome = people(N, separation, np.random.default_rng([1, seed]))
     design, truth = Design(np.ones(N)), separation * SHAPES
     fits = ProfileEnumeration(path_of(y, starts=20), design, [3], silent)
-    found = solution.estimates(fits, 3, ProfileSettings(indicators=["y"]), [])
-    order = linear_sum_assignment(((truth[:, None] - found.moments.means.value) ** 2).sum(axis=2))[
-        1
-    ]
+    order = linear_sum_assignment(((truth[:, None] - fits.means(3)) ** 2).sum(axis=2))[1]
     classes = fits.classification(3)
     assigned, errors = np.argsort(order)[classes.assigned], classes.errors[np.ix_(order, order)]
 

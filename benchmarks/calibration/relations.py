@@ -10,14 +10,13 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import ndtr
 from verdicts import Cell, Verdict
 
-from latentia.analyses.mixture import solution
 from latentia.analyses.mixture.relations.background import Variable
 from latentia.analyses.mixture.relations.outcomes import assigned_comparison, outcome_comparison
 from latentia.analyses.mixture.relations.regressions import membership_regressions
 from latentia.analyses.mixture.relations.results import BCHTable, OutcomeComparison, RegressionTable
-from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import Estimate
+from latentia.models.mixture.estimates import component_estimates
 
 WORLDS = [
     World(150, 0.6),
@@ -36,7 +35,6 @@ WORLDS = [
 # The first and the third profile are alike in every outcome, so their test is of a true null.
 GAPS, RISKS, SDS = np.array([0, 0.5, 0]), np.array([0.05, 0.2, 0.05]), np.array([1, 1, 2])
 FOUR = np.cumsum([0.55, 0.3, 0.12])  # and 3% in the last
-SETTINGS = ProfileSettings(indicators=["y"])
 
 
 def covered(name: str, found: Estimate, truth: Any, rows: Any) -> Iterator[Verdict]:
@@ -48,14 +46,16 @@ def covered(name: str, found: Estimate, truth: Any, rows: Any) -> Iterator[Verdi
 def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
     people, y = world.people(rng)
     fits = world.fitted(people, y, range(3, 4), 20)
-    found = solution.estimates(fits, 3, SETTINGS, [])
+    model, classes = fits.information(3), fits.classification(3)
+    found = component_estimates(
+        fits.path.measurement, model.mixture, model.robust, model.observed, []
+    )
     distances = ((world.means[:, None] - found.moments.means.value) ** 2).sum(axis=2)
     order = linear_sum_assignment(distances)[1]  # the fitted profile of each true one
     yield from covered("Profile means", found.moments.means, world.means, order)
     yield from covered("Profile variances", found.moments.variances, 1, 0)
     yield from covered("Profile shares", found.shares, world.shares, order)
 
-    model, classes = fits.information(3), fits.classification(3)
     if not classes.correctable:
         yield Verdict("Profiles: no three-step correction is possible", "rate", True)
         return
@@ -114,7 +114,7 @@ def study(world: World, rng: np.random.Generator) -> Iterator[Verdict]:
         yield Verdict("Adjusted BCH pairwise; rare, a third differs", "size", pair.p)
 
     regressions = membership_regressions(
-        model, step, True, [x, *unrelated()], order[0], "robust", []
+        model, step, True, [[x, *unrelated()]], order[0], "robust", []
     )
     for key in ("three_step", "one_step", "uncorrected"):
         yield from _regression(key, regressions and getattr(regressions, key), order)

@@ -224,7 +224,8 @@ class _Wording(Formatter):
         if format_spec == "clauses":
             return joined(value, SEMICOLONS[self.lang])
         if format_spec == "pairs":
-            return joined(map(self._pair, value), COMMAS[self.lang])
+            pairs = value if isinstance(value, list | tuple) else [value]
+            return joined(map(self._pair, pairs), COMMAS[self.lang])
         if format_spec in ("and", "or"):
             return self._series(value if isinstance(value, list | tuple) else [value], format_spec)
         if isinstance(value, list | tuple):
@@ -238,9 +239,9 @@ class _Wording(Formatter):
             return f"{value:.10g}"  # -99.0 reads as the -99 that the user typed
         return format(value, format_spec)
 
-    def _pair(self, names: str | Sequence[str]) -> str:
-        if isinstance(names, str):
-            return names
+    def _pair(self, names: Any) -> str:
+        if not isinstance(names, list | tuple):
+            return str(names)
         return PAIRS[self.lang].format(*(self.format_field(name, "q") for name in names))
 
     def _series(self, members: Sequence[Any], word: str) -> str:

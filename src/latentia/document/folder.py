@@ -22,6 +22,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from hashlib import file_digest
@@ -35,6 +36,7 @@ from latentia.messages import FileError, Finding
 
 MANIFEST = ".latentia-files.json"
 STAGING = ".latentia-unfinished"
+WRITERS = 8  # files that wait for the disk at the same time
 IN_THE_WAY = "output-locked", "output-edited", "output-not-ours", "output-busy"
 
 # Hashes by file name: under "run" those that the next run replaces, under "single" those it keeps.
@@ -118,8 +120,9 @@ def here_or_beside(write: Callable[[Path], None], path: Path, is_file: bool = Fa
 
 def _save(folder: Path, files: Mapping[str, Contents], inputs: Sequence[Path], kind: str) -> None:
     with _explained(folder), _created(folder), _staging(folder) as staging:
-        for name, data in files.items():
-            _write(staging / "new" / _inside(name), data)
+        paths = [staging / "new" / _inside(name) for name in files]
+        with ThreadPoolExecutor(WRITERS) as writers:
+            list(writers.map(_write, paths, files.values()))
         # Checked after the slow part, so that a file edited meanwhile is still noticed.
         earlier = _read_manifest(folder / MANIFEST)
         _check_names(folder, files, earlier, inputs)

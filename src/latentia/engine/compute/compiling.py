@@ -3,12 +3,15 @@
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from copy import copy
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import config, njit
+from numba.core.caching import FunctionCache
 from numba.core.event import Event, Listener, register
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from platformdirs import user_cache_dir
 
@@ -40,7 +43,7 @@ def compiled(function: Callable[..., Any]) -> Any:
     folder = stated or user_cache_dir("latentia", False, __version__)
     settings["CACHE_DIR"] = str(Path(folder, f"{_checksum():x}"))
     with suppress(RuntimeError):  # with no folder to write to, every run compiles anew
-        dispatcher.enable_caching()
+        dispatcher._cache = _QuickCache(function)
     settings["CACHE_DIR"] = stated
     return dispatcher
 
@@ -48,6 +51,15 @@ def compiled(function: Callable[..., Any]) -> Any:
 def inner(function: Function) -> Function:
     """Compiled code may call it."""
     return register_jitable(**_OPTIONS)(function)
+
+
+class _QuickCache(FunctionCache):
+    """Loads compiled code without first importing all that compiling needs, which takes 0.3 s."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        context = copy(target_context)
+        context.refresh = partial(rtsys.initialize, target_context)
+        return super().load_overload(sig, context)
 
 
 class _Announcer(Listener):

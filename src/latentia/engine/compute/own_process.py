@@ -4,8 +4,12 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
+
+# Other libraries import these, in 0.7 s, for work that latentia seldom or never gives them.
+_deferred = {"scipy.stats", "numpy.f2py", "numpy.testing", "fontTools.subset"}
 
 
 def settle_in() -> None:
@@ -16,16 +20,29 @@ def settle_in() -> None:
     atexit.register(gc.freeze)
     # The threads that hand work to other processes would wait 5 ms for each of their turns.
     sys.setswitchinterval(0.0005)
-    # scikit-learn imports this, which takes 0.4 s, and most of its estimators never use it.
-    sys.modules.setdefault("scipy.stats", _Deferred("scipy.stats"))
+    sys.meta_path.insert(0, _Deferrer())
 
 
-class _Deferred(ModuleType):
-    """Stands in for a module until something is asked of it."""
+class _Deferrer:
+    """A finder and loader. `LazyLoader` would load a module at the second `import` of it."""
+
+    def find_spec(self: Any, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name in _deferred else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__class__ = _StandIn
+
+
+class _StandIn(ModuleType):
+    """For a module, until something is asked of it."""
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name != "__path__":
             raise AttributeError(name)
         if sys.modules.get(self.__name__) is self:
+            _deferred.discard(self.__name__)
             del sys.modules[self.__name__]
         return getattr(import_module(self.__name__), name)

@@ -2,8 +2,8 @@
 
     python benchmarks/calibration/blrt_tails.py [--draws 500]
 
-Each draw from a null model is searched twice: quickly, as the first draws are, and in full, as data
-are. Every full ratio is then set against many first batches, resampled from the other quick ratios.
+Each draw from a null model is searched three times: as pilot draws are, as the first draws are, and
+in full, as data are. Every full ratio is then set against many batches, resampled from the others.
 The bound extends the upper tenth of the full ratios by an exponential tail, to reach rarer events
 than the draws can show.
 """
@@ -17,7 +17,13 @@ from latentia import LatentClasses, LatentProfiles
 from latentia.data.arrays import columns_of
 from latentia.engine.compute.parallel import one_thread
 from latentia.engine.search.multistart import search
-from latentia.inference.blrt import FIRST_DRAWS, far_limit, first_fits, likelihood_ratio
+from latentia.inference.blrt import (
+    FIRST_DRAWS,
+    far_limit,
+    first_fits,
+    likelihood_ratio,
+    pilot_limit,
+)
 from latentia.inference.simulation import Template, simulated
 
 BATCH, RESAMPLES = 50, 100_000
@@ -46,33 +52,39 @@ NULLS = {
 }
 
 
-def ratios(world: World, model: LatentProfiles | LatentClasses, k: int, draws: int) -> np.ndarray:
-    """Those of the quick search, and those of the full one."""
+def summary(world: World, model: LatentProfiles | LatentClasses, k: int, draws: int) -> str:
     rng, found = np.random.default_rng(0), []
     path = model.path(columns_of(world(rng)), None)[0]
     smaller, larger, sample = path.solution(k), path.winner(k + 1), path.data.sample
     for _ in range(draws // BATCH):
         samples = simulated(smaller, Template.of(sample), BATCH, rng)
+        pilot = first_fits(smaller, larger, sample, samples, rng, is_pilot=True)
         nulls, quick = first_fits(smaller, larger, sample, samples, rng)
         full = search(larger.mixture, samples, path.effort, rng, nulls)
-        found.append([list(map(likelihood_ratio, nulls, fits)) for fits in (quick, full)])
-    return np.maximum.accumulate(np.hstack(found), axis=0)
-
-
-def summary(quick: np.ndarray, full: np.ndarray) -> str:
-    batches = np.random.default_rng(0).integers(len(quick), size=(RESAMPLES, FIRST_DRAWS))
-    limits, full = far_limit(quick[batches]), np.sort(full[np.isfinite(full)])
+        found.append(
+            [list(map(likelihood_ratio, *fits)) for fits in (pilot, (nulls, quick), (nulls, full))]
+        )
+    pilot, quick, full = np.hstack(found)
+    full = np.maximum(quick, full)
+    full, batches = (
+        np.sort(full[np.isfinite(full)]),
+        rng.integers(len(quick), size=(RESAMPLES, FIRST_DRAWS)),
+    )
+    added = larger.mixture.n_parameters - smaller.mixture.n_parameters
+    first, wide = far_limit(quick[batches]), pilot_limit(pilot[batches], sample.n, added)
+    limits, top = np.minimum(first, wide), full[-len(full) // 10 :]
     seen = 1 - full.searchsorted(limits, "right").mean() / len(full)
-    top = full[-len(full) // 10 :]
     extended = 0.1 * np.exp(-(limits - top[0]) / (top - top[0]).mean()).mean()
-    return f"{full[-1]:.0f} | {np.median(limits):.0f} | {seen:.1g} | {extended:.0e}"
+    medians = f"{np.median(first):.0f} | {np.median(wide):.0f}"
+    return f"{full[-1]:.0f} | {medians} | {seen:.1g} | {extended:.0e}"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=500)
     draws = parser.parse_args().draws
-    print("| Null model | Largest ratio | Median limit | Beyond | Bound |\n|---|--:|--:|--:|--:|")
+    print("| Null model | Largest ratio | Median limit | Of the pilot | Beyond | Bound |")
+    print("|---|--:|--:|--:|--:|--:|")
     with one_thread():
         for name, null in NULLS.items():
-            print(f"| {name} | {summary(*ratios(*null, draws))} |", flush=True)
+            print(f"| {name} | {summary(*null, draws)} |", flush=True)

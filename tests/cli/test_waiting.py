@@ -114,7 +114,22 @@ def test_scoring_a_csv_file_loads_no_study_and_no_other_format(pupils, tmp_path)
     assert loaded_by("predict model.json pupils.csv", tmp_path, *unneeded) == "[]"
 
 
-def test_a_process_that_makes_the_draws_of_the_blrt_needs_no_tables():
-    script = "import sys, latentia.inference.blrt; assert 'pandas' not in sys.modules"
+@pytest.mark.parametrize(
+    "module", ["inference.blrt", "models.mixture.misfit", "models.rbf.learners"]
+)
+def test_a_process_that_only_fits_needs_no_tables(module):
+    script = f"import sys, latentia.{module}; assert 'pandas' not in sys.modules"
 
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_kept_loop_runs_without_the_compiler_and_another_then_compiles():
+    script = (
+        "import sys, numpy as np, latentia as lt; "
+        "lt.LatentProfiles(2, n_starts=2).fit(np.random.default_rng(0).normal(size=(50, 2))); "
+        "print('numba.np.linalg' in sys.modules); import numba; "
+        "assert numba.njit(lambda x: np.sort(x)[0])(np.array([2.0, 1.0])) == 1"
+    )
+    runs = [subprocess.check_output([sys.executable, "-c", script]) for _ in range(2)]
+
+    assert runs[1].strip() == b"False"

@@ -58,6 +58,16 @@ def test_a_true_null_is_tested_at_full_size_and_a_false_one_by_the_pilot(rng):
     assert (tests[1].kind, tests[1].pilot) == ("beyond", 2000)
 
 
+@pytest.mark.parametrize(("excess", "starts"), [(600, 16 * 7), (100, 16 * 26)])
+def test_only_a_ratio_many_times_the_added_parameters_is_left_to_the_pilot(excess, starts, rng):
+    cells = np.indices(LEVELS, dtype=float).reshape(4, -1).T
+    sample = Sample(cells, None, 100.0 + excess * (np.arange(24) == 0))
+    pair = fitted(1, sample, rng), fitted(2, sample, rng)
+    (test,) = blrt([pair], sample, 99, Effort.of(8), [[0]], levels=LEVELS)
+
+    assert (test.kind, test.draws, test.pilot, test.starts) == ("beyond", 16, None, starts)
+
+
 def test_a_pilot_that_misses_the_rare_answers_does_not_reject_a_true_null():
     """250 unrelated items that 0.03% of 60,000 people endorse gave a ratio of 264, and pilot draws
     of at most 82. Such a ratio is about one for each added parameter, and can be two."""

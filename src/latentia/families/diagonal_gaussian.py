@@ -40,10 +40,15 @@ class DiagonalGaussian(Linear):
         return np.repeat([False, False, self.equal_variances, False], [1, *[self.n_items] * 3])
 
     def prepare(self, rows: Floats) -> Floats:
-        gaps = np.isnan(rows.T)
-        y = np.where(gaps, 0, rows.T)
-        moments = [np.ones_like(y[:1]), y, y * y]
-        return np.vstack([*moments, gaps] if gaps.any() else moments).copy()
+        d, has_gaps = self.n_items, np.isnan(rows).any()
+        features = np.empty((1 + (2 + has_gaps) * d, len(rows)), rows.dtype)
+        y = features[1 : 1 + d]
+        features[0], y[:] = 1, rows.T
+        if has_gaps:
+            features[1 + 2 * d :] = gaps = np.isnan(y)
+            y[gaps] = 0
+        np.square(y, out=features[1 + d : 1 + 2 * d])
+        return features
 
     def neutral(self) -> DiagonalParams:
         shape = 1, self.n_components, self.n_items

@@ -31,11 +31,14 @@ SETTLED = 0.25  # once this share of a batch exceeds, more exceedances cannot ch
 # The first draws settle the test if the observed ratio is more than twice their largest plus 20.
 # A true null's chance of that is far below BEYOND_P, as benchmarks/calibration/blrt_tails.py shows.
 FIRST_DRAWS, BEYOND_TIMES, BEYOND_PLUS, BEYOND_P = 16, 2.0, 20.0, 0.0005
-# Under the null, the ratio hardly grows with N: as log log N at most. So with many people, draws of
-# this many come first, and settle the test if the ratio is far beyond them grown as log N.
+# A ratio that may well lie much further out gets pilot draws first. They have few starts, and can
+# only settle the test, by a limit that is wider by this factor.
+PILOT_EFFORT, PILOT_WIDER = replace(FIRST_EFFORT, grown=0), 1.5
+# Under the null, the ratio hardly grows with N: as log log N at most. So with many people, a pilot
+# draw has only this many, and the limit is widened as log N if that is more.
 PILOT_PEOPLE = 2_000
-# Rare answers and tiny classes are all but absent from so few people, whose ratios are then too
-# small. Once they are filled, the ratio is about this much for each added parameter.
+# A pilot's ratios can be too small, for want of starts or of people with rare answers. With enough
+# of both, the ratio is about this much for each added parameter.
 PER_PARAMETER = 2.0
 SHARED_DRAWS = 12
 
@@ -61,12 +64,14 @@ class _Round:
     template: Template
     effort: Effort
     batch: Batch
+    is_pilot: bool = False
 
     def run(self) -> tuple[Floats, int]:
         """Return the draws' ratios, and the number of starts that took."""
         rng, null = self.batch.rng(), self.smaller.mixture
         samples = simulated(self.smaller, self.template, self.batch.size, rng)
-        nulls, fits = first_fits(self.smaller, self.larger, self.template.sample, samples, rng)
+        given = self.smaller, self.larger, self.template.sample, samples
+        nulls, fits = first_fits(*given, rng, self.is_pilot)
         ratios = np.array(list(map(likelihood_ratio, nulls, fits)))
 
         observed = likelihood_ratio(self.smaller, self.larger)
@@ -78,7 +83,7 @@ class _Round:
         leading = (ratios == ratios.max()) & (BEYOND_TIMES * ratios > observed)
         anyway = leading | [not fit.found for fit in fits]
         quick = np.ones(len(samples), dtype=bool)
-        while (ratios >= observed).sum() < max(3, SETTLED * len(samples)):
+        while not self.is_pilot and (ratios >= observed).sum() < max(3, SETTLED * len(samples)):
             near = anyway | (ratios > observed - margin)
             if not len(close := np.flatnonzero(quick & near & (ratios < observed))):
                 break
@@ -92,23 +97,36 @@ class _Round:
 
 
 def first_fits(
-    smaller: Fit, larger: Fit, sample: Sample, draws: Sequence[Sample], rng: np.random.Generator
+    smaller: Fit,
+    larger: Fit,
+    sample: Sample,
+    draws: Sequence[Sample],
+    rng: np.random.Generator,
+    is_pilot: bool = False,
 ) -> tuple[list[Fit], list[Fit]]:
     """Fit both models to draws from the smaller, with few starts.
 
     The draws all look alike, so the random starts that are made on one serve for all of them.
     """
     null, example = smaller.mixture, draws[0].thinned(RACE_ROWS, rng)
-    truth = null.off_the_boundary(smaller.theta, sample)
-    guess = np.vstack([truth, random_starts(null, example, NULL_STARTS, rng)])
+    guess = null.off_the_boundary(smaller.theta, sample)
+    if not is_pilot:
+        guess = np.vstack([guess, random_starts(null, example, NULL_STARTS, rng)])
     nulls = search(null, draws, NULL_EFFORT, rng, guess=guess)
     guess = random_starts(larger.mixture, example, FIRST_STARTS, rng)
-    return nulls, search(larger.mixture, draws, FIRST_EFFORT, rng, nulls, guess)
+    effort = PILOT_EFFORT if is_pilot else FIRST_EFFORT
+    return nulls, search(larger.mixture, draws, effort, rng, nulls, guess)
 
 
 def far_limit(first: Floats) -> Floats:
     """What a ratio must exceed to lie far beyond the first draws, which are on the last axis."""
     return BEYOND_TIMES * first.max(axis=-1) + BEYOND_PLUS
+
+
+def pilot_limit(pilot: Floats, n: float, added: int) -> Floats:
+    """The same for the pilot draws of a test of ``added`` parameters on ``n`` people."""
+    wider = max(PILOT_WIDER, np.log(n) / np.log(PILOT_PEOPLE))
+    return wider * far_limit(np.maximum(pilot, PER_PARAMETER * added))
 
 
 @dataclass
@@ -146,12 +164,11 @@ class _Tally:
         self.starts += starts
 
     def consider_pilot(self, ratios: Floats, starts: int, n: float, added: int) -> None:
-        """Smaller draws can only show that the ratio is far beyond. They never count towards p."""
+        """Pilot draws can only show that the ratio is far beyond. They never count towards p."""
         self.starts += starts
-        limit = far_limit(np.maximum(ratios, PER_PARAMETER * added))
-        if self.observed > limit * np.log(n) / np.log(PILOT_PEOPLE):
+        if self.observed > pilot_limit(ratios, n, added):
             evidence = self.observed, len(ratios), 0, BEYOND_P, starts
-            self.settled = BLRT(*evidence, "beyond", PILOT_PEOPLE)
+            self.settled = BLRT(*evidence, "beyond", PILOT_PEOPLE if n > MANY_PEOPLE else None)
 
     def result(self) -> BLRT:
         if self.settled:
@@ -169,6 +186,8 @@ class _Test(NamedTuple):
     pair: tuple[Fit, Fit]
     seed: Sequence[int]
     tally: _Tally
+    added: int  # parameters
+    has_pilot: bool
 
 
 class BLRTSeries:
@@ -185,17 +204,22 @@ class BLRTSeries:
     ) -> None:
         """What other processes are doing for it ends with the ``stack``."""
         self.draws, self.effort, self._stack = draws, effort, stack
-        self.template, self._few = Template.of(sample, levels=levels), None
-        if sample.n > MANY_PEOPLE and draws >= FIRST_DRAWS:
+        self.template = self._few = Template.of(sample, levels=levels)
+        if sample.n > MANY_PEOPLE:
             self._few = self.template.thinned(PILOT_PEOPLE, np.random.default_rng(0))
         self._tests: list[_Test] = []
         self._firsts: list[Shared[tuple[Floats, int]]] = []
 
     def add(self, pair: tuple[Fit, Fit], seed: Sequence[int]) -> None:
         """Test the second of the pair against the first."""
-        self._tests.append(test := _Test(pair, seed, _Tally(likelihood_ratio(*pair), self.draws)))
-        if self._few:
-            rounds = [_Round(*pair, self._few, self.effort, Batch(FIRST_DRAWS, (*seed, 0, 1)))]
+        tally = _Tally(likelihood_ratio(*pair), self.draws)
+        added = pair[1].mixture.n_parameters - pair[0].mixture.n_parameters
+        least = pilot_limit(np.zeros(1), self.template.sample.n, added)
+        has_pilot = self.draws >= FIRST_DRAWS and bool(tally.observed > least)
+        self._tests.append(test := _Test(pair, seed, tally, added, has_pilot))
+        if has_pilot:
+            batch = Batch(FIRST_DRAWS, (*seed, 0, 1))
+            rounds = [_Round(*pair, self._few, self.effort, batch, is_pilot=True)]
         else:
             rounds = self._next_rounds(test)
         self._firsts.append(self._stack.enter_context(begun(_Round.run, rounds)))
@@ -206,13 +230,12 @@ class BLRTSeries:
         for done, first in enumerate(reversed(self._firsts)):
             progress(done * min(FIRST_DRAWS, self.draws), planned)
             first.join_in()
-        for ((smaller, larger), _, tally), first in zip(self._tests, self._firsts, strict=True):
-            added = larger.mixture.n_parameters - smaller.mixture.n_parameters
+        for test, first in zip(self._tests, self._firsts, strict=True):
             for drawn in first.results():
-                if self._few:
-                    tally.consider_pilot(*drawn, self.template.sample.n, added)
+                if test.has_pilot:
+                    test.tally.consider_pilot(*drawn, self.template.sample.n, test.added)
                 else:
-                    tally.count(*drawn)
+                    test.tally.count(*drawn)
         while due := [(t.tally, one) for t in self._tests[::-1] for one in self._next_rounds(t)]:
             before = sum(len(tally.ratios) if tally.wanted else self.draws for tally in tallies)
             rounds = [one for _, one in due]

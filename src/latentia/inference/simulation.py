@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from latentia.engine.batches import Batch, in_batches, refit_draws
+from latentia.engine.batches import Batch, batches, refit_draws
+from latentia.engine.compute.parallel import each
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.sample import Draws, Sample
 from latentia.engine.search.fit import Fit
@@ -107,17 +108,25 @@ def simulated(fit: Fit, template: Template, count: int, rng: np.random.Generator
     return Draws(draws)
 
 
+class NullDraws(NamedTuple):
+    """So many draws from ``fit``, to each of which the model is fitted again."""
+
+    fit: Fit
+    statistics: Statistics
+    draws: int
+    seed: Sequence[int]
+
+
 def null_statistics(
-    fit: Fit,
     template: Template,
-    statistics: Statistics,
-    draws: int,
-    seed: Sequence[int],
+    wanted: Sequence[NullDraws],
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Floats:
-    """Refit the model to its own draws, and return ``statistics`` of those that have a solution."""
-    work = partial(_batch, fit, template, statistics)
-    return np.concatenate(in_batches(work, draws, template.rows, seed, progress))
+) -> list[Floats]:
+    """For each of the ``wanted``, the statistics of the draws that have a solution."""
+    parts = [batches(one.draws, template.rows, one.seed) for one in wanted]
+    pieces = [(one, batch) for one, own in zip(wanted, parts, strict=True) for batch in own]
+    found = iter(each(partial(_batch, template), pieces, lambda done: progress(done, len(pieces))))
+    return [np.concatenate([next(found) for _ in own]) for own in parts]
 
 
 def p_values(observed: Floats, null: Floats) -> Floats:
@@ -127,7 +136,8 @@ def p_values(observed: Floats, null: Floats) -> Floats:
     return np.where(np.isfinite(observed) & np.isfinite(null).any(axis=0), p, np.nan)
 
 
-def _batch(fit: Fit, template: Template, statistics: Statistics, batch: Batch) -> Floats:
+def _batch(template: Template, piece: tuple[NullDraws, Batch]) -> Floats:
+    (fit, statistics, *_), batch = piece
     samples = simulated(fit, template, batch.size, batch.rng())
     end = refit_draws(fit.mixture, fit.theta, template.sample, samples, tolerance=1e-3)
     theta = np.where(end.discarded[:, None], fit.theta, end.theta)

@@ -7,8 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from latentia.data.arrays import has_answer
-from latentia.data.screening import screen_columns, screen_dependence
 from latentia.engine.mixture import Mixture
 from latentia.engine.protocols import Booleans, Floats
 from latentia.engine.sample import Sample
@@ -64,7 +62,7 @@ class Indicators:
 
     @cached_property
     def used(self) -> Booleans:
-        return (self.weights > 0) & has_answer(self.values)
+        return (self.weights > 0) & ~np.isnan(self.values).all(axis=1)
 
     @cached_property
     def scale(self) -> Standardisation:
@@ -106,6 +104,8 @@ class Indicators:
 
     def screen(self, covariances: bool, keep: Collection[float]) -> list[Finding]:
         """Refuse indicators that would spoil a fit, and return warnings about the rest."""
+        from latentia.data.screening import screen_columns, screen_dependence  # loads pandas
+
         present = self.weights > 0
         if present.sum() < 2:
             raise DataError("one-row", rows=int(present.sum()))

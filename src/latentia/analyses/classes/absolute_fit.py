@@ -1,7 +1,7 @@
 """Does a class model fit? The whole table, each pair of indicators, and held-out labels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -15,7 +15,7 @@ from latentia.analyses.mixture.results import ClassifierAccuracy
 from latentia.document.cells import ALPHA
 from latentia.engine.protocols import Floats
 from latentia.engine.sample import Sample
-from latentia.inference.simulation import Template, null_statistics, p_values, simulated
+from latentia.inference.simulation import NullDraws, Template, null_statistics, p_values, simulated
 from latentia.messages import Finding, FitError
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.mixture.misfit import Misfit, by_pair
@@ -47,20 +47,26 @@ class AbsoluteFit:
         """The test of the table for each K, and the bivariate residuals of the chosen one."""
         enumeration, names, residuals = self.enumeration, self.enumeration.path.data.names, None
         ks = [k for k in enumeration.ks if k == chosen or k not in self._tests]
-        for done, k in enumerate(ks):
-
-            def progress(batch: int, batches: int, done: int = done) -> None:
-                enumeration.progress("stage-misfit", done * batches + batch, batches * len(ks))
-
-            path = enumeration.path.at(k)
-            pairs = k == chosen and len(names) > 1
-            misfit = Misfit(path.solution(k).mixture, path.measurement, path.table, pairs)
-            observed, null = self._statistics(k, misfit, progress)
+        paths = {k: enumeration.path.at(k) for k in ks}
+        misfits = {
+            k: Misfit(
+                path.solution(k).mixture,
+                path.measurement,
+                path.table,
+                k == chosen and len(names) > 1,
+            )
+            for k, path in paths.items()
+        }
+        nulls = self._nulls(misfits, chosen)
+        for k, misfit in misfits.items():
+            observed = misfit(enumeration.path.solution(k).theta, [enumeration.path.data.sample])[0]
+            null = nulls.get(k, np.empty((0, len(observed))))
             self._tests[k] = _table_test(enumeration, k, observed[:2], null[:, :2])
-            if pairs:
+            if misfit.pairs:
                 residuals = self._pairs(k, misfit, observed[2:], null[:, 2:])
                 if _is_close(residuals):
-                    more = self._drawn(k, misfit, MORE_DRAWS * (self.draws + 1), 8, lambda *_: None)
+                    further = self._draws(k, misfit, MORE_DRAWS * (self.draws + 1), 8)
+                    (more,) = null_statistics(self._template, [further])
                     residuals = self._pairs(k, misfit, observed[2:], np.vstack([null, more])[:, 2:])
                 findings += _dependent(residuals.pairs)
         enumeration.progress("stage-misfit", 1, 1)
@@ -83,25 +89,21 @@ class AbsoluteFit:
         """Whether a few rows stand for a multitude, whom each draw would simulate singly."""
         return self._template.rows > max(MOST_SIMULATED, 20 * len(self._template.sample))
 
-    def _statistics(
-        self, k: int, misfit: Misfit, progress: Callable[[int, int], None]
-    ) -> tuple[Floats, Floats]:
-        """Those of the data, and those of each draw."""
-        path, simple = self.enumeration.path, not self.enumeration.design.is_complex
-        fit = path.solution(k)
-        observed = misfit(fit.theta, [path.data.sample])[0]
-        if self.draws and not self._is_too_large and (misfit.pairs or (simple and misfit.table)):
-            null = self._drawn(k, misfit, self.draws, 6, progress)
-            if len(null) >= FEWEST_DRAWS:
-                return observed, null
-        return observed, np.empty((0, len(observed)))
+    def _nulls(self, misfits: dict[int, Misfit], chosen: int) -> dict[int, Floats]:
+        """The statistics of the draws, for each K that has enough of them."""
+        simple = not self.enumeration.design.is_complex
+        if not self.draws or self._is_too_large:
+            return {}
+        ks = [k for k, misfit in misfits.items() if misfit.pairs or (simple and misfit.table)]
+        ks.sort(key=lambda k: (k == chosen, k), reverse=True)  # the slowest first
+        wanted = [self._draws(k, misfits[k], self.draws, 6) for k in ks]
+        progress = partial(self.enumeration.progress, "stage-misfit")
+        nulls = zip(ks, null_statistics(self._template, wanted, progress), strict=True)
+        return {k: null for k, null in nulls if len(null) >= FEWEST_DRAWS}
 
-    def _drawn(
-        self, k: int, misfit: Misfit, draws: int, stream: int, progress: Callable[[int, int], None]
-    ) -> Floats:
+    def _draws(self, k: int, misfit: Misfit, draws: int, stream: int) -> NullDraws:
         path = self.enumeration.path
-        seed = [path.seed, k, stream]
-        return null_statistics(path.solution(k), self._template, misfit, draws, seed, progress)
+        return NullDraws(path.solution(k), misfit, draws, [path.seed, k, stream])
 
     def _pairs(self, k: int, misfit: Misfit, observed: Floats, null: Floats) -> BivariateResiduals:
         """Without draws, chi-square and Bonferroni's bound flag a pair of a simple sample."""

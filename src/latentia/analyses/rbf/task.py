@@ -15,6 +15,7 @@ from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.rbf.base import RBFEstimator
 from latentia.models.rbf.classifier import RBFClassifier
 from latentia.models.rbf.inputs import Inputs
+from latentia.models.rbf.learners import Lesson
 from latentia.models.rbf.regressor import RBFRegressor
 from latentia.study.preparation import Prepared
 
@@ -43,15 +44,15 @@ class Task:
         coding = Inputs.learn(self.columns, self.design.weights, self.nominal, False)
         return coding.encode(self.columns)[0]
 
-    def fit(self, counts: Floats) -> RBFEstimator:
-        """A new network for the people that ``counts`` takes from each row."""
+    def lesson(self, counts: Floats) -> tuple[RBFEstimator, Lesson]:
+        """A new network, and its lesson: the people that ``counts`` takes from each row."""
         model = (RBFClassifier if self.classes else RBFRegressor)(
             **self.settings.learning._asdict(),
             categorical=tuple(sorted(self.nominal.intersection(self.inputs))),
             random_state=self.settings.seed,
         )
         y = self.targets.squeeze(axis="columns")
-        return model.fit_sample(self.inputs, y, counts, self.design.sampling)
+        return model, model.lesson(self.inputs, y, counts, self.design.sampling)
 
 
 def task_of(

@@ -21,6 +21,7 @@ from latentia.inference.paired import (
 )
 from latentia.messages import DataError
 from latentia.models.rbf.base import RBFEstimator
+from latentia.models.rbf.learners import Lesson
 from latentia.models.ridge import ridge, ridge_logit
 from latentia.study.results import Progress
 
@@ -71,12 +72,15 @@ def cross_validate(task: Task, progress: Progress) -> tuple[RBFEstimator, Valida
     trained = [
         frequency - np.bincount(row[fold == i], minlength=len(frequency)) for i in range(count)
     ]
-    with begun(task.fit, trained) as fitting:
+    models, lessons = zip(*map(task.lesson, trained), strict=True)
+    with begun(Lesson.taken, lessons) as fitting:
         progress("stage-rbf-fit", 0, 1)
-        whole = task.fit(frequency)
+        whole, lesson = task.lesson(frequency)
+        whole.taught(lesson.taken())
         progress("stage-rbf-fit", 1, 1)
         progress("stage-rbf-folds", 0, count)
-        models = fitting.results(lambda done: progress("stage-rbf-folds", done, count))
+        outcomes = fitting.results(lambda done: progress("stage-rbf-folds", done, count))
+    models = [model.taught(outcome) for model, outcome in zip(models, outcomes, strict=True)]
     design = replace(task.design, frequency=np.ones(len(frequency))).take(row)
     y = task.y[row]
     spread = np.ones((len(y), 1)) if task.classes else (y - np.average(y, 0, design.weights)) ** 2

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -20,6 +21,8 @@ def settle_in() -> None:
     atexit.register(gc.freeze)
     # The threads that hand work to other processes would wait 5 ms for each of their turns.
     sys.setswitchinterval(0.0005)
+    # Pydantic would look through all installed packages for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
     sys.meta_path.insert(0, _Deferrer())
 
 

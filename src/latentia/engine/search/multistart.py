@@ -63,7 +63,7 @@ def search(
         starts = [] if guess is None else [guess]
         for count in _portions(effort.random):
             starts.append(mixture.lifted(random_starts(plain, answers[i], count, rng), rng))
-        if smaller is not None and smaller[i].found:
+        if effort.grown and smaller is not None and smaller[i].found:
             starts.append(grow(smaller[i], i))
         return np.concatenate(starts)
 

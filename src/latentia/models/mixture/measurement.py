@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from latentia.data.arrays import Column, numbers
-from latentia.data.predictors import Nominal
 from latentia.engine.categories import Categories
 from latentia.engine.protocols import Family, Floats
 from latentia.families import graph
@@ -30,6 +28,9 @@ from latentia.families.product import Product
 from latentia.families.regression import GaussianRegression, RegressionParams
 from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.indicators import Indicators, Kind, Levels, Standardisation
+
+if TYPE_CHECKING:
+    from latentia.data.arrays import Column
 
 Variances = Literal["equal", "varying"]
 Covariances = Literal["zero", "equal", "varying"]
@@ -281,7 +282,7 @@ class Measurement:
         """The standard deviations of the `outputs`."""
         return Indicators(self.outputs, self.observed(values), weights).scale.spread
 
-    def encode(self, columns: Sequence[Column]) -> tuple[Floats, list[Finding]]:
+    def encode(self, columns: Sequence["Column"]) -> tuple[Floats, list[Finding]]:
         return encode(self.names, self.levels, self.kinds, columns)
 
     def decode(self, z: Floats) -> np.ndarray:
@@ -360,9 +361,13 @@ class Measurement:
 
 
 def encode(
-    names: Sequence[str], levels: Levels, kinds: Sequence[Kind], columns: Sequence[Column]
+    names: Sequence[str], levels: Levels, kinds: Sequence[Kind], columns: Sequence["Column"]
 ) -> tuple[Floats, list[Finding]]:
     """Take columns to numbers and category codes. An unseen category is a missing answer."""
+    # These load pandas, which the processes that make bootstrap draws are spared.
+    from latentia.data.arrays import numbers
+    from latentia.data.predictors import Nominal
+
     values, findings = [], []
     for name, kind, column in zip(names, kinds, columns, strict=True):
         if name in levels:

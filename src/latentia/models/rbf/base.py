@@ -15,7 +15,7 @@ from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import named, warn
 from latentia.models.rbf.basis import RBFNetwork
 from latentia.models.rbf.inputs import Inputs, StreamBatch
-from latentia.models.rbf.learners import holds_a_row, learn, new_stream
+from latentia.models.rbf.learners import Lesson, Outcome, new_stream
 from latentia.models.rbf.options import SEQUENTIAL, Options
 from latentia.models.rbf.parameters import RBFOptions
 from latentia.models.rbf.rows import Holdout, Learned, TrainingRows
@@ -23,7 +23,6 @@ from latentia.models.rbf.sequential import RAN
 from latentia.models.sampling import Survey, read_design
 
 WARM_UP = 50  # rows of a stream, after which its scaling is fixed
-PROBED_ROWS = 300  # that relevance is measured on
 _CURVES = "loss_curve", "validation_curve", "error_reductions"
 
 
@@ -68,12 +67,21 @@ class RBFEstimator(RBFOptions):
         counts, sampling = design.frequency, design.sampling
         if (counts % 1).any():
             counts, sampling = np.sign(counts), counts if sampling is None else counts * sampling
-        warn(self._fit(columns, y, counts, sampling).findings_)
+        warn(self.taught(self._lesson(columns, y, counts, sampling).taken()).findings_)
         return self
 
-    def fit_sample(self, X: Any, y: Any, counts: Floats, sampling: Floats | None) -> Self:
-        """`fit` for an analysis: rows have a frequency and a sampling weight, and nothing warns."""
-        return self._fit(self._columns(X, fitting=True), y, counts, sampling)
+    def lesson(self, X: Any, y: Any, counts: Floats, sampling: Floats | None) -> Lesson:
+        """The first half of `fit`, for an analysis: rows have a frequency and a sampling weight."""
+        return self._lesson(self._columns(X, fitting=True), y, counts, sampling)
+
+    def taught(self, outcome: Outcome) -> Self:
+        """The second half, once the lesson has been taken. Nothing warns."""
+        learned, self._stream, probe, self.holds_rows_ = outcome
+        self._opening = None
+        with one_thread():
+            self._adopt(learned, probe)
+        self.findings_ = [*self._remarks, *learned.findings]
+        return self
 
     def evaluate(self, x: Floats) -> Floats:
         """The expected targets or the probabilities, for rows that ``inputs_`` has encoded."""
@@ -113,11 +121,11 @@ class RBFEstimator(RBFOptions):
         steps = np.array([coded.step for coded in self.inputs_.coded])
         return np.outer(self.network_.widths, steps / self.network_.scales)
 
-    def _fit(
+    def _lesson(
         self, columns: Sequence[Column], y: Any, counts: Floats, sampling: Floats | None
-    ) -> Self:
+    ) -> Lesson:
         options, rng = self._options(), np.random.default_rng(self._seed())
-        targets, known, findings = self._known(y, len(counts), fitting=True)
+        targets, known, self._remarks = self._known(y, len(counts), fitting=True)
         counts = counts * known
         weights, used = counts if sampling is None else counts * sampling, counts > 0
         self._learn_coding(columns, targets, weights, None)
@@ -125,16 +133,8 @@ class RBFEstimator(RBFOptions):
             raise DataError("one-row", rows=int(counts.sum()))
         x, y = self.inputs_.encode(columns)[0][used], self._coded(targets[used])
         rows = TrainingRows.merged(x, y, counts[used], None if sampling is None else sampling[used])
-        with one_thread():
-            self._stream, self._opening = self._new_stream(options, y.shape[1]), None
-            learned = learn(rows, options, self.classifies, self._stream, rng)
-            self._adopt(learned, rows.at_most(PROBED_ROWS, rng))
-        self.holds_rows_ = self.learner in SEQUENTIAL or (
-            self.learner != "auto" and holds_a_row(learned.network.centres, rows.x)
-        )
         self.n_samples_ = int(counts.sum())
-        self.findings_ = [*findings, *learned.findings]
-        return self
+        return Lesson(rows, options, self.classifies, self._new_stream(options, y.shape[1]), rng)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> list[Finding]:
         """Until `WARM_UP` rows have come they are kept, and learned anew with better scaling."""

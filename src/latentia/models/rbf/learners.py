@@ -1,9 +1,12 @@
 """From options to a learner, and the checks that follow any of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
 from latentia.data.limits import MAX_ROWS
+from latentia.engine.compute.parallel import one_thread
 from latentia.engine.protocols import Floats
 from latentia.messages import Finding
 from latentia.models.rbf.automatic import automatic_network
@@ -16,6 +19,7 @@ from latentia.models.rbf.rows import Holdout, Learned, TrainingRows, cross_fitte
 from latentia.models.rbf.sequential import RAN, STREAMS
 
 POOR = 0.98  # of the error of always predicting the mean
+PROBED_ROWS = 300  # that relevance is measured on
 
 
 def new_stream(options: Options, inputs: int, variables: int, outputs: int) -> RAN | None:
@@ -24,14 +28,39 @@ def new_stream(options: Options, inputs: int, variables: int, outputs: int) -> R
     return None if kind is None else kind(inputs, outputs, float(np.sqrt(2 * variables)), options)
 
 
-def learn(
+class Lesson(NamedTuple):
+    """All that a network is learned from. A process that takes one loads no estimator."""
+
+    rows: TrainingRows
+    options: Options
+    classes: bool
+    stream: RAN | None
+    rng: np.random.Generator
+
+    def taken(self) -> "Outcome":
+        with one_thread():
+            learned = _learn(*self)
+        holds_rows = self.stream is not None or (
+            self.options.learner != "auto" and _holds_a_row(learned.network.centres, self.rows.x)
+        )
+        return Outcome(learned, self.stream, self.rows.at_most(PROBED_ROWS, self.rng), holds_rows)
+
+
+class Outcome(NamedTuple):
+    learned: Learned
+    stream: RAN | None  # which has now seen the rows
+    probe: TrainingRows
+    holds_rows: bool
+
+
+def _learn(
     rows: TrainingRows,
     options: Options,
     classes: bool,
     stream: RAN | None,
     rng: np.random.Generator,
 ) -> Learned:
-    """Fit a network. For ``classes`` there are always held-out outputs, to calibrate on."""
+    """For ``classes`` there are always held-out outputs, to calibrate on."""
 
     def once(rows: TrainingRows, stream: RAN | None) -> Learned:
         if stream is not None:
@@ -59,7 +88,7 @@ def learn(
     return fit
 
 
-def holds_a_row(centres: Floats, x: Floats) -> bool:
+def _holds_a_row(centres: Floats, x: Floats) -> bool:
     """Whether some centre is the inputs of a training row, or as good as."""
     return bool(
         np.isfinite(scipy.spatial.KDTree(centres).query(x, distance_upper_bound=1e-3)[0]).any()

@@ -12,6 +12,7 @@ from latentia.cli import analysing
 from latentia.document import progress
 from latentia.document.blocks import plain
 from latentia.messages import FileError
+from latentia.messages.context import holding
 
 QUICK = "--indicators a b c d --k 1-3 --starts 5 --blrt 19"
 
@@ -62,7 +63,7 @@ def test_the_deferred_statistics_load_however_they_are_asked_for(use):
 
 def test_the_fit_table_grows_row_by_row_and_ends_as_the_reports(pupils):
     shown = []
-    with progress.watched_by(shown.append):
+    with holding(progress.watcher, shown.append):
         found = lt.analyze(pupils, indicators=list("abcd"), k=[1, 2, 3], starts=5, blrt=19)
 
     assert [len(table.rows) for table in shown] == [1, 2, 3, 3]

@@ -239,9 +239,9 @@ def test_no_rows_add_nothing():
 
 def test_compiling_is_shown_as_a_stage(tmp_path):
     code = (
-        "import numpy as np; from latentia.engine.compute.first_use import compiling_shown_by\n"
+        "import numpy as np; from latentia.messages.context import *\n"
         "from latentia.engine.compute.step_kernel import _close\n"
-        "with compiling_shown_by(print):\n"
+        "with holding(compiling_listener, print):\n"
         "    _close(np.ones((1, 1)), np.ones((1, 2)), np.ones(1), np.ones(1, bool))"
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}

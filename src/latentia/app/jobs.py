@@ -17,9 +17,9 @@ from latentia.data.io.reading import read_cells
 from latentia.data.overview import InspectedColumn
 from latentia.document.figure_files import start_painters
 from latentia.document.html import table_fragment
-from latentia.document.progress import watched_by
-from latentia.engine.compute.first_use import compiling_shown_by
+from latentia.document.progress import watcher
 from latentia.messages import Finding, speaking_to
+from latentia.messages.context import compiling_listener, holding
 from latentia.messages.stops import accepting
 from latentia.study import registry
 from latentia.study.base import Study
@@ -100,7 +100,10 @@ def preview(frame: pd.DataFrame, settings: Settings) -> Preview:
 
 def analyse(frame: pd.DataFrame, settings: Settings) -> Conclusion:
     start_painters()
-    with watched_by(lambda table: interim(table_fragment(table))), compiling_shown_by(progress):
+    with (
+        holding(watcher, lambda table: interim(table_fragment(table))),
+        holding(compiling_listener, progress),
+    ):
         study = registry.study_class(settings.analysis).fit(frame, settings, progress)
     return conclude(study, settings, {})
 

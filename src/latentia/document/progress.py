@@ -7,13 +7,14 @@ from contextvars import ContextVar
 
 from rich.console import Console, Group
 from rich.live import Live
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
 from rich.text import Text
 
 from latentia.document.blocks import Table
 from latentia.document.terminal import as_text
-from latentia.engine.compute.first_use import compiling_shown_by
 from latentia.messages import Language, say
+from latentia.messages.context import Progress, compiling_listener, holding
 
 LINE_EVERY = 10.0  # seconds, where a bar cannot be drawn
 
@@ -22,22 +23,13 @@ watcher: ContextVar[Callable[[Table], None] | None] = ContextVar("watcher", defa
 
 
 @contextmanager
-def watched_by(show: Callable[[Table], None]) -> Generator[None]:
-    token = watcher.set(show)
-    try:
-        yield
-    finally:
-        watcher.reset(token)
-
-
-@contextmanager
-def progress_display(lang: Language) -> Generator[Callable[[str, int, int], None]]:
+def progress_display(lang: Language) -> Generator[Progress]:
     """On a terminal, bars and results so far, which vanish afterwards; else a line now and then."""
     console = Console(stderr=True)
     if not console.is_terminal:
         yield _lines(console, lang)
         return
-    bars = Progress(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
+    bars = Bars(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
     tasks = {}
 
     def show(stage: str, done: int, total: int) -> None:
@@ -51,11 +43,11 @@ def progress_display(lang: Language) -> Generator[Callable[[str, int, int], None
         live.update(Group(Text(as_text([table], lang) + "\n"), bars), refresh=True)
 
     live = Live(bars, console=console, transient=True)
-    with live, watched_by(show_table), compiling_shown_by(show):
+    with live, holding(watcher, show_table), holding(compiling_listener, show):
         yield show
 
 
-def _lines(console: Console, lang: Language) -> Callable[[str, int, int], None]:
+def _lines(console: Console, lang: Language) -> Progress:
     last = time.monotonic()
 
     def show(stage: str, done: int, total: int) -> None:

@@ -42,8 +42,8 @@ entry's ``setting`` is the one that mends it, where the sentence names none or a
 """
 
 import re
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -53,6 +53,7 @@ from typing import Any, Literal
 
 import tomli  # compiled, and so several times as fast as tomllib
 
+from latentia.messages.context import holding
 from latentia.messages.marks import citation, cross_reference, joined, symbols
 
 Language = Literal["en", "zh"]
@@ -87,14 +88,9 @@ def typeset(code: str, lang: Language, /, **values: Any) -> str:
     return _Wording(lang, *_voice.get()).fill(entry[lang], values | {"noun": _Noun(analysis, lang)})
 
 
-@contextmanager
-def speaking_to(voice: Voice, analysis: str = "") -> Generator[None]:
+def speaking_to(voice: Voice, analysis: str = "") -> AbstractContextManager[None]:
     """The page's labels are those of its ``analysis``."""
-    token = _voice.set((voice, analysis))
-    try:
-        yield
-    finally:
-        _voice.reset(token)
+    return holding(_voice, (voice, analysis))
 
 
 def entry_of(code: str, analysis: str) -> dict[str, str] | None:

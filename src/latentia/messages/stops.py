@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 
 from latentia.messages.catalogue import catalogue
+from latentia.messages.context import holding
 from latentia.messages.findings import Finding, LatentiaError
 
 ACCEPTED = ".accepted"
@@ -25,14 +26,12 @@ def acceptable() -> list[str]:
 @contextmanager
 def accepting(codes: Collection[str]) -> Generator[list[Finding]]:
     """Go on past ``codes``. What was passed collects in the list, to be reported."""
-    token = _accepted.set((codes, passed := []))
     try:
-        yield passed
+        with holding(_accepted, (codes, passed := [])):
+            yield passed
     except LatentiaError as refusal:
         refusal.reword(replace(refusal.finding, is_stop=refusal.finding.code in acceptable()))
         raise
-    finally:
-        _accepted.reset(token)
 
 
 def is_accepted(finding: Finding) -> bool:

@@ -10,10 +10,11 @@ from manuscripts import check_manuscript, prose
 
 import latentia as lt
 from latentia.analyses.transitions.items import _shared
-from latentia.document.progress import watched_by
+from latentia.document.progress import watcher
 from latentia.gates.transitions import TransitionLogits
 from latentia.inference.design import Design
 from latentia.inference.information import Information
+from latentia.messages.context import holding
 from latentia.models.longitudinal.transitions.regression import assigned_classes, three_step
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
@@ -322,7 +323,7 @@ def test_answers_that_a_class_never_gives_or_is_never_asked_are_named(invariance
 
 def test_the_growing_table_waits_for_no_test():
     shown = []
-    with watched_by(shown.append):
+    with holding(watcher, shown.append):
         lt.analyze(cohort(200), "transitions", **QUICK | {"k": "1-2"})
 
     assert shown[-1].header == ["K", "AIC", "BIC", "aBIC", "Entropy", "Smallest"]

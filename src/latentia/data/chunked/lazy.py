@@ -17,12 +17,12 @@ import pandas as pd
 from latentia.data.columns import select_columns
 from latentia.data.source import CHUNK
 from latentia.messages import FileError, LatentiaError
+from latentia.messages.context import Progress
 
 CHUNK_ROWS, CHUNK_CELLS = 2**16, 2**20
 SIDE_BY_SIDE = 8  # chunks that are in memory together
 
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # `map`, on several cores
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from latentia import __version__
 from latentia.engine.compute.parallel import cluster_client
 from latentia.messages import FitError, SettingsError
+from latentia.messages.context import holding
 
 PATIENCE = 10  # seconds for the scheduler to answer, and again for a first worker to appear
 
@@ -46,13 +47,11 @@ def cluster(address: str) -> Generator[Any]:
         raise SettingsError("cluster-unreachable", address=address) from None
     with client:
         _require_workers(client, address)
-        token = cluster_client.set(client.get_executor(pure=False))
         try:
-            yield client
+            with holding(cluster_client, client.get_executor(pure=False)):
+                yield client
         except (KilledWorker, CancelledError, CommClosedError) as error:
             raise FitError("cluster-lost", address=address) from error
-        finally:
-            cluster_client.reset(token)
 
 
 def _require_workers(client: Any, address: str) -> None:

@@ -17,7 +17,7 @@ from platformdirs import user_cache_dir
 
 from latentia import __version__
 from latentia.engine.algebra import TILE_BYTES
-from latentia.engine.compute.first_use import listener
+from latentia.messages.context import compiling_listener
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,8 +70,9 @@ class _Announcer(Listener):
         self._report(event, 1)
 
     def _report(self, event: Event, done: int) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith("latentia."):
-            listener.get()("stage-compiling", done, 1)
+        is_ours = event.data["dispatcher"].py_func.__module__.startswith("latentia.")
+        if is_ours and (listener := compiling_listener.get()):
+            listener("stage-compiling", done, 1)
 
 
 register("numba:compile", _Announcer())

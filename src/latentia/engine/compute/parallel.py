@@ -22,6 +22,7 @@ from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from latentia.engine.compute import workers
+from latentia.messages.context import holding
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -54,7 +55,7 @@ def on_threads(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list
     if len(pieces) < 2 or (others := min(cores(), len(pieces)) - 1) < 1:
         return [work(piece) for piece in pieces]
     queue = _Queue(pieces)
-    with _while(_cores_taken):
+    with holding(_cores_taken, True):
         pool = _threads(os.getpid())
         helpers = [pool.submit(copy_context().run, queue.serve, work) for _ in range(others)]
         try:
@@ -144,7 +145,7 @@ class Shared(Generic[Result]):
     def join_in(self, report: Callable[[int], None] = lambda done: None) -> None:
         """Do the pieces that nobody has begun."""
         for i, piece in self._queue:
-            with _while(_in_piece):
+            with holding(_in_piece, True):
                 self._queue.results[i] = self._work(piece)
             report(len(self._queue.results))
 
@@ -231,15 +232,6 @@ def _share() -> int:
 def _n_workers() -> int:
     """One for each core but this. A daemon may start none, and nor does a piece."""
     return 0 if current_process().daemon or _in_piece.get() else _share() - 1
-
-
-@contextmanager
-def _while(flag: ContextVar[bool]) -> Generator[None]:
-    token = flag.set(True)
-    try:
-        yield
-    finally:
-        flag.reset(token)
 
 
 @cache

@@ -15,6 +15,7 @@ from latentia.data.chunked.partitions import as_lazy
 from latentia.data.chunked.tally import RunningMoments
 from latentia.engine.protocols import Floats
 from latentia.messages import DataError, Finding
+from latentia.messages.context import holding
 from latentia.models.base import held_back, warn
 from latentia.models.chunked.coding import indicator_columns, weight_column
 
@@ -114,11 +115,8 @@ def _scored(
     X = frame[features]
     if not hasattr(model, "feature_names_in_"):
         X = X.set_axis(range(len(features)), axis=1)
-    token = held_back.set(findings := [])
-    try:
+    with holding(held_back, findings := []):
         return work(model, X, frame[answers] if answers else None, weights), findings
-    finally:
-        held_back.reset(token)
 
 
 def _call(name: str, options: dict[str, Any], model: Any, X: Any, y: Any, _: Floats) -> Any:

@@ -60,7 +60,7 @@ def test_the_posteriors_and_their_means(shape, dtype, error, monkeypatch):
     expected = logliks, whole @ family.nodes, family.categories.sums(by_category).mT
 
     priors, group = mixture.gate.natural(tilts)[0].T, sample.x[:, 0].astype(int)
-    joined = posteriors.by_answer([values], dtype)
+    joined = posteriors.AnswerValues([values], dtype)
     found = posteriors.Posteriors(family, table, sample.y, dtype, priors, group).by_row(
         lambda p: (p.logliks, p.shares @ family.nodes[p.nodes], p.answer_means(joined))
     )
@@ -69,8 +69,9 @@ def test_the_posteriors_and_their_means(shape, dtype, error, monkeypatch):
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=error)
 
 
-def test_float32_leaves_the_information_well_clear_of_flatness(monkeypatch):
-    mixture, theta, sample = problem(2, 29, 1, starts=1, n=4000)
+@pytest.mark.parametrize("shape", [(2, 29, 1), (3, 13, 1)])
+def test_float32_leaves_the_information_well_clear_of_flatness(shape, monkeypatch):
+    mixture, theta, sample = problem(*shape, starts=1, n=4000)
     model = mixture.family, mixture.unpack(theta)[1], sample
     assert posteriors.precision_of_sums(mixture.family, len(sample)) is np.float32
     single = information.item_information(*model)[0]
@@ -79,6 +80,26 @@ def test_float32_leaves_the_information_well_clear_of_flatness(monkeypatch):
 
     scale = np.sqrt(np.maximum(double.diagonal(), WEAK))
     assert np.linalg.norm((single - double) / np.outer(scale, scale), 2) < FLAT
+
+
+def test_sampling_the_thin_posteriors_leaves_the_errors_and_is_not_done_near_flatness(monkeypatch):
+    rng = np.random.default_rng(0)
+    family = ItemResponse(("graded",) * 10, (4,) * 10, grid(2, 41), pivots=(0,))
+    table = family.neutral()
+    table[0, :5, 0], table[0, 5:, 1] = rng.uniform(1, 2.5, (2, 5))
+    y = family.answers(table, rng.normal(size=(3000, 2)), rng)
+    unlinked = np.where(np.arange(3000)[:, None] % 2 == (np.arange(10) < 5), y, np.nan)
+
+    def matrices():
+        return [information.item_information(family, table, Sample(a))[0] for a in (y, unlinked)]
+
+    sampled, flat = matrices()
+    monkeypatch.setattr(information, "WELL_DETERMINED", 1.0)
+    whole, also_flat = matrices()
+
+    errors = [np.sqrt(np.linalg.inv(matrix).diagonal()) for matrix in (sampled, whole)]
+    assert 0 < np.abs(errors[0] / errors[1] - 1).max() < 2e-4
+    assert np.array_equal(flat, also_flat)
 
 
 def test_the_cores_change_no_bit(monkeypatch):

@@ -17,11 +17,13 @@ class Curves(NamedTuple):
     """Log probabilities, shape (starts, items, categories, points), and their derivatives.
 
     ``by_others`` has the parameters on an axis after the items', and is worked out only on demand.
+    ``others_summed`` adds those up over the categories and points, weighted by counts, for less.
     """
 
     logs: Floats
     by_z: Floats
     by_others: Callable[[], Floats]
+    others_summed: Callable[[Floats], Floats]
 
 
 def graded(z: Floats, intercepts: Floats) -> Curves:
@@ -41,15 +43,23 @@ def graded(z: Floats, intercepts: Floats) -> Curves:
     np.subtract(1, above, out=by_z[:, :, 1:])
     by_z[:, :, :-1] -= above
 
+    squeeze = np.exp(-gaps) / -np.expm1(-gaps)
+
     def by_others() -> Floats:
         slopes, c = np.zeros((*z.shape[:2], count, *logs.shape[2:])), np.arange(count)
         slopes[:, :, c, c + 1], slopes[:, :, c, c] = 1 - above, -above
-        squeeze = np.exp(-gaps) / -np.expm1(-gaps)
         slopes[:, :, c[:-1], c[1:]] += squeeze
         slopes[:, :, c[1:], c[1:]] -= squeeze
         return slopes
 
-    return Curves(logs, by_z, by_others)
+    def others_summed(counts: Floats) -> Floats:
+        totals = counts.sum(axis=3)
+        sums = totals[:, :, 1:] - np.vecdot(above, counts[:, :, 1:] + counts[:, :, :-1])
+        sums[:, :, :-1] += (squeezed := squeeze[..., 0] * totals[:, :, 1:-1])
+        sums[:, :, 1:] -= squeezed
+        return sums
+
+    return Curves(logs, by_z, by_others, others_summed)
 
 
 def partial_credit(z: Floats, intercepts: Floats) -> Curves:
@@ -61,7 +71,12 @@ def partial_credit(z: Floats, intercepts: Floats) -> Curves:
     logs -= np.log(np.exp(logs).sum(axis=2, keepdims=True))
     shares = np.exp(logs)
     by_z = credit - (credit * shares).sum(axis=2, keepdims=True)
-    return Curves(logs, by_z, lambda: np.eye(len(credit))[1:, :, None] - shares[:, :, 1:, None])
+    return Curves(
+        logs,
+        by_z,
+        lambda: np.eye(len(credit))[1:, :, None] - shares[:, :, 1:, None],
+        lambda counts: (counts - shares * counts.sum(axis=2, keepdims=True))[:, :, 1:].sum(axis=3),
+    )
 
 
 def guessing(z: Floats, parameters: Floats) -> Curves:
@@ -73,7 +88,10 @@ def guessing(z: Floats, parameters: Floats) -> Curves:
     against = (1 - guess) * (1 - knows) / right
     by_z = np.concatenate([-knows, knows * against], axis=2)
     by_odds = guess * np.concatenate([-np.ones_like(against), against], axis=2)
-    return Curves(logs, by_z, lambda: np.stack([by_z, by_odds], axis=2))
+    both = np.stack([by_z, by_odds], axis=2)
+    return Curves(
+        logs, by_z, lambda: both, lambda counts: np.einsum("sipcn,sicn->sip", both, counts)
+    )
 
 
 # Every item model is one of these curves; Rasch and 1PL items also share their slope.

@@ -1,7 +1,7 @@
 """Ordered answers that depend on continuous traits. The components are quadrature nodes."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -103,18 +103,26 @@ class ItemResponse:
                 slopes[:, items, :width, :count] = part.by_others()
             return slopes
 
-        return Curves(logs, by_z, by_others)
+        def others_summed(counts: Floats) -> Floats:
+            sums = np.zeros((len(counts), *others.shape[1:3]))
+            for items, count, width, part in parts:
+                sums[:, items, :width] = part.others_summed(counts[:, items, :count])
+            return sums
 
-    def derivatives(self, table: Floats, some: Any = slice(None)) -> tuple[Floats, Floats]:
-        """The probabilities at ``some`` nodes, and their logs' derivatives by each item's row.
+        return Curves(logs, by_z, by_others, others_summed)
+
+    def derivatives(self, table: Floats) -> tuple[Floats, Floats]:
+        """The probabilities at the nodes, and their logs' derivatives by each item's row.
 
         The shapes are (starts, items, categories, nodes) and that with the width third.
         """
-        return _derivatives(self.curves(table, self.nodes[some]), self.nodes[some])
+        return _derivatives(self.curves(table, self.nodes), self.nodes)
 
     def collect(self, cells: Floats) -> Floats:
         """Add derivatives by the table's cells, on the last two axes, into the free parameters."""
         free = self.index >= 0
+        if not self._shares:
+            return cells[..., free]
         total = np.zeros((self.n_parameters, *cells.shape[:-2]))
         np.add.at(total, self.index[free], np.moveaxis(cells[..., free], -1, 0))
         return np.moveaxis(total, 0, -1)
@@ -151,8 +159,11 @@ class ItemResponse:
         logs = self.curves(table, self.nodes).logs[:, self.categories.item, self.categories.code]
         natural = np.empty((len(table), self.n_components, logs.shape[1] + 1))
         natural[..., :-1] = logs.swapaxes(1, 2)
-        natural[..., -1] = self.prior_share * self._log_prior(table)[:, None]
+        natural[..., -1] = self.prior_share * self.log_prior(table)[:, None]
         return natural
+
+    def log_prior(self, table: Floats) -> Floats:
+        return -(self._surprise(table) ** 2).sum(axis=1) / 2
 
     def forward(self, natural: Floats, features: Floats) -> Pass:
         return linear_pass(natural, features)
@@ -167,27 +178,21 @@ class ItemResponse:
     def improve(self, table: Floats, statistics: Floats) -> Floats:
         """One step of Fisher scoring, halved until it gains."""
         curves, (counts, priors) = self.curves(table, self.nodes), self._counts(statistics)
-        curves = curves._replace(by_others=cache(curves.by_others))
         scores, people = self._scores(table, curves, counts, priors), counts.sum(axis=2)
+        nodes, guide = self.nodes, curves
         if self.n_components > MANY_NODES:
-            shares, by_row = self.derivatives(table, some := _peopled(people))
-            people = people[..., some]
-        else:
-            shares, by_row = _derivatives(curves, self.nodes)
-        expected = _flat(shares * people[:, :, None])[:, :, None]
-        blocks = (_flat(by_row) * expected) @ _flat(by_row).swapaxes(2, 3)
-        if self.guesses.any():
-            blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
-        step, steep = self._solve(blocks, scores, self.index >= 0), self._steep(table)
-        held = steep & ((steep * step * table).sum(axis=2, keepdims=True) > 0)
-        if held.any():
+            nodes, people = nodes[some := _peopled(people)], people[..., some]
+            guide = self.curves(table, nodes)
+        blocks = self.curvature(guide, nodes, people, priors)
+        step = self._solve(blocks, scores, self.index >= 0)
+        if (held := self.held(table, step)).any():
             step = self._solve(blocks, scores, (self.index >= 0) & ~held)
 
         def height(trial: Floats, logs: Floats) -> Floats:
             if min(self.levels) < max(self.levels):
                 logs = np.where(counts > 0, logs, 0)  # which the padding's are not
             fit = np.vecdot(_flat(logs), _flat(counts)).sum(axis=1)
-            return fit + priors[:, 0] * self._log_prior(trial)
+            return fit + priors[:, 0] * self.log_prior(trial)
 
         floor = height(table, curves.logs)
         floor -= 1e-13 * np.abs(floor)
@@ -200,6 +205,15 @@ class ItemResponse:
             step[lost] = 0
         return table + step
 
+    def curvature(self, curves: Curves, nodes: Floats, people: Floats, priors: Any) -> Floats:
+        """Each item's expected information, if so many ``people`` answer it at each node."""
+        shares, by_row = _derivatives(curves, nodes)
+        by_row *= np.sqrt(shares * people[:, :, None])[:, :, None]
+        blocks = _flat(by_row) @ _flat(by_row).mT
+        if self.guesses.any():
+            blocks[:, self.guesses, self.n_traits + 1, self.n_traits + 1] += priors / GUESS_SD**2
+        return blocks
+
     def valid(self, table: Floats) -> Booleans:
         valid = np.isfinite(table).all(axis=(1, 2))
         valid &= np.abs(table[..., : self.n_traits]).max(axis=(1, 2)) < 2 * STEEPEST
@@ -207,6 +221,11 @@ class ItemResponse:
 
     def spurious(self, table: Floats, sizes: Floats) -> Booleans:
         return np.zeros(len(table), dtype=bool)  # the likelihood is bounded
+
+    def held(self, table: Floats, step: Floats) -> Booleans:
+        """The slopes that are as steep as any may be, and that the ``step`` would make steeper."""
+        steep = self._steep(table)
+        return steep & ((steep * step * table).sum(axis=2, keepdims=True) > 0)
 
     def pinned(self, table: Floats) -> Booleans:
         return self.collect(self._steep(table)[0].astype(float)) > 0
@@ -226,6 +245,11 @@ class ItemResponse:
             kinds.setdefault((CURVES[model], count, count - (model != "3pl")), []).append(item)
         return kinds
 
+    @cached_property
+    def _shares(self) -> bool:
+        """Whether some items have a parameter in common."""
+        return bool(self.n_parameters < (self.index >= 0).sum())
+
     def _counts(self, statistics: Floats) -> tuple[Floats, Floats]:
         """The expected answers, shaped like the curves, and how many times the prior counts."""
         counts = np.zeros((len(statistics), len(self.levels), max(self.levels), self.n_components))
@@ -240,12 +264,9 @@ class ItemResponse:
                 ordered &= (np.diff(intercepts) < 0).all(axis=(1, 2))
         return ordered
 
-    def _log_prior(self, table: Floats) -> Floats:
-        return -(self._surprise(table) ** 2).sum(axis=1) / 2
-
     def _scores(self, table: Floats, curves: Curves, counts: Floats, priors: Floats) -> Floats:
         by_slopes = np.einsum("sicn,sicn->sin", curves.by_z, counts) @ self.nodes
-        by_others = np.vecdot(_flat(curves.by_others()), _flat(counts)[:, :, None])
+        by_others = curves.others_summed(counts)
         scores = np.concatenate([by_slopes, by_others], axis=2)
         if self.guesses.any():
             scores[:, self.guesses, self.n_traits + 1] -= priors * self._surprise(table) / GUESS_SD
@@ -269,7 +290,7 @@ class ItemResponse:
         both = moves[..., None] & moves[..., None, :] & np.isfinite(blocks)
         blocks = np.where(both, blocks, 0) + 1e-9 * np.eye(blocks.shape[-1])
         scores = scores * moves
-        if self.n_parameters == (self.index >= 0).sum():
+        if not self._shares:
             step = np.linalg.solve(blocks, scores[..., None])[..., 0]
             return step / np.maximum(np.abs(step).max(axis=2, keepdims=True) / LONGEST_STEP, 1)
         matrices = np.array([self.assemble(start) for start in blocks])

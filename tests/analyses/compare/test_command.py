@@ -11,6 +11,7 @@ from manuscripts import check_manuscript, prose
 import latentia as lt
 from latentia.analyses.compare.candidates import CandidateModel, solved
 from latentia.analyses.compare.validation import CrossValidation, HeldOutLogliks
+from latentia.document.progress import watched_by
 from latentia.inference.design import Design
 
 QUICK = {"k": "1-3", "factors": 1, "starts": 5, "folds": 2}
@@ -191,3 +192,14 @@ def test_classes_that_share_a_search_are_those_that_are_fitted_alone():
         assert (
             shared.model.to_json() == alone.model.fit(table, sample_weight=np.ones(600)).to_json()
         )
+
+
+def test_the_ranking_is_shown_while_the_folds_run():
+    shown = []
+    with watched_by(shown.append):
+        results = lt.analyze(world("types", True, 200), "compare", indicators="a:f", **QUICK)
+
+    (table,) = shown
+    gaps = [f"{model['delta_bic']:.1f}" for model in results["models"]]
+    assert table.header == ["Model", "ΔBIC"]
+    assert [str(row[1]) for row in table.rows] == gaps

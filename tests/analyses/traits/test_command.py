@@ -10,6 +10,7 @@ import pytest
 from manuscripts import check_manuscript, prose
 
 import latentia as lt
+from latentia.document.progress import watched_by
 
 from support import SHARED, hard_cases
 
@@ -201,3 +202,13 @@ def test_warm_is_cited_only_where_the_weight_is_his(item_model, cited, scale):
 
     assert "weighted likelihood estimates" in text
     assert ("Warm" in text, "Magis" in text) == (cited, not cited)
+
+
+def test_the_fit_table_grows_with_each_number_of_traits(scale):
+    shown = []
+    with watched_by(shown.append):
+        results = lt.analyze(scale, "traits", indicators="Q1:Q6", k="1-2")
+
+    assert [len(table.rows) for table in shown] == [1, 2]
+    bics = [f"{model['bic']:.2f}" for model in results["models"]]
+    assert [str(row[shown[-1].header.index("BIC")]) for row in shown[-1].rows] == bics

@@ -1,11 +1,12 @@
-"""Newton's method ends where EM does, and leaves to EM what it cannot finish."""
+"""Quasi-Newton steps end where EM does, and leave to EM what they cannot finish."""
 
 import numpy as np
 import pytest
 
 import latentia as lt
-from latentia.families.item_response import STEEPEST
-from latentia.models.irt import search
+from latentia.families.item_response import STEEPEST, ItemResponse
+from latentia.gates.quadrature import grid
+from latentia.models.irt import ascent, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 
@@ -19,30 +20,53 @@ def answers():
 
 @pytest.fixture
 def settled(monkeypatch):
-    """Whether each call of Newton's method reached the maximum."""
-    newton, ends = search._newton, []
+    """Whether each ascent brought all its starts home."""
+    ends = []
 
     def watched(*arguments):
-        ends.append((end := newton(*arguments))[1])
+        ends.append(bool((end := ascent.ascend(*arguments)).converged.all()))
         return end
 
-    monkeypatch.setattr(search, "_newton", watched)
+    monkeypatch.setattr(search, "ascend", watched)
     return ends
 
 
-def test_newton_ends_at_the_maximum_of_em(answers, settled, monkeypatch):
-    newton = lt.LatentTraits(2, n_starts=1, se=None).fit(answers)
-    monkeypatch.setattr(search, "NEWTON_STEPS", 0)
-    em = lt.LatentTraits(2, n_starts=1, se=None).fit(answers)
-
-    assert settled == [True, False]
-    assert newton.loglik_ == pytest.approx(em.loglik_, abs=1e-6)
-    assert newton.slopes_ == pytest.approx(em.slopes_, abs=1e-3)  # a hundredth of their errors
-
-
-def test_an_endless_slope_is_left_to_em(answers, settled):
-    model = lt.LatentTraits(2, n_starts=1, se=None).fit(np.c_[answers, answers[:, 0]])
+@pytest.mark.parametrize(
+    ("k", "model"), [(1, "graded"), (1, "rasch"), (2, "graded"), (2, "gpcm"), (2, "3pl")]
+)
+def test_the_ascent_ends_at_the_maximum_of_em(k, model, answers, settled, monkeypatch):
+    y = np.minimum(answers, 1) if model == "3pl" else answers[:, : 4 * k]
+    quick = lt.LatentTraits(k, model, n_starts=1, se=None).fit(y)
+    assert set(settled) == {True}
+    settled.clear()
+    monkeypatch.setattr(ascent, "PASSES", 0)
+    em = lt.LatentTraits(k, model, n_starts=1, se=None).fit(y)
 
     assert set(settled) == {False}
+    # With a prior on guessing, the log-likelihood alone is not level at the maximum.
+    assert quick.loglik_ == pytest.approx(em.loglik_, abs=1e-3 if model == "3pl" else 1e-6)
+    assert quick.loglik_ == pytest.approx(quick.score_samples(y).sum(), abs=1e-7)
+    assert quick.slopes_ == pytest.approx(em.slopes_, abs=1e-3)  # a hundredth of their errors
+
+
+def test_an_endless_slope_stops_at_its_bound(answers, settled):
+    model = lt.LatentTraits(2, n_starts=1, se=None).fit(np.c_[answers, answers[:, 0]])
+
+    assert set(settled) == {True}
     assert model.discriminations_[[0, -1]].min() >= STEEPEST
     assert "item-steep" in [finding.code for finding in model.findings_]
+
+
+def test_the_expanded_information_adds_the_variance_of_the_traits_mean_and_spread():
+    family = ItemResponse(("graded", "gpcm"), (3, 3), grid(1, ascent.FEW_POINTS[1], 3.5))
+    table = np.array([[[1.5, 1.0, -0.5], [0.8, 0.3, -0.2]]])
+    people = ascent.normal_weights(family.nodes)[None, None]
+    blocks = family.curvature(family.curves(table, family.nodes), family.nodes, people, 0)
+    # For one person, a normal's mean has a variance of 1, and its SD one of 1/2.
+    by_mean, by_sd = np.array([0, 1.5, 1.5, 0, 0.8, 1.6]), np.array([1.5, 0, 0, 0.8, 0, 0])
+    expected = np.linalg.inv(family.assemble(blocks[0]))
+    expected += np.outer(by_mean, by_mean) + np.outer(by_sd, by_sd) / 2
+
+    found = ascent.expanded_information(family, table, np.ones(2))[0]
+
+    assert np.linalg.inv(found) == pytest.approx(expected, rel=1e-5, abs=1e-6)

@@ -1,5 +1,6 @@
 """The report of a comparison of discrete and continuous models."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import isfinite, nan
 
@@ -18,9 +19,10 @@ from latentia.document.blocks import (
 )
 from latentia.document.cells import stated
 from latentia.document.charts import LineChart, Series
+from latentia.document.progress import watcher
 from latentia.inference.paired import Difference, direction
 from latentia.study.report.sample import main_figure_first, opening_blocks
-from latentia.study.report.view import View
+from latentia.study.report.view import View, Words
 
 CompareView = View[CompareRecord, CompareSettings]
 
@@ -46,6 +48,16 @@ def compare_summary(view: CompareView) -> list[Block]:
     header, *rows = ([row[0], *row[4:6]] for row in (table.header, *table.rows))
     brief = replace(table, header=header, rows=rows, note=view.note(*_notes(view)))
     return [brief, _answer(view)]
+
+
+def show_ranking(fits: Sequence[CandidateFit], settings: CompareSettings) -> None:
+    """For whoever waits for the folds. It marks no winner, since they may yet cast doubt on it."""
+    if show := watcher.get():
+        own = Words(settings.lang, settings.analysis, "report-compare")
+        rows: list[list[Cell]] = [
+            [own(f"row-{fit.account}", **vars(fit)), fixed(fit.delta_bic, 1)] for fit in fits
+        ]
+        show(Table("ranking", own("ranking"), [own("model"), "ΔBIC"], rows))
 
 
 def _answer(view: CompareView) -> Paragraph:

@@ -9,7 +9,7 @@ import pandas as pd
 from latentia.analyses.compare.candidates import CandidateModel, candidates_by_kind, solved
 from latentia.analyses.compare.manuscript import compare_draft
 from latentia.analyses.compare.ranking import Ranking
-from latentia.analyses.compare.report import compare_document, compare_summary
+from latentia.analyses.compare.report import compare_document, compare_summary, show_ranking
 from latentia.analyses.compare.results import CompareRecord
 from latentia.analyses.compare.settings import CompareSettings
 from latentia.analyses.compare.validation import CrossValidation
@@ -58,6 +58,7 @@ class CompareStudy(Study[CompareSettings]):
             best = candidates[0]
             fits = [ranking.fit(candidate, best) for candidate in candidates]
             if settings.folds:
+                show_ranking(fits, settings)
                 fits, folds = (
                     validation.validated(candidates, fits, begun, progress),
                     validation.count,

@@ -91,13 +91,13 @@ class CrossValidation:
         out = self.fold == fold
         train, test = people[~out], self.table.iloc[np.r_[self.rows[out], self.probes]]
         if self.categories:  # no model can predict an answer that it never saw
-            test = test.where(test.isin({name: train[name].unique() for name in train}))
+            test = test.where(np.column_stack([np.isin(test[name], train[name]) for name in train]))
         try:
             trained = solved(kind, train, weights := self.design.weights[~out], quickly=True)
         except DataError:  # such as an item that only this fold's people vary on
             return {}
         if trained and isinstance(trained[0].model, LatentClasses):
-            _smooth([one.model for one in trained], train, weights)
+            return _smoothed_logliks(trained, train, weights, test)
         return {one.key: row_logliks(one.model, test) for one in trained}
 
     def joined(self, candidate: CandidateModel, folds: Sequence[Folded]) -> HeldOutLogliks | None:
@@ -120,10 +120,13 @@ class CrossValidation:
         return {f"heldout_{key}": value * self.design.n for key, value in parts.items()}
 
 
-def _smooth(models: Sequence[LatentClasses], table: pd.DataFrame, weights: Floats) -> None:
-    """Keep the classes of one search on ``table`` from ruling out any answer."""
-    rows = standardised_rows(models[0], table, weights)
-    for model in models:
-        mixture, theta = model._mixture()
-        params = mixture.unpack(smoothed(mixture, theta, rows))[1]
-        model.components_ = model.measurement_.describe(params)
+def _smoothed_logliks(
+    kind: Sequence[CandidateModel], train: pd.DataFrame, weights: Floats, test: pd.DataFrame
+) -> Folded:
+    """Under the classes of one search on ``train``, once they rule out no answer."""
+    rows, logliks = standardised_rows(kind[0].model, train, weights), {}
+    tested = standardised_rows(kind[0].model, test, np.ones(len(test)))
+    for one in kind:
+        mixture, theta = one.model._mixture()
+        logliks[one.key] = mixture.posteriors(smoothed(mixture, theta, rows), tested)[1]
+    return logliks

@@ -27,8 +27,8 @@ from latentia.models.irt.limited_information import OverallFit, overall_fit
 from latentia.models.irt.score_tests import ScoreChecks
 from latentia.models.irt.scores import (
     empirical_reliability,
-    estimate_traits,
     marginal_reliability,
+    posterior_moments,
     weighted_likelihood,
 )
 
@@ -81,7 +81,7 @@ class TraitChecks:
         """Add item fit, local dependence, reliability, and where the people are."""
         model, sample, frequency = self.model, self.sample, self.scores.design.frequency
         family, table, single = model.family_, model.table_, model.n_factors == 1
-        eap = estimate_traits(family, table, sample.y, "eap")
+        eap = posterior_moments(family, self.scores.posteriors)
         wle = weighted_likelihood(family, table, sample.y, eap.traits)
         left = residuals(family, table, sample, wle.traits)
         tests, pairs, seen = self._items(), self._pairs(), ~np.isnan(sample.y)

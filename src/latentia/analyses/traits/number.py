@@ -14,7 +14,7 @@ from latentia.analyses.traits.results import (
 )
 from latentia.analyses.traits.settings import TraitSettings
 from latentia.inference.criteria import design_bic
-from latentia.messages import Finding, FitError
+from latentia.messages import Finding, FitError, Language
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.models.irt.limited_information import OverallFit
 from latentia.models.likelihood import fit_statistics
@@ -44,7 +44,10 @@ def template_for(
 
 
 class TraitEnumeration:
-    """The fits, and why the others failed. The first and the one asked for must not fail."""
+    """The fits, and why the others failed. The first and the one asked for must not fail.
+
+    ``show`` is handed the fits so far after each one.
+    """
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class TraitEnumeration:
         settings: TraitSettings,
         fit: Callable[[LatentTraits], LatentTraits],
         progress: Progress,
+        show: Callable[[list[TraitModelFit], Language], None],
     ) -> None:
         self.fits: dict[int, LatentTraits] = {}
         self.refusals: dict[int, FitError] = {}
@@ -59,6 +63,7 @@ class TraitEnumeration:
             progress("stage-traits", done, len(settings.k))
             try:
                 self.fits[k] = fit(clone(template).set_params(n_factors=k))
+                show(list(map(fit_of, self.fits.values())), settings.lang)
             except FitError as refusal:
                 if not self.fits or k == settings.choose:
                     raise

@@ -14,6 +14,7 @@ from latentia.analyses.traits.checks import (
 from latentia.analyses.traits.groups import compare_groups, grouping
 from latentia.analyses.traits.number import TraitEnumeration, describe, fit_of, template_for
 from latentia.analyses.traits.report import traits_document, traits_model_document, traits_summary
+from latentia.analyses.traits.report.checks import show_fits
 from latentia.analyses.traits.report.items import drawn_curves
 from latentia.analyses.traits.report.manuscript import traits_draft
 from latentia.analyses.traits.report.view import TraitView
@@ -59,7 +60,11 @@ class TraitStudy(Study[TraitSettings]):
         se = settings.se or ("robust" if design.is_complex else "observed")
         template, columns = template_for(prepared, settings, names, se), prepared.columns(names)
         self.enumeration = TraitEnumeration(
-            template, settings, lambda model: model.fit_columns(columns, weights, design), progress
+            template,
+            settings,
+            lambda model: model.fit_columns(columns, weights, design),
+            progress,
+            show_fits,
         )
         self.findings.extend(self.enumeration.findings)
         first = next(iter((fits := self.enumeration.fits).values()))
@@ -105,7 +110,7 @@ class TraitStudy(Study[TraitSettings]):
         se = None if settings.weights else settings.se or "observed"
         template = template_for(prepared, settings, summary.names, se)
         enumeration = TraitEnumeration(
-            template, settings, lambda m: m.fit_summary(summary), progress
+            template, settings, lambda m: m.fit_summary(summary), progress, show_fits
         )
         prepared.findings += enumeration.findings
         model = enumeration.retain(prepared, settings.choose)

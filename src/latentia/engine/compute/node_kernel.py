@@ -21,39 +21,40 @@ def over_nodes(
     """Find each row's log-likelihood, and add its weighted posterior to its features' ``sums``.
 
     ``table`` and ``sums`` have shape (runs of nodes, features, lanes). The rows go through
-    ``joint``, of shape (rows, runs, lanes), as many at a time as it holds.
+    ``joint``, of shape (runs, rows, lanes), as many at a time as it holds. Every loop walks it in
+    order, which keeps it quick once it has outgrown the cache.
     """
     (runs, width, _), number = table.shape, table.dtype.type
-    peaks, scales = np.empty(joint.shape[:2]), np.empty(len(joint), table.dtype)
-    floors, zero = np.empty(len(joint)), filled(number(0))
-    for low in range(0, len(chosen), len(joint)):
-        count = min(len(joint), len(chosen) - low)
+    at_once, zero = joint.shape[1], filled(number(0))
+    peaks, tops = np.empty((runs, at_once), table.dtype), np.empty(at_once, table.dtype)
+    totals, scales = np.empty_like(joint[0]), np.empty_like(tops)
+    for low in range(0, len(chosen), at_once):
+        count = min(at_once, len(chosen) - low)
+        tops[:], totals[:] = -np.inf, 0
         for run in range(runs):
             for row in range(count):
                 value = zero
                 for slot in range(chosen.shape[1]):
                     value += load(table, run * width + chosen[low + row, slot])
-                store(joint, row * runs + run, value)
-                peaks[row, run] = lanes.largest(value)
+                store(joint, run * at_once + row, value)
+                peaks[run, row] = lanes.largest(value)
+                tops[row] = max(tops[row], peaks[run, row])
 
+        for run in range(runs):
+            for row in range(count):
+                if not peaks[run, row] < tops[row] + negligible:
+                    value = lanes.exp(load(joint, run * at_once + row) - filled(tops[row]))
+                    store(totals, row, load(totals, row) + value)
+                    store(joint, run * at_once + row, value)
         for row in range(count):
-            top, total = peaks[row, 0], zero
-            for run in range(runs):
-                top = max(top, peaks[row, run])
-            floors[row] = top + negligible
-            for run in range(runs):
-                if not peaks[row, run] < floors[row]:
-                    value = lanes.exp(load(joint, row * runs + run) - filled(number(top)))
-                    total += value
-                    store(joint, row * runs + run, value)
-            whole = np.float64(lanes.total(total))
-            logliks[low + row] = top + np.log(whole)
+            whole = np.float64(lanes.total(load(totals, row)))
+            logliks[low + row] = tops[row] + np.log(whole)
             scales[row] = weights[low + row] / whole
 
         for run in range(runs):
             for row in range(count):
-                if not peaks[row, run] < floors[row]:
-                    value = load(joint, row * runs + run) * filled(scales[row])
+                if not peaks[run, row] < tops[row] + negligible:
+                    value = load(joint, run * at_once + row) * filled(scales[row])
                     for slot in range(chosen.shape[1]):
                         at = run * width + chosen[low + row, slot]
                         store(sums, at, load(sums, at) + value)

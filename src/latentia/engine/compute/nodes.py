@@ -15,7 +15,7 @@ from latentia.engine.protocols import Floats, Integers
 
 WORTH_COMPILING = 2**24  # multiplications in a matrix product; smaller fits never repay Numba
 NEGLIGIBLE = {4: -18.0, 8: -34.0}  # by the bytes of a float: log posteriors below the highest
-JOINT_BYTES = 2**19
+ROWS_AT_ONCE = 160  # for which a run of nodes stays in the first cache
 NOWHERE = -1e30  # the log prior of the nodes that fill the last run
 
 
@@ -38,8 +38,7 @@ def node_sums(
 
     def work(piece: tuple[Floats, slice]) -> tuple[Floats, Floats]:
         (table, rows), sums = piece, aligned_zeros(piece[0].shape, dtype)
-        at_once = min(max(JOINT_BYTES // table[:, 0].nbytes, 48), 256)
-        joint = aligned_zeros((at_once, *table[:, 0].shape), dtype)
+        joint = aligned_zeros((len(table), ROWS_AT_ONCE, table.shape[2]), dtype)
         logliks, negligible = np.empty(len(chosen[rows])), NEGLIGIBLE[table.itemsize]
         over_nodes(table, chosen[rows], weights[rows], negligible, joint, logliks, sums)
         return logliks @ weights[rows], sums

@@ -21,7 +21,7 @@ from latentia.gates.quadrature import REACH, grid
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Test
 from latentia.models.irt.information import log_derivatives, trait_mixture
-from latentia.models.irt.posteriors import Posteriors, by_answer
+from latentia.models.irt.posteriors import AnswerValues, Posteriors
 from latentia.models.irt.sign_flips import CROWDED, EfficientScores, crowding
 
 GROUP_REACH = 8.0  # other groups lie off the first one's centre
@@ -122,7 +122,7 @@ class GroupComparison:
         priors = trait_mixture(family, self.count).gate.natural(equal.tilts)[0].T
         categories, powers = family.categories, np.hstack([family.nodes, family.nodes**2])
         by_z = family.curves(table, family.nodes).by_z[0, categories.item, categories.code]
-        values = by_answer([by_z[:, None], log_derivatives(family, table)], np.float64)
+        values = AnswerValues([by_z[:, None], *log_derivatives(family, table)], np.float64)
         means, moments = Posteriors(family, table, codes, log_priors=priors, group=group).by_row(
             lambda patch: [patch.answer_means(values), patch.shares @ powers[patch.nodes]]
         )

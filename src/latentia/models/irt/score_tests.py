@@ -20,7 +20,7 @@ from latentia.inference.uncertainty import Test
 from latentia.models.factor.misfit import cluster_shrinkage
 from latentia.models.fit_indices import rmsea
 from latentia.models.irt.limited_information import OverallFit
-from latentia.models.irt.node_residuals import NodeResiduals
+from latentia.models.irt.node_residuals import NodeResiduals, departures, mean_products
 from latentia.models.irt.pair_loadings import weighted_loadings
 from latentia.models.irt.posteriors import Patch, Posteriors
 from latentia.models.irt.sign_flips import (
@@ -34,7 +34,7 @@ from latentia.models.irt.sign_flips import (
 FEWEST_TOGETHER = 20  # people who answered both items of a pair
 MOST_PAIRS, MOST_CANDIDATES, ALPHA = 10, 8, 0.05
 MOST_OVERFIT = 1.0  # for crowding times the root of the df, since every pair adds to the bias
-SIMULATED, CACHED = 2000, 2**17
+SIMULATED = 2000
 
 
 class Dependence(NamedTuple):
@@ -158,8 +158,12 @@ class ScoreChecks:
     def _at_nodes(self) -> NodeResiduals:
         return self.known or NodeResiduals(self.family, self.table)
 
-    def _posteriors(self, y: Floats) -> Posteriors:
+    def _posteriors_of(self, y: Floats) -> Posteriors:
         return Posteriors(self.family, self.table, y, np.float32)  # ample for a test
+
+    @cached_property
+    def posteriors(self) -> Posteriors:
+        return self._posteriors_of(self.y)
 
     @property
     def _crowding(self) -> float:
@@ -190,13 +194,19 @@ class ScoreChecks:
     @cached_property
     def _means(self) -> _Means:
         family, at_nodes = self.family, self._at_nodes
-        values, of_nodes = at_nodes.by_answer, np.hstack([at_nodes.shape, family.nodes])
-        means, others = self._posteriors(self.y).by_row(
-            lambda patch: [patch.answer_means(values), patch.shares @ of_nodes[patch.nodes]]
+        values, terms = at_nodes.scores, at_nodes.terms
+        of_nodes = np.hstack([at_nodes.shape, family.nodes], dtype=np.float32)
+        scores, means, others = self.posteriors.by_row(
+            lambda patch: [
+                patch.answer_means(values),
+                np.tensordot(patch.shares, terms[patch.nodes], 1),
+                patch.shares @ of_nodes[patch.nodes],
+            ]
         )
         shape, traits = np.hsplit(others, [-family.n_traits])
-        parts = family.collect(means[..., 6:]), means[..., :4], means[..., 4], means[..., 6]
-        return _Means(*parts, shape, means[..., 5], traits)
+        bends, variances, errors = departures(means, self.y)
+        fitted = family.collect(scores)
+        return _Means(fitted, bends, variances, scores[..., 0], shape, errors, traits)
 
     @cached_property
     def _together(self) -> Floats:
@@ -257,7 +267,7 @@ class ScoreChecks:
             passed = below < chances[patch.rows, None] * below[:, -1:]
             return [patch.nodes[passed.sum(axis=1)]]
 
-        (nodes,) = self._posteriors(y).by_row(draw)
+        (nodes,) = self._posteriors_of(y).by_row(draw)
         shares = self._at_nodes.shares.transpose(2, 0, 1)[nodes.astype(np.intp)]
         floors = min(0.15, 2 / len(items)) / (np.array(family.levels)[:, None] - 1)
         raised = np.maximum(shares, floors) * (shares > 0)
@@ -270,20 +280,11 @@ class ScoreChecks:
         return ScoreChecks(family, self.table, y, imagined, self._at_nodes)
 
     def _products(self, first: Integers, second: Integers) -> Iterator[tuple[slice, Floats]]:
-        """The posterior mean of the product of each pair's residuals; zero if one was skipped."""
-        errors = np.vstack([self._at_nodes.errors, np.zeros(self.family.n_components)])
-        work = partial(_mean_products, errors.astype(np.float32), (first, second))
-        step = max(2**22 // len(first), 1)
+        """`mean_products`, for as many rows at a time as there is room for."""
+        means, step = self._at_nodes.means.astype(np.float32), max(2**22 // len(first), 1)
         for rows in (slice(low, low + step) for low in range(0, len(self.y), step)):
-            yield rows, self._posteriors(self.y[rows]).by_row(work)[0]
-
-
-def _mean_products(errors: Floats, pairs: tuple[Integers, Integers], patch: Patch) -> list[Floats]:
-    errors, roots = errors.take(patch.nodes, axis=1), np.sqrt(patch.shares)
-    products = np.empty((len(roots), len(pairs[0])), np.float32)
-    step = max(CACHED // (patch.places.shape[1] * len(patch.nodes)), 1)
-    for some in (slice(low, low + step) for low in range(0, len(roots), step)):
-        residuals = errors[patch.places[some]]
-        residuals *= roots[some, None]
-        products[some] = (residuals @ residuals.mT)[:, *pairs]
-    return [products]
+            posteriors = (
+                self.posteriors if step >= len(self.y) else self._posteriors_of(self.y[rows])
+            )
+            work = partial(mean_products, means, (first, second), self.y[rows])
+            yield rows, posteriors.by_row(work)[0]

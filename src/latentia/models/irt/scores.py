@@ -35,14 +35,19 @@ def estimate_traits(
     family: ItemResponse, table: Floats, codes: Floats, method: Scoring
 ) -> TraitEstimates:
     """The posterior's mean or mode, or the weighted likelihood's maximum."""
-    traits, covariances = Posteriors(family, table, codes).by_row(
-        lambda patch: _moments(family.nodes[patch.nodes], patch.shares)[:2]
-    )
+    traits, covariances, _ = posterior_moments(family, Posteriors(family, table, codes))
     if method == "wle":
         return weighted_likelihood(family, table, codes, traits)
     if method == "map":
         traits, covariances = _modes(family, table, codes, traits, method)
     return TraitEstimates(traits, covariances)
+
+
+def posterior_moments(family: ItemResponse, posteriors: Posteriors) -> TraitEstimates:
+    means, covariances = posteriors.by_row(
+        lambda patch: _moments(family.nodes[patch.nodes], patch.shares)[:2]
+    )
+    return TraitEstimates(means, covariances)
 
 
 def weighted_likelihood(

@@ -12,7 +12,6 @@ from scipy.special import logit
 from latentia.engine.categories import Categories
 from latentia.engine.chunks import LEFT_TO_GAIN, Chunks, pair_sums, pilot_of
 from latentia.engine.em import Optima, run_em
-from latentia.engine.newton import MOST_PARAMETERS, ROUNDING, bfgs_update
 from latentia.engine.protocols import Floats, Integers
 from latentia.engine.sample import Rows, Sample
 from latentia.engine.search.multistart import RACE_ROWS, finish_starts
@@ -21,8 +20,10 @@ from latentia.families.item_response import GUESS_MEAN, STEEPEST, ItemResponse
 from latentia.gates.quadrature import grid
 from latentia.messages import FitError
 from latentia.models.factor.rotation import rotate
-from latentia.models.irt.information import item_information, trait_mixture
+from latentia.models.irt.ascent import ascend
+from latentia.models.irt.information import rough_information, trait_mixture
 from latentia.models.irt.pair_loadings import weighted_loadings
+from latentia.models.irt.posteriors import precision_of_sums
 
 OGIVE = 1.702  # a logistic curve of this slope is nearest to the normal distribution function
 # Nodes along each axis, by the number of traits. The starts race on the first grid, and the winner
@@ -31,7 +32,7 @@ GRIDS = {1: (31, 41, 61, 91, 141, 221, 401), 2: (19, 29, 41, 61, 91), 3: (13, 17
 ACCURACY = {1: 0.002, 2: 0.005, 3: 0.1}
 FINISH = {1: (400, 1e-7), 2: (400, 1e-8), 3: (100, 1e-5)}  # cycles, and the gain at which they stop
 INNER_REACH = 4.5  # of a grid that only guides; with three traits, that spares over half the nodes
-NEWTON_STEPS = 20
+MOST_PARAMETERS = 1000  # past this, a matrix of them all costs more than it saves
 THIN = 0.3  # of the people who answered the best-covered pair
 
 
@@ -66,27 +67,33 @@ def search(
     counts = category_counts(family, sample)
     theta = np.vstack([_start(family, counts, loadings + nudge) for nudge in scatter])
 
-    def height(theta: Floats, place: int, rough: bool) -> float:
+    def height(theta: Floats, place: int, rows: Rows = sample) -> float:
         """The log-likelihood on one of the finer grids."""
         mixture = trait_mixture(replace(family, nodes=grid(k, finer[place]), prior_share=0))
-        return float(mixture.expect(mixture.unpack(theta), [sample], rough=rough).loglik[0])
+        rough = k == 3  # float32 is well within that accuracy
+        return float(mixture.expect(mixture.unpack(theta), [rows], rough=rough).loglik[0])
 
     place, accuracy, n_replicated = 0, ACCURACY[k] * max(1, sample.n / 10_000), 1
-    rough = k == 3  # float32 is well within that accuracy
-    if k > 1 or starts > 1:
+    if k > 1 or starts > 1 or len(sample) > RACE_ROWS:
         few = sample.thinned(RACE_ROWS, rng)
         race = _climb(family, few, theta, 60, max(1e-3, few.n * 1e-6), rough=True)
+        best = race.loglik.argmax()
         # Float32 and a loose stop leave starts on one hill some way apart.
-        n_replicated = int((race.loglik > race.loglik.max() - max(0.5, few.n * 1e-4)).sum())
-        theta = race.theta[[race.loglik.argmax()]]
-        at = cache(partial(height, theta, rough=rough))
+        near = max(0.5, few.n * 1e-4)
+        if np.ptp(race.loglik[ended := np.flatnonzero(~race.discarded)]) > near / 10:
+            # Steep slopes can gain from the gaps in a coarse grid, so a finer one picks the hill.
+            best = max(ended, key=lambda i: height(race.theta[[i]], 1, few))
+        n_replicated = int((np.abs(race.loglik - race.loglik[best]) < near).sum())
+        theta = race.theta[[best]]
+        at = cache(partial(height, theta))
         while place < len(finer) - 2 and abs(at(place + 1) - at(place)) > accuracy:
             place += 1
     while True:
         family = replace(family, nodes=grid(k, finer[place]))
-        theta, settled = _finish(family, sample, theta, coarser=GRIDS[k][place])
-        loglik = height(theta, place, rough=False)
-        error = height(theta, place + 1, rough) - loglik
+        end = _finish(family, sample, theta, coarser=GRIDS[k][place])
+        theta, settled = end.theta, bool(end.converged[0])
+        loglik = float(end.loglik[0] - family.log_prior(family.unpack(theta))[0])
+        error = height(theta, place + 1) - loglik
         if abs(error) <= accuracy or place == len(finer) - 2:
             break
         place += 1
@@ -120,43 +127,21 @@ def _inner(nodes: Floats) -> Floats:
     return nodes[np.linalg.norm(nodes, axis=1) <= INNER_REACH]
 
 
-def _finish(family: ItemResponse, sample: Rows, theta: Floats, coarser: int) -> tuple[Floats, bool]:
-    """The maximum, and whether it was reached. EM is quick with one trait, and has the last word
-    wherever Newton's method stumbles."""
+def _finish(family: ItemResponse, sample: Rows, theta: Floats, coarser: int) -> Optima:
+    """Where passes over the rows are dear, a rough information matrix spares about half."""
     cycles, tolerance = FINISH[k := family.n_traits]
-    if k > 1 and family.n_parameters <= MOST_PARAMETERS:
+    inverse, left = None, max(tolerance, LEFT_TO_GAIN * sample.n)
+    if (k > 1 or len(sample) > RACE_ROWS) and family.n_parameters <= MOST_PARAMETERS:
         few = sample.thinned(RACE_ROWS, np.random.default_rng(0))
-        rough = replace(family, nodes=_inner(grid(k, coarser)))
-        matrix = item_information(rough, family.unpack(theta), few, least=1e-5)[0]
-        left = max(tolerance, LEFT_TO_GAIN * sample.n)
-        theta, settled = _newton(family, sample, theta, matrix * sample.n / few.n, left)
-        if settled:
-            return theta, True
-    end = _climb(family, sample, theta, cycles, tolerance)
-    return end.theta, bool(end.converged[0])
-
-
-def _newton(
-    family: ItemResponse, sample: Rows, theta: Floats, information: Floats, tolerance: float
-) -> tuple[Floats, bool]:
-    """Full steps from a rough ``information``, while they gain and no slope nears its bound."""
-    values, vectors = np.linalg.eigh(information)
-    if values[0] <= 0:
-        return theta, False
-    mixture, inverse = trait_mixture(family), (vectors / values @ vectors.T)[None]
-    loglik, gradient = mixture.gradient(theta, [sample])
-    for _ in range(NEWTON_STEPS):
-        table = family.unpack(trial := theta + (step := gradient @ inverse[0]))
-        if not family.valid(table)[0] or family.pinned(table).any():
-            break
-        if np.vdot(step, gradient) / 2 < tolerance:
-            return trial, True
-        height, slope = mixture.gradient(trial, [sample])
-        if not height[0] >= loglik[0] - ROUNDING * abs(loglik[0]):
-            break
-        inverse = bfgs_update(inverse, step, gradient, slope)
-        theta, loglik, gradient = trial, height, slope
-    return theta, False
+        guide = replace(family, nodes=_inner(grid(k, coarser)))
+        values, vectors = np.linalg.eigh(rough_information(guide, family.unpack(theta), few))
+        if values[0] > 0:
+            inverse = (vectors / values @ vectors.T)[None] * few.n / sample.n
+            if k > 1 and precision_of_sums(family, len(few)) is np.float32:
+                near = ascend(family, sample, theta, 1e-9 * sample.n, inverse, True)
+                if near.converged[0]:
+                    theta, inverse = near.theta, near.inverse
+    return _climb(family, sample, theta, cycles, left, inverse)
 
 
 def _climb(
@@ -165,12 +150,22 @@ def _climb(
     theta: Floats,
     cycles: int,
     tolerance: float,
+    inverse: Floats | None = None,
     rough: bool = False,
 ) -> Optima:
-    mixture, pilot = trait_mixture(family), pilot_of(sample)
-    end = run_em(mixture, [pilot], theta, cycles=cycles, tolerance=tolerance, rough=rough)
-    if isinstance(sample, Chunks) and not end.discarded.all():
-        end = finish_starts(mixture, sample, end.theta, LEFT_TO_GAIN)
+    """EM has the last word wherever quasi-Newton steps do not come home."""
+    end = Optima(theta.copy(), np.zeros(len(theta)), *np.zeros((2, len(theta)), dtype=bool))
+    if family.n_parameters <= MOST_PARAMETERS:
+        end = Optima(*ascend(family, sample, theta, tolerance, inverse, rough)[:3], end.discarded)
+    if (rest := ~end.converged).any():
+        mixture, pilot = trait_mixture(family), pilot_of(sample)
+        em = run_em(
+            mixture, [pilot], end.theta[rest], cycles=cycles, tolerance=tolerance, rough=rough
+        )
+        if isinstance(sample, Chunks) and not em.discarded.all():
+            em = finish_starts(mixture, sample, em.theta, LEFT_TO_GAIN)
+        for whole, part in zip(end, em, strict=True):
+            whole[rest] = part
     if end.discarded.all():
         raise FitError("traits-no-solution", k=family.n_traits)
     return end

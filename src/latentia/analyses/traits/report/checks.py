@@ -1,6 +1,7 @@
 """How well the model fits: as a whole, item by item, pair by pair, and across groups."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isfinite
 
 from latentia.analyses.traits.checks import HIGH_CORRELATION, POOR_RMSEA
@@ -16,8 +17,11 @@ from latentia.analyses.traits.results import (
 from latentia.document.blocks import Block, Cell, Figure, Paragraph, Table, bounded, fixed, p_value
 from latentia.document.cells import ALPHA, headers, p_in_text, stated
 from latentia.document.charts import ItemMap
+from latentia.document.progress import watcher
+from latentia.messages import Language
 from latentia.messages.marks import joined
 from latentia.models.irt.limited_information import OverallFit
+from latentia.study.report.view import Words
 
 GOOD, ACCEPTABLE = bounded(0.05), bounded(POOR_RMSEA)  # for the RMSEA and the SRMSR
 ERRATIC = fixed(1.3, 1)  # for infit and outfit
@@ -54,15 +58,28 @@ def dimensions(view: ModelView, k: int) -> str:
 
 
 def fit_table(view: ModelView) -> Table:
-    header, note = [view.own("traits"), view.say("parameters"), "LL", "AIC", "BIC", "aBIC"], None
-    if is_corrected(view):
+    corrected, effect = is_corrected(view), view.record.chosen_fit.design_effect
+    note = view.note(view.say("design-bic", effect=effect) if corrected else None)
+    table = _criteria(view.say, view.record.models, corrected)
+    return replace(table, note=note, highlight=_chosen(view))
+
+
+def show_fits(fits: Sequence[TraitModelFit], lang: Language) -> None:
+    """For whoever waits for more traits or for the checks. It marks no choice."""
+    if show := watcher.get():
+        show(_criteria(Words(lang, "traits"), fits, corrected=False))
+
+
+def _criteria(say: Words, fits: Sequence[TraitModelFit], corrected: bool) -> Table:
+    own = say.under("report-traits")
+    header = [own("traits"), say("parameters"), "LL", "AIC", "BIC", "aBIC"]
+    if corrected:
         header.append("dBIC")
-        note = view.say("design-bic", effect=view.record.chosen_fit.design_effect)
     rows = []
-    for fit in view.record.models:
+    for fit in fits:
         criteria = fit.loglik, fit.aic, fit.bic, fit.sabic, fit.design_bic
         rows.append([fit.k, fit.n_parameters, *map(fixed, criteria)][: len(header)])
-    return Table("fit", view.own("fit"), header, rows, view.note(note), highlight=_chosen(view))
+    return Table("fit", own("fit"), header, rows)
 
 
 def fit_blocks(view: TraitView) -> list[Block]:

@@ -279,12 +279,42 @@ def test_people_without_a_predictor_still_shape_the_classes():
     table, options = cohort(), QUICK | {"k": 2}
     table.loc[:99, "x"] = np.nan
 
-    plain, found = (lt.analyze(table, "transitions", **options, predictors=x) for x in ([], ["x"]))
+    plain = lt.analyze(table, "transitions", **options)
+    found = lt.analyze(table, "transitions", **options, predictors="x", missing_predictors="drop")
 
     assert (found.record.n, found.record.moves.n) == (600, 500)
     assert found.record.chosen_fit.loglik == plain.record.chosen_fit.loglik
     assert codes(found) - codes(plain) == {"predictors-incomplete"}
     assert "the 500 participants with complete data on the predictors" in prose(found)
+
+
+def test_imputed_predictors_keep_their_effect_on_each_move():
+    table = cohort(3000, slopes=(1, -1), apart=2.5)
+    options = QUICK | {"k": 2, "predictors": ["x"], "stationary": True}
+    whole = lt.analyze(table, "transitions", **options).record.moves
+    table.loc[np.random.default_rng(1).random(3000) < 0.2 + 0.3 * (table.fear_t2 > 1), "x"] = np.nan
+
+    found = lt.analyze(table, "transitions", **options)
+
+    moves = found.record.moves
+    assert (moves.n, moves.imputed.people, moves.by_origin) == (3000, table.x.isna().sum(), True)
+    assert "imputations were drawn by chained equations" in prose(found)
+    # Against the same people without gaps. Imputing without the moves would lose a third.
+    for imputed, complete in zip(moves.regressions, whole.regressions, strict=True):
+        for a, b in zip(imputed.effects, complete.effects, strict=True):
+            assert abs(a.log_odds.value - b.log_odds.value) < 2 * b.log_odds.se < 2 * a.log_odds.se
+
+
+def test_people_who_share_a_row_are_imputed_one_by_one():
+    table = cohort(150).assign(people=2)
+    table.loc[:29, "x"] = np.nan
+    options = QUICK | {"k": 2, "predictors": ["x"], "effects": "shared"}
+
+    counted = lt.analyze(table, "transitions", **options, frequency="people")
+    listed = lt.analyze(table.loc[table.index.repeat(2)], "transitions", **options)
+
+    a, b = (found.record.moves.regressions[0].effects[1].log_odds for found in (counted, listed))
+    assert a == pytest.approx(b, abs=1e-3)
 
 
 def test_observed_errors_reach_the_regressions():

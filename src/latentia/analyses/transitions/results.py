@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from latentia.analyses.mixture.relations.results import Regressor
+from latentia.analyses.mixture.relations.results import Imputed, Regressor
 from latentia.analyses.mixture.results import FullMixtureRecord, TestedFit
 from latentia.analyses.waves.attrition import Attrition
 from latentia.engine.protocols import Floats
@@ -95,6 +95,7 @@ class MovePredictors(NamedTuple):
     by_origin: bool
     origin_test: Test | None  # if it made that choice
     regressions: Sequence[MoveRegression]
+    imputed: Imputed | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ class TransitionSettings(WaveSettings):
         *("dependence", "pairs", "edges", "super_parent", "max_parents"),
         *("skip_rbf_lpa", "direct_effects", "frozen", "folds", "bands"),
         *("mediators", "serial", "cutoff", "cutoff_for"),
-        *("group", "cluster_classes", "missing_predictors"),
+        *("group", "cluster_classes"),
     )
 
     analysis: Literal["transitions"] = "transitions"

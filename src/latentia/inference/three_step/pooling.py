@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.special import chdtri
 
 from latentia.engine.protocols import Floats
-from latentia.inference.uncertainty import AsymptoticCovariance, Influence
+from latentia.inference.uncertainty import AsymptoticCovariance, Influence, Test
 
 # The variance within imputations hardly differs between them, and is taken from so many.
 EXAMINED = 5
@@ -56,6 +57,20 @@ def pooled(thetas: Floats, normals: Sequence[AsymptoticCovariance]) -> Asymptoti
         between=between,
         imputations=count,
     )
+
+
+def pooled_test(tests: Sequence[Test]) -> Test:
+    """From each imputation's, by the D2 rule of Li, Meng, Raghunathan and Rubin (1991)."""
+    if (count := len(tests)) == 1:
+        return tests[0]
+    # An F test enters as the chi-square that has its p.
+    df, (given, p) = tests[0].df, np.array([(one.chi_square, one.p) for one in tests]).T
+    statistics = np.minimum(given, chdtri(df, p))
+    mean = statistics.mean()
+    added = max((1 + 1 / count) * np.sqrt(statistics).var(ddof=1), 1e-6)
+    f = max(mean / df - (count + 1) / (count - 1) * added, 0) / (1 + added)
+    second = df ** (-3 / count) * (count - 1) * (1 + 1 / added) ** 2
+    return Test.of_f(tests[0].method, mean, df, f, df, second)
 
 
 def side_by_side(normals: Sequence[AsymptoticCovariance]) -> AsymptoticCovariance:

@@ -4,7 +4,7 @@ An equation has the other predictors, the posteriors, the assigned class and, if
 enough, the indicators. Its uncertainty comes from the Bayesian bootstrap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import NamedTuple
@@ -31,7 +31,7 @@ FEWEST, MOST = 20, 50  # imputations; between them, one for each per cent of inc
 FIRST_SWEEPS, LATER_SWEEPS = 6, 2
 DONORS = 10
 FEWEST_ANSWERS = 20
-PEOPLE_PER_INDICATOR = 20
+PEOPLE_PER_POSTERIOR, PEOPLE_PER_INDICATOR = 5, 20
 MOST_PEOPLE = 200_000  # past this, the people of one row share their imputed values
 RIDGE = 0.1
 UNASKED = 0.05  # the share of a category who answer a question that was not meant for them
@@ -67,6 +67,19 @@ class PeoplesPredictors(NamedTuple):
         return cls(model, step, given, completed(given, model, step, settings, untested))
 
 
+class ClassColumns(NamedTuple):
+    """What the imputations know of each person's classes, without a column for the first."""
+
+    posteriors: Floats
+    assigned: Floats
+
+    @classmethod
+    def of(cls, model: Information) -> "ClassColumns":
+        classes = Classification.of(model)
+        dummies = np.eye(model.mixture.n_components)[classes.assigned]
+        return cls(classes.posteriors[:, 1:], dummies[:, 1:])
+
+
 def completed(
     predictors: Sequence[Variable],
     model: Information,
@@ -74,6 +87,7 @@ def completed(
     settings: MixtureSettings,
     untested: Sequence[int] = (),
     count: int | None = None,
+    classes_of: Callable[[Information], ClassColumns] = ClassColumns.of,
 ) -> FilledPredictors:
     if settings.missing_predictors == "drop":
         return FilledPredictors([predictors])
@@ -83,6 +97,10 @@ def completed(
         findings.append(Finding("predictors-spread", {"columns": spread}))
     if not _is_imputable(predictors, step, untested):
         return FilledPredictors([predictors], None, findings)
+    classes = classes_of(model)
+    answers = (~np.isnan([variable.values for variable in predictors]) @ design.frequency).min()
+    if answers < PEOPLE_PER_POSTERIOR * classes.posteriors.shape[1]:
+        return FilledPredictors([predictors], None, findings)
     if unasked := _unasked(predictors, design):
         return FilledPredictors([predictors], None, [*findings, unasked])
     # A question that most people lack was perhaps never meant for them.
@@ -90,7 +108,9 @@ def completed(
         findings.append(Finding("predictors-scarce", {"columns": rare}))
     people = float(design.frequency @ ~complete_rows(predictors))
     count = count or int(np.clip(np.ceil(100 * people / design.n), FEWEST, MOST))
-    copies = _imputations(predictors, model, settings.seed, count)
+    copies = _imputations(
+        predictors, model, classes.posteriors, _known(model, classes, answers), settings.seed, count
+    )
     return FilledPredictors(copies, Imputed(count, round(people)), findings)
 
 
@@ -141,17 +161,20 @@ def _unasked(predictors: Sequence[Variable], design: Design) -> Finding | None:
 
 
 def _imputations(
-    predictors: Sequence[Variable], model: Information, seed: int, count: int
+    predictors: Sequence[Variable],
+    model: Information,
+    posteriors: Floats,
+    known: Floats,
+    seed: int,
+    count: int,
 ) -> list[Sequence[Variable]]:
     """Completed copies of the predictors. The order of the rows does not change them."""
     design, given = model.design, [variable.values for variable in predictors]
     keys = [*model.sample.y.T, *given, design.sampling, design.cluster]
     order = np.lexsort([np.nan_to_num(key, nan=np.inf) for key in keys if key is not None])
-    classes = Classification.of(model)
-    known = _known(model, classes, (~np.isnan(given) @ design.frequency).min())
     chain = _Chain(
         [variable.in_rows(order) for variable in predictors],
-        classes.posteriors[order, 1:],
+        posteriors[order],
         known[order],
         design.take(order),
         np.random.default_rng([seed, 3]),
@@ -165,10 +188,10 @@ def _imputations(
     return copies
 
 
-def _known(model: Information, classes: Classification, answers: float) -> Floats:
+def _known(model: Information, classes: ClassColumns, answers: float) -> Floats:
     """The columns that every equation for people has, besides the posteriors."""
     design, y = model.design, model.sample.y
-    columns = [np.eye(model.mixture.n_components)[classes.assigned, 1:]]
+    columns = [classes.assigned]
     if y.shape[1] * PEOPLE_PER_INDICATOR <= answers:
         columns.append(centred_columns(y, design.weights))
     if design.sampling is not None:
@@ -186,9 +209,7 @@ class _Chain:
         rng: np.random.Generator,
     ) -> None:
         self.variables, self.known, self.design, self.rng = variables, known, design, rng
-        self.posteriors, self.cluster = posteriors, np.arange(len(known))
-        if design.cluster is not None:
-            self.cluster = np.unique(design.cluster, return_inverse=True)[1]
+        self.posteriors, self.cluster = posteriors, design.units
         self.gaps = {j: g for j, v in enumerate(variables) if (g := np.isnan(v.values)).any()}
         self.of_clusters = {j for j in self.gaps if is_cluster_level(variables[j], design)}
         self.logits: dict[int, Floats] = {}

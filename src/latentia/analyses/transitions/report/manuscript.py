@@ -80,6 +80,8 @@ def _methods(view: TransitionView) -> list[Sentences]:
         names = view.named(view.results.roles["predictors"])
         relations.append(own(f"methods-{moves.regressions[0].method}", predictors=names))
         relations.append(say("methods-complete", n=moves.n) if moves.n < view.n else None)
+        if moves.imputed:
+            relations.append(say("methods-imputed", **moves.imputed._asdict()))
     return [model, choice, [*relations, *outcome_methods(view), say("methods-alpha")]]
 
 

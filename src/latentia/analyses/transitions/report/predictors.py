@@ -78,6 +78,10 @@ def _effect(view: TransitionView, effect: MoveEffect) -> str:
     )
 
 
+def _imputed(view: TransitionView, moves: MovePredictors) -> str | None:
+    return view.say("regression-imputed", **moves.imputed._asdict()) if moves.imputed else None
+
+
 def _log_odds(effect: MoveEffect) -> list[float]:
     """With its error and limits. Without an error, the estimate is as good as infinite."""
     return [float(part) if isfinite(effect.log_odds.se) else np.nan for part in effect.log_odds]
@@ -107,6 +111,7 @@ def _odds_table(
     ]
     note = view.note(
         own(f"method-{found.method}"),
+        _imputed(view, moves),
         say("se-observed") if view.settings.se == "observed" else None,
         own("odds-note-origin" if moves.by_origin else "odds-note-shared"),
         own("odds-note-sparse") if any(not isfinite(e.p) for e in found.effects) else None,
@@ -129,7 +134,12 @@ def _tests_table(view: TransitionView, moves: MovePredictors, found: MoveRegress
         own("predictor-tests-title"),
         [own("predictor"), *headers(*TEST_HEADERS, *TEST_HEADERS)],
         rows,
-        view.note(own("predictor-tests-note"), *methods_note(view, tests), n=moves.n),
+        view.note(
+            own(f"predictor-tests-{'pooled' if moves.imputed else 'note'}"),
+            _imputed(view, moves),
+            *methods_note(view, tests),
+            n=moves.n,
+        ),
         groups=[("", 1), (own("first-class"), 3), (own("transitions"), 3)],
     )
 

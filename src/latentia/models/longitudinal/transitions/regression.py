@@ -1,6 +1,6 @@
 """Predictors of the first class and of the transitions, in one step or in three."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from latentia.engine.chain import Chain
 from latentia.engine.mixture import Mixture
-from latentia.engine.newton import maximise
+from latentia.engine.newton import maximise, observed_information
 from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.quasi_newton import lbfgs
 from latentia.engine.sample import Sample
@@ -24,6 +24,7 @@ from latentia.models.indicators import Standardisation
 from latentia.models.longitudinal.transitions.specification import at_wave
 
 EVALUATIONS = 1000
+FURTHEST = 8  # of a starting logit; further out there is no gradient to come back
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,24 @@ class ChainRegression:
             robust = joined.corrected(robust, self._pulls() @ model.observed.covariance)
         return robust.after_fitting(design.cluster_level(model.sample.x), design)
 
+    def refitted(self, imputations: Sequence[Floats]) -> Iterator["ChainRegression"]:
+        """For other values of the predictors, on the same scale so that they can be pooled."""
+        model, chain, start = self.information, self.information.mixture, self.information.theta
+        curvature = None
+        if model.observed.flat.size:  # a slope that is infinite here need not be so in the next
+            logits, family = np.split(start, [chain.gate.n_parameters], axis=1)
+            start = np.hstack([logits.clip(-FURTHEST, FURTHEST), family])
+        elif imputations:  # this one's is near enough to steer the others, and dear to find again
+            curvature = observed_information(chain, start, model.sample)
+        steering = None if curvature is None else lambda _: curvature
+        for x in imputations:
+            rows = Sample(model.sample.y, self.scale.standardise(x), model.sample.weights)
+            theta, loglik, converged = maximise(
+                chain, start, rows.collapsed(), None, 1e-4, steering
+            )
+            fitted = Information(chain, theta, rows, model.design)
+            yield replace(self, information=fitted, loglik=loglik, converged=converged)
+
     def without(self, dropped: Sequence[Booleans]) -> Floats:
         """The log-likelihood with each set of parameters held at zero."""
         model, kept = self.information, ~np.array(dropped)
@@ -63,7 +82,7 @@ class ChainRegression:
             loglik, gradient = model.mixture.gradient(theta, [sample])
             return loglik, gradient * kept[starts]
 
-        theta = np.clip(model.theta * kept, -8, 8)  # further out there is no gradient to come back
+        theta = np.clip(model.theta * kept, -FURTHEST, FURTHEST)
         return lbfgs(objective, theta, evaluations=EVALUATIONS, tolerance=1e-4).value
 
     def _pulls(self) -> Floats:

@@ -6,6 +6,7 @@ from latentia.analyses import ANALYSES
 from latentia.app.form import PREPARATION, READING, analysis_fields, values_of, without_blank_rows
 from latentia.app.refusals import placed
 from latentia.app.words import PageWords
+from latentia.data.codebook.missing import split_codes
 from latentia.messages import DataError, Finding, FitError, SettingsError
 from latentia.study.registry import settings_for
 
@@ -43,7 +44,7 @@ def test_what_is_typed_becomes_settings():
         values_of(without_blank_rows(form, PROFILES.values()), PROFILES.values())
     )
 
-    assert settings.missing == [99, -99, "拒答", "no answer"]
+    assert split_codes(settings.missing) == (99, -99, "拒答", "no answer")
     assert (settings.exclude, settings.baselines) == (["所用时间 < 60"], {"sex": "girl"})
     assert [(one.name, one.items, one.score) for one in settings.scales] == [
         ("s", ["a", "b"], "sum")
@@ -83,7 +84,8 @@ def test_numbers_may_come_from_a_chinese_input_method(k):
 
     settings = settings_for(values_of(form, PROFILES.values()) | {"indicators": ["a"]})
 
-    assert (settings.k, settings.starts, settings.missing) == ([1, 2, 3], 20, [-99, "（空）"])
+    assert (settings.k, settings.starts) == ([1, 2, 3], 20)
+    assert split_codes(settings.missing) == (-99, "（空）")
     assert (settings.scales[0].name, settings.scales[0].limits) == ("１", (1, 5))
 
 

@@ -8,8 +8,10 @@ import pytest
 
 import latentia as lt
 from latentia.analyses import ANALYSES
+from latentia.app.form import READING, values_of
 from latentia.cli.options import settings_values
 from latentia.cli.parser import parse
+from latentia.data.codebook.missing import split_codes
 from latentia.messages import say
 from latentia.study.registry import settings_for
 
@@ -36,9 +38,31 @@ def test_words_and_ranges_may_be_among_the_codes(latentia, typed):
 
 @pytest.mark.parametrize("code", ["Over 1,000", "1,000 or more", "7, Refused", "No,never", "q=7,x"])
 def test_an_answer_that_holds_a_comma_is_one_code(code):
-    settings = settings_for({"analysis": "traits", "indicators": ["q"], "missing": [code]})
+    assert split_codes([code]) == (code,)
 
-    assert settings.missing == [code]
+
+@pytest.mark.parametrize(
+    ("typed", "left"),
+    [
+        ("99,9", [0, 7, 9, 99]),
+        ("99，9 7", [0, 9, 99]),
+        ("7,9,99", [0, 99.9]),
+        ("7、9", [0, 99, 99.9]),
+        ("7,9,拒答", [0, 99, 99.9]),
+        ("a=7,9", [0, 99, 99.9]),
+        ("９９.９", [0, 7, 9, 99]),
+    ],
+)
+def test_the_command_python_and_the_page_read_codes_alike(tmp_path, typed, left):
+    path = tmp_path / "c.csv"
+    path.write_text("a;b\n" + "0;1,5\n7;2,5\n9;1,5\n99;2,5\n99,9;1,5\n" * 4)
+    command = settings_values(*parse(["traits", "c.csv", "--missing", *typed.split()]))
+    page = values_of({"missing": typed}, READING.values())
+
+    for codes in (typed.split(), command["missing"], page["missing"]):
+        scan = lt.scan_table(path, missing=codes)
+        for table in (lt.read_table(path, missing=codes), *scan.frames(["a"])):
+            assert sorted(table["a"].dropna().unique()) == left
 
 
 @pytest.mark.parametrize("typed", ["q=99,0", "q=-99,00", "98,00,99,00"])

@@ -138,15 +138,8 @@ def _value(kind: Kind, typed: Any) -> Any:
             return in_plain_digits(typed)
         case "header":
             return entries if (entries := _entries(typed))[1:] else typed.split()
-        case "codes":  # spaces part them too, except inside a code such as "no answer"
-            worded, codes = re.compile("[A-Za-z]+( +[A-Za-z']+)+"), []
-            for part in re.split("[;；]", typed):
-                if "=" in part.replace("＝", "="):  # all the codes that follow are its columns'
-                    codes.append(part.strip())
-                    continue
-                for entry in _entries(part):
-                    codes += [entry] if worded.fullmatch(entry) else entry.split()
-            return in_plain_digits(codes)
+        case "codes":
+            return [code for part in re.split("[;；]", typed) for code in _codes(part)]
         case "rules":
             return [_rule(**row) for row in typed]
         case "scales":
@@ -233,6 +226,18 @@ def _rule(column: str, sign: str, value: str, last: str = "") -> str:
         return f"{column} {sign} {value}".strip()
     columns = f"{column}:{last}" if last and sign in ("longstring", "outlier") else column
     return f"{sign}({columns}) {_SCREENS[sign] if value else ''} {value}".strip()
+
+
+def _codes(text: str) -> list[str]:
+    """The words of a command line. What a comma means among numbers is for the setting to say."""
+    if re.search("[=＝]", text):  # all the codes that follow are its columns'
+        return [text.strip()]
+    words = re.findall(r"(?:[A-Za-z]+(?: +[A-Za-z']+)+|[^\s、])+", text)  # "no answer" is one
+    return [
+        code
+        for word in words
+        for code in ([word.strip(",，")] if re.search(r"\d", word) else _entries(word))
+    ]
 
 
 def _entries(text: str) -> list[str]:

@@ -115,6 +115,6 @@ def _form(option: "Option") -> dict[str, Any]:
     listed = "|".join(option.choices) if option.kind == "choice" and not option.choices[4:] else ""
     form = {
         "metavar": option.metavar or METAVARS.get(option.kind) or listed or "NAME",
-        "type": in_plain_digits if option.kind in ("number", "codes", "limits", "rules") else str,
+        "type": in_plain_digits if option.kind in ("number", "limits", "rules") else str,
     }
     return form | {"nargs": "+", "action": "extend"} if option.many else form

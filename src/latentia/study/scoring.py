@@ -13,6 +13,7 @@ from latentia.data.arrays import columns_of, numbers
 from latentia.data.codebook.book import Codebook, Frequency, tally_of
 from latentia.data.codebook.coding import as_words
 from latentia.data.codebook.entry import Entry
+from latentia.data.codebook.missing import as_meant
 from latentia.data.codebook.stored import (
     by_labels,
     for_column,
@@ -182,7 +183,8 @@ def as_stored(
     """The new table through the model's codebook. Its own words are not interpreted anew."""
     source, entries = source_of(frame), []
     cells, labels = frame.rename(columns=str).reset_index(drop=True), dict(source.value_labels)
-    codes = [code for code in source.missing if code not in (*recipe.missing, *recipe.gap_words)]
+    new = [code for code in source.missing if code not in (*recipe.missing, *recipe.gap_words)]
+    codes = [code for code in as_meant(new, frame) if code not in recipe.missing]
     # One chunk cannot tell whether a new code is a real answer, so that was asked of all rows.
     settled = [code for code in codes if isinstance(code, float) and CHUNK in frame.attrs]
     for entry in recipe.codebook:

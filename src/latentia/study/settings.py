@@ -33,29 +33,6 @@ def _counts(value: Any) -> Any:
     return sorted(found)
 
 
-def _codes(value: Any) -> Any:
-    """Read "7,8,9" and "7,Refused" as lists. "Over 1,000" is one answer, and "7,9" may be."""
-    if not isinstance(typed := listed(value), list | tuple):
-        return typed
-    codes = []
-    for code in typed:
-        if re.fullmatch(r"-?\d+,\d+", str(code)):  # the file decides
-            codes.append(code)
-            continue
-        text = in_plain_digits(str(code).replace("＝", "=").rpartition("=")[-1])
-        if re.fullmatch(
-            r"[-\d.,]*[1-9]\d*,0(\d[-\d.,]*|,[-\d.,]*)?", text
-        ):  # 99,0 would drop every 0
-            raise ValueError("setting-comma")
-        parts = in_plain_digits(re.split(r"[,，](?=\S)", text))
-        with_digits = [part for part in parts if re.search(r"\d", part)]
-        is_list = (
-            parts[1:] and with_digits and all(re.fullmatch(r"[-\d.]+", p) for p in with_digits)
-        )
-        codes += separated(parts if is_list and not re.search("[=＝]", code) else [code])
-    return codes
-
-
 def _word_scales(value: Any) -> Any:
     """Several may share one text, with | between them."""
     if not (isinstance(texts := listed(value), list) and all(isinstance(t, str) for t in texts)):
@@ -79,7 +56,7 @@ def _two_by_two(value: Any) -> Any:
 
 
 Links = Annotated[list[list[str]], BeforeValidator(_two_by_two)]
-Numbers = Annotated[list[float], LISTED]
+Numbers = Annotated[list[float], BeforeValidator(separated)]
 Count = Annotated[int, Field(ge=1, le=MOST_COMPONENTS)]
 Counts = Annotated[list[int], BeforeValidator(_counts)]
 Draws = Annotated[int, Field(ge=0, le=MOST_DRAWS)]
@@ -121,12 +98,8 @@ class Settings(Strict):
     names: Names | None = option(None, "reading", "header", chunks=True)
     encoding: str | None = option(None, "reading", "choice", chunks=True, choices=ENCODINGS)
     decimal: Literal[".", ","] | None = option(None, "reading", chunks=True, metavar="MARK")
-    missing: Annotated[list[Code], BeforeValidator(_codes)] = option(
-        [], "reading", "codes", chunks=True
-    )
-    keep: Annotated[list[float], BeforeValidator(separated)] = option(
-        [], "reading", "codes", chunks=True
-    )
+    missing: Annotated[list[Code], LISTED] = option([], "reading", "codes", chunks=True)
+    keep: Numbers = option([], "reading", "codes", chunks=True)
     answers: Annotated[list[str], BeforeValidator(_word_scales)] = option(
         [], "reading", chunks=True, metavar="WORDS"
     )

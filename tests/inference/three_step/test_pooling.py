@@ -32,7 +32,9 @@ def test_one_estimate_has_barnard_and_rubins_degrees_of_freedom(clusters):
 
 
 def test_chi_squares_are_pooled_by_the_d2_rule():
-    together = pooled_test([uncertainty.Test.of_chi_square("wald", value, 2) for value in (4, 9, 16)])
+    together = pooled_test(
+        [uncertainty.Test.of_chi_square("wald", value, 2) for value in (4, 9, 16)]
+    )
 
     # By hand: the roots 2, 3 and 4 have variance 1, so r = 4/3; F = (29/6 - 2r) / (1 + r).
     assert (together.f, *together.f_df) == pytest.approx((13 / 14, 2, 1.75**2))

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from latentia.data.chunked.lazy import LazyTable, Parts, chunk_rows
-from latentia.data.codebook.missing import Declared
+from latentia.data.codebook.missing import Declared, split_codes
 from latentia.data.io import cells
 from latentia.data.io.cells import NA_WORDS, MissingCodes, decimal_mark, is_filled, text_column
 from latentia.data.io.delimited import Row, sniff_delimited, stream_delimited
@@ -77,7 +77,7 @@ def scan_cells(
     path: str | PathLike[str], *, missing: Iterable[float | str] = (), **options: Any
 ) -> "Scan":
     """`scan_table` with every cell as it is, as `read_cells` gives them."""
-    path, codes = Path(path).expanduser(), MissingCodes.of(missing).declared
+    path, codes = Path(path).expanduser(), split_codes(missing)
     options = dict.fromkeys(["names", "encoding", "decimal"]) | options
     with explaining_failures(path):
         files = _parquet_files(path) if path.is_dir() else [path]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,14 @@ from latentia.data.codebook.words import numbered, spelling
 from latentia.data.codes import CUSTOMARY_CODES, Counts, are_customary, codes_in
 from latentia.data.columns import select_columns
 from latentia.data.io.cells import MissingCodes, as_text, is_number, parse
-from latentia.data.keyboard import in_plain_digits
+from latentia.data.keyboard import in_plain_digits, separated
 from latentia.data.source import source_of
 from latentia.messages import Finding, SettingsError
 
 Codes = Sequence[float | str]
 _SPAN = re.compile(r"(-?[\d.e+]+?|-inf)\.\.(-?[\d.e+]+|inf)")
 _ONE_OR_TWO = re.compile(r"-?\d+,\d+")  # a number with a decimal comma, or two numbers
+_ZERO_AFTER_COMMA = re.compile(r"[-\d.,]*[1-9]\d*,0([\d,][-\d.,]*)?")  # q=99,0 would blank every 0
 LONG_SCALE = 15  # values, from which on one more at an end is as ordinary as any
 PILED_UP = 5  # times as many people as on any value near it
 UNEXPECTED = 50  # times as many people as on the average whole number near it
@@ -33,7 +35,7 @@ class Declared(NamedTuple):
     @classmethod
     def of(cls, codes: Iterable[float | str] | float | str) -> "Declared":
         everywhere, by_selector = [], {}
-        for code in MissingCodes.of(codes).declared:
+        for code in split_codes(codes):
             selector, _, typed = str(code).replace("＝", "=").rpartition("=")
             if not selector:
                 everywhere.append(code)
@@ -58,7 +60,25 @@ class Declared(NamedTuple):
         return codes
 
 
-def as_meant(codes: Codes, cells: pd.DataFrame) -> tuple[float | str, ...]:
+def split_codes(typed: Iterable[float | str] | float | str) -> tuple[float | str, ...]:
+    """One code for each entry, but for "Q1=7,9" and the "99,9" that `as_meant` decides."""
+    return MissingCodes.of(chain(*map(_parts, MissingCodes.of(typed).declared))).declared
+
+
+def _parts(code: float | str) -> Codes:
+    """The texts "7,8,9" and "7,Refused" are lists, and "Over 1,000" is one answer."""
+    if not isinstance(code, str):
+        return [code]
+    if _ONE_OR_TWO.fullmatch(text := normalize("NFKC", code)):
+        return [text]
+    if _ZERO_AFTER_COMMA.fullmatch(text.rpartition("=")[2].strip()):
+        raise SettingsError("missing-zero", value=code)
+    parts = in_plain_digits(re.split(r"[,，](?=\S)", code))
+    numbers = [re.fullmatch(r"[-\d.]+", part) for part in parts if re.search(r"\d", part)]
+    return separated(parts if numbers and all(numbers) and "=" not in text else [code])
+
+
+def as_meant(typed: Codes, cells: pd.DataFrame) -> tuple[float | str, ...]:
     """Only the file can tell whether "99,9" is one code. If it does not, the user must."""
 
     def meant(code: float | str) -> float | str:
@@ -71,7 +91,7 @@ def as_meant(codes: Codes, cells: pd.DataFrame) -> tuple[float | str, ...]:
             raise SettingsError("missing-comma", value=code, two=spaced, one=pointed)
         return code
 
-    return tuple(map(meant, codes))
+    return tuple(map(meant, split_codes(typed)))
 
 
 def are_missing(values: np.ndarray, codes: Codes) -> np.ndarray:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latentia.data.codebook.missing import Declared, are_missing, as_meant, is_missing
+from latentia.data.codebook.missing import Declared, are_missing, as_meant, is_missing, split_codes
 from latentia.data.io.cells import (
     CellColumn,
     MissingCodes,
@@ -90,7 +90,7 @@ def read_cells(
     path: str | PathLike[str], *, missing: Iterable[float | str] = (), **options: Any
 ) -> pd.DataFrame:
     """`read_table` with every cell as it is. Missing-value codes and previews are only noted."""
-    path, codes = Path(path).expanduser(), MissingCodes.of(missing)
+    path, codes = Path(path).expanduser(), split_codes(missing)
     options = dict.fromkeys(APPLIES_TO) | options
     with explaining_failures(path):
         kind = format_of(path, **options)
@@ -103,7 +103,7 @@ def read_cells(
                 from latentia.data.io.workbooks import read_workbook  # loaded only for its files
 
                 grid, source = read_workbook(path, source, options["sheet"])
-            words = Declared.of(missing).words
+            words = Declared.of(codes).words
             layout = find_table(grid, options["names"], words)
             frame, source = from_layout(layout, source, options["decimal"], words)
         elif kind == "parquet":
@@ -112,8 +112,7 @@ def read_cells(
             from latentia.data.io.labelled import read_labelled  # loaded only for its files
 
             frame, source = from_typed(*read_labelled(path, source, options["encoding"]))
-        declared = as_meant(codes.declared, with_source(frame, source))
-        source = replace(_with_wenjuanxing_codes(frame, source), missing=declared)
+        source = replace(_with_wenjuanxing_codes(frame, source), missing=codes)
         if count := int(are_previews(frame, source).sum()):
             finding = Finding("read-previews", {"count": count})
             source = replace(source, findings=(*source.findings, finding))
@@ -123,7 +122,7 @@ def read_cells(
 def without_codes(frame: pd.DataFrame) -> pd.DataFrame:
     """Blank the codes that the file and the user have declared, in a table from `read_cells`."""
     source, frame = source_of(frame), frame.copy(deep=False)
-    declared, findings = Declared.of(source.missing), list(source.findings)
+    declared, findings = Declared.of(as_meant(source.missing, frame)), list(source.findings)
     own, mark = declared.by_column(frame), source.decimal or "."
     for name, cells in frame.items():
         codes = [*source.file_missing.get(str(name), ()), *own.get(str(name), ())]

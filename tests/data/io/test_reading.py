@@ -131,6 +131,11 @@ def test_text_that_is_dense_with_accents_is_not_taken_for_chinese(read, saved_as
     assert frame.iloc[1].to_dict() == {"id": 2, "âge": "été"}
 
 
+@pytest.mark.parametrize("saved_as", ["utf-16-le", "utf-16-be"])
+def test_utf_16_needs_no_byte_order_mark(read, saved_as):
+    assert read("id,age\n" + "1,20\n2,35\n" * 10, saved_as=saved_as)["age"].sum() == 550
+
+
 def test_points_beside_a_workbooks_decimal_commas_are_remarked_on(workbook):
     path = workbook(data=[["height", "income"], ["171,1", "7.663"], ["165,5", "980"]])
 

@@ -91,9 +91,10 @@ def _dialect(path: Path, text: str) -> tuple[int, str | None]:
 def detected(raw: bytes, encodings: list[str] = ENCODINGS) -> CharsetMatch | None:
     """The text in the likeliest of the ``encodings``, if any makes sense of it."""
     matches = from_bytes(raw, cp_isolation=encodings, threshold=inf, preemptive_behaviour=False)
-    # Accents in UTF-8 are valid GB18030 too, and may read better as that. The reverse is rare.
-    certain = [match for match in matches if match.bom or match.encoding == "utf_8"]
-    return next((match for match in certain or matches if certain or match.chaos < NONSENSE), None)
+    # The library may rank accented UTF-8 below GB18030, and no option of it prevents that.
+    # UTF-16 without its mark can be valid UTF-8 too, but for its zeros.
+    certain = [m for m in matches if m.bom or (m.encoding == "utf_8" and b"\0" not in raw)]
+    return next(iter(certain or [match for match in matches if match.chaos < NONSENSE]), None)
 
 
 def _decode(path: Path, raw: bytes, encoding: str | None) -> tuple[str, str]:

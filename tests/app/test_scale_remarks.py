@@ -55,7 +55,7 @@ def test_the_stop_for_a_forgotten_key_stands_at_its_scale_and_can_be_accepted(ta
     press(tab, "upload", as_upload(answers))
     press(tab, "go", "analyse", scales=[SCALE])
     assert (tab.project.step, *tab.refusals[0][:2]) == ("prepare", "scales", 0)
-    assert "“&lt;d&gt;”与其余题目方向相反" in remarks(tab, scales=[SCALE])[0]
+    assert "“&lt;d&gt;”与其余条目方向相反" in remarks(tab, scales=[SCALE])[0]
 
     press(tab, "accept-keys")
     assert say("app-scale-accepted", "zh") in remarks(tab, scales=[SCALE])[0]

@@ -17,8 +17,7 @@ def deal(
     row = np.lexsort(np.nan_to_num(y).T)
     row = row.repeat(np.ceil(design.frequency[row]).astype(int))
     if design.cluster is not None:
-        clusters, cluster = np.unique(design.cluster, return_inverse=True)
-        turn = rng.permutation(len(clusters))[cluster[row]]
+        turn = rng.permutation(design.units.max() + 1)[design.units[row]]
     elif strata is None:
         turn = rng.permutation(len(row))
     else:

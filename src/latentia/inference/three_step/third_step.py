@@ -41,9 +41,8 @@ class ThirdStep:
         errors = joint / sizes
         centred = each(lambda rows: _of_shares(rows, errors, sizes), influence)
         first_step = Influence(design.root(centred), design)
-        units = each(lambda rows: np.arange(len(rows)), assigned)
-        if design.cluster is not None:
-            units = np.unique(design.cluster, return_inverse=True)[1]
+        rows = each(lambda rows: np.arange(len(rows)), assigned)  # which may be in chunks
+        units = rows if design.cluster is None else design.units
         return cls(assigned, errors, sizes[:, 0] / sizes.sum(), design, first_step, units)
 
     @classmethod

@@ -17,11 +17,10 @@ class Clustering(NamedTuple):
     count: float
 
     @classmethod
-    def of(cls, scores: Floats, weights: Floats, cluster: Integers) -> "Clustering":
+    def of(cls, scores: Floats, weights: Floats, units: Integers) -> "Clustering":
         """``scores`` are centred, and 0 where an answer is missing."""
-        index = np.unique(cluster, return_inverse=True)[1]
-        sizes = np.bincount(index, weights)
-        totals = np.array([np.bincount(index, weights * column) for column in scores.T])
+        sizes = np.bincount(units, weights)
+        totals = np.array([np.bincount(units, weights * column) for column in scores.T])
         between = (totals**2 / sizes).sum(axis=1) / (weights @ scores**2)
         return cls(np.minimum(between, 1), max(sizes.sum() ** 2 / (sizes @ sizes), 2))
 

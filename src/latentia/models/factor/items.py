@@ -136,7 +136,7 @@ class Items:
         if self.design.cluster is None:
             return None
         scores = np.nan_to_num(self.scale.standardise(self.values))
-        return Clustering.of(scores, self.weights, self.design.cluster)
+        return Clustering.of(scores, self.weights, self.design.units)
 
     @property
     def chance_variances(self) -> Floats:

@@ -107,7 +107,7 @@ def _odds_table(
         own("predictor"),
         own("wave"),
         say("contrast"),
-        *headers("B", "SE", "OR", "95% CI", "P"),
+        *headers(say("slope"), "SE", "OR", "95% CI", "P"),
     ]
     note = view.note(
         own(f"method-{found.method}"),

@@ -104,7 +104,7 @@ def test_a_curve_that_only_a_rival_finds_is_not_denied(results):
     view = MixtureView(changed, "en")
 
     assert "However, a logistic model with cubic splines" in rbf_lpa_aside(view)
-    assert "no use for a hidden unit" in rbf_lpa_summary(view)[-1].text
+    assert "kept no hidden unit" in rbf_lpa_summary(view)[-1].text
     assert "However, the spline logistic model clearly beat" in rbf_lpa_summary(view)[-1].text
     check_manuscript(changed)
 

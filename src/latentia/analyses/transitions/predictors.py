@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from latentia.analyses.mixture.relations.background import Variable, complete_rows, regressors
 from latentia.analyses.mixture.relations.imputation import (
-    ClassColumns,
+    ClassEvidence,
     FilledPredictors,
     as_people,
     completed,
@@ -117,14 +117,14 @@ def _completed(
     chain, k = model.mixture, model.mixture.n_components
     posteriors = chain.posteriors(model.theta, model.sample)[0]
 
-    def classes_of(model: Information[Chain]) -> ClassColumns:
+    def classes_of(model: Information[Chain]) -> ClassEvidence:
         # The scores of the chain's logits are each person's expected moves, less the usual ones.
         columns = [model.scores[:, : chain.gate.n_parameters]]
         if chain.gate.moves == "stationary":  # whose scores do not say where the moves began
             columns.append(posteriors[:, :-1, 1:].sum(axis=1))
         missed = np.isnan(model.sample.y).reshape(*posteriors.shape[:2], -1).all(axis=2)
         assigned = [step.assigned[:, None] == np.arange(1, k) for step in steps]
-        return ClassColumns(np.hstack(columns), np.hstack([missed, *assigned]).astype(float))
+        return ClassEvidence(np.hstack(columns), np.hstack([missed, *assigned]).astype(float))
 
     first = ThirdStep.certain(posteriors[:, 0].argmax(axis=1), k, model.design)
     return completed(predictors, model, first, settings, classes_of=classes_of)

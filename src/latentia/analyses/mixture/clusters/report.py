@@ -166,7 +166,9 @@ def _coefficients(view: MixtureView, fitted: LevelRegression) -> Table:
         None if all(isfinite(row.p) for row in fitted.coefficients) else say("separated"),
         n=fitted.n,
     )
-    header = view.say.each("contrast", "variable") + headers(view.say("slope"), "SE", "P", "OR", "95% CI")
+    header = view.say.each("contrast", "variable") + headers(
+        view.say("slope"), "SE", "P", "OR", "95% CI"
+    )
     return Table(
         "two-level-predictors", say("predictors-title"), header, rows, note, text_columns=2
     )

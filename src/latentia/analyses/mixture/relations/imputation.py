@@ -67,14 +67,14 @@ class PeoplesPredictors(NamedTuple):
         return cls(model, step, given, completed(given, model, step, settings, untested))
 
 
-class ClassColumns(NamedTuple):
+class ClassEvidence(NamedTuple):
     """What the imputations know of each person's classes, without a column for the first."""
 
     posteriors: Floats
     assigned: Floats
 
     @classmethod
-    def of(cls, model: Information) -> "ClassColumns":
+    def of(cls, model: Information) -> "ClassEvidence":
         classes = Classification.of(model)
         dummies = np.eye(model.mixture.n_components)[classes.assigned]
         return cls(classes.posteriors[:, 1:], dummies[:, 1:])
@@ -87,7 +87,7 @@ def completed(
     settings: MixtureSettings,
     untested: Sequence[int] = (),
     count: int | None = None,
-    classes_of: Callable[[Information], ClassColumns] = ClassColumns.of,
+    classes_of: Callable[[Information], ClassEvidence] = ClassEvidence.of,
 ) -> FilledPredictors:
     if settings.missing_predictors == "drop":
         return FilledPredictors([predictors])
@@ -188,7 +188,7 @@ def _imputations(
     return copies
 
 
-def _known(model: Information, classes: ClassColumns, answers: float) -> Floats:
+def _known(model: Information, classes: ClassEvidence, answers: float) -> Floats:
     """The columns that every equation for people has, besides the posteriors."""
     design, y = model.design, model.sample.y
     columns = [classes.assigned]

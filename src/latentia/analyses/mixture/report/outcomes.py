@@ -150,7 +150,10 @@ def _disagrees(pair: PairwiseTest) -> bool:
 def _slopes(view: MixtureView, tables: Comparisons) -> list[Table]:
     say = view.say
     rows = [row for label, table in tables for row in _slope_rows(view, label, table)]
-    header = [*say.each("outcome", "covariate", "class"), *headers("n", say("slope"), "SE", "95% CI")]
+    header = [
+        *say.each("outcome", "covariate", "class"),
+        *headers("n", say("slope"), "SE", "95% CI"),
+    ]
     logits = say("slopes-logits") if any(table.levels for _, table in tables) else None
     note = view.note(say("slopes-note"), logits)
     table = Table("outcomes-slopes", say("slopes-title"), header, rows, note, text_columns=3)

@@ -70,7 +70,9 @@ def regression_table(
         _changed_note(view, coefficients),
         n=fitted.n,
     )
-    header = say.each("contrast", "variable") + headers(say("slope"), "SE", "Wald χ²", "P", "OR", "95% CI")
+    header = say.each("contrast", "variable") + headers(
+        say("slope"), "SE", "Wald χ²", "P", "OR", "95% CI"
+    )
     key = method.replace("_", "-")
     return Table(key, say(f"{key}-title"), header, rows, note, text_columns=2)
 

@@ -123,11 +123,10 @@ class ScoreChecks:
             order = np.lexsort((-scores.total / np.sqrt(scores.information), p))
             candidates = order[p[order] * count < ALPHA][:MOST_CANDIDATES]
             # A close pair takes the trait over, which can make another pair's score the larger.
-            trials = {
-                i: self._refit([*freed, i]) for i in (candidates if len(candidates) else order[:1])
-            }
-            i = min(trials, key=lambda i: round(trials[i][1], 9))
-            size = trials[i][0] * keys[i]
+            tried = candidates if len(candidates) else order[:1]
+            sizes, misfits = self._refit(freed, tried)
+            i = tried[best := misfits.round(9).argmin()]
+            size = float(sizes[best] * keys[i])
             pairs.append(Dependence(first[i], second[i], size, p[i], min(p[i] * count, 1)))
             if not len(candidates):
                 break
@@ -175,9 +174,9 @@ class ScoreChecks:
         spread = self._at_nodes.linear[0]
         return self._pair_scores.total / self._together / np.outer(spread, spread)[self.pairs]
 
-    def _refit(self, freed: list[int]) -> tuple[float, float]:
-        """The last pair's residual correlation if the ``freed`` pairs do not steer the loadings,
-        and the misfit of the others. A linear factor model stands in for the item model."""
+    def _refit(self, freed: list[int], tried: Integers) -> tuple[Floats, Floats]:
+        """Each ``tried`` pair's residual correlation if neither it nor the ``freed`` ones steer the
+        loadings, and the others' misfit. A linear factor model stands in for the item model."""
         start, (first, second) = self._at_nodes.linear[1], self.pairs
         missed, weights = np.zeros((2, len(start), len(start)))
         missed[first, second], weights[first, second] = self._missed, self._together
@@ -185,11 +184,13 @@ class ScoreChecks:
         unique = 1 - (start**2).sum(axis=1)
         weights = (weights + weights.T) / self._together.max() / np.outer(unique, unique)
         correlations = start @ start.T + missed + missed.T
-        loadings, misfit = weighted_loadings(correlations, weights, start)
-        pair = [first[freed[-1]], second[freed[-1]]]
-        left = (correlations - loadings @ loadings.T)[*pair]
-        unique = np.maximum(1 - (loadings[pair] ** 2).sum(axis=1), 0.05)
-        return float(np.clip(left / np.sqrt(unique.prod()), -1, 1)), misfit
+        trial, a, b = np.arange(len(tried)), first[tried], second[tried]
+        weights = np.tile(weights, (len(tried), 1, 1))
+        weights[trial, a, b] = weights[trial, b, a] = 0
+        loadings, misfits = weighted_loadings(correlations, weights, start)
+        left = correlations[a, b] - np.vecdot(loadings[trial, a], loadings[trial, b])
+        unique = np.maximum(1 - (loadings**2).sum(axis=2), 0.05)
+        return np.clip(left / np.sqrt(unique[trial, a] * unique[trial, b]), -1, 1), misfits
 
     @cached_property
     def _means(self) -> _Means:

@@ -197,7 +197,7 @@ def principal_loadings(sample: Rows, k: int) -> tuple[Floats, Integers]:
         # which is a saddle that EM never leaves.
         np.fill_diagonal(cover, 0)
         nudge = np.random.default_rng(0).uniform(0, 0.2, loadings.shape)
-        loadings = weighted_loadings(matrix, cover, loadings + nudge)[0]
+        loadings = weighted_loadings(matrix, cover[None], loadings + nudge)[0][0]
     for items in (forms == form for form in range(count)):
         loadings[items] *= np.where(loadings[items].sum(axis=0) < 0, -1, 1)
     return loadings, forms.astype(np.intp)

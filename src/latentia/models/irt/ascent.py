@@ -68,7 +68,7 @@ def ascend(
         loglik[live[done]] += promised[done]
         length = np.minimum(length, reach[live])
         going = ~done & (promised > 0) & (reach[live] > 1e-6)
-        reach[live] = length / 3
+        reach[live] = length / 3  # unless the step gains
         tried, step, length = (part[going & valid] for part in (live, step, length))
         if not len(live := live[going]):
             break

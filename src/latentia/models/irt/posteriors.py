@@ -58,7 +58,7 @@ class Patch(NamedTuple):
 class Posteriors:
     """Of the rows of ``codes``. Each group has a row of ``log_priors``; by default, N(0, 1).
 
-    The patches are kept for further passes if there is room.
+    To ``keep`` the patches for further passes takes room, so only few enough are kept.
     """
 
     def __init__(
@@ -70,6 +70,7 @@ class Posteriors:
         log_priors: Floats | None = None,
         group: Integers | None = None,
         negligible: float | None = None,
+        keep: bool = False,
     ) -> None:
         self.dtype, self._categories, self._codes = dtype, family.categories, codes
         self._floor = dtype(np.log(negligible or NEGLIGIBLE[np.dtype(dtype).itemsize]))
@@ -83,6 +84,7 @@ class Posteriors:
         places = leanings @ np.linalg.pinv(table[0, :, : family.n_traits], rcond=0.1).T
         size = np.clip(PATCH_CELLS // family.n_components, FEWEST_ROWS, MOST_ROWS)
         self._neighbours = list(_halved(places, np.arange(len(codes)), size))
+        self._keeps = keep and len(codes) * family.n_components <= KEPT_CELLS
         self._kept: dict[int, Patch] = {}
 
     def each(self, work: Callable[[Patch], Result]) -> Iterator[Result]:
@@ -105,7 +107,7 @@ class Posteriors:
 
     def _work(self, work: Callable[[Patch], Result], number: int) -> Result:
         patch = self._kept.get(number) or self._patch(self._neighbours[number])
-        if len(self._codes) * self._logs.shape[1] <= KEPT_CELLS:
+        if self._keeps:
             self._kept[number] = patch
         return work(patch)
 

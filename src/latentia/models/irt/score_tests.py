@@ -157,12 +157,12 @@ class ScoreChecks:
     def _at_nodes(self) -> NodeResiduals:
         return self.known or NodeResiduals(self.family, self.table)
 
-    def _posteriors_of(self, y: Floats) -> Posteriors:
-        return Posteriors(self.family, self.table, y, np.float32)  # ample for a test
+    def _posteriors_of(self, y: Floats, keep: bool = False) -> Posteriors:
+        return Posteriors(self.family, self.table, y, np.float32, keep=keep)  # ample for a test
 
     @cached_property
     def posteriors(self) -> Posteriors:
-        return self._posteriors_of(self.y)
+        return self._posteriors_of(self.y, keep=True)
 
     @property
     def _crowding(self) -> float:

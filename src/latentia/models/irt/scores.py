@@ -99,9 +99,9 @@ def row_blocks(family: ItemResponse, count: int) -> Iterator[slice]:
     return (slice(low, low + size) for low in range(0, count, size))
 
 
-def item_precision(family: ItemResponse, table: Floats, points: Floats) -> Floats:
+def item_precision(family: ItemResponse, table: Floats, points: Floats, shift: float = 0) -> Floats:
     """Each item's information about its own z, shape (items, points)."""
-    curves = family.curves(table, points)
+    curves = family.curves(table, points, shift)
     return (np.exp(curves.logs[0]) * curves.by_z[0] ** 2).sum(axis=1)
 
 
@@ -176,7 +176,8 @@ def _mode(
             return logs.sum(axis=0) - (points**2).sum(axis=1) / 2, by_z.T @ slopes - points
         inverse, log_determinant = invert(np.tensordot(precision.T, outer, axes=1))
         leverage = np.tensordot(outer, inverse, axes=([1, 2], [1, 2]))
-        by_z += leverage * (terms(points, who, NUDGE)[2] - precision) / NUDGE / 2
+        nudged = item_precision(family, table, points, NUDGE) * seen[:, who]
+        by_z += leverage * (nudged - precision) / NUDGE / 2
         return logs.sum(axis=0) + log_determinant / 2, by_z.T @ slopes
 
     # Each person is a start of the shared optimiser.

@@ -11,8 +11,9 @@ from manuscripts import check_manuscript, prose
 import latentia as lt
 from latentia.analyses.compare.candidates import CandidateModel, solved
 from latentia.analyses.compare.validation import CrossValidation, HeldOutLogliks
-from latentia.document.progress import watched_by
+from latentia.document.progress import watcher
 from latentia.inference.design import Design
+from latentia.messages.context import holding
 
 QUICK = {"k": "1-3", "factors": 1, "starts": 5, "folds": 2}
 SHAPES = np.array([[1, 1, 1, -1, -1, -1], [-1, -1, 1, 1, 1, -1], [1, -1, -1, -1, 1, 1]])
@@ -196,7 +197,7 @@ def test_classes_that_share_a_search_are_those_that_are_fitted_alone():
 
 def test_the_ranking_is_shown_while_the_folds_run():
     shown = []
-    with watched_by(shown.append):
+    with holding(watcher, shown.append):
         results = lt.analyze(world("types", True, 200), "compare", indicators="a:f", **QUICK)
 
     (table,) = shown

@@ -10,7 +10,8 @@ import pytest
 from manuscripts import check_manuscript, prose
 
 import latentia as lt
-from latentia.document.progress import watched_by
+from latentia.document.progress import watcher
+from latentia.messages.context import holding
 
 from support import SHARED, hard_cases
 
@@ -206,7 +207,7 @@ def test_warm_is_cited_only_where_the_weight_is_his(item_model, cited, scale):
 
 def test_the_fit_table_grows_with_each_number_of_traits(scale):
     shown = []
-    with watched_by(shown.append):
+    with holding(watcher, shown.append):
         results = lt.analyze(scale, "traits", indicators="Q1:Q6", k="1-2")
 
     assert [len(table.rows) for table in shown] == [1, 2]

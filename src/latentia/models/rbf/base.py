@@ -15,7 +15,7 @@ from latentia.messages import DataError, Finding, SettingsError
 from latentia.models.base import named, warn
 from latentia.models.rbf.basis import RBFNetwork
 from latentia.models.rbf.inputs import Inputs, StreamBatch
-from latentia.models.rbf.learners import Lesson, Outcome, new_stream
+from latentia.models.rbf.learners import Lesson, TakenLesson, new_stream
 from latentia.models.rbf.options import SEQUENTIAL, Options
 from latentia.models.rbf.parameters import RBFOptions
 from latentia.models.rbf.rows import Holdout, Learned, TrainingRows
@@ -74,7 +74,7 @@ class RBFEstimator(RBFOptions):
         """The first half of `fit`, for an analysis: rows have a frequency and a sampling weight."""
         return self._lesson(self._columns(X, fitting=True), y, counts, sampling)
 
-    def taught(self, outcome: Outcome) -> Self:
+    def taught(self, outcome: TakenLesson) -> Self:
         """The second half, once the lesson has been taken. Nothing warns."""
         learned, self._stream, probe, self.holds_rows_ = outcome
         self._opening = None

@@ -37,16 +37,18 @@ class Lesson(NamedTuple):
     stream: RAN | None
     rng: np.random.Generator
 
-    def taken(self) -> "Outcome":
+    def taken(self) -> "TakenLesson":
         with one_thread():
             learned = _learn(*self)
         holds_rows = self.stream is not None or (
             self.options.learner != "auto" and _holds_a_row(learned.network.centres, self.rows.x)
         )
-        return Outcome(learned, self.stream, self.rows.at_most(PROBED_ROWS, self.rng), holds_rows)
+        return TakenLesson(
+            learned, self.stream, self.rows.at_most(PROBED_ROWS, self.rng), holds_rows
+        )
 
 
-class Outcome(NamedTuple):
+class TakenLesson(NamedTuple):
     learned: Learned
     stream: RAN | None  # which has now seen the rows
     probe: TrainingRows

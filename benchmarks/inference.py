@@ -20,10 +20,10 @@ from latentia.inference.design import Design
 from latentia.inference.three_step import bch
 from latentia.inference.three_step.membership import three_step
 from latentia.inference.three_step.third_step import ThirdStep
+from latentia.messages.context import silent
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.measurement import Structure
 from latentia.models.mixture.profile_path import ProfilePath
-from latentia.study.results import silent
 
 N = 500
 SHAPES = np.array([[-1, -1, -1, -1, -1, -1], [1, 1, 1, -1, -1, -1], [0, 0, 0, 1, 1, 1]]) / 2

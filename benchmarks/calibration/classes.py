@@ -14,7 +14,7 @@ from latentia.analyses.classes.settings import LatentClassSettings
 from latentia.analyses.classes.study import ClassStudy
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.engine.compute.parallel import one_thread
-from latentia.study.results import silent
+from latentia.messages.context import silent
 
 STARTS = 10  # two clear classes need no more
 TABLE, PAIR = "Latent classes: G² of the table", "Latent classes: a bivariate residual"

@@ -10,10 +10,10 @@ from scipy.special import entr, softmax
 
 from latentia.analyses.mixture.enumeration import ProfileEnumeration
 from latentia.inference.design import Design
+from latentia.messages.context import silent
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.measurement import Structure
 from latentia.models.mixture.profile_path import ProfilePath
-from latentia.study.results import silent
 
 SHAPES = np.array([[-1, -1, -1, -1, -1, -1], [1, 1, 1, -1, -1, -1], [0, 0, 0, 1, 1, 1]]) / 2
 SLOPES = np.array([0.0, 0.6, -0.6])  # of the predictor that matters

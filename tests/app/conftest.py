@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import pytest
 
 from latentia.app import jobs, visit
-from latentia.study.results import silent
+from latentia.messages.context import silent
 
 from fixtures.tabs import Inline, as_upload, press
 

@@ -6,7 +6,7 @@ from latentia.document import progress
 def test_the_clock_runs_again_when_a_stage_does(monkeypatch):
     bars = Progress()
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    monkeypatch.setattr(progress, "Progress", lambda *columns: bars)
+    monkeypatch.setattr(progress, "Bars", lambda *columns: bars)
 
     stopped = []
     with progress.progress_display("en") as show:

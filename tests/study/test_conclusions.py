@@ -5,8 +5,8 @@ import pickle
 import pytest
 
 from latentia.messages import SettingsError
+from latentia.messages.context import silent
 from latentia.study import registry
-from latentia.study.results import silent
 from latentia.study.study_file import study_text
 
 SEARCHES = {"stage-fitting", "stage-blrt", "stage-traits", "stage-correlations", "stage-compare"}

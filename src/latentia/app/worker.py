@@ -18,9 +18,9 @@ import psutil
 
 from latentia.engine.compute.own_process import settle_in
 from latentia.messages import LatentiaError
+from latentia.messages.context import Progress
 
 Result = TypeVar("Result")
-Report = Callable[[str, int, int], None]
 
 _pipe: Any = None  # in the worker, its end of the pipe
 
@@ -30,7 +30,7 @@ class Worker:
 
     living: ClassVar[set["Worker"]] = set()
 
-    def __init__(self, report: Report, show: Callable[[str], None], module: str) -> None:
+    def __init__(self, report: Progress, show: Callable[[str], None], module: str) -> None:
         """The jobs' ``module`` is loaded while the user looks for a file."""
         self.report, self.show, self._module = report, show, module
         self.wake()

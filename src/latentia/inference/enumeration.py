@@ -18,6 +18,7 @@ from latentia.inference.design import Design
 from latentia.inference.information import Information
 from latentia.inference.lmr import LMR, lmr_test
 from latentia.messages import Finding, FitError
+from latentia.messages.context import Progress, silent
 
 PathT = TypeVar("PathT", bound=MixturePath[Observations, Any])
 
@@ -30,7 +31,7 @@ class Enumeration(Generic[PathT]):
         path: PathT,
         design: Design,
         ks: Sequence[int],
-        progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+        progress: Progress = silent,
         draws: int = 0,
         solved: Callable[["Enumeration[Any]", int], None] = lambda enumeration, k: None,
     ) -> None:

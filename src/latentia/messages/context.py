@@ -6,10 +6,15 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 Value = TypeVar("Value")
-Progress = Callable[[str, int, int], None]  # takes a stage's message code, its steps done, and all
+# Is told of each stage of long work, by a wording code, and how many of its steps are done.
+Progress = Callable[[str, int, int], None]
 
 # Is told that a loop is being compiled, which happens once after installing.
 compiling_listener: ContextVar[Progress | None] = ContextVar("compiling_listener", default=None)
+
+
+def silent(stage: str, done: int, total: int, /) -> None:
+    """The default: no display of progress."""
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from latentia.document.blocks import Block, Document, Notice
 from latentia.document.charts import Chart
 from latentia.engine.protocols import Booleans
 from latentia.messages import Finding, Language
+from latentia.messages.context import Progress
 from latentia.messages.stops import accepting
 from latentia.models.base import Model
 from latentia.study.file_weight import with_file_weight
@@ -21,7 +22,7 @@ from latentia.study.outlines import ChunkedOutline, Naming, WhatIf
 from latentia.study.preparation import Prepared, prepare
 from latentia.study.records import Record
 from latentia.study.report.view import View
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import naming_all_codes, resolved
 from latentia.study.settings import FactorScoreSettings, Settings
 

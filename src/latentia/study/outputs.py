@@ -12,13 +12,14 @@ from latentia.document.figure_files import FORMATS, chart_bytes, drawn_meanwhile
 from latentia.document.folder import Contents, Saved, check_folder, here_or_beside, write_folder
 from latentia.document.html import html_page
 from latentia.messages import Language
+from latentia.messages.context import Progress, silent
 from latentia.models.base import Model
 from latentia.study.manuscript.assembly import manuscript_document
 from latentia.study.manuscript.placement import exhibit_keys
 from latentia.study.registry import study_class
 from latentia.study.report.sample import exclusions, reading
 from latentia.study.report.variables import treatment
-from latentia.study.results import Progress, Results, silent
+from latentia.study.results import Results
 from latentia.study.settings import Settings
 from latentia.study.study_file import study_text
 

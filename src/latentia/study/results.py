@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 
@@ -20,16 +20,6 @@ from latentia.study.settings import Settings
 FORMAT = 1
 RecordT = TypeVar("RecordT", bound=Record, covariant=True)
 SettingsT = TypeVar("SettingsT", bound=Settings, covariant=True)
-
-
-class Progress(Protocol):
-    """Told of each stage of long work, by a wording code, and how much of it is done."""
-
-    def __call__(self, stage: str, done: int, total: int, /) -> None: ...
-
-
-def silent(stage: str, done: int, total: int, /) -> None:
-    """The default: no display of progress."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

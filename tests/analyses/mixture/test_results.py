@@ -10,8 +10,8 @@ import latentia as lt
 from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.analyses.profiles.study import ProfileStudy
 from latentia.data.chunked.scanning import scan_table
+from latentia.messages.context import silent
 from latentia.study.chunked import run as chunked
-from latentia.study.results import silent
 
 PARTS = {"estimate": "value", "se": "se", "lower": "lower", "upper": "upper"}
 QUICK = {"k": 2, "blrt": 0, "starts": 4}

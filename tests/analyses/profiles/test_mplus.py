@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 from latentia.analyses.profiles.mplus import mplus_files
 from latentia.analyses.profiles.settings import ProfileSettings
 from latentia.analyses.profiles.study import ProfileStudy
-from latentia.study.results import silent
+from latentia.messages.context import silent
 
 QUESTION = "在过去的一个月中，您在多大程度上同意以下说法; MODEL: 我觉得工作让我身心俱疲" * 2
 ITEMS = [QUESTION, "with", "two\nlines"]

@@ -15,8 +15,8 @@ from latentia.document.cells import suited, with_errors
 from latentia.document.html import html_page
 from latentia.document.word import begin_word
 from latentia.inference.three_step.uncorrected import PairwiseOrder
+from latentia.messages.context import silent
 from latentia.study.outputs import document_of, summary_of
-from latentia.study.results import silent
 
 from fixtures.edits import edited
 

@@ -22,12 +22,12 @@ from latentia.engine.protocols import Booleans
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Uncertainty
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.messages.context import Progress
 from latentia.models.base import Model
 from latentia.models.indicators import Indicators, Kind
 from latentia.models.mixture.kinds import OPTIONS, indicators_of, stated_kinds
 from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 
 
 class ClassStudy(MixtureStudy[LatentClassSettings]):

@@ -18,10 +18,11 @@ from latentia.data.limits import FEW_VALUES
 from latentia.data.screening import screen_columns
 from latentia.inference.design import Design
 from latentia.messages import Finding, FitError, SettingsError
+from latentia.messages.context import Progress
 from latentia.models.irt.search import GRIDS
 from latentia.models.recipe import Recipe
 from latentia.study.base import Study
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.scoring import ScoreSheet, score_new
 
 

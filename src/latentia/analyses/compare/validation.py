@@ -23,8 +23,8 @@ from latentia.inference.folds import fold_shares
 from latentia.inference.paired import fold_inflation, mean_difference, probes
 from latentia.inference.smoothing import smoothed
 from latentia.messages import DataError
+from latentia.messages.context import Progress
 from latentia.models.mixture.latent_classes import LatentClasses
-from latentia.study.results import Progress
 
 Folded = dict[tuple[str, int, int], Floats]  # one fold's log-likelihoods, by the models' keys
 

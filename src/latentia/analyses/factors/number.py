@@ -20,6 +20,7 @@ from latentia.data.limits import MOST_COMPONENTS
 from latentia.engine.protocols import Floats
 from latentia.inference.criteria import design_bic
 from latentia.messages import Finding, FitError
+from latentia.messages.context import Progress
 from latentia.models.factor.adequacy import residual_size
 from latentia.models.factor.adjusted_fit import FEWEST_UNITS, AdjustedFit
 from latentia.models.factor.extraction import most_factors
@@ -27,7 +28,6 @@ from latentia.models.factor.factor_analysis import FactorAnalysis
 from latentia.models.factor.items import Items
 from latentia.models.factor.rotation import rotate
 from latentia.models.likelihood import fit_statistics
-from latentia.study.results import Progress
 
 LOW_KMO = 0.6
 FEW_PEOPLE, PEOPLE_PER_ITEM = 100, 5

@@ -31,6 +31,7 @@ from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
 from latentia.engine.protocols import Floats
 from latentia.messages import DataError, Finding, FitError, Language
+from latentia.messages.context import Progress
 from latentia.models.base import Model
 from latentia.models.factor.chunked import ChunkedItems
 from latentia.models.factor.factor_analysis import FactorAnalysis
@@ -41,7 +42,7 @@ from latentia.study.base import Study
 from latentia.study.description import describe_sample
 from latentia.study.outlines import ChunkedOutline
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import resolved
 from latentia.study.scoring import ScoreSheet, real_codes
 from latentia.study.settings import FactorScoreSettings

@@ -22,11 +22,12 @@ from latentia.analyses.sem.results import SEMSolution
 from latentia.analyses.sem.variables import SEMVariables
 from latentia.engine.compute.parallel import one_thread
 from latentia.messages import SettingsError, speaking_of
+from latentia.messages.context import Progress
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.specification.syntax import parse, quoted
 from latentia.study.base import Study
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import resolved
 
 ROLES = "predictors", "mediators", "outcomes", "covariates"

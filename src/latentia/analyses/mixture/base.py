@@ -19,13 +19,14 @@ from latentia.document.charts import Chart
 from latentia.engine.compute.parallel import one_thread
 from latentia.inference.design import Design
 from latentia.messages import Finding, Language, speaking_of
+from latentia.messages.context import Progress, silent
 from latentia.messages.stops import is_accepted
 from latentia.models.base import Model
 from latentia.models.indicators import Indicators, Standardisation
 from latentia.study.base import Study
 from latentia.study.outlines import Naming
 from latentia.study.report.view import Words
-from latentia.study.results import Progress, Results, silent
+from latentia.study.results import Results
 from latentia.study.scoring import ScoreSheet
 
 SettingsT = TypeVar("SettingsT", bound=MixtureSettings)

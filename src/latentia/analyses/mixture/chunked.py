@@ -18,6 +18,7 @@ from latentia.inference.classification import Classification
 from latentia.inference.criteria import Assignment, Criteria, summed_criteria
 from latentia.inference.information import Information
 from latentia.messages import Finding
+from latentia.messages.context import Progress
 from latentia.models.base import Model
 from latentia.models.chunked.people import People
 from latentia.models.mixture.base import LatentMixture
@@ -27,7 +28,6 @@ from latentia.models.mixture.latent_classes import LatentClasses
 from latentia.models.rbf_lpa.chunked import ChunkedTraining, coding_of
 from latentia.models.rbf_lpa.estimator import RBFLPA
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 
 TREATMENTS = {
     "categories": "categorical",

@@ -35,6 +35,7 @@ from latentia.inference.design import Design
 from latentia.inference.three_step.third_step import ThirdStep
 from latentia.inference.uncertainty import Uncertainty
 from latentia.messages import Finding, Language, SettingsError, speaking_of
+from latentia.messages.context import Progress
 from latentia.models.base import Model
 from latentia.models.indicators import Indicators
 from latentia.models.mixture.base import LatentMixture
@@ -45,7 +46,7 @@ from latentia.models.rbf_lpa.validation import heldout_logliks
 from latentia.study.description import describe_sample
 from latentia.study.outlines import WhatIf
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.scoring import ScoreSheet
 
 

@@ -14,11 +14,12 @@ from latentia.analyses.rbf.task import Task, task_of
 from latentia.analyses.rbf.validation import Validation, cross_validate
 from latentia.engine.compute.parallel import one_thread
 from latentia.engine.protocols import Booleans, Floats
+from latentia.messages.context import Progress
 from latentia.models.rbf.base import RBFEstimator
 from latentia.study.base import Study
 from latentia.study.description import describe_sample
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import resolved
 from latentia.study.scoring import ScoreSheet
 

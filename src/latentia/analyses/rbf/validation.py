@@ -20,10 +20,10 @@ from latentia.inference.paired import (
     with_limits,
 )
 from latentia.messages import DataError
+from latentia.messages.context import Progress
 from latentia.models.rbf.base import RBFEstimator
 from latentia.models.rbf.learners import Lesson
 from latentia.models.ridge import ridge, ridge_logit
-from latentia.study.results import Progress
 
 METHODS = ByMethod._fields
 SHUFFLED_PEOPLE = 3_000  # importance is measured on about so many, shuffling fewer several times

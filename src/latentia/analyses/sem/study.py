@@ -10,6 +10,7 @@ from latentia.analyses.sem.settings import SEMSettings
 from latentia.analyses.sem.variables import SEMVariables
 from latentia.engine.compute.parallel import one_thread
 from latentia.messages import Finding, SettingsError, speaking_of
+from latentia.messages.context import Progress
 from latentia.models.sem.doubts import tied_across_groups, unrelated_predictors
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.fit import ModelTest, SEMFit
@@ -20,7 +21,7 @@ from latentia.models.sem.specification.syntax import MEAN, Syntax, quoted
 from latentia.models.sem.specification.table import Place
 from latentia.study.base import Study
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.settings import TYPES
 
 DRAWS, SIMULATED = 2000, 10_000

@@ -12,11 +12,11 @@ from latentia.engine.protocols import Booleans, Floats, Integers
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.messages import DataError, Finding, SettingsError
+from latentia.messages.context import Progress
 from latentia.models.irt.dif import GroupComparison
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.models.irt.search import search
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 from latentia.study.roles import known_groups
 
 FEWEST_COMPARED = 3  # items, which a trait of their own needs

@@ -15,11 +15,11 @@ from latentia.analyses.traits.results import (
 from latentia.analyses.traits.settings import TraitSettings
 from latentia.inference.criteria import design_bic
 from latentia.messages import Finding, FitError, Language
+from latentia.messages.context import Progress
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.models.irt.limited_information import OverallFit
 from latentia.models.likelihood import fit_statistics
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 
 
 def template_for(

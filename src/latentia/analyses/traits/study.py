@@ -26,12 +26,13 @@ from latentia.data.chunked.summary import ColumnSummary
 from latentia.engine.compute.parallel import one_thread
 from latentia.engine.protocols import Booleans
 from latentia.messages import Finding, Language
+from latentia.messages.context import Progress
 from latentia.models.base import Model
 from latentia.models.irt.latent_traits import LatentTraits
 from latentia.study.base import Study
 from latentia.study.outlines import ChunkedOutline
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.scoring import ScoreSheet
 
 

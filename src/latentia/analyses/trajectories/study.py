@@ -28,6 +28,7 @@ from latentia.document.charts import Chart
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import Uncertainty
 from latentia.messages import Finding, Language, SettingsError
+from latentia.messages.context import Progress
 from latentia.models.indicators import Indicators
 from latentia.models.longitudinal.estimates import (
     GrowthQuantities,
@@ -40,7 +41,6 @@ from latentia.models.longitudinal.specification import GrowthOptions, kind_of, s
 from latentia.models.longitudinal.timed_waves import TimedWaves
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 
 
 class TrajectoryStudy(MixtureStudy[TrajectorySettings]):

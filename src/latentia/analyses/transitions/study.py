@@ -38,11 +38,12 @@ from latentia.document.blocks import Block, Document
 from latentia.inference.design import Design
 from latentia.inference.uncertainty import estimate_shares
 from latentia.messages import Finding, Language, SettingsError
+from latentia.messages.context import Progress
 from latentia.models.longitudinal.transitions import estimates
 from latentia.models.longitudinal.transitions.latent_transitions import LatentTransitions
 from latentia.models.longitudinal.transitions.regression import assigned_classes
 from latentia.study.description import describe_sample
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import resolved
 from latentia.study.scoring import ScoreSheet
 

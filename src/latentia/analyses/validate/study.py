@@ -22,6 +22,7 @@ from latentia.engine.protocols import Floats
 from latentia.inference.correlation_tests import tested_correlations
 from latentia.inference.descriptives import correlations
 from latentia.messages import Finding, FitError, SettingsError, speaking_of
+from latentia.messages.context import Progress
 from latentia.models.sem.estimator import SEM
 from latentia.models.sem.fit import SEMFit
 from latentia.models.sem.invariance import Invariance
@@ -29,7 +30,7 @@ from latentia.models.sem.problem import FEW_ANSWERS, SEMProblem
 from latentia.models.sem.specification.syntax import parse, quoted
 from latentia.study.base import Study
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import resolved
 
 WHOLE = ""  # the name of all items together, which no scale can have

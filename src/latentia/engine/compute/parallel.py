@@ -4,7 +4,7 @@ Threads share one E-step, whose loops release the interpreter. Processes take wh
 batches of bootstrap draws, which spend too long in the interpreter for threads to help.
 
 `joblib.Parallel` would be simpler, but its caller only waits. So it needs one process more, and
-no work is done while they start: see "Cores" in docs/performance.md.
+no work is done while they start: see "Cores" in docs/architecture.md.
 """
 
 import os

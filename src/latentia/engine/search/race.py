@@ -13,7 +13,8 @@ from latentia.engine.protocols import Booleans, Floats, Improvable, Integers
 from latentia.engine.sample import Sample
 from latentia.engine.search.fit import CLOSE, SAME_MAXIMUM, SAME_PEAK, Fit, distinct_maxima
 
-# Each heat is (cycles, share of the starts that run in it).
+# Each heat is (cycles, share of the starts that run in it). Heats that take a third fewer steps
+# lose the best start four to six times as often.
 HEATS = ((7, 1.0), (12, 0.4), (40, 0.12))
 FINAL_CYCLES = 25
 STARTS_PER_TASK = 25  # on a cluster

@@ -56,7 +56,7 @@ class EfficientScores:
         if design.cluster is None:
             by_unit, alike = _summing(people, stretched / np.sqrt(frequency), frequency, count)
         else:
-            units = np.unique(design.cluster, return_inverse=True)[1]
+            units = design.units
             by_unit, alike = _summing(units, stretched, np.ones(units.max() + 1), count)
         by_row = _summing(people, np.sqrt(weights) * stretch, frequency, count)[0]
 

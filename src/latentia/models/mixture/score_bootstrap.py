@@ -31,5 +31,4 @@ def _signs(design: Design, draws: int, rng: np.random.Generator) -> Floats:
     if design.cluster is None:
         people = np.rint(design.frequency).astype(int)
         return 2 * rng.binomial(people, 0.5, (draws, len(people))) / people - 1
-    clusters, cluster = np.unique(design.cluster, return_inverse=True)
-    return rng.choice([-1.0, 1.0], (draws, len(clusters)))[:, cluster]
+    return rng.choice([-1.0, 1.0], (draws, design.units.max() + 1))[:, design.units]

@@ -49,7 +49,7 @@ class TwoLevelPath:
     """
 
     def __init__(self, path: ProfilePath, design: Design) -> None:
-        cluster = np.unique(np.asarray(design.cluster), return_inverse=True)[1]
+        cluster = design.units
         self.path, self.cluster, self.order = path, cluster, np.argsort(cluster, kind="stable")
         self.design = design.take(self.order)
         rows = path.data.rows.y, cluster[:, None] * 1.0, design.frequency

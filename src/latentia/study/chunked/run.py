@@ -15,6 +15,7 @@ from latentia.data.chunked.summary import ColumnSummary
 from latentia.data.chunked.tallied import Tallies
 from latentia.data.source import source_of, with_source
 from latentia.messages import SettingsError, speaking_of
+from latentia.messages.context import Progress
 from latentia.messages.stops import accepting
 from latentia.models.chunked.coding import summary_of
 from latentia.study.chunked.coding import CodedTable
@@ -24,7 +25,7 @@ from latentia.study.exclusions import check_first_chunk
 from latentia.study.preparation import Prepared
 from latentia.study.records import Pilot
 from latentia.study.registry import study_class
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.roles import naming_all_codes
 from latentia.study.scoring import real_codes
 from latentia.study.settings import Settings

@@ -11,6 +11,7 @@ from latentia.data.chunked.scanning import Scan
 from latentia.document.blocks import Block, Cell, Document, Figure, Notice, Table, fixed
 from latentia.document.folder import Saved, here_or_beside, write_folder
 from latentia.messages import Language, say
+from latentia.messages.context import Progress
 from latentia.messages.stops import acceptable, accepting
 from latentia.study.outlines import ChunkedOutline
 from latentia.study.outputs import check_outputs, model_document_of, report_files, save_run
@@ -19,7 +20,7 @@ from latentia.study.registry import study_class
 from latentia.study.report.sample import exclusions
 from latentia.study.report.variables import codebook_blocks, treatment
 from latentia.study.report.view import View, Words
-from latentia.study.results import Progress, Results
+from latentia.study.results import Results
 from latentia.study.streamed_scores import require_outside, scores_file, scores_suffix
 
 CRITERIA = {"LL": "loglik", "AIC": "aic", "BIC": "bic", "aBIC": "sabic"}

@@ -31,6 +31,7 @@ from latentia.engine.compute.parallel import Shared, begun
 from latentia.engine.sample import Sample
 from latentia.inference.design import Design
 from latentia.messages import Finding
+from latentia.messages.context import Progress
 from latentia.models.mixture.profile_path import ProfilePath
 from latentia.models.rbf_lpa.bands import Retraining
 from latentia.models.rbf_lpa.estimator import RBFLPA
@@ -40,7 +41,6 @@ from latentia.models.rbf_lpa.normalised import NormalisedNetwork
 from latentia.models.rbf_lpa.training import Candidate, Training
 from latentia.models.rbf_lpa.validation import folds
 from latentia.study.preparation import Prepared
-from latentia.study.results import Progress
 
 PEOPLE = 400  # curves are averaged over a sample of this size
 SLOPE_PEOPLE = 5_000  # changes differ far more between people, and cost two points and not a grid

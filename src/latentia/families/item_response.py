@@ -14,7 +14,7 @@ from latentia.families.item_curves import CURVES, SHARED_SLOPE, Curves, graded
 # The normal prior of a guessing parameter's logit: 95% of it lies between g = 0.08 and 0.40.
 GUESS_MEAN, GUESS_SD = -1.4, 0.5
 # An item that others predict perfectly has its maximum at an infinite slope. It stops here.
-STEEPEST = 12.0
+STEEPEST, HAIR = 12.0, 1e-9
 LONGEST_STEP, HALVINGS = 2.0, 12
 MANY_NODES = 256  # of more, the thinly peopled ones are left out of a step's curvature
 
@@ -184,9 +184,11 @@ class ItemResponse:
             nodes, people = nodes[some := _peopled(people)], people[..., some]
             guide = self.curves(table, nodes)
         blocks = self.curvature(guide, nodes, people, priors)
-        step = self._solve(blocks, scores, self.index >= 0)
+        step = self._solve(blocks, scores)
         if (held := self.held(table, step)).any():
-            step = self._solve(blocks, scores, (self.index >= 0) & ~held)
+            along = np.eye(table.shape[2]) - held[..., None] * held[..., None, :]
+            step = self._solve(along @ blocks @ along, np.vecdot(along, scores[..., None, :]))
+            step = np.vecdot(along, step[..., None, :])
 
         def height(trial: Floats, logs: Floats) -> Floats:
             if min(self.levels) < max(self.levels):
@@ -197,13 +199,14 @@ class ItemResponse:
         floor = height(table, curves.logs)
         floor -= 1e-13 * np.abs(floor)
         for _ in range(HALVINGS):
-            heights = height(trial := table + step, self.curves(trial, self.nodes).logs)
+            trial = self.bounded(table + step)
+            heights = height(trial, self.curves(trial, self.nodes).logs)
             if not (lost := ~(heights >= floor) | ~self._is_ordered(trial)).any():
                 break
             step[lost] /= 2
         else:
             step[lost] = 0
-        return table + step
+        return self.bounded(table + step)
 
     def curvature(self, curves: Curves, nodes: Floats, people: Floats, priors: Any) -> Floats:
         """Each item's expected information, if so many ``people`` answer it at each node."""
@@ -216,16 +219,23 @@ class ItemResponse:
 
     def valid(self, table: Floats) -> Booleans:
         valid = np.isfinite(table).all(axis=(1, 2))
-        valid &= np.abs(table[..., : self.n_traits]).max(axis=(1, 2)) < 2 * STEEPEST
+        valid &= self._steepness(table).max(axis=(1, 2)) < STEEPEST + HAIR
         return valid & self._is_ordered(table)
 
     def spurious(self, table: Floats, sizes: Floats) -> Booleans:
         return np.zeros(len(table), dtype=bool)  # the likelihood is bounded
 
     def held(self, table: Floats, step: Floats) -> Booleans:
-        """The slopes that are as steep as any may be, and that the ``step`` would make steeper."""
-        steep = self._steep(table)
-        return steep & ((steep * step * table).sum(axis=2, keepdims=True) > 0)
+        """For each item at the bound that the ``step`` would make steeper, the direction in which
+        it may not move, of length one. Its slopes can still turn."""
+        outward = self._steep(table) * table / np.maximum(self._steepness(table), HAIR)
+        return outward * (np.vecdot(outward, step) > 0)[..., None]
+
+    def bounded(self, table: Floats) -> Floats:
+        """The likelihood still rises at the bound, so all fits must stop at the very same one."""
+        table = table.copy()
+        table[..., : self.n_traits] /= np.maximum(self._steepness(table) / STEEPEST, 1)
+        return table
 
     def pinned(self, table: Floats) -> Booleans:
         return self.collect(self._steep(table)[0].astype(float)) > 0
@@ -280,13 +290,17 @@ class ItemResponse:
         )
         return counted * (odds - GUESS_MEAN) / GUESS_SD  # a shared parameter has its prior once
 
+    def _steepness(self, table: Floats) -> Floats:
+        return np.linalg.norm(table[..., : self.n_traits], axis=2, keepdims=True)
+
     def _steep(self, table: Floats) -> Booleans:
         """The slopes of the items that are as steep as any may be."""
-        steep = np.linalg.norm(table[..., : self.n_traits], axis=2, keepdims=True) >= STEEPEST
+        steep = self._steepness(table) > STEEPEST - HAIR
         return steep & (np.arange(table.shape[2]) < self.n_traits)
 
-    def _solve(self, blocks: Floats, scores: Floats, moves: Booleans) -> Floats:
-        """The step of the cells that may move: item by item, unless they share a parameter."""
+    def _solve(self, blocks: Floats, scores: Floats) -> Floats:
+        """The step of the free cells: item by item, unless they share a parameter."""
+        moves = self.index >= 0
         both = moves[..., None] & moves[..., None, :] & np.isfinite(blocks)
         blocks = np.where(both, blocks, 0) + 1e-9 * np.eye(blocks.shape[-1])
         scores = scores * moves

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import latentia as lt
+from latentia.engine.sample import Sample
 from latentia.families.item_response import STEEPEST, ItemResponse
 from latentia.gates.quadrature import grid
 from latentia.models.irt import ascent, search
+from latentia.models.irt.information import trait_mixture
 
 pytestmark = pytest.mark.filterwarnings("ignore::latentia.LatentiaWarning")
 
@@ -53,8 +55,27 @@ def test_an_endless_slope_stops_at_its_bound(answers, settled):
     model = lt.LatentTraits(2, n_starts=1, se=None).fit(np.c_[answers, answers[:, 0]])
 
     assert set(settled) == {True}
-    assert model.discriminations_[[0, -1]].min() >= STEEPEST
+    assert model.discriminations_[[0, -1]] == pytest.approx(STEEPEST, abs=1e-9)
     assert "item-steep" in [finding.code for finding in model.findings_]
+
+
+@pytest.mark.parametrize(("k", "passes"), [(1, 100), (1, 0), (2, 100), (2, 0)])
+def test_a_fit_with_endless_slopes_is_the_maximum_within_the_bound(k, passes, answers, monkeypatch):
+    monkeypatch.setattr(ascent, "PASSES", passes)
+    y = np.c_[answers[:, [0, 0, 1, 2]], np.minimum(answers[:, 3], 1), answers[:, [4, 4, 5, 6]]]
+
+    model = lt.LatentTraits(k, n_starts=1, se=None).fit(y)
+
+    family, table = model.family_, model.table_
+    gradient = family.unpack(trait_mixture(family).gradient(family.pack(table), [Sample(y)])[1])[0]
+    slopes, steep = table[0, :, :k], np.isclose(model.discriminations_, STEEPEST, atol=1e-9)
+    assert model.converged_
+    assert steep.sum() == 2 * k
+    # Karush, Kuhn and Tucker: all that is left of the gradient points straight out of the bound.
+    multipliers = np.vecdot(gradient[:, :k], slopes) / STEEPEST**2 * steep
+    gradient[:, :k] -= multipliers[:, None] * slopes
+    assert multipliers[steep].min() > 0
+    assert np.abs(gradient).max() < 0.01
 
 
 def test_the_expanded_information_adds_the_variance_of_the_traits_mean_and_spread():

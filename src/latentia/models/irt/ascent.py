@@ -62,7 +62,8 @@ def ascend(
         step = _steps(family, theta[live], gradient[live], inverse[live])
         promised, length = np.vecdot(step, gradient[live]) / 2, np.abs(step).max(axis=1)
         step *= np.minimum(reach[live] / length, 1)[:, None]
-        valid = family.valid(family.unpack(theta[live] + step))
+        trial = family.bounded(family.unpack(theta[live] + step))
+        valid, step = family.valid(trial), family.pack(trial) - theta[live]
         converged[live] = done = valid & (np.abs(promised) < tolerance)
         theta[live[done]] += step[done]
         loglik[live[done]] += promised[done]
@@ -86,13 +87,14 @@ def ascend(
 
 
 def _steps(family: ItemResponse, theta: Floats, gradient: Floats, inverse: Floats) -> Floats:
-    """Newton's, with the slopes held of any item that would grow steeper than it may be."""
-    steps, table = (inverse @ gradient[..., None])[..., 0], family.unpack(theta)
-    outward = family.held(table, family.unpack(steps))
+    """Newton's, but along the bound for any item that the gradient presses against it."""
+    steps = (inverse @ gradient[..., None])[..., 0]
+    outward = family.held(family.unpack(theta), family.unpack(gradient))
     for i in np.flatnonzero(outward.any(axis=(1, 2))):
-        held = family.pinned(table[[i]])
-        pulls = np.linalg.solve(inverse[i][np.ix_(held, held)], steps[i, held])
-        steps[i] -= inverse[i][:, held] @ pulls
+        each = np.eye(outward.shape[1])[outward[i].any(axis=1), :, None]
+        held = np.unique(family.collect(each * outward[i]), axis=0)  # a shared slope counts once
+        pulls = np.linalg.solve(held @ inverse[i] @ held.T, held @ steps[i])
+        steps[i] -= inverse[i] @ held.T @ pulls
     return steps
 
 

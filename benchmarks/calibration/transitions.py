@@ -25,6 +25,7 @@ class World:
     skewed: bool = False
     dropout: bool = False  # about 30% by the last wave, more often after a high answer
     clusters: int = 0  # which then come with sampling weights
+    gaps: bool = False  # in about 30% of the predictor, more often after high first answers
 
     def analysed(self, rng: np.random.Generator, slopes: np.ndarray, **options: object) -> tuple:
         """The results, and which of its classes each true one is."""
@@ -50,6 +51,9 @@ class World:
             chances = MOVES[classes]
             if self.dropout:
                 present &= rng.random(self.n) > 0.07 + 0.18 * (values[:, 0] > 0.5)
+        if self.gaps:
+            reluctance = table[WAVES[0]].mean(axis=1) + rng.logistic(size=self.n)
+            table["x"] = table.x.mask(reluctance > 1)
         with warnings.catch_warnings(action="ignore", category=lt.LatentiaWarning):
             record = lt.analyze(
                 table, "transitions", waves=WAVES, starts=4, **design, **options
@@ -95,5 +99,6 @@ WORLDS = {
 CELLS = [
     *(Cell(f"chain: {name}", 100, world.chain) for name, world in WORLDS.items()),
     *(Cell(f"predictors: {name}", 60, world.predictors) for name, world in WORLDS.items()),
+    Cell("predictors: N = 600, gaps in a predictor", 30, World(600, gaps=True).predictors),
     *(Cell(f"number: {name}", 10, world.number) for name, world in WORLDS.items()),
 ]

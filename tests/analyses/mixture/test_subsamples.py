@@ -8,6 +8,8 @@ from manuscripts import check_manuscript, prose
 from transition_cases import models_of
 
 import latentia as lt
+from latentia.analyses.mixture.relations.imputation import _with_residuals
+from latentia.engine.sample import Sample
 
 from support import reference_cases
 
@@ -200,6 +202,19 @@ def test_imputation_recovers_a_slope_that_the_indicators_hide():
     assert imputed["predictors"]["imputed"]["people"] == lacking.sum()
     assert slope(imputed).b == pytest.approx(whole.b, abs=2 * slope(imputed).se)
     assert whole.se < slope(imputed).se < 1.25 * slope(dropped).se
+
+
+def test_imputed_numbers_vary_as_much_as_their_equation_is_uncertain():
+    rng, seen, wanted = np.random.default_rng(0), 200, 2000
+    x = rng.normal(size=(seen + wanted, 1))
+    y, rows = x[:seen] + rng.normal(size=(seen, 1)), np.c_[np.ones(wanted), x[seen:]]
+
+    samples = (Sample(y, x[:seen], rng.exponential(size=seen)) for _ in range(400))
+    means = [_with_residuals(sample, rows, rng).mean() for sample in samples]
+
+    # The posterior predictive variance of a mean. Donors drawn alike would give a tenth of it.
+    expected = (y - x[:seen]).var() * (1 / seen + 1 / wanted)
+    assert np.var(means) == pytest.approx(expected, rel=0.25)
 
 
 def test_neither_order_nor_frequencies_change_the_imputations():

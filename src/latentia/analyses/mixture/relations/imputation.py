@@ -279,7 +279,10 @@ def _with_residuals(seen: Sample, wanted: Floats, rng: np.random.Generator) -> F
     near, far = (f[:, 0] + rng.normal(0, 1e-6 * seen.y.std(), len(f)) for f in (fitted, predicted))
     order: Integers = near.argsort()
     lowest = np.clip(near[order].searchsorted(far) - DONORS // 2, 0, max(len(x) - DONORS, 0))
-    donors = order[lowest + rng.integers(min(DONORS, len(x)), size=len(far))]
+    pools = order[lowest[:, None] + np.arange(min(DONORS, len(x)))]
+    # Donors are drawn by weight, or their residuals would undo the bootstrap of the equation.
+    chances = seen.weights[pools] / seen.weights[pools].sum(axis=1, keepdims=True)
+    donors = pools[np.arange(len(pools)), draw_codes(chances, rng)]
     return predicted + seen.y[donors] - fitted[donors]
 
 

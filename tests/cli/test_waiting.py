@@ -107,6 +107,28 @@ def test_a_reader_that_has_seen_enough_costs_no_file(pupils, tmp_path):
     assert (tmp_path / "o/report.docx").exists()
 
 
+@pytest.mark.parametrize("command", ["--help", "inspect pupils.csv --json"])
+def test_a_reader_that_has_seen_enough_is_no_failure(pupils, tmp_path, command):
+    pupils.to_csv(tmp_path / "pupils.csv", index=False)
+    words, pipe = [sys.executable, "-m", "latentia", *command.split()], subprocess.PIPE
+
+    with subprocess.Popen(words, cwd=tmp_path, stdout=pipe, stderr=pipe) as process:
+        process.stdout.close()
+        errors = process.stderr.read()
+
+    assert (process.returncode, errors) == (0, b"")
+
+
+def test_a_broken_pipe_to_another_process_is_no_success(latentia, monkeypatch):
+    def analyse(command, options):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(analysing, "analyse", analyse)
+
+    with pytest.raises(BrokenPipeError):
+        latentia("demo --json")
+
+
 def test_scoring_a_csv_file_loads_no_study_and_no_other_format(pupils, tmp_path):
     pupils.to_csv(tmp_path / "pupils.csv", index=False)
     lt.LatentProfiles(2, n_starts=5).fit(pupils[[*"abcd"]]).save(tmp_path / "model.json")

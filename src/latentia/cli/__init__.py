@@ -2,12 +2,12 @@
 
 import errno
 import io
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from latentia.cli.output import discard_output, write_output
 from latentia.cli.parser import language_of, parse
 from latentia.data.keyboard import require_unicode
 from latentia.engine.compute.own_process import settle_in
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             command, options = parse(argv)
             _run(command, options)
         finally:
-            sys.stdout.flush()
+            write_output()
     except LatentiaError as refusal:
         print(refusal.finding.message(options.get("lang", "en")), file=sys.stderr)
         return REFUSED
@@ -43,12 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(say("cli-stopped", options.get("lang", "en")), file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:  # a reader such as `head` has seen enough
-        _discard_output()
     except OSError as error:
         if error.errno not in UNWRITABLE:
             raise
-        _discard_output()
+        discard_output()
         lang = options.get("lang", "en")
         print(say("cli-output-failed", lang, reason=error.strerror), file=sys.stderr)
         return REFUSED
@@ -87,8 +85,3 @@ def _compute(command: str, options: dict[str, Any]) -> None:
         from latentia.cli.analysing import analyse
 
         analyse(command, options)
-
-
-def _discard_output() -> None:
-    """Python would try once more to write it, on its way out."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from latentia.cli.exchange import Options, announced, in_memory, scanned, show
 from latentia.cli.options import EXAMPLES, settings_values
+from latentia.cli.output import write_output
 from latentia.data.chunked.scanning import Scan
 from latentia.data.codebook.entry import listed
 from latentia.data.columns import select_columns
@@ -126,7 +127,7 @@ def _analyse(
     if unprinted:
         raise unprinted
     if as_json:
-        print(results.to_json(), end="")
+        write_output(results.to_json())
     elif folder:
         where = {name: str(folder / f"report.{name}") for name in ("html", "docx")}
         show([Paragraph(say("cli-saved", settings.lang, folder=str(folder), **where))], settings)

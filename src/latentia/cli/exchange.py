@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from rich.console import Console
 
+from latentia.cli.output import write_output
 from latentia.data.chunked.scanning import Scan, scan_cells
 from latentia.data.io.reading import FORMATS, read_cells
 from latentia.document.blocks import Block
@@ -58,4 +59,4 @@ def print_json(record: dict[str, Any], findings: list[Finding], settings: Settin
 
     warnings = [worded(finding, settings.lang) for finding in findings]
     whole = {"format": FORMAT, "analysis": settings.analysis, **record, "warnings": warnings}
-    print(json.dumps(plain(whole), ensure_ascii=False, indent=1))
+    write_output(json.dumps(plain(whole), ensure_ascii=False, indent=1) + "\n")

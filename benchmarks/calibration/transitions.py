@@ -25,7 +25,7 @@ class World:
     skewed: bool = False
     dropout: bool = False  # about 30% by the last wave, more often after a high answer
     clusters: int = 0  # which then come with sampling weights
-    gaps: bool = False  # in about 30% of the predictor, more often after high first answers
+    gaps: bool = False  # in about a quarter of the predictor, more often after high first answers
 
     def analysed(self, rng: np.random.Generator, slopes: np.ndarray, **options: object) -> tuple:
         """The results, and which of its classes each true one is."""

@@ -237,7 +237,7 @@ def test_no_rows_add_nothing():
     assert not any(part.any() for part in sums)
 
 
-def test_compiling_is_shown_as_a_stage(tmp_path):
+def test_compiling_is_shown_as_a_stage_and_repeated_only_for_a_damaged_file(tmp_path):
     code = (
         "import numpy as np; from latentia.messages.context import *\n"
         "from latentia.engine.compute.step_kernel import _close\n"
@@ -246,10 +246,13 @@ def test_compiling_is_shown_as_a_stage(tmp_path):
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
 
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-        for _ in range(2)
-    )
+    def shown():
+        return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
 
-    assert first.splitlines() == ["stage-compiling 0 1", "stage-compiling 1 1"]
-    assert second == ""
+    assert shown().splitlines() == ["stage-compiling 0 1", "stage-compiling 1 1"]
+    assert shown() == ""
+    for suffix, share in (("nbc", 0.5), ("nbi", 0)):
+        for file in tmp_path.rglob(f"*.{suffix}"):
+            os.truncate(file, int(share * file.stat().st_size))
+        assert shown().splitlines() == ["stage-compiling 0 1", "stage-compiling 1 1"]
+    assert shown() == ""

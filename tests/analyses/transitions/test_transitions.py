@@ -305,6 +305,18 @@ def test_imputed_predictors_keep_their_effect_on_each_move():
             assert abs(a.log_odds.value - b.log_odds.value) < 2 * b.log_odds.se < 2 * a.log_odds.se
 
 
+def test_a_rare_category_gets_no_chances_of_its_own():
+    table = cohort()
+    table.loc[:4, "sex"], table.loc[5:60, "x"] = "other", np.nan
+
+    found = lt.analyze(table, "transitions", **QUICK | {"k": 2}, predictors=["x", "sex"])
+
+    chances = found.record.moves.regressions[-1].chances
+    assert {value for name, value, _ in chances if name == "sex"} == {"boy", "girl"}
+    assert "pooled by the D2 rule (Li et al., 1991)" in prose(found)
+    assert "Predictors that 56 people lacked" in " ".join(str(found).split())
+
+
 def test_people_who_share_a_row_are_imputed_one_by_one():
     table = cohort(150).assign(people=2)
     table.loc[:29, "x"] = np.nan

@@ -45,6 +45,7 @@ from latentia.models.longitudinal.transitions.regression import (
 )
 
 WIDEST = 10.0  # standard error of a standardised slope, past which it is as good as infinite
+FEWEST = 10  # people in a category, for it to be given chances of its own
 RATIO = "likelihood-ratio"
 
 
@@ -235,9 +236,12 @@ def _tests(
 
 
 def _telling_values(predictor: Variable, design: Design) -> list[float]:
-    """The lower and upper quartile of the values that people gave, or else their ends."""
+    """Of what people gave, the categories that are not rare, or the quartiles, or else the ends."""
     seen = ~np.isnan(predictor.values)
     values, weights = predictor.values[seen], design.weights[seen]
+    if predictor.levels:
+        people = np.bincount(values.astype(int), design.frequency[seen])
+        return np.flatnonzero(people >= FEWEST).tolist()
     ends = np.unique(np.quantile(values, [0.25, 0.75], method="inverted_cdf", weights=weights))
     return (ends if len(ends) > 1 else np.unique(values)[[0, -1]]).tolist()
 
@@ -248,10 +252,10 @@ def _chances(
     predictors: Sequence[Variable],
     values: Sequence[Sequence[float]],
 ) -> Iterator[ChancesAt]:
-    """At each category, or at the ``values`` of a number, with the others as they are."""
+    """At the ``values`` of each predictor, with the others as they are."""
     model, k = found.information, found.gate.n_components
     for changed, numbers in zip(predictors, values, strict=True):
-        for value in range(len(changed.levels)) if changed.levels else numbers:
+        for value in numbers:
             alike = replace(changed, values=np.full(len(changed.values), float(value)))
             x = np.hstack([(alike if one is changed else one).matrix for one in predictors])
             people = Sample(x[:, :0], found.scale.standardise(x), model.sample.weights).collapsed()

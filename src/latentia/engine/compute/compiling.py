@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 from functools import cache, partial
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 from numba import config, njit
@@ -59,7 +60,10 @@ class _QuickCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         context = copy(target_context)
         context.refresh = partial(rtsys.initialize, target_context)
-        return super().load_overload(sig, context)
+        try:
+            return super().load_overload(sig, context)
+        except (EOFError, UnpicklingError):  # a file cut short by a power failure is made anew
+            return self.flush()
 
 
 class _Announcer(Listener):

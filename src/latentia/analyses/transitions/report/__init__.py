@@ -10,7 +10,11 @@ from latentia.analyses.mixture.report.fit import elbow_figure, search_table
 from latentia.analyses.mixture.report.model import fit_table
 from latentia.analyses.mixture.report.outcomes import outcome_blocks
 from latentia.analyses.transitions.report import findings, models, moves
-from latentia.analyses.transitions.report.predictors import associations, predictor_blocks
+from latentia.analyses.transitions.report.predictors import (
+    associations,
+    imputed_sentence,
+    predictor_blocks,
+)
 from latentia.analyses.transitions.report.view import TransitionView
 from latentia.analyses.waves.attrition import attrition_table
 from latentia.document.blocks import (
@@ -71,6 +75,8 @@ def transitions_summary(view: TransitionView) -> list[Block]:
         blocks.append(moves.transitions_table(view, compact=True))
     if said := [say.prose(*(s for s in own if isinstance(s, str))) for own in associations(view)]:
         blocks += [view.own.heading("predictors", 2), Bullets(said)]
+    if view.record.moves and (imputed := imputed_sentence(view, view.record.moves)):
+        blocks.append(say.paragraph(imputed))
     if said := differences(view, "bch"):
         blocks += [say.heading("outcomes", 2), Bullets(said)]
     return blocks

@@ -82,6 +82,7 @@ def _methods(view: TransitionView) -> list[Sentences]:
         relations.append(say("methods-complete", n=moves.n) if moves.n < view.n else None)
         if moves.imputed:
             relations.append(say("methods-imputed", **moves.imputed._asdict()))
+            relations.append(own("methods-pooled"))
     return [model, choice, [*relations, *outcome_methods(view), say("methods-alpha")]]
 
 

@@ -26,7 +26,8 @@ def predictor_blocks(view: TransitionView) -> Iterator[Block]:
     yield view.own.paragraph(origin_sentence(view, moves))
     yield _tests_table(view, moves, main)
     yield _odds_table(view, moves, main, "odds-ratios")
-    if len((chances := _chances_table(view, moves, moves.regressions[-1])).rows) <= MOST_CHANCES:
+    chances = _chances_table(view, moves, moves.regressions[-1])
+    if 0 < len(chances.rows) <= MOST_CHANCES:
         yield chances
     yield from (_odds_table(view, moves, other, "odds-ratios-one-step") for other in others)
 
@@ -78,8 +79,12 @@ def _effect(view: TransitionView, effect: MoveEffect) -> str:
     )
 
 
-def _imputed(view: TransitionView, moves: MovePredictors) -> str | None:
+def imputed_sentence(view: TransitionView, moves: MovePredictors) -> str | None:
     return view.say("regression-imputed", **moves.imputed._asdict()) if moves.imputed else None
+
+
+def _is_sparse(found: MoveRegression) -> bool:
+    return any(not isfinite(effect.p) for effect in found.effects)
 
 
 def _log_odds(effect: MoveEffect) -> list[float]:
@@ -111,10 +116,10 @@ def _odds_table(
     ]
     note = view.note(
         own(f"method-{found.method}"),
-        _imputed(view, moves),
+        imputed_sentence(view, moves),
         say("se-observed") if view.settings.se == "observed" else None,
         own("odds-note-origin" if moves.by_origin else "odds-note-shared"),
-        own("odds-note-sparse") if any(not isfinite(e.p) for e in found.effects) else None,
+        own("odds-note-sparse") if _is_sparse(found) else None,
         n=moves.n,
     )
     return Table(key, own(f"odds-title-{found.method}"), header, rows, note, text_columns=3)
@@ -136,8 +141,9 @@ def _tests_table(view: TransitionView, moves: MovePredictors, found: MoveRegress
         rows,
         view.note(
             own(f"predictor-tests-{'pooled' if moves.imputed else 'note'}"),
-            _imputed(view, moves),
+            imputed_sentence(view, moves),
             *methods_note(view, tests),
+            own("predictor-tests-sparse") if _is_sparse(found) else None,
             n=moves.n,
         ),
         groups=[("", 1), (own("first-class"), 3), (own("transitions"), 3)],

@@ -23,6 +23,8 @@ def settle_in() -> None:
     sys.setswitchinterval(0.0005)
     # Pydantic would look through all installed packages for plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
+    # The fits keep OpenBLAS on one thread. Its others would only spin, while the libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.meta_path.insert(0, _Deferrer())
 
 

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import latentia as lt
 from latentia.data.source import with_labels
+from latentia.study.outputs import document_of
 
 
 def study(table, **options):
@@ -60,6 +61,9 @@ def test_a_small_class_is_passed_over_unless_far_out_and_an_impossible_k_is_skip
     few = study(pupils[10:30], k="1-4")
     assert [model["k"] for model in few["models"]] == [1, 2, 3]
     assert "too-few-rows" in codes(few)
+    answer = document_of(few, "en").blocks[1].text
+    assert "No model with four profiles was fitted" in answer
+    assert "No proper solution" not in answer
 
 
 def test_frequencies_equal_repeated_rows_in_every_number(pupils):

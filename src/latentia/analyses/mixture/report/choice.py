@@ -4,6 +4,8 @@ from latentia.analyses.mixture.choice import substantive
 from latentia.analyses.mixture.report.view import MixtureView
 from latentia.document.blocks import Block, Bullets, fixed, percent
 
+TOO_MANY_PARAMETERS = "too-few-rows", "not-identified"
+
 
 def answer(view: MixtureView) -> list[Block]:
     say = view.say
@@ -50,7 +52,11 @@ def doubts(view: MixtureView) -> list[str]:
         sentences.append(say(code, criteria=dissent))
     if choice.still_falling:
         sentences.append(say("doubt-falling", k=fitted[-1], criterion=criterion(view)))
-    if skipped := [k for k in view.settings.k if k not in fitted]:
+    too_large = {f.values["k"] for f in view.results.findings if f.code in TOO_MANY_PARAMETERS}
+    missing = [k for k in view.settings.k if k not in fitted]
+    if unfitted := [k for k in missing if k in too_large]:
+        sentences.append(say("doubt-unfitted", ks=say.counts(unfitted)))
+    if skipped := [k for k in missing if k not in too_large]:
         sentences.append(say("doubt-skipped", ks=say.counts(skipped)))
     return sentences
 

@@ -33,11 +33,13 @@ class World:
     gaps: str = ""
     odd: str = ""
     size: int = 12
+    correlation: float = 0.3
+    twins: int = 0  # pairs of items whose own parts correlate 0.5
 
     def loadings(self, strength: float) -> Floats:
         keys = np.where(np.arange(self.size) % 3 == 2, -1, 1)[:, None]
         pattern = np.eye(2).repeat(self.size // 2, axis=0) * keys * strength
-        return pattern @ np.linalg.cholesky([[1, 0.3], [0.3, 1]])
+        return pattern @ np.linalg.cholesky([[1, self.correlation], [self.correlation, 1]])
 
     @cached_property
     def rmsea(self) -> float:
@@ -58,6 +60,8 @@ class World:
         if self.clusters:  # a fifth of every factor's and item's own variance
             shared = rng.standard_normal((self.clusters, size + 2))[cluster]
             parts = np.sqrt(0.8) * parts + np.sqrt(0.2) * shared
+        for first in 2 + size // 2 * np.arange(self.twins):
+            parts[:, first] = 0.5 * parts[:, first + 1] + np.sqrt(0.75) * parts[:, first]
         values = parts[:, :2] @ loadings.T + parts[:, 2:] * np.sqrt(1 - strength**2)
         values = self.with_gaps(self.with_odd_rows(self.cut(values), rng), rng)
         if (np.nanstd(values, axis=0) == 0).any():  # which would be refused
@@ -124,7 +128,7 @@ class World:
         yield Verdict("A surplus factor is suggested", "rate", k > 2)
         yield Verdict("The true number of factors is suggested", "rate", k == 2)
         # Cutting items into categories, like odd rows, makes the linear model untrue.
-        if self.shape in ("normal", "skewed", "ratings") and not self.odd:
+        if self.shape in ("normal", "skewed", "ratings") and not (self.odd or self.twins):
             one, two = (enumeration.fit_of(fits[k]).reported for k in (1, 2))
             yield Verdict("Adjusted χ² of a factor model", "size", two.p)
             yield Verdict("Adjusted χ² of a factor model", "power", one.p)
@@ -161,6 +165,9 @@ ODD = {
     "N = 600, 2% straight-liners": World(600, "ratings", odd="straight-liners"),
     "N = 600, 2% random answers": World(600, "ratings", odd="random answers"),
     "N = 300, 2% outliers": World(300, odd="outliers"),
+    "N = 600, two pairs of items worded alike": World(600, "ratings", twins=2),
+    "N = 200, factors that correlate 0.7": World(200, correlation=0.7),
+    "N = 600, ratings, factors that correlate 0.7": World(600, "ratings", correlation=0.7),
 }
 
 CELLS = [

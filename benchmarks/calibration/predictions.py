@@ -146,7 +146,7 @@ def targets(truth: str, sampling: Sampling, rng: np.random.Generator) -> pd.Data
 
 def rbf(truth: str, sampling: Sampling, rng: np.random.Generator) -> Iterator[Verdict]:
     table, fresh = targets(truth, sampling, rng), targets(truth, sampling.fresh, rng)
-    with recorded(Task, "fit") as networks, recorded(validation, "_linear") as lines:
+    with recorded(Task, "lesson") as networks, recorded(validation, "_linear") as lines:
         results = lt.analyze(table, "rbf", inputs=X, target="a", **sampling.options)
     found = results["validation"]
 
@@ -160,7 +160,7 @@ def rbf(truth: str, sampling: Sampling, rng: np.random.Generator) -> Iterator[Ve
     yield Verdict("RBF network: an idle input is named as leading", "rate", named)
 
     gains, losses, sizes, y = [], [], [], fresh["a"].to_numpy()
-    for (_, counts, model), (_, coded, _, line) in zip(networks[1:], lines, strict=True):
+    for (_, counts, (model, _)), (_, coded, _, line) in zip(networks[:-1], lines, strict=True):
         x = model.inputs_.encode(columns_of(fresh[X]))[0]
         slopes = np.linalg.lstsq(np.c_[np.ones(len(coded)), coded], line[:, 0])[0]
         error = np.mean((model.evaluate(x)[:, 0] - y) ** 2)

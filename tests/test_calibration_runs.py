@@ -7,13 +7,19 @@ from pathlib import Path
 import pytest
 
 FOLDER = Path(__file__).parents[1] / "benchmarks/calibration"
+# The first cell of each function that a part runs.
+SCRIPT = """
+from run import one_sample
+from {} import CELLS
+
+kinds = {{getattr(cell.run, "func", cell.run).__name__: cell for cell in reversed(CELLS)}}
+print(min(len(one_sample(cell, 0)) for cell in kinds.values()))
+"""
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("part", sorted(file.stem for file in FOLDER.glob("counts/*.csv")))
 def test_a_sample_of_each_part_gives_verdicts(part):
-    script = (
-        f"from run import one_sample; from {part} import CELLS; print(len(one_sample(CELLS[0], 0)))"
-    )
+    command = [sys.executable, "-c", SCRIPT.format(part)]
 
-    assert int(subprocess.check_output([sys.executable, "-c", script], cwd=FOLDER)) > 0
+    assert int(subprocess.check_output(command, cwd=FOLDER)) > 0
